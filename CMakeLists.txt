@@ -5,7 +5,13 @@ project(gemm VERSION 0.1.0 DESCRIPTION "A performance regression suite for GEMM 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(GemmOptions)
 include(GemmDependencies)
+include(GemmPack)
+set_property(GLOBAL PROPERTY GEMM_PACK_VERSION_SCRIPT "${PROJECT_SOURCE_DIR}/kernels/core/pack.map")
 
 foreach(part IN LISTS GEMM_PARTS)
   add_subdirectory(${part})
 endforeach()
+
+if("kernels" IN_LIST GEMM_PARTS)
+  add_library(gemm::sdk ALIAS gemm_sdk)
+endif()
