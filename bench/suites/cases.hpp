@@ -1,0 +1,46 @@
+// Turns suites and shapes into cases: a kernel and the product that it runs. See docs/suites.md.
+// Bad input throws std::invalid_argument, whose message is for the user.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gemm/kernel_info.hpp"
+#include "gemm/problem.hpp"
+
+namespace gemm::suites {
+
+inline constexpr size_t max_cases = 100'000;
+
+struct Case {
+  std::string kernel;
+  Problem problem;
+  float alpha = 1, beta = 0;
+  std::string label;
+};
+
+/// "f32/warptile/nn/64x64x64", then "/key:value" for all that is not the default.
+std::string name_of(const Case& item);
+
+/// The values of the flags with the same names. Empty means the default.
+struct Selection {
+  std::vector<std::string> suites;  // names or files; without these and shapes: ladder, standard
+  std::vector<std::string> shapes;  // "MxNxK" or ranges, one an element
+  std::vector<std::string> types;
+  std::vector<std::string> transposes;  // "nn", "nt", "tn", "tt"
+  std::vector<std::string> kernels;     // names, "loaded" or "all"
+  /// Asked about the kernels that do not run by default; true adds the case. May be empty.
+  std::function<bool(const Case&)> also;
+};
+
+/// The kernels of libgemm.so and of the packs given with --load.
+struct Catalog {
+  std::vector<KernelInfo> builtin, loaded;
+};
+
+/// No name comes twice, and the cases of one problem are neighbours. By default `ladder` runs its
+/// rungs and all else runs `auto`, each with the loaded kernels too.
+std::vector<Case> select_cases(const Selection& selection, const Catalog& catalog);
+
+}  // namespace gemm::suites
