@@ -5,6 +5,7 @@ project(gemm VERSION 0.1.0 DESCRIPTION "A performance regression suite for GEMM 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(GemmOptions)
 include(GemmDependencies)
+include(GemmChecks)
 include(GemmPack)
 set_property(GLOBAL PROPERTY GEMM_PACK_VERSION_SCRIPT "${PROJECT_SOURCE_DIR}/kernels/core/pack.map")
 

@@ -1,7 +1,69 @@
+# Third-party libraries: an installed copy where there is one, else a pinned release.
+include(FetchContent)
+
+# Gives <package>'s targets, and sets <package>_SOURCE_DIR if it had to be fetched.
+# OPTIONS configure a fetched copy; other arguments go to FetchContent_Declare.
+function(gemm_dependency package minimum url sha256)
+  cmake_parse_arguments(PARSE_ARGV 4 arg "" "" "OPTIONS")
+  find_package(${package} ${minimum} CONFIG QUIET)
+  if(${package}_FOUND)
+    return()
+  endif()
+  message(STATUS "${package} ${minimum} or later is not installed: fetching ${url}")
+  set(BUILD_SHARED_LIBS OFF)
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # so that these variables override its option()s
+  foreach(option IN LISTS arg_OPTIONS)
+    string(REPLACE "=" ";" name_and_value "${option}")
+    set(${name_and_value})
+  endforeach()
+  FetchContent_Declare(${package} URL ${url} URL_HASH SHA256=${sha256} SYSTEM
+                       ${arg_UNPARSED_ARGUMENTS})
+  FetchContent_MakeAvailable(${package})
+  string(TOLOWER ${package} lower_case)
+  set(${package}_SOURCE_DIR "${${lower_case}_SOURCE_DIR}" PARENT_SCOPE)
+endfunction()
+
 find_package(Threads REQUIRED)
-find_package(benchmark REQUIRED)
-find_package(GTest REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(fmt REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(Boost REQUIRED CONFIG)
+
+if("bench" IN_LIST GEMM_PARTS)
+  gemm_dependency(benchmark 1.7.1
+    https://github.com/google/benchmark/archive/refs/tags/v1.8.3.tar.gz
+    6bc180a57d23d4d9515519f92b0c83d61b05b5bab188961f36ac7b06b0d9e9ce
+    OPTIONS BENCHMARK_ENABLE_TESTING=OFF BENCHMARK_ENABLE_INSTALL=OFF BENCHMARK_ENABLE_WERROR=OFF)
+endif()
+
+if(GEMM_BUILD_TESTS OR "verify" IN_LIST GEMM_PARTS)
+  gemm_dependency(GTest 1.12
+    https://github.com/google/googletest/archive/refs/tags/v1.14.0.tar.gz
+    8ad598c73ad796e0d8280b082cebd82a630d73e73cd3c70057938a6501bba5d7
+    OPTIONS INSTALL_GTEST=OFF)
+endif()
+
+if(GEMM_PARTS STREQUAL "kernels" AND NOT GEMM_BUILD_TESTS)
+  return()  # The library itself needs only CUDA.
+endif()
+
+gemm_dependency(nlohmann_json 3.11
+  https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz
+  d6c65aca6b1ed68e7a182f4757257b107ae403032760ed6ef121c9d55e81757d
+  OPTIONS JSON_Install=OFF)
+
+gemm_dependency(fmt 9
+  https://github.com/fmtlib/fmt/archive/refs/tags/10.2.1.tar.gz
+  1250e4cc58bf06ee631567523f48848dc4596133e163f02615c97f78bab6c811
+  OPTIONS FMT_INSTALL=OFF)
+
+gemm_dependency(CLI11 2.1
+  https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz
+  f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)
+
+# Only Boost.Math's headers are used, and they work without the rest of Boost.
+gemm_dependency(Boost 1.74
+  https://github.com/boostorg/math/archive/refs/tags/boost-1.87.0.tar.gz
+  33bc8bebff5e0f929397b84b52afbe9d0202d7b4ca68dc6516b08acba5edf023
+  SOURCE_SUBDIR include)
+if(NOT TARGET Boost::headers)
+  add_library(Boost::headers INTERFACE IMPORTED)
+  target_include_directories(Boost::headers INTERFACE "${Boost_SOURCE_DIR}/include")
+  target_compile_definitions(Boost::headers INTERFACE BOOST_MATH_STANDALONE)
+endif()
