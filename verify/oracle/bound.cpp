@@ -1,0 +1,70 @@
+// The error bound of each Types, from the roundings that its arithmetic is entitled to.
+#include "oracle/bound.hpp"
+
+#include <cfloat>
+
+#include "oracle/trial.hpp"
+
+namespace gemm::oracle {
+namespace {
+
+struct Format {
+  double roundoff, smallest, largest;
+};
+
+constexpr Format fp32 = {0x1p-24, 0x1p-149, FLT_MAX};
+constexpr Format fp16 = {0x1p-11, 0x1p-24, 65504};
+constexpr Format bf16 = {0x1p-8, 0x1p-133, 0x1.fep127};
+
+Format format_of(Element element) {
+  if (element == Element::f16) return fp16;
+  return element == Element::bf16 ? bf16 : fp32;
+}
+
+/// K additions rounded to nearest: unbiased errors, which grow like a random walk.
+double rounded_sum(double roundoff, double k) { return roundoff * (4 * std::sqrt(k) + 8); }
+
+/// Tensor cores cut each product off near the sum's last bit: a bias, which grows with K itself.
+double truncated_sum(double k) { return rounded_sum(fp32.roundoff, k) + fp32.roundoff * k / 2; }
+
+double summation_error(Types types, double k) {
+  switch (types) {
+    case Types::f32:
+    case Types::f32_split:
+      return rounded_sum(fp32.roundoff, k);
+    case Types::tf32:  // Both factors may be cut to 10 fraction bits.
+      return truncated_sum(k) + 3 * 0x1p-10;
+    case Types::f16_acc16:
+      return rounded_sum(fp16.roundoff, k);
+    case Types::e4m3:  // Runs of 128 products keep 13 fraction bits and lose a quarter step each.
+      return rounded_sum(fp32.roundoff, k) + 128 * 0x1p-13 / 4;
+    default:
+      return truncated_sum(k);
+  }
+}
+
+/// Whether every partial sum is a whole number that the accumulator holds. A sum of K products of
+/// Distribution::integers has a deviation of 2 sqrt(K); the limits keep eleven of them in range.
+bool sums_are_exact(const TrialSpec& spec) {
+  const bool narrow = spec.problem.types == Types::f16_acc16 || spec.problem.types == Types::e4m3;
+  return spec.distribution == Distribution::integers && spec.alpha == std::trunc(spec.alpha) &&
+         spec.beta == std::trunc(spec.beta) && spec.problem.k <= (narrow ? 8192 : 1 << 30);
+}
+
+}  // namespace
+
+Bound bound_for(const TrialSpec& spec) {
+  const Types types = spec.problem.types;
+  const auto k = static_cast<double>(spec.problem.k);
+  const Format output = format_of(output_element(types));
+  const Format accumulator = types == Types::f16_acc16 ? fp16 : fp32;
+  Bound bound;
+  bound.summation = summation_error(types, k);
+  bound.output = 2 * output.roundoff + 2 * fp32.roundoff;
+  bound.underflow = output.smallest + std::fabs(spec.alpha) * k * accumulator.smallest;
+  bound.exact_up_to = sums_are_exact(spec) ? 1 / output.roundoff : -1;
+  bound.largest_output = output.largest;
+  return bound;
+}
+
+}  // namespace gemm::oracle

@@ -1,0 +1,50 @@
+// How far one element of C may lie from its float64 value. docs/verification.md derives it.
+#pragma once
+
+#include <cmath>
+
+#include "oracle/matrix.hpp"
+
+namespace gemm::oracle {
+
+struct TrialSpec;
+
+/// One element in exact arithmetic.
+struct Expectation {
+  double product = 0;  // alpha * sum of a * b
+  double spread = 0;   // |alpha| * the 4-norms of its row and column: at least the terms' 2-norm
+  double addend = 0;   // beta * C
+
+  ORACLE_ANYWHERE double value() const { return product + addend; }
+};
+
+struct Bound {
+  double summation = 0;  // relative to the size of the partial sums
+  double output = 0;     // relative to the two terms of the last addition
+  double underflow = 0;
+  double exact_up_to = -1;  // whole numbers this small leave nothing to round
+  double largest_output = 0;
+
+  ORACLE_ANYWHERE double allowed(const Expectation& e) const {
+    const double terms = fabs(e.product) + fabs(e.addend);
+    if (terms <= exact_up_to) return 0;
+    return summation * (fabs(e.product) + e.spread) + output * terms + underflow;
+  }
+
+  /// The error as a fraction of the allowed one; above 1 is wrong.
+  ORACLE_ANYWHERE double fraction(double actual, const Expectation& e) const {
+    const double expected = e.value();
+    if (actual == expected || (std::isnan(actual) && std::isnan(expected))) return 0;
+    if (!std::isfinite(expected) || std::isnan(actual)) return INFINITY;
+    const double limit = allowed(e);
+    if (std::isinf(actual)) {
+      const bool may_overflow = actual * expected > 0 && fabs(expected) + limit > largest_output;
+      return may_overflow ? 0 : INFINITY;
+    }
+    return limit > 0 ? fabs(actual - expected) / limit : INFINITY;
+  }
+};
+
+Bound bound_for(const TrialSpec& spec);
+
+}  // namespace gemm::oracle

@@ -1,0 +1,87 @@
+// An operand in memory, between its guard bands, as host and device code both see it.
+#pragma once
+
+#include <cstdint>
+
+#include "gemm/problem.hpp"
+
+#ifdef __CUDACC__
+#define ORACLE_ANYWHERE __host__ __device__ inline
+#else
+#define ORACLE_ANYWHERE inline
+#endif
+
+namespace gemm::oracle {
+
+struct Position {
+  int64_t batch = -1, row = 0, col = 0;
+
+  ORACLE_ANYWHERE bool is_element() const { return batch >= 0; }
+};
+
+/// Offsets count elements from `data`; the guard bands lie before 0 and from `span` on.
+struct Matrix {
+  void* data = nullptr;
+  Storage storage{};
+  int element_bytes = 0;
+  int64_t span = 0;
+  int64_t guard = 0;
+
+  ORACLE_ANYWHERE int64_t extent() const { return span + 2 * guard; }
+
+  /// The element at `offset`, if any. The matrices of a batch may interleave or overlap.
+  ORACLE_ANYWHERE Position locate(int64_t offset) const {
+    if (offset < 0 || offset >= span) return {};
+    int64_t batch = storage.batch > 1 && storage.stride > 0 ? offset / storage.stride : 0;
+    if (batch >= storage.batch) batch = storage.batch - 1;
+    for (; batch >= 0; --batch) {
+      const int64_t within = offset - batch * storage.stride;
+      const int64_t row = within / storage.ld;
+      const int64_t col = within - row * storage.ld;
+      if (row >= storage.rows) break;
+      if (col < storage.cols) return {batch, row, col};
+    }
+    return {};
+  }
+
+  ORACLE_ANYWHERE uint32_t load(int64_t offset) const {
+    if (element_bytes == 4) return static_cast<const uint32_t*>(data)[offset];
+    if (element_bytes == 2) return static_cast<const uint16_t*>(data)[offset];
+    return static_cast<const uint8_t*>(data)[offset];
+  }
+
+  ORACLE_ANYWHERE void store(int64_t offset, uint32_t bits) const {
+    if (element_bytes == 4) {
+      static_cast<uint32_t*>(data)[offset] = bits;
+    } else if (element_bytes == 2) {
+      static_cast<uint16_t*>(data)[offset] = static_cast<uint16_t>(bits);
+    } else {
+      static_cast<uint8_t*>(data)[offset] = static_cast<uint8_t>(bits);
+    }
+  }
+};
+
+/// The rows of op(A) or the columns of op(B): lines of K elements each.
+struct Lines {
+  Matrix matrix;
+  int64_t count = 0;  // in one matrix of the batch
+  int64_t line_step = 0, k_step = 0;
+  double* norms = nullptr;  // each line's 4-norm, by batch and then line
+
+  ORACLE_ANYWHERE int64_t offset(int64_t batch, int64_t line, int64_t k) const {
+    return batch * matrix.storage.stride + line * line_step + k * k_step;
+  }
+};
+
+/// op(A) * op(B) in float64, dense and row-major, with the operand sizes that its bound needs.
+struct Reference {
+  Lines a, b;
+  int64_t k = 0, batch = 0;
+  double* product = nullptr;
+
+  ORACLE_ANYWHERE double& at(int64_t index, int64_t row, int64_t col) const {
+    return product[(index * a.count + row) * b.count + col];
+  }
+};
+
+}  // namespace gemm::oracle

@@ -1,0 +1,92 @@
+// An operand's block holds a gap that sets its alignment, a guard band, the operand, and another.
+#include "oracle/placement.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+namespace gemm::oracle {
+namespace {
+
+struct BlockLayout {
+  Matrix matrix;
+  int64_t lead_bytes;
+
+  BlockLayout(const Storage& storage, bool guard_bands) {
+    constexpr int64_t page = 4096;
+    constexpr int64_t widest_guard = int64_t{1} << 20;
+    matrix.storage = storage;
+    matrix.element_bytes = size_of(storage.element);
+    matrix.span = storage.rows == 0 || storage.cols == 0 ? 0 : storage.span();
+    // Two rows and more, so that a row too many lands in it.
+    const int64_t two_rows = 2 * std::min(storage.ld, widest_guard) * matrix.element_bytes;
+    const int64_t guard_bytes =
+        guard_bands ? std::min(two_rows / page * page + page, widest_guard) : 0;
+    matrix.guard = guard_bytes / matrix.element_bytes;
+    lead_bytes = guard_bytes + storage.alignment % Problem::max_alignment;
+  }
+
+  /// As a double, which no shape overflows.
+  double bytes() const {
+    const double rest = static_cast<double>(matrix.span) + static_cast<double>(matrix.guard);
+    return std::max(static_cast<double>(lead_bytes) + rest * matrix.element_bytes, 1.0);
+  }
+};
+
+/// The product and the norms; 0 when BLAS leaves A and B out.
+double reference_bytes(const TrialSpec& spec) {
+  const Problem& p = spec.problem;
+  if (spec.alpha == 0 || p.m == 0 || p.n == 0 || p.k == 0) return 0;
+  const auto m = static_cast<double>(p.m);
+  const auto n = static_cast<double>(p.n);
+  return (m * n + m + n) * static_cast<double>(p.batch) * sizeof(double);
+}
+
+size_t saturated(double bytes) { return bytes < 0x1p63 ? static_cast<size_t>(bytes) : SIZE_MAX; }
+
+Lines lines_of(const Matrix& matrix, int64_t count, bool k_is_contiguous, double* norms) {
+  const int64_t ld = matrix.storage.ld;
+  return {matrix, count, k_is_contiguous ? ld : 1, k_is_contiguous ? 1 : ld, norms};
+}
+
+}  // namespace
+
+Placement::Placement(const TrialSpec& spec, Backend& backend) {
+  const Problem p = as_row_major(spec.problem);
+  const auto place = [&](const Storage& storage) {
+    BlockLayout layout(storage, spec.guard_bands);
+    blocks_.push_back(backend.allocate(saturated(layout.bytes()), !spec.guard_bands));
+    layout.matrix.data = static_cast<char*>(blocks_.back().get()) + layout.lead_bytes;
+    return layout.matrix;
+  };
+  a = place(p.a());
+  b = place(p.b());
+  c = place(p.c());
+  if (reference_bytes(spec) == 0) return;
+
+  blocks_.push_back(backend.allocate(saturated(reference_bytes(spec)), false));
+  auto* product = static_cast<double*>(blocks_.back().get());
+  double* norms = product + p.m * p.n * p.batch;
+  reference = {lines_of(a, p.m, !p.trans_a, norms),
+               lines_of(b, p.n, p.trans_b, norms + p.m * p.batch), p.k, p.batch, product};
+}
+
+size_t memory_needed(const TrialSpec& spec) {
+  double bytes = reference_bytes(spec);
+  for (const Storage& storage : {spec.problem.a(), spec.problem.b(), spec.problem.c()}) {
+    bytes += BlockLayout(storage, spec.guard_bands).bytes();
+  }
+  return saturated(bytes);
+}
+
+Problem with_offset(Problem problem, int64_t elements) {
+  const auto alignment = [elements](Element element) {
+    const int bytes = static_cast<int>(elements % Problem::max_alignment) * size_of(element) %
+                      Problem::max_alignment;
+    return bytes == 0 ? Problem::max_alignment : bytes & -bytes;
+  };
+  problem.align_a = problem.align_b = alignment(input_element(problem.types));
+  problem.align_c = alignment(output_element(problem.types));
+  return problem;
+}
+
+}  // namespace gemm::oracle
