@@ -52,8 +52,8 @@ void launch(void (*function)(Params...), const LaunchShape& shape, cudaStream_t 
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[count++].val.programmaticStreamSerializationAllowed = 1;
   }
-  const cudaLaunchConfig_t config{
-      shape.grid, dim3(shape.threads), shape.shared_bytes, stream, attributes, count};
+  const cudaLaunchConfig_t config{shape.grid, dim3(shape.threads), shape.shared_bytes,
+                                  stream,     attributes,          count};
   check_cuda(cudaLaunchKernelEx(&config, function, values...), "launching a kernel");
 }
 

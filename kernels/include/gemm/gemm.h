@@ -38,33 +38,20 @@ typedef GEMM_ENUM(gemm_layout){GEMM_ROW_MAJOR = 101, GEMM_COL_MAJOR = 102} gemm_
 typedef GEMM_ENUM(gemm_transpose){GEMM_NO_TRANS = 111, GEMM_TRANS = 112} gemm_transpose;
 
 typedef GEMM_ENUM(gemm_status){
-    GEMM_SUCCESS = 0,
-    GEMM_BAD_CONTEXT = 1,
-    GEMM_BAD_KERNEL = 2,
-    GEMM_BAD_TYPES = 3,
-    GEMM_BAD_LAYOUT = 4,
-    GEMM_BAD_TRANS_A = 5,
-    GEMM_BAD_TRANS_B = 6,
-    GEMM_BAD_M = 7,
-    GEMM_BAD_N = 8,
-    GEMM_BAD_K = 9,
-    GEMM_BAD_A = 10,
-    GEMM_BAD_LDA = 11,
-    GEMM_BAD_B = 12,
-    GEMM_BAD_LDB = 13,
-    GEMM_BAD_C = 14,
-    GEMM_BAD_LDC = 15,
-    GEMM_BAD_BATCH = 16,
-    GEMM_BAD_STRIDE_A = 17,
-    GEMM_BAD_STRIDE_B = 18,
-    GEMM_BAD_STRIDE_C = 19,
-    GEMM_BAD_CONFIG = 20,
-    GEMM_BAD_TUNING_TABLE = 21,
+    GEMM_SUCCESS = 0,       GEMM_BAD_CONTEXT = 1,
+    GEMM_BAD_KERNEL = 2,    GEMM_BAD_TYPES = 3,
+    GEMM_BAD_LAYOUT = 4,    GEMM_BAD_TRANS_A = 5,
+    GEMM_BAD_TRANS_B = 6,   GEMM_BAD_M = 7,
+    GEMM_BAD_N = 8,         GEMM_BAD_K = 9,
+    GEMM_BAD_A = 10,        GEMM_BAD_LDA = 11,
+    GEMM_BAD_B = 12,        GEMM_BAD_LDB = 13,
+    GEMM_BAD_C = 14,        GEMM_BAD_LDC = 15,
+    GEMM_BAD_BATCH = 16,    GEMM_BAD_STRIDE_A = 17,
+    GEMM_BAD_STRIDE_B = 18, GEMM_BAD_STRIDE_C = 19,
+    GEMM_BAD_CONFIG = 20,   GEMM_BAD_TUNING_TABLE = 21,
     GEMM_UNSUPPORTED = 100, /* the kernel declines this problem or this GPU */
-    GEMM_NO_DEVICE = 101,
-    GEMM_OUT_OF_MEMORY = 102,
-    GEMM_CUDA_ERROR = 103,
-    GEMM_INTERNAL_ERROR = 104,
+    GEMM_NO_DEVICE = 101,   GEMM_OUT_OF_MEMORY = 102,
+    GEMM_CUDA_ERROR = 103,  GEMM_INTERNAL_ERROR = 104,
 } gemm_status;
 
 /* Device facts, workspace, tuning tables and prepared launches. It belongs to the device that is
@@ -83,14 +70,11 @@ GEMM_EXPORT gemm_status gemm_run(gemm_context* context, const char* kernel, gemm
                                  int64_t ldc, struct CUstream_st* stream);
 
 /* `batch` products whose matrices lie a stride (in elements) apart. A stride of 0 shares A or B. */
-GEMM_EXPORT gemm_status gemm_run_batched(gemm_context* context, const char* kernel,
-                                         gemm_types types, gemm_layout layout,
-                                         gemm_transpose trans_a, gemm_transpose trans_b, int64_t m,
-                                         int64_t n, int64_t k, float alpha, const void* a,
-                                         int64_t lda, int64_t stride_a, const void* b, int64_t ldb,
-                                         int64_t stride_b, float beta, void* c, int64_t ldc,
-                                         int64_t stride_c, int64_t batch,
-                                         struct CUstream_st* stream);
+GEMM_EXPORT gemm_status gemm_run_batched(
+    gemm_context* context, const char* kernel, gemm_types types, gemm_layout layout,
+    gemm_transpose trans_a, gemm_transpose trans_b, int64_t m, int64_t n, int64_t k, float alpha,
+    const void* a, int64_t lda, int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b,
+    float beta, void* c, int64_t ldc, int64_t stride_c, int64_t batch, struct CUstream_st* stream);
 
 /* Bounds the scratch memory of one call (default 1 GiB). "auto" stays right at any limit. */
 GEMM_EXPORT gemm_status gemm_set_workspace_limit(gemm_context* context, size_t bytes);

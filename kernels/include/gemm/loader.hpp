@@ -19,7 +19,8 @@ namespace gemm {
 class Pack {
  public:
   explicit Pack(const std::string& path);
-  /// The libgemm.so that belongs to this program: beside it, or in the library folder of its prefix.
+  /// The libgemm.so that belongs to this program: beside it, or in the library folder of its
+  /// prefix.
   static Pack builtin();
 
   const std::string& path() const { return path_; }

@@ -15,9 +15,9 @@ namespace gemm {
 /// Input, output and arithmetic of a product. The values are those of gemm_types.
 enum class Types : int { f32, tf32, f32_split, f16, bf16, f16_f32, f16_acc16, e4m3 };
 
-inline constexpr std::array<Types, 8> all_types = {
-    Types::f32,  Types::tf32,    Types::f32_split, Types::f16,
-    Types::bf16, Types::f16_f32, Types::f16_acc16, Types::e4m3};
+inline constexpr std::array<Types, 8> all_types = {Types::f32,       Types::tf32, Types::f32_split,
+                                                   Types::f16,       Types::bf16, Types::f16_f32,
+                                                   Types::f16_acc16, Types::e4m3};
 
 /// How one element is stored.
 enum class Element : int { f32, f16, bf16, e4m3 };

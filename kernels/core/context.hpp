@@ -1,0 +1,46 @@
+// What a gemm_context holds.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "core/execution.hpp"
+#include "core/registry.hpp"
+
+namespace gemm {
+
+class Context {
+ public:
+  Context(const Registry& registry, const Device& device);
+
+  void set_workspace_limit(size_t bytes);
+  /// Throws if the table is for another architecture, where it would silently do nothing.
+  void load_tuning(const std::string& path);
+  void clear_tuning();
+
+  std::vector<Candidate> candidates(std::string_view kernel, const Problem& problem) const;
+  Execution plan(std::string_view kernel, const Problem& problem, std::string_view config);
+  /// Plans on the first call for a problem only.
+  void run(std::string_view kernel, const Problem& problem, const Operands& operands,
+           cudaStream_t stream);
+
+ private:
+  using Key = std::pair<std::string, Problem>;
+  struct Hash {
+    size_t operator()(const Key& key) const;
+  };
+
+  const Registry& registry_;
+  Planner planner_;
+  Workspace workspace_;
+  std::unordered_map<Key, Execution, Hash> executions_;
+};
+
+}  // namespace gemm
+
+struct gemm_context : gemm::Context {
+  using gemm::Context::Context;
+};

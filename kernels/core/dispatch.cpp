@@ -1,0 +1,40 @@
+#include "core/dispatch.hpp"
+
+#include <utility>
+
+#include "core/planner.hpp"
+
+namespace gemm {
+namespace {
+
+/// The types whose FP32 arithmetic is at least as accurate as what they ask for.
+bool f32_may_serve(Types types) { return types == Types::f32_split || types == Types::tf32; }
+
+Offer gather(const Registry& registry, const Problem& problem, const Device& device) {
+  Offer all = decline("no kernel of this build takes it on " + device.name);
+  for (const Kernel& kernel : registry.kernels()) {
+    const KernelInfo& info = kernel.info;
+    if (!info.dispatchable || info.reference) continue;
+    const bool stands_in = info.types == Types::f32 && f32_may_serve(problem.types);
+    if (info.types != problem.types && !stands_in) continue;
+    Problem own = problem;
+    own.types = info.types;
+    for (Candidate& candidate : offer_of(kernel, own, device).candidates) {
+      candidate.config = info.name + ':' + candidate.config;
+      all.candidates.push_back(std::move(candidate));
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+Kernel make_auto_kernel(const Registry& registry, Types types) {
+  KernelInfo info{"auto", types, Architectures::ampere_or_later()};
+  info.batched = true;
+  return {info, [&registry](const Problem& problem, const Device& device) {
+            return gather(registry, problem, device);
+          }};
+}
+
+}  // namespace gemm

@@ -1,0 +1,121 @@
+#include "core/execution.hpp"
+
+#include <utility>
+
+#include "core/scale.hpp"
+
+namespace gemm {
+namespace {
+
+void check_pointer(const void* pointer, int alignment, gemm_status status, const char* name) {
+  if (pointer == nullptr) throw Error(status, std::string(name) + " is null");
+  if (alignment_of(pointer) < alignment) {
+    throw Error(status, std::string(name) + " is not aligned to the " + std::to_string(alignment) +
+                            " bytes that the plan was made for");
+  }
+}
+
+void check_current_device(const Device& device) {
+  int current = 0;
+  check_cuda(cudaGetDevice(&current), "finding the current device");
+  if (current == device.index) return;
+  throw Error(GEMM_BAD_CONTEXT, "the context belongs to device " + std::to_string(device.index) +
+                                    ", but device " + std::to_string(current) + " is current");
+}
+
+void read_resources(const MainLaunch& main, const Device& device, gemm_pack_plan_info& info) {
+  cudaFuncAttributes attributes{};
+  check_cuda(cudaFuncGetAttributes(&attributes, main.function), "reading a kernel's resources");
+  info.registers = attributes.numRegs;
+  info.local_bytes = static_cast<int32_t>(attributes.localSizeBytes);
+  info.shared_bytes = static_cast<int32_t>(attributes.sharedSizeBytes + main.dynamic_shared_bytes);
+  if (main.threads <= 0) return;
+  int threads_per_sm = 0;
+  info.threads = main.threads;
+  check_cuda(
+      cudaDeviceGetAttribute(&threads_per_sm, cudaDevAttrMaxThreadsPerMultiProcessor, device.index),
+      "reading a device attribute");
+  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&info.blocks_per_sm, main.function,
+                                                           main.threads, main.dynamic_shared_bytes),
+             "reading a kernel's occupancy");
+  info.occupancy = static_cast<double>(info.blocks_per_sm) * main.threads / threads_per_sm;
+}
+
+}  // namespace
+
+bool has_product(const Problem& p) { return p.m > 0 && p.n > 0 && p.k > 0 && p.batch > 0; }
+
+Execution::Execution(const Kernel& kernel, const Problem& problem, std::string_view config,
+                     const Planner& planner, Workspace& workspace)
+    : kernel_(kernel),
+      planner_(planner),
+      workspace_(workspace),
+      given_(problem),
+      row_major_(as_row_major(problem)),
+      chosen_kernel_(kernel.info.name) {
+  require_device(kernel, planner.device);
+  if (!has_product(problem)) return;
+  const Choice choice = planner.choose(kernel, row_major_, config);
+  plan_ = choice.candidate.prepare();
+  source_ = choice.source;
+  workspace_bytes_ = choice.candidate.workspace_bytes;
+  chosen_config_ = choice.candidate.config;
+  if (const size_t colon = chosen_config_.find(':'); colon != std::string::npos) {
+    chosen_kernel_ = chosen_config_.substr(0, colon);
+    chosen_config_.erase(0, colon + 1);
+  }
+}
+
+void Execution::run(Operands operands, cudaStream_t stream) {
+  if (given_.m == 0 || given_.n == 0 || given_.batch == 0) return;
+  const bool on_host = kernel_.info.architectures.is_host();
+  const bool multiplies = given_.k > 0 && operands.alpha != 0;
+  if (multiplies) {
+    check_pointer(operands.a, given_.align_a, GEMM_BAD_A, "a");
+    check_pointer(operands.b, given_.align_b, GEMM_BAD_B, "b");
+  }
+  check_pointer(operands.c, given_.align_c, GEMM_BAD_C, "c");
+  if (!on_host) check_current_device(planner_.device);
+
+  if (multiplies) {
+    if (given_.column_major) std::swap(operands.a, operands.b);
+    multiply(operands, stream);
+    if (!on_host) check_cuda(cudaGetLastError(), "launch error");
+  } else if (operands.beta != 1) {
+    if (on_host) return scale_on_host(row_major_.c(), operands.c, operands.beta);
+    scale_on_device(row_major_.c(), operands.c, operands.beta, stream);
+  }
+}
+
+void Execution::multiply(const Operands& operands, cudaStream_t stream) {
+  if (workspace_bytes_ == 0) return plan_.run(operands, {stream, nullptr});
+  const Workspace::Lease lease = workspace_.lease(workspace_bytes_, stream);
+  const Plan& plan = lease.data() != nullptr ? plan_ : plan_without_workspace();
+  plan.run(operands, {stream, lease.data()});
+}
+
+const Plan& Execution::plan_without_workspace() {
+  if (fallback_) return *fallback_;
+  for (const Candidate& candidate : planner_.candidates(kernel_, row_major_)) {
+    if (candidate.workspace_bytes == 0) return fallback_.emplace(candidate.prepare());
+  }
+  throw Error(GEMM_OUT_OF_MEMORY, "no memory for " + std::to_string(workspace_bytes_) +
+                                      " bytes of workspace, which " + kernel_.info.name + " needs");
+}
+
+gemm_pack_plan_info Execution::describe() const {
+  gemm_pack_plan_info info{chosen_kernel_.c_str(),
+                           chosen_config_.c_str(),
+                           source_,
+                           workspace_bytes_,
+                           -1,
+                           -1,
+                           -1,
+                           -1,
+                           -1,
+                           -1};
+  if (plan_.main.function != nullptr) read_resources(plan_.main, planner_.device, info);
+  return info;
+}
+
+}  // namespace gemm

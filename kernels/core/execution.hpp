@@ -1,0 +1,43 @@
+// A kernel's plan for one problem, with all that core settles so that no kernel has to: layout,
+// empty products, alpha = 0, pointer checks and workspace.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/planner.hpp"
+#include "core/workspace.hpp"
+#include "gemm/pack.h"
+
+namespace gemm {
+
+class Execution {
+ public:
+  /// The kernel, the planner and the workspace must outlive it. `problem` must be valid.
+  Execution(const Kernel& kernel, const Problem& problem, std::string_view config,
+            const Planner& planner, Workspace& workspace);
+
+  void run(Operands operands, cudaStream_t stream);
+  gemm_pack_plan_info describe() const;
+
+ private:
+  void multiply(const Operands& operands, cudaStream_t stream);
+  const Plan& plan_without_workspace();
+
+  const Kernel& kernel_;
+  const Planner& planner_;
+  Workspace& workspace_;
+  Problem given_;
+  Problem row_major_;
+  std::string chosen_kernel_, chosen_config_;
+  const char* source_ = "cost_model";
+  size_t workspace_bytes_ = 0;
+  Plan plan_;
+  std::optional<Plan> fallback_;
+};
+
+/// Whether there is anything to multiply.
+bool has_product(const Problem& problem);
+
+}  // namespace gemm

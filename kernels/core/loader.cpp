@@ -1,0 +1,110 @@
+#include "gemm/loader.hpp"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "core/pack_types.hpp"
+
+namespace gemm {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check(const gemm_pack* api, gemm_status status) {
+  if (status != GEMM_SUCCESS) throw Error(status, api->last_error());
+}
+
+const gemm_pack* open_pack(const std::string& path) {
+  const auto refuse = [&](const std::string& cause) {
+    return Error(GEMM_BAD_KERNEL, "cannot load the pack " + path + ": " + cause);
+  };
+  std::error_code error;
+  // dlopen would look a bare name up in the library path, where another build may lie.
+  const fs::path file = fs::canonical(path, error);
+  if (error) throw refuse(error.message());
+  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw refuse(dlerror());
+  const auto entry =
+      reinterpret_cast<decltype(&gemm_pack_entry)>(dlsym(library, "gemm_pack_entry"));
+  if (entry == nullptr) throw refuse("it has no gemm_pack_entry; build it with gemm_add_pack");
+  const gemm_pack* api = entry();
+  if (api->abi_version != GEMM_PACK_ABI_VERSION) {
+    throw refuse("its ABI version is " + std::to_string(api->abi_version) +
+                 " and this program's is " + std::to_string(GEMM_PACK_ABI_VERSION) +
+                 "; build it against this release");
+  }
+  return api;
+}
+
+}  // namespace
+
+Pack::Pack(const std::string& path) : path_(path), api_(open_pack(path)) {
+  const gemm_pack_kernel* kernels = nullptr;
+  size_t count = 0;
+  const gemm_status status = api_->kernels(&kernels, &count);
+  if (status != GEMM_SUCCESS) throw Error(status, path + ": " + api_->last_error());
+  for (size_t i = 0; i < count; ++i) kernels_.push_back(from_abi(kernels[i]));
+}
+
+Pack Pack::builtin() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path beside = folder / "libgemm.so";
+  const fs::path installed = folder / GEMM_LIBDIR_FROM_BINDIR / "libgemm.so";
+  return Pack(fs::exists(beside) || !fs::exists(installed) ? beside : installed.lexically_normal());
+}
+
+PackPlan::PackPlan(const gemm_pack* api, std::shared_ptr<gemm_pack_plan> plan)
+    : api_(api), plan_(std::move(plan)) {}
+
+void PackPlan::run(const Operands& o, CUstream_st* stream) const {
+  check(api_, api_->run(plan_.get(), o.alpha, o.a, o.b, o.beta, o.c, stream));
+}
+
+PlanInfo PackPlan::info() const {
+  gemm_pack_plan_info info{};
+  check(api_, api_->describe(plan_.get(), &info));
+  return {info.kernel,      info.config,       info.source,  info.workspace_bytes, info.registers,
+          info.local_bytes, info.shared_bytes, info.threads, info.blocks_per_sm,   info.occupancy};
+}
+
+PackContext::PackContext(const Pack& pack) : api_(&pack.api()) {
+  gemm_context* context = nullptr;
+  check(api_, api_->create(&context));
+  context_.reset(context, api_->destroy);
+}
+
+void PackContext::set_workspace_limit(size_t bytes) {
+  check(api_, api_->set_workspace_limit(context_.get(), bytes));
+}
+
+void PackContext::load_tuning(const std::string& path) {
+  check(api_, api_->load_tuning(context_.get(), path.c_str()));
+}
+
+void PackContext::clear_tuning() { check(api_, api_->clear_tuning(context_.get())); }
+
+std::vector<ConfigCost> PackContext::configs(const std::string& kernel,
+                                             const Problem& problem) const {
+  std::vector<ConfigCost> found;
+  const gemm_pack_visitor collect = [](void* user, const char* config, double cost_us) {
+    static_cast<std::vector<ConfigCost>*>(user)->push_back({config, cost_us});
+  };
+  const gemm_pack_problem abi = to_abi(problem);
+  check(api_, api_->configs(context_.get(), kernel.c_str(), &abi, collect, &found));
+  return found;
+}
+
+PackPlan PackContext::plan(const std::string& kernel, const Problem& problem,
+                           const std::string& config) const {
+  gemm_pack_plan* plan = nullptr;
+  const gemm_pack_problem abi = to_abi(problem);
+  check(api_, api_->plan(context_.get(), kernel.c_str(), &abi, config.c_str(), &plan));
+  const auto destroy = [api = api_, context = context_](gemm_pack_plan* p) {
+    api->destroy_plan(p);
+  };
+  return {api_, std::shared_ptr<gemm_pack_plan>(plan, destroy)};
+}
+
+}  // namespace gemm

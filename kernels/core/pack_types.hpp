@@ -1,0 +1,69 @@
+// Conversions between the C++ values and their forms in the pack ABI.
+#pragma once
+
+#include "gemm/kernel_info.hpp"
+#include "gemm/pack.h"
+#include "gemm/problem.hpp"
+
+namespace gemm {
+
+inline gemm_pack_problem to_abi(const Problem& p) {
+  return {static_cast<int32_t>(p.types),
+          p.column_major,
+          p.trans_a,
+          p.trans_b,
+          p.m,
+          p.n,
+          p.k,
+          p.lda,
+          p.ldb,
+          p.ldc,
+          p.batch,
+          p.stride_a,
+          p.stride_b,
+          p.stride_c,
+          p.align_a,
+          p.align_b,
+          p.align_c};
+}
+
+inline Problem from_abi(const gemm_pack_problem& p) {
+  return {static_cast<Types>(p.types),
+          p.column_major != 0,
+          p.trans_a != 0,
+          p.trans_b != 0,
+          p.m,
+          p.n,
+          p.k,
+          p.lda,
+          p.ldb,
+          p.ldc,
+          p.batch,
+          p.stride_a,
+          p.stride_b,
+          p.stride_c,
+          p.align_a,
+          p.align_b,
+          p.align_c};
+}
+
+/// The result points into `k`.
+inline gemm_pack_kernel to_abi(const KernelInfo& k) {
+  return {k.name.c_str(),
+          static_cast<int32_t>(k.types),
+          k.architectures.min,
+          k.architectures.max,
+          k.rung,
+          k.dispatchable,
+          k.batched,
+          k.reference,
+          k.default_stream};
+}
+
+inline KernelInfo from_abi(const gemm_pack_kernel& k) {
+  return {k.name,           static_cast<Types>(k.types), {k.min_capability, k.max_capability},
+          k.rung,           k.dispatchable != 0,         k.batched != 0,
+          k.reference != 0, k.default_stream != 0};
+}
+
+}  // namespace gemm

@@ -1,0 +1,44 @@
+// Chooses among a kernel's candidates. It makes no CUDA call.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gemm/kernel.hpp"
+#include "gemm/tuning.hpp"
+
+namespace gemm {
+
+using TuningTables = std::vector<std::shared_ptr<const TuningTable>>;
+
+/// The tables compiled into this pack.
+TuningTables& builtin_tuning_tables();
+
+/// The kernel's offer, or why it cannot even be asked: the wrong GPU, or a batch.
+Offer offer_of(const Kernel& kernel, const Problem& problem, const Device& device);
+
+/// Throws GEMM_NO_DEVICE if the kernel needs a GPU and there is none.
+void require_device(const Kernel& kernel, const Device& device);
+
+struct Choice {
+  Candidate candidate;
+  const char* source;  // as in gemm_pack_plan_info
+};
+
+struct Planner {
+  static constexpr size_t default_workspace_limit = size_t{1} << 30;
+
+  Device device;
+  TuningTables tables;  // a later one takes precedence
+  size_t workspace_limit = default_workspace_limit;
+
+  /// Those within the workspace limit, cheapest first. Throws the reason if there is none.
+  std::vector<Candidate> candidates(const Kernel& kernel, const Problem& problem) const;
+  /// The requested configuration; else this GPU's tuned one, the architecture's, or the cheapest.
+  Choice choose(const Kernel& kernel, const Problem& problem, std::string_view config) const;
+};
+
+}  // namespace gemm

@@ -1,0 +1,212 @@
+#include "gemm/problem.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "gemm/error.hpp"
+
+namespace gemm {
+namespace {
+
+struct TypesRow {
+  std::string_view name;
+  Element input, output;
+};
+
+constexpr std::array<TypesRow, all_types.size()> types_table = {{
+    {"f32", Element::f32, Element::f32},
+    {"tf32", Element::f32, Element::f32},
+    {"f32_split", Element::f32, Element::f32},
+    {"f16", Element::f16, Element::f16},
+    {"bf16", Element::bf16, Element::bf16},
+    {"f16_f32", Element::f16, Element::f32},
+    {"f16_acc16", Element::f16, Element::f16},
+    {"e4m3", Element::e4m3, Element::bf16},
+}};
+
+const TypesRow& row_of(Types types) {
+  const auto index = static_cast<size_t>(types);
+  if (index >= types_table.size()) {
+    throw Error(GEMM_BAD_TYPES,
+                "types is " + std::to_string(static_cast<int>(types)) + ", not a gemm_types value");
+  }
+  return types_table[index];
+}
+
+void require_at_least(int64_t value, int64_t least, gemm_status status, const char* name) {
+  if (value >= least) return;
+  throw Error(status, std::string(name) + " is " + std::to_string(value) +
+                          ", but must be at least " + std::to_string(least));
+}
+
+/// Keeps every offset, in bytes too, far inside int64_t.
+constexpr double max_span = 0x1p56;
+
+void require_addressable(double span, gemm_status status, const char* name) {
+  if (span > max_span) throw Error(status, std::string(name) + " is too large to address");
+}
+
+struct OperandNames {
+  gemm_status pointer_status, ld_status, stride_status;
+  const char *pointer, *ld, *stride;
+};
+
+void validate_storage(const Storage& s, int64_t least_stride, const OperandNames& names) {
+  require_at_least(s.ld, std::max<int64_t>(1, s.cols), names.ld_status, names.ld);
+  require_addressable(static_cast<double>(s.rows) * static_cast<double>(s.ld), names.ld_status,
+                      names.ld);
+  if (s.batch > 1) {
+    require_at_least(s.stride, least_stride, names.stride_status, names.stride);
+    require_addressable(static_cast<double>(s.batch) * static_cast<double>(s.stride),
+                        names.stride_status, names.stride);
+  }
+  if (s.alignment < size_of(s.element)) {
+    throw Error(names.pointer_status, std::string(names.pointer) + " is not aligned to its " +
+                                          std::to_string(size_of(s.element)) + "-byte elements");
+  }
+}
+
+auto fields(const Problem& p) {
+  return std::tie(p.types, p.column_major, p.trans_a, p.trans_b, p.m, p.n, p.k, p.lda, p.ldb, p.ldc,
+                  p.batch, p.stride_a, p.stride_b, p.stride_c, p.align_a, p.align_b, p.align_c);
+}
+
+}  // namespace
+
+Element input_element(Types types) { return row_of(types).input; }
+Element output_element(Types types) { return row_of(types).output; }
+std::string_view to_string(Types types) { return row_of(types).name; }
+
+int size_of(Element element) {
+  if (element == Element::f32) return 4;
+  return element == Element::e4m3 ? 1 : 2;
+}
+
+std::optional<Types> parse_types(std::string_view name) {
+  for (const Types types : all_types) {
+    if (to_string(types) == name) return types;
+  }
+  return std::nullopt;
+}
+
+int64_t Storage::span() const {
+  if (rows == 0 || cols == 0 || batch == 0) return 0;
+  return (batch - 1) * stride + (rows - 1) * ld + cols;
+}
+
+bool Storage::rows_aligned(int bytes) const {
+  const int size = size_of(element);
+  return alignment % bytes == 0 && ld * size % bytes == 0 &&
+         (batch <= 1 || stride * size % bytes == 0);
+}
+
+Storage Problem::a() const {
+  const bool flipped = trans_a != column_major;
+  return {input_element(types), flipped ? k : m, flipped ? m : k, lda, batch, stride_a, align_a};
+}
+
+Storage Problem::b() const {
+  const bool flipped = trans_b != column_major;
+  return {input_element(types), flipped ? n : k, flipped ? k : n, ldb, batch, stride_b, align_b};
+}
+
+Storage Problem::c() const {
+  return {output_element(types),
+          column_major ? n : m,
+          column_major ? m : n,
+          ldc,
+          batch,
+          stride_c,
+          align_c};
+}
+
+double Problem::flops() const {
+  return 2 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) *
+         static_cast<double>(batch);
+}
+
+double Problem::bytes() const {
+  double total = 0;
+  for (const Storage& s : {a(), b(), c()}) {
+    const int64_t matrices = s.stride == 0 ? std::min<int64_t>(batch, 1) : batch;
+    total += static_cast<double>(s.rows) * static_cast<double>(s.cols) *
+             static_cast<double>(matrices) * size_of(s.element);
+  }
+  return total;
+}
+
+bool operator==(const Problem& left, const Problem& right) { return fields(left) == fields(right); }
+
+Problem dense_problem(Types types, int64_t m, int64_t n, int64_t k, bool trans_a, bool trans_b,
+                      int64_t batch) {
+  Problem p{types, false, trans_a, trans_b, m, n, k};
+  p.lda = std::max<int64_t>(1, p.a().cols);
+  p.ldb = std::max<int64_t>(1, p.b().cols);
+  p.ldc = std::max<int64_t>(1, n);
+  p.batch = batch;
+  if (batch > 1) {
+    p.stride_a = p.a().rows * p.lda;
+    p.stride_b = p.b().rows * p.ldb;
+    p.stride_c = m * p.ldc;
+  }
+  return p;
+}
+
+Problem as_row_major(const Problem& problem) {
+  Problem p = problem;
+  if (!p.column_major) return p;
+  p.column_major = false;
+  std::swap(p.trans_a, p.trans_b);
+  std::swap(p.m, p.n);
+  std::swap(p.lda, p.ldb);
+  std::swap(p.stride_a, p.stride_b);
+  std::swap(p.align_a, p.align_b);
+  return p;
+}
+
+void validate(const Problem& p) {
+  row_of(p.types);
+  require_at_least(p.m, 0, GEMM_BAD_M, "m");
+  require_at_least(p.n, 0, GEMM_BAD_N, "n");
+  require_at_least(p.k, 0, GEMM_BAD_K, "k");
+  require_at_least(p.batch, 0, GEMM_BAD_BATCH, "batch");
+  require_addressable(static_cast<double>(p.m), GEMM_BAD_M, "m");
+  require_addressable(static_cast<double>(p.n), GEMM_BAD_N, "n");
+  require_addressable(static_cast<double>(p.k), GEMM_BAD_K, "k");
+  validate_storage(p.a(), 0, {GEMM_BAD_A, GEMM_BAD_LDA, GEMM_BAD_STRIDE_A, "a", "lda", "stride_a"});
+  validate_storage(p.b(), 0, {GEMM_BAD_B, GEMM_BAD_LDB, GEMM_BAD_STRIDE_B, "b", "ldb", "stride_b"});
+  // The matrices of C may interleave, as attention heads do, but their rows must not overlap.
+  validate_storage(p.c(), p.c().rows > 0 ? p.c().cols : 0,
+                   {GEMM_BAD_C, GEMM_BAD_LDC, GEMM_BAD_STRIDE_C, "c", "ldc", "stride_c"});
+}
+
+std::string to_string(const Problem& p) {
+  std::string text = std::string(to_string(p.types)) + '/' + (p.trans_a ? 't' : 'n') +
+                     (p.trans_b ? 't' : 'n') + '/' + std::to_string(p.m) + 'x' +
+                     std::to_string(p.n) + 'x' + std::to_string(p.k);
+  const auto append = [&](const std::string& key, int64_t value) {
+    text += '/' + key + ':' + std::to_string(value);
+  };
+  const std::array<std::pair<std::string, Storage>, 3> operands = {
+      {{"a", p.a()}, {"b", p.b()}, {"c", p.c()}}};
+  if (p.column_major) text += "/layout:col";
+  for (const auto& [name, s] : operands) {
+    if (s.ld != std::max<int64_t>(1, s.cols)) append("ld" + name, s.ld);
+  }
+  if (p.batch != 1) append("batch", p.batch);
+  for (const auto& [name, s] : operands) {
+    if (p.batch > 1 && s.stride != s.rows * s.ld) append("stride_" + name, s.stride);
+  }
+  for (const auto& [name, s] : operands) {
+    if (s.alignment < 16) append("align_" + name, s.alignment);
+  }
+  return text;
+}
+
+int alignment_of(const void* pointer) {
+  const uintptr_t address = reinterpret_cast<uintptr_t>(pointer) | Problem::max_alignment;
+  return static_cast<int>(address & (~address + 1));
+}
+
+}  // namespace gemm
