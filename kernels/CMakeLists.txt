@@ -38,7 +38,7 @@ target_link_options(gemm PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE
 set_target_properties(gemm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 
 # Each family is a folder of kernels; adding a file there adds its kernels.
-foreach(family IN LISTS GEMM_KERNEL_FAMILIES)
+foreach(family IN ITEMS device LISTS GEMM_KERNEL_FAMILIES)
   file(GLOB sources CONFIGURE_DEPENDS ${family}/*.cu ${family}/*.cpp)
   if(NOT sources)
     continue()

@@ -1,0 +1,98 @@
+#include "device/split_reduce.hpp"
+
+#include "device/epilogue.cuh"
+#include "device/launch.cuh"
+
+namespace gemm {
+namespace {
+
+constexpr int threads = 256;
+constexpr int loads_in_flight = 4;
+
+/// A block takes `1 << width_log2` runs of four elements of one tile. Its other threads share out
+/// the partial sums of each run, so that a deep split costs about one trip to L2.
+struct ReduceShape {
+  Divisor tile_blocks, row_runs;
+  int width_log2;
+  bool transposed;
+};
+
+__device__ __forceinline__ void add(float4& sum, const float4& part) {
+  sum = {sum.x + part.x, sum.y + part.y, sum.z + part.z, sum.w + part.w};
+}
+
+template <class Out>
+__global__ void __launch_bounds__(threads)
+    split_reduce(TileSchedule schedule, ReduceShape shape, const float* partials, Output<Out> out) {
+  __shared__ float4 group_sums[threads];
+  const int thread = static_cast<int>(threadIdx.x);
+  const int block = static_cast<int>(blockIdx.x);
+  const int width = 1 << shape.width_log2;
+  const int groups = threads >> shape.width_log2;
+  const int group = thread >> shape.width_log2;
+  const int shared = shape.tile_blocks.divide(block);
+  const int run = (block - shared * shape.tile_blocks.value()) * width + (thread & (width - 1));
+  const int tile_row = shape.row_runs.divide(run);
+  const TilePlace place = schedule.locate(schedule.whole_tiles + shared);
+  const int64_t row = int64_t{place.row} * schedule.size.m + tile_row;
+  const int64_t col =
+      int64_t{place.col} * schedule.size.n + (run - tile_row * shape.row_runs.value()) * 4;
+  const bool inside = tile_row < schedule.size.m && row < (shape.transposed ? out.n : out.m) &&
+                      col < (shape.transposed ? out.m : out.n);
+  const int last = inside ? schedule.last_worker(shared) : -1;
+
+  wait_for_previous_kernel();
+  float4 sum{};
+  for (int first = schedule.first_worker(shared) + group; first <= last;
+       first += groups * loads_in_flight) {
+    float4 parts[loads_in_flight] = {};
+#pragma unroll
+    for (int i = 0; i < loads_in_flight; ++i) {
+      const int worker = first + i * groups;
+      const auto* slot =
+          reinterpret_cast<const float4*>(partials + schedule.slot_offset(worker + shared));
+      if (worker <= last) parts[i] = __ldcg(slot + run);
+    }
+#pragma unroll
+    for (const float4& part : parts) add(sum, part);
+  }
+  if (groups > 1) {
+    group_sums[thread] = sum;
+    __syncthreads();
+    if (group != 0) return;
+    for (int other = 1; other < groups; ++other) add(sum, group_sums[thread + other * width]);
+  }
+  if (!inside) return;
+  const float sums[] = {sum.x, sum.y, sum.z, sum.w};
+  out = out.of_batch(place.batch);
+  if (!shape.transposed) return store_run<4>(out, row, col, sums);
+#pragma unroll
+  for (int i = 0; i < 4; ++i) store_element(out, col + i, row, sums[i]);
+}
+
+}  // namespace
+
+void reduce_shared_tiles(const TileSchedule& schedule, const float* partials,
+                         const Problem& problem, const Operands& operands, cudaStream_t stream,
+                         bool overlap, bool transposed) {
+  if (schedule.shared_tiles == 0) return;
+  const int parts = ceil_div(schedule.k_steps, schedule.span.value());
+  int width_log2 = 8;
+  while (width_log2 > 4 && (threads >> width_log2) * 2 * loads_in_flight < parts) --width_log2;
+  const int64_t rows = std::min<int64_t>(schedule.size.m, transposed ? problem.n : problem.m);
+  const int row_runs = schedule.size.n / 4;
+  const auto tile_blocks = static_cast<int>(ceil_div(rows * row_runs, 1 << width_log2));
+  const ReduceShape shape{Divisor(tile_blocks), Divisor(row_runs), width_log2, transposed};
+  const LaunchShape grid{dim3(schedule.shared_tiles * tile_blocks), threads, 0, 1, overlap};
+  const auto launch_for = [&](auto element) {
+    using Out = decltype(element);
+    launch(split_reduce<Out>, grid, stream, schedule, shape, partials,
+           make_output<Out>(problem, operands));
+  };
+  const Element element = output_element(problem.types);
+  if (element == Element::f32) return launch_for(float{});
+  if (element == Element::f16) return launch_for(__half{});
+  launch_for(__nv_bfloat16{});
+}
+
+}  // namespace gemm

@@ -1,0 +1,18 @@
+// The second kernel of split-K and stream-K: adds each shared tile's partial sums and updates C.
+// No block waits for another and the order of addition is fixed, so results repeat bit for bit.
+#pragma once
+
+#include "device/tile_schedule.hpp"
+#include "gemm/kernel.hpp"
+
+namespace gemm {
+
+/// Enqueue it right after the kernel that wrote `partials`; it does nothing without shared tiles.
+/// With `overlap` (compute capability 9.0 and later) it starts early if that kernel has called
+/// let_next_kernel_start(). With `transposed`, the schedule and the partial sums are of C's
+/// transpose.
+void reduce_shared_tiles(const TileSchedule& schedule, const float* partials,
+                         const Problem& problem, const Operands& operands, cudaStream_t stream,
+                         bool overlap, bool transposed = false);
+
+}  // namespace gemm

@@ -1,0 +1,100 @@
+// Hopper's shared-memory barriers, clusters and register hand-over. Shared memory is addressed by
+// its 32-bit offset throughout.
+#pragma once
+
+#include <cstdint>
+
+namespace gemm::hopper {
+
+inline constexpr int warp_threads = 32;
+inline constexpr int warpgroup_threads = 128;
+
+__device__ __forceinline__ uint32_t shared_offset(const void* pointer) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+/// The shuffle tells the compiler that the value is the same across the warp.
+__device__ __forceinline__ int warp_index() {
+  return __shfl_sync(~0U, static_cast<int>(threadIdx.x) / warp_threads, 0);
+}
+
+__device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x) % warp_threads; }
+
+/// True in one lane of a converged warp, and in the same one each time.
+__device__ __forceinline__ bool elect_one() {
+  uint32_t elected = 0;
+  asm volatile("{.reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p;}" : "=r"(elected));
+  return elected != 0;
+}
+
+/// Where `offset` of block `rank` of the cluster lies, for shared::cluster accesses.
+__device__ __forceinline__ uint32_t in_block(uint32_t offset, int rank) {
+  uint32_t mapped = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(mapped) : "r"(offset), "r"(rank));
+  return mapped;
+}
+
+/// An mbarrier. A phase ends when its arrivals and its expected bytes have all come.
+struct Barrier {
+  static constexpr int bytes = 8;
+
+  uint32_t offset;
+
+  __device__ void init(int arrivals) const {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(offset), "r"(arrivals) : "memory");
+  }
+  __device__ void arrive() const {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(offset) : "memory");
+  }
+  __device__ void arrive_in_block(int rank) const {
+    asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(in_block(offset, rank))
+                 : "memory");
+  }
+  __device__ void arrive_expecting(int incoming_bytes) const {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(offset),
+                 "r"(incoming_bytes)
+                 : "memory");
+  }
+  /// Waits for the phase of this parity to end. A new barrier lets parity 1 through.
+  __device__ void wait(uint32_t parity) const {
+    asm volatile(
+        "{.reg .pred done;\n"
+        "retry: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+        "@!done bra retry;}" ::"r"(offset),
+        "r"(parity)
+        : "memory");
+  }
+};
+
+/// Orders this thread's shared-memory writes before later TMA and wgmma accesses.
+__device__ __forceinline__ void fence_async_proxy() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+/// Makes new barriers visible to TMA and the cluster, once a block or cluster barrier follows.
+__device__ __forceinline__ void fence_barrier_init() {
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
+/// Arrives at the cluster's barrier without publishing this thread's writes.
+__device__ __forceinline__ void cluster_arrive_relaxed() {
+  asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+}
+__device__ __forceinline__ void cluster_arrive() {
+  asm volatile("barrier.cluster.arrive;" ::: "memory");
+}
+__device__ __forceinline__ void cluster_wait() {
+  asm volatile("barrier.cluster.wait;" ::: "memory");
+}
+
+/// Every thread of a warpgroup calls these together.
+template <int registers>
+__device__ __forceinline__ void give_up_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(registers));
+}
+template <int registers>
+__device__ __forceinline__ void claim_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(registers));
+}
+
+}  // namespace gemm::hopper

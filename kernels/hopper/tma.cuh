@@ -1,0 +1,59 @@
+// The tensor memory accelerator: one thread copies a box between a matrix and shared memory.
+// Elements outside the matrix load as zeros and are not stored.
+#pragma once
+
+#include <cuda.h>
+
+#include "hopper/barrier.cuh"
+
+namespace gemm::hopper {
+
+/// A box's first element, in the matrix as it is stored.
+struct BoxOrigin {
+  int col, row, batch;
+};
+
+__device__ __forceinline__ void prefetch_map(const CUtensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+__device__ __forceinline__ void tma_load(uint32_t target, const CUtensorMap& map, BoxOrigin at,
+                                         Barrier landed) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(target),
+      "l"(&map), "r"(at.col), "r"(at.row), "r"(at.batch), "r"(landed.offset)
+      : "memory");
+}
+
+/// Delivers the box, and signals the barrier, at the same offsets in each block of `ranks`.
+__device__ __forceinline__ void tma_multicast(uint32_t target, const CUtensorMap& map, BoxOrigin at,
+                                              Barrier landed, uint16_t ranks) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::"
+      "cluster"
+      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(target),
+      "l"(&map), "r"(at.col), "r"(at.row), "r"(at.batch), "r"(landed.offset), "h"(ranks)
+      : "memory");
+}
+
+__device__ __forceinline__ void tma_store(const CUtensorMap& map, BoxOrigin at, uint32_t source) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
+      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "r"(at.col), "r"(at.row), "r"(at.batch), "r"(source)
+      : "memory");
+}
+
+/// Waits until at most `pending` of this thread's stores have yet to read their shared memory.
+template <int pending>
+__device__ __forceinline__ void wait_for_store_reads() {
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(pending) : "memory");
+}
+
+/// The offset of byte `byte` of row `row` in a box of 128-byte rows with the 128-byte swizzle.
+__device__ __forceinline__ int swizzled(int row, int byte) {
+  return row * 128 + (byte ^ (row % 8 * 16));
+}
+
+}  // namespace gemm::hopper
