@@ -1,0 +1,43 @@
+// Copies from global to shared memory that bypass registers (cp.async, from Ampere on).
+#pragma once
+
+#include <cstdint>
+
+namespace gemm {
+
+/// The address by which PTX instructions name a place in shared memory.
+__device__ __forceinline__ uint32_t shared_address(const void* pointer) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+/// Starts to copy 4 or 16 aligned bytes. Unless `exists`, writes zeros and reads nothing.
+template <int bytes>
+__device__ __forceinline__ void copy_async(uint32_t target, const void* source, bool exists) {
+  static_assert(bytes == 4 || bytes == 16, "a copy moves one word or one vector");
+  if constexpr (bytes == 16) {
+    asm volatile(
+        "{ .reg .pred absent; setp.eq.u32 absent, %2, 0;\n"
+        "  cp.async.cg.shared.global.L2::128B [%0], [%1], 16, absent; }" ::"r"(target),
+        "l"(source), "r"(static_cast<uint32_t>(exists))
+        : "memory");
+  } else {
+    asm volatile(
+        "{ .reg .pred absent; setp.eq.u32 absent, %2, 0;\n"
+        "  cp.async.ca.shared.global [%0], [%1], 4, absent; }" ::"r"(target),
+        "l"(source), "r"(static_cast<uint32_t>(exists))
+        : "memory");
+  }
+}
+
+/// Closes a group of the copies that this thread has started since the last one; it may be empty.
+__device__ __forceinline__ void commit_copies() {
+  asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+/// Blocks until all but this thread's latest `pending` groups have arrived.
+template <int pending>
+__device__ __forceinline__ void wait_for_copies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory");
+}
+
+}  // namespace gemm

@@ -1,0 +1,98 @@
+// cp.async fills a ring of shared-memory stages several steps ahead, so the tensor cores never
+// wait for global memory. The path for Ampere and Ada, and for whatever needs no workspace.
+// Limited by mma.sync itself, whose operands all pass through registers.
+#include "device/launch.cuh"
+#include "device/split_reduce.hpp"
+#include "tensor/choices.hpp"
+#include "tensor/instances.hpp"
+#include "tensor/pipeline.cuh"
+#include "tensor/tile_writer.cuh"
+
+namespace gemm::tensor {
+namespace {
+
+template <Types types, class Tile, bool trans_a, bool trans_b>
+__global__ void __launch_bounds__(Tile::threads, 1)
+    mma_pipelined(MmaArgs<types, int64_t> args, TileSchedule schedule, float* partials) {
+  let_next_kernel_start();
+  WorkQueue queue(schedule, static_cast<int>(blockIdx.x));
+  for (Work part{}; queue.next(schedule, part);) {
+    const TilePlace place = schedule.locate(part.tile);
+    const int64_t first_k = int64_t{part.k_begin} * schedule.size.k;
+    const BlockWork<int64_t> work{static_cast<uint32_t>(place.batch), int64_t{place.row} * Tile::m,
+                                  int64_t{place.col} * Tile::n, first_k,
+                                  min(args.k, int64_t{part.k_end} * schedule.size.k) - first_k};
+    const float* plane = Pipeline<types, Tile, trans_a, trans_b, int64_t>(args, work).sums();
+    if (part.slot < 0) {
+      TileWriter<Tile, typename Elements<types>::Out>(args, work).write(plane);
+    } else {
+      write_partial_sums<Tile>(partials + schedule.slot_offset(part.slot),
+                               existing(args.m, work.row, Tile::m), plane);
+    }
+    __syncthreads();  // The next tile's operands will replace these sums.
+  }
+}
+
+template <Types types>
+using Function = void (*)(MmaArgs<types, int64_t>, TileSchedule, float*);
+
+template <Types types>
+Plan make_plan(const Problem& p, const TileShape& tile, const ScheduleChoice& choice,
+               Function<types> function) {
+  const TileSchedule schedule = choice.schedule;
+  const LaunchShape shape{dim3(schedule.workers), tile.threads(),
+                          static_cast<size_t>(choice.shared_bytes)};
+  const bool overlap = has_hopper_code(reinterpret_cast<const void*>(function));
+  return {[=](const Operands& operands, const Queue& queue) {
+            auto* partials = static_cast<float*>(queue.workspace);
+            launch(function, shape, queue.stream, MmaArgs<types, int64_t>::make(p, operands),
+                   schedule, partials);
+            reduce_shared_tiles(schedule, partials, p, operands, queue.stream, overlap);
+          },
+          prepare_launch(function, shape)};
+}
+
+template <Types types>
+void add_candidates(Offer& offer, const Problem& p, const Device& device, const TileShape& tile,
+                    Function<types> function) {
+  for (const ScheduleChoice& choice : schedule_choices(p, device, tile)) {
+    offer.candidates.push_back({choice.config, choice.cost_us, choice.schedule.workspace_bytes(),
+                                [=] { return make_plan<types>(p, tile, choice, function); }});
+  }
+}
+
+template <Types types, class Tile>
+Function<types> function_for(const Problem& p) {
+  return pick_by_transposes(p, [](auto trans_a, auto trans_b) -> Function<types> {
+    return mma_pipelined<types, Tile, decltype(trans_a)::value, decltype(trans_b)::value>;
+  });
+}
+
+template <Types types, class... Tiles>
+Offer offer_tiles(const Problem& p, const Device& device) {
+  Offer offer;
+  (add_candidates<types>(offer, p, device, Tiles::shape, function_for<types, Tiles>(p)), ...);
+  return offer.candidates.empty() ? decline("it has more than 2^30 tiles or steps of K") : offer;
+}
+
+template <Types types, class... Tiles>
+Kernel describe(int rung) {
+  KernelInfo info{"mma_pipelined", types, Architectures::ampere_or_later(), rung};
+  info.dispatchable = info.batched = true;
+  return {info, offer_tiles<types, Tiles...>};
+}
+
+// 96 KiB: twice on an SM of Hopper, once on one of Ada.
+using Square = Tile<128, 128, 128, 2, 2, 1, 3>;
+// FP8 is widened on its way through registers, so many small blocks must hide the latency.
+using Widening = Tile<64, 64, 64, 2, 2, 1, 2>;
+
+const Registration f16(describe<Types::f16, Square>(3));
+const Registration bf16(describe<Types::bf16, Square>(3));
+const Registration f16_f32(describe<Types::f16_f32, Square>(3));
+const Registration f16_acc16(describe<Types::f16_acc16, Square>(3));
+const Registration tf32(describe<Types::tf32, Square>(3));
+const Registration e4m3(describe<Types::e4m3, Widening>(0));
+
+}  // namespace
+}  // namespace gemm::tensor

@@ -1,0 +1,112 @@
+// For small and thin problems. Tiny tiles spread the work over many SMs, a block's warps split
+// K so that all its loads are in flight at once, and from Hopper on a cluster splits K further.
+// Limited by the launch and one trip to memory, or by bandwidth when one operand is large.
+#include "device/launch.cuh"
+#include "tensor/choices.hpp"
+#include "tensor/cluster_sum.cuh"
+#include "tensor/instances.hpp"
+#include "tensor/pipeline.cuh"
+#include "tensor/tile_writer.cuh"
+
+namespace gemm::tensor {
+namespace {
+
+struct ClusterSplit {
+  int size_log2, depth, inbox_offset;
+};
+
+// The grid's own three dimensions name the tile, so no division stands before the first load.
+template <Types types, class Tile, bool trans_a, bool trans_b>
+__global__ void __launch_bounds__(Tile::threads, 1)
+    mma_small(ClusterSplit split, MmaArgs<types, int> args) {
+  const int tile_col = blockIdx.x >> split.size_log2;
+  const int rank = blockIdx.x - (tile_col << split.size_log2);
+  const int first_k = rank * split.depth;
+  BlockWork<int> work{blockIdx.z, static_cast<int>(blockIdx.y) * Tile::m, tile_col * Tile::n,
+                      first_k, existing(args.k, first_k, split.depth)};
+  Pipeline<types, Tile, trans_a, trans_b, int> pipeline(args, work);
+
+  const int band = Tile::m >> split.size_log2;
+  work.row += rank * band;
+  TileWriter<Tile, typename Elements<types>::Out> writer(args, work, band);
+#if __CUDA_ARCH__ >= 900
+  const ClusterSum<Tile> cluster(split.size_log2, block_memory() + split.inbox_offset);
+  if (split.size_log2 > 0) cluster.open();
+#endif
+  const float* planes = pipeline.sums();
+#if __CUDA_ARCH__ >= 900
+  if (split.size_log2 > 0) return cluster.write(writer, planes);
+#endif
+  writer.write(planes);
+}
+
+template <Types types>
+using Function = void (*)(ClusterSplit, MmaArgs<types, int>);
+
+template <Types types>
+Plan make_plan(const Problem& p, const TileShape& tile, const ClusterChoice& choice,
+               Function<types> function) {
+  if (choice.splits > 1 && !has_hopper_code(reinterpret_cast<const void*>(function))) {
+    throw Error(GEMM_UNSUPPORTED, "clusters need a build for compute capability 9.0 or later");
+  }
+  const dim3 grid(ceil_div(p.n, tile.n) * choice.splits, ceil_div(p.m, tile.m), p.batch);
+  const LaunchShape shape{grid, tile.threads(), static_cast<size_t>(choice.shared_bytes),
+                          choice.splits};
+  const ClusterSplit split{__builtin_ctz(choice.splits), static_cast<int>(choice.split_depth),
+                           choice.shared_bytes - tile.inbox_bytes()};
+  return {[=](const Operands& operands, const Queue& queue) {
+            launch(function, shape, queue.stream, split, MmaArgs<types, int>::make(p, operands));
+          },
+          prepare_launch(function, shape)};
+}
+
+template <Types types>
+void add_candidates(Offer& offer, const Problem& p, const Device& device, const TileShape& tile,
+                    Function<types> function) {
+  for (const ClusterChoice& choice : cluster_choices(p, device, tile)) {
+    offer.candidates.push_back({choice.config, choice.cost_us, 0,
+                                [=] { return make_plan<types>(p, tile, choice, function); }});
+  }
+}
+
+template <Types types, class Tile>
+Function<types> function_for(const Problem& p) {
+  return pick_by_transposes(p, [](auto trans_a, auto trans_b) -> Function<types> {
+    return mma_small<types, Tile, decltype(trans_a)::value, decltype(trans_b)::value>;
+  });
+}
+
+template <Types types, class... Tiles>
+Offer offer_tiles(const Problem& problem, const Device& device) {
+  if (std::string reason = exceeds_small_limits(problem); !reason.empty()) return decline(reason);
+  const Problem p = with_contiguous_vectors(problem);
+  Offer offer;
+  (add_candidates<types>(offer, p, device, Tiles::shape, function_for<types, Tiles>(p)), ...);
+  return offer;
+}
+
+template <Types types, class... Tiles>
+Kernel describe() {
+  KernelInfo info{"mma_small", types, Architectures::ampere_or_later()};
+  info.dispatchable = info.batched = true;
+  return {info, offer_tiles<types, Tiles...>};
+}
+
+using Tiny = Tile<16, 16, 256, 1, 1, 4, 8, Fit::vectors>;
+using Square = Tile<32, 32, 256, 2, 1, 4, 4>;
+using Wide = Tile<16, 64, 256, 1, 2, 4, 4, Fit::vectors>;
+using Tall = Tile<64, 16, 256, 2, 1, 4, 4, Fit::vectors>;
+using Medium = Tile<64, 64, 128, 2, 2, 2, 4, Fit::vectors>;
+
+template <Types types>
+Kernel with_all_tiles() {
+  return describe<types, Tiny, Square, Wide, Tall, Medium>();
+}
+
+const Registration f16(with_all_tiles<Types::f16>());
+const Registration bf16(with_all_tiles<Types::bf16>());
+const Registration f16_f32(describe<Types::f16_f32, Square, Wide>());
+const Registration tf32(describe<Types::tf32, Square, Wide>());
+
+}  // namespace
+}  // namespace gemm::tensor

@@ -1,0 +1,108 @@
+// From sums in shared memory to C. Passing through shared memory gives coalesced stores, adds up
+// the parts of a split K in a fixed order, and keeps the epilogue a short loop.
+#pragma once
+
+#include <cstdint>
+
+#include "device/elements.cuh"
+#include "tensor/block.cuh"
+
+namespace gemm::tensor {
+
+/// Each thread keeps to one run of four columns, and a pass of the whole block covers a few rows.
+template <class Tile>
+struct RunPlace {
+  static constexpr int row_runs = Tile::n / 4;
+  static constexpr int pass_rows = Tile::threads / row_runs;
+  static_assert(Tile::threads % row_runs == 0, "a pass must cover whole rows of the tile");
+
+  static __device__ int row() { return threadIdx.x / row_runs; }
+  static __device__ int col() { return threadIdx.x % row_runs * 4; }
+};
+
+__device__ __forceinline__ void add_run(float4& total, const float* run) {
+  const float4 part = *reinterpret_cast<const float4*>(run);
+  total = {total.x + part.x, total.y + part.y, total.z + part.z, total.w + part.w};
+}
+
+/// The calling thread's run in `row`, added over the warps that split K.
+template <class Tile>
+__device__ __forceinline__ float4 block_run(const float* planes, int row) {
+  const float* run = planes + row * Tile::sums_pitch + RunPlace<Tile>::col();
+  float4 total = *reinterpret_cast<const float4*>(run);
+#pragma unroll
+  for (int i = 1; i < Tile::warps_k; ++i) add_run(total, run + i * Tile::m * Tile::sums_pitch);
+  return total;
+}
+
+/// Copies the first `rows` rows of the block's sums to a dense tile in global memory.
+template <class Tile>
+__device__ __forceinline__ void write_partial_sums(float* tile, int rows, const float* planes) {
+  using Place = RunPlace<Tile>;
+#pragma unroll 1
+  for (int row = Place::row(); row < rows; row += Place::pass_rows) {
+    *reinterpret_cast<float4*>(tile + row * Tile::n + Place::col()) = block_run<Tile>(planes, row);
+  }
+}
+
+/// Updates `height` rows of a tile of C, from the corner of `work` on.
+template <class Tile, class Out>
+class TileWriter {
+ public:
+  template <class Args, class Index>
+  __device__ __forceinline__ TileWriter(const Args& args, const BlockWork<Index>& work,
+                                        int height = Tile::m)
+      : target_(args.c + (work.batch * args.stride_c + int64_t{work.row + Place::row()} * args.ldc +
+                          (work.col + Place::col()))),
+        pass_stride_(int64_t{Place::pass_rows} * args.ldc),
+        cols_(existing<Index>(args.n, work.col, Tile::n) - Place::col()),
+        rows_(cols_ > 0 ? existing<Index>(args.m, work.row, height) : 0),
+        alpha_(args.alpha),
+        beta_(args.beta) {}
+
+  /// Takes the calling thread's sums for each of its rows from `run_in(row)`.
+  template <class RunIn>
+  __device__ __forceinline__ void write_runs(RunIn run_in) {
+#pragma unroll 1
+    for (int row = Place::row(); row < rows_; row += Place::pass_rows, target_ += pass_stride_) {
+      const float4 run = run_in(row);
+      const float sums[4] = {run.x, run.y, run.z, run.w};
+      if (Tile::fit == Fit::vectors ||
+          (cols_ >= 4 && reinterpret_cast<uintptr_t>(target_) % sizeof(Vector<Out, 4>) == 0)) {
+        update<4>(target_, sums);
+      } else {
+#pragma unroll
+        for (int i = 0; i < 4; ++i) {
+          if (i < cols_) update<1>(target_ + i, sums + i);
+        }
+      }
+    }
+  }
+
+  __device__ __forceinline__ void write(const float* planes) {
+    write_runs([&](int row) { return block_run<Tile>(planes, row); });
+  }
+
+ private:
+  using Place = RunPlace<Tile>;
+
+  template <int count>
+  __device__ __forceinline__ void update(Out* first, const float* sums) const {
+    auto* target = reinterpret_cast<Vector<Out, count>*>(first);
+    Vector<Out, count> run{};
+    if (beta_ != 0) run = *target;
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      run.values[i] =
+          static_cast<Out>(fmaf(beta_, static_cast<float>(run.values[i]), alpha_ * sums[i]));
+    }
+    *target = run;
+  }
+
+  Out* target_;
+  int64_t pass_stride_;
+  int cols_, rows_;
+  float alpha_, beta_;
+};
+
+}  // namespace gemm::tensor
