@@ -1,0 +1,147 @@
+// cuBLASLt, with one configuration for each of the eight best algorithms that its heuristic names.
+#include <cublasLt.h>
+
+#include <climits>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <type_traits>
+#include <vector>
+
+#include "reference/peer.hpp"
+#include "reference/reference.hpp"
+
+namespace gemm::reference {
+namespace {
+
+constexpr int most_heuristics = 8;
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cublasStatus_t (*)(Handle)>;
+
+/// All plans of a device share one handle, for good. It holds no state that a call changes.
+cublasLtHandle_t handle_of(int device) {
+  static std::mutex creating;
+  static std::map<int, cublasLtHandle_t> handles;
+  const std::lock_guard lock(creating);
+  cublasLtHandle_t& handle = handles[device];
+  if (handle == nullptr) check_cublas(cublasLtCreate(&handle), "cublasLtCreate");
+  return handle;
+}
+
+template <class Setter, class Object, class Attribute, class Value>
+void set(Setter setter, const Object& object, Attribute attribute, Value value) {
+  check_cublas(setter(object.get(), attribute, &value, sizeof(value)), "describing a product");
+}
+
+Owned<cublasLtMatrixLayout_t> make_layout(const Storage& s) {
+  cublasLtMatrixLayout_t raw = nullptr;
+  check_cublas(cublasLtMatrixLayoutCreate(&raw, data_type(s.element), s.cols, s.rows, s.ld),
+               "cublasLtMatrixLayoutCreate");
+  Owned<cublasLtMatrixLayout_t> layout(raw, cublasLtMatrixLayoutDestroy);
+  if (s.batch > 1) {
+    const auto setter = cublasLtMatrixLayoutSetAttribute;
+    set(setter, layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<int32_t>(s.batch));
+    set(setter, layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, int64_t{s.stride});
+  }
+  return layout;
+}
+
+/// FP8's fast accumulation stays at its default, which is off.
+Owned<cublasLtMatmulDesc_t> make_operation(const Problem& p) {
+  const cudaDataType_t scalars = p.types == Types::f16_acc16 ? CUDA_R_16F : CUDA_R_32F;
+  cublasLtMatmulDesc_t raw = nullptr;
+  check_cublas(cublasLtMatmulDescCreate(&raw, compute_type(p.types), scalars),
+               "cublasLtMatmulDescCreate");
+  Owned<cublasLtMatmulDesc_t> matmul(raw, cublasLtMatmulDescDestroy);
+  set(cublasLtMatmulDescSetAttribute, matmul, CUBLASLT_MATMUL_DESC_TRANSA, operation(p.trans_b));
+  set(cublasLtMatmulDescSetAttribute, matmul, CUBLASLT_MATMUL_DESC_TRANSB, operation(p.trans_a));
+  return matmul;
+}
+
+/// The parts of a split K may be added in C's type only where that is the accumulator's too.
+uint32_t reduction_schemes(Types types) {
+  const bool c_is_accumulator = output_element(types) == Element::f32 || types == Types::f16_acc16;
+  return c_is_accumulator ? CUBLASLT_REDUCTION_SCHEME_MASK : CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+}
+
+Owned<cublasLtMatmulPreference_t> make_preference(const Problem& p) {
+  cublasLtMatmulPreference_t raw = nullptr;
+  check_cublas(cublasLtMatmulPreferenceCreate(&raw), "cublasLtMatmulPreferenceCreate");
+  Owned<cublasLtMatmulPreference_t> preference(raw, cublasLtMatmulPreferenceDestroy);
+  const auto prefer = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
+    set(cublasLtMatmulPreferenceSetAttribute, preference, attribute, value);
+  };
+  prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{peer_workspace_bytes});
+  prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, reduction_schemes(p.types));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, static_cast<uint32_t>(p.align_b));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, static_cast<uint32_t>(p.align_a));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, static_cast<uint32_t>(p.align_c));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, static_cast<uint32_t>(p.align_c));
+  return preference;
+}
+
+class Matmul {
+ public:
+  Matmul(const Problem& p, int device)
+      : problem_(p),
+        handle_(handle_of(device)),
+        operation_(make_operation(p)),
+        a_(make_layout(p.a())),
+        b_(make_layout(p.b())),
+        c_(make_layout(p.c())) {}
+
+  std::vector<cublasLtMatmulHeuristicResult_t> heuristics() const {
+    std::vector<cublasLtMatmulHeuristicResult_t> results(most_heuristics);
+    int count = 0;
+    const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+        handle_, operation_.get(), b_.get(), a_.get(), c_.get(), c_.get(),
+        make_preference(problem_).get(), most_heuristics, results.data(), &count);
+    // The problem is valid, so "invalid" is one more way of declining it.
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE) return {};
+    check_cublas(status, "cublasLtMatmulAlgoGetHeuristic");
+    results.resize(static_cast<size_t>(count));
+    return results;
+  }
+
+  void run(const cublasLtMatmulAlgo_t& algorithm, const Operands& o, const Queue& queue) const {
+    const auto call = [&](auto alpha, auto beta) {
+      check_cublas(cublasLtMatmul(handle_, operation_.get(), &alpha, o.b, b_.get(), o.a, a_.get(),
+                                  &beta, o.c, c_.get(), o.c, c_.get(), &algorithm, queue.workspace,
+                                  peer_workspace_bytes, queue.stream),
+                   "cublasLtMatmul");
+    };
+    if (problem_.types == Types::f16_acc16)
+      return call(__float2half(o.alpha), __float2half(o.beta));
+    call(o.alpha, o.beta);
+  }
+
+ private:
+  Problem problem_;
+  cublasLtHandle_t handle_;
+  Owned<cublasLtMatmulDesc_t> operation_;
+  Owned<cublasLtMatrixLayout_t> a_, b_, c_;
+};
+
+Offer offer(const Problem& p, const Device& device) {
+  if (p.batch > INT_MAX) return decline("cuBLASLt takes batches below 2^31");
+  if (const std::string reason = precision_override(p.types); !reason.empty())
+    return decline(reason);
+  const auto matmul = std::make_shared<const Matmul>(p, device.index);
+  Offer result = decline("cuBLASLt has no algorithm for these types, transposes and alignments");
+  for (const cublasLtMatmulHeuristicResult_t& heuristic : matmul->heuristics()) {
+    if (heuristic.state != CUBLAS_STATUS_SUCCESS) continue;
+    const auto run = [matmul, algorithm = heuristic.algo](const Operands& o, const Queue& queue) {
+      matmul->run(algorithm, o, queue);
+    };
+    result.candidates.push_back({"heuristic" + std::to_string(result.candidates.size()), 0,
+                                 peer_workspace_bytes, [run] { return Plan{run, {}}; }});
+  }
+  return result;
+}
+
+const ForAllTypes registration("cublaslt", Architectures::any_gpu(), offer);
+
+}  // namespace
+}  // namespace gemm::reference

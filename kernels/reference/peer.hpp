@@ -1,0 +1,61 @@
+// What the cuBLAS and cuBLASLt kernels share: the precision at which they run, and their errors.
+//
+// Both are column-major, so they compute C' = op(B)' * op(A)', with B as their first operand.
+#pragma once
+
+#include <cublas_v2.h>
+
+#include <cstddef>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include "gemm/kernel.hpp"
+
+namespace gemm::reference {
+
+/// NVIDIA's recommendation for Hopper. With less, cuBLAS leaves out some of its fastest kernels.
+inline constexpr size_t peer_workspace_bytes = size_t{32} << 20;
+
+inline void check_cublas(cublasStatus_t status, const char* call) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  gemm_status ours = GEMM_CUDA_ERROR;
+  if (status == CUBLAS_STATUS_ALLOC_FAILED) ours = GEMM_OUT_OF_MEMORY;
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH) {
+    ours = GEMM_UNSUPPORTED;
+  }
+  throw Error(ours, std::string(call) + ": " + cublasGetStatusString(status));
+}
+
+inline cudaDataType_t data_type(Element element) {
+  if (element == Element::f32) return CUDA_R_32F;
+  if (element == Element::f16) return CUDA_R_16F;
+  return element == Element::bf16 ? CUDA_R_16BF : CUDA_R_8F_E4M3;
+}
+
+inline cublasComputeType_t compute_type(Types types) {
+  if (types == Types::tf32) return CUBLAS_COMPUTE_32F_FAST_TF32;
+  return types == Types::f16_acc16 ? CUBLAS_COMPUTE_16F : CUBLAS_COMPUTE_32F;
+}
+
+inline cublasOperation_t operation(bool transposed) {
+  return transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+
+/// Why the environment keeps cuBLAS from the precision of `types`; empty if it does not.
+inline std::string precision_override(Types types) {
+  if (input_element(types) != Element::f32) return {};
+  const bool wants_tf32 = types == Types::tf32;
+  const auto overrides = [](const char* name, bool wanted) {
+    const char* value = std::getenv(name);
+    return value != nullptr && *value != 0 && (std::string_view(value) != "0") != wanted;
+  };
+  constexpr const char* tf32 = "NVIDIA_TF32_OVERRIDE";
+  constexpr const char* emulation = "CUBLAS_EMULATE_SINGLE_PRECISION";
+  const std::string advice = " changes cuBLAS's precision; unset it";
+  if (overrides(tf32, wants_tf32)) return tf32 + advice;
+  if (!wants_tf32 && overrides(emulation, false)) return emulation + advice;
+  return {};
+}
+
+}  // namespace gemm::reference

@@ -1,0 +1,20 @@
+// Registers a reference kernel, which `auto` never chooses, for every Types.
+#pragma once
+
+#include "gemm/kernel.hpp"
+
+namespace gemm::reference {
+
+struct ForAllTypes {
+  ForAllTypes(const char* name, Architectures architectures,
+              Offer (*offer)(const Problem&, const Device&)) {
+    for (const Types types : all_types) {
+      KernelInfo info{name, types, architectures};
+      info.batched = true;
+      info.reference = true;
+      const Registration registration({info, offer});
+    }
+  }
+};
+
+}  // namespace gemm::reference
