@@ -51,6 +51,9 @@ class Timer {
 /// is given. It owns the flush buffer: make one and keep it.
 std::unique_ptr<Timer> make_device_timer(const Device& device, const Method& method = {});
 
+/// The size of a device timer's flush buffer.
+size_t flush_bytes(const Device& device, Cache cache);
+
 /// The host's clock, for kernels that have finished when their launch returns.
 std::unique_ptr<Timer> make_host_timer();
 

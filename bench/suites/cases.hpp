@@ -23,6 +23,12 @@ struct Case {
 /// "f32/warptile/nn/64x64x64", then "/key:value" for all that is not the default.
 std::string name_of(const Case& item);
 
+/// The part of the name from the sizes on, which --shapes reads.
+std::string shape_of(const Case& item);
+
+/// A suite file with the distinct products of these cases.
+std::string to_csv(const std::vector<Case>& cases);
+
 /// The values of the flags with the same names. Empty means the default.
 struct Selection {
   std::vector<std::string> suites;  // names or files; without these and shapes: ladder, standard
@@ -32,6 +38,8 @@ struct Selection {
   std::vector<std::string> kernels;     // names, "loaded" or "all"
   /// Asked about the kernels that do not run by default; true adds the case. May be empty.
   std::function<bool(const Case&)> also;
+  /// Told of what was passed over, such as a log's FP64 calls. May be empty.
+  std::function<void(const std::string&)> warn;
 };
 
 /// The kernels of libgemm.so and of the packs given with --load.

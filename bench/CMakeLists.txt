@@ -1,0 +1,5 @@
+foreach(folder IN ITEMS measure suites app tune selftest)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()

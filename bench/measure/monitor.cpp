@@ -1,0 +1,101 @@
+// NVML is loaded at run time and its few calls are declared here, so no build needs its header.
+#include "measure/monitor.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace gemm::measure {
+namespace {
+
+constexpr int nvml_success = 0;
+constexpr int nvml_insufficient_size = 7;
+constexpr int nvml_function_not_found = 13;
+constexpr int nvml_clock_sm = 1;
+
+void* open_nvml() {
+  void* library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) return nullptr;
+  const auto init = reinterpret_cast<int (*)()>(dlsym(library, "nvmlInit_v2"));
+  return init != nullptr && init() == nvml_success ? library : nullptr;
+}
+
+void* nvml() {
+  static void* const library = open_nvml();
+  return library;
+}
+
+template <class... Arguments>
+int call(const char* name, Arguments... arguments) {
+  void* symbol = nvml() != nullptr ? dlsym(nvml(), name) : nullptr;
+  if (symbol == nullptr) return nvml_function_not_found;
+  return reinterpret_cast<int (*)(Arguments...)>(symbol)(arguments...);
+}
+
+std::optional<int> sm_clock(void* card) {
+  unsigned mhz = 0;
+  if (call("nvmlDeviceGetClockInfo", card, nvml_clock_sm, &mhz) != nvml_success) return {};
+  return static_cast<int>(mhz);
+}
+
+std::optional<std::string> throttle_reasons(void* card) {
+  for (const char* name :
+       {"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"}) {
+    uint64_t reasons = 0;
+    if (call(name, card, &reasons) == nvml_success) return throttle_names(reasons);
+  }
+  return {};
+}
+
+/// Counts and takes one off for this process: in a container, NVML's process ids are not ours.
+std::optional<int> other_processes(void* card) {
+  // With too little room NVML may answer with an upper bound, so give it plenty.
+  constexpr unsigned capacity = 128, words_per_entry = 4;
+  std::array<uint64_t, capacity * words_per_entry> entries{};
+  unsigned count = capacity;
+  const int status = call("nvmlDeviceGetComputeRunningProcesses_v3", card, &count, entries.data());
+  if (status != nvml_success && status != nvml_insufficient_size) return {};
+  return std::max(static_cast<int>(count) - 1, 0);
+}
+
+}  // namespace
+
+std::string throttle_names(uint64_t reasons) {
+  // Idling, and clocks that an administrator has set, are not throttling.
+  constexpr std::array<std::pair<uint64_t, const char*>, 5> known = {{{0x04, "power_cap"},
+                                                                      {0x08, "hardware_slowdown"},
+                                                                      {0x20, "software_thermal"},
+                                                                      {0x40, "hardware_thermal"},
+                                                                      {0x80, "power_brake"}}};
+  std::string names;
+  for (const auto& [bit, name] : known) {
+    if ((reasons & bit) == 0) continue;
+    if (!names.empty()) names += ',';
+    names += name;
+  }
+  return names;
+}
+
+void start_nvml() { nvml(); }
+
+CardMonitor::CardMonitor(const std::string& pci_bus_id) {
+  if (call("nvmlDeviceGetHandleByPciBusId_v2", pci_bus_id.c_str(), &card_) != nvml_success) {
+    card_ = nullptr;
+  }
+}
+
+CardState CardMonitor::read() const {
+  if (card_ == nullptr) return {};
+  return {sm_clock(card_), throttle_reasons(card_), other_processes(card_)};
+}
+
+std::string CardMonitor::driver_version() {
+  constexpr unsigned capacity = 80;
+  std::array<char, capacity> text{};
+  return call("nvmlSystemGetDriverVersion", text.data(), capacity) == nvml_success ? text.data()
+                                                                                   : "";
+}
+
+}  // namespace gemm::measure

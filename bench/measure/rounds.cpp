@@ -1,0 +1,74 @@
+#include "measure/rounds.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gemm::measure {
+namespace {
+
+bool finished(int rounds, double elapsed, const Budget& budget) {
+  if (rounds >= budget.max_rounds) return true;
+  if (rounds < budget.min_rounds || elapsed < budget.seconds) return false;
+  return rounds == budget.min_rounds || rounds % 2 == 0;
+}
+
+class HostTimer final : public Timer {
+ public:
+  std::vector<Timing> time(const std::vector<Launch>& launches, const Budget& budget) override {
+    return alternate(launches.size(), budget, [&](size_t index) {
+      const auto start = Clock::now();
+      launches[index](nullptr);
+      return Sample{seconds_since(start) * 1e6};
+    });
+  }
+};
+
+}  // namespace
+
+double interquartile_mean(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  const auto trim = static_cast<std::ptrdiff_t>((values.size() + 1) / 4);
+  const auto first = values.begin() + trim, last = values.end() - trim;
+  return std::accumulate(first, last, 0.0) / static_cast<double>(last - first);
+}
+
+Timing summarize(const std::vector<std::vector<Sample>>& groups) {
+  Timing timing;
+  int used_groups = 0, late = 0;
+  for (const auto& group : groups) {
+    if (group.empty()) continue;
+    std::vector<double> times;
+    times.reserve(group.size());
+    for (const Sample& sample : group) {
+      times.push_back(sample.us);
+      late += sample.late ? 1 : 0;
+    }
+    timing.us += interquartile_mean(times);
+    timing.launches += static_cast<int>(group.size());
+    ++used_groups;
+  }
+  timing.us /= std::max(used_groups, 1);
+  timing.blocks_host = 2 * late > timing.launches;
+  return timing;
+}
+
+std::vector<Timing> alternate(size_t count, const Budget& budget,
+                              const std::function<Sample(size_t)>& take_sample) {
+  std::vector samples(count, std::vector<std::vector<Sample>>(2));
+  std::vector<size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  const auto start = Clock::now();
+  int rounds = 0;
+  do {
+    for (const size_t index : order) samples[index][rounds % 2].push_back(take_sample(index));
+    if (count > 1) std::swap(order[0], order[1]);
+  } while (!finished(++rounds, seconds_since(start), budget));
+
+  std::vector<Timing> timings(count);
+  std::transform(samples.begin(), samples.end(), timings.begin(), summarize);
+  return timings;
+}
+
+std::unique_ptr<Timer> make_host_timer() { return std::make_unique<HostTimer>(); }
+
+}  // namespace gemm::measure

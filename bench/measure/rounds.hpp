@@ -1,0 +1,36 @@
+// The order of launches and the statistics over them: all of timing that needs no clock of its own.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "measure/timer.hpp"
+
+namespace gemm::measure {
+
+using Clock = std::chrono::steady_clock;
+
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// One timed launch.
+struct Sample {
+  double us = 0;
+  bool late = false;  // the device stopped waiting before the host had enqueued everything
+};
+
+/// The mean of the middle half. Unlike a median, it resolves less than one tick of the timer.
+double interquartile_mean(std::vector<double> values);
+
+/// Gives each group of samples the same weight, however many it holds. Empty groups have none.
+Timing summarize(const std::vector<std::vector<Sample>>& groups);
+
+/// Takes samples in rounds, in the orders 0 1 2 ... and 1 0 2 ..., and weighs both orders equally.
+/// Unless it stops at `min_rounds` or `max_rounds`, it runs both equally often.
+std::vector<Timing> alternate(size_t count, const Budget& budget,
+                              const std::function<Sample(size_t index)>& take_sample);
+
+}  // namespace gemm::measure

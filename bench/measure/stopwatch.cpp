@@ -1,0 +1,73 @@
+#include "measure/stopwatch.hpp"
+
+#include "gemm/cuda_check.hpp"
+
+namespace gemm::measure {
+namespace {
+
+// About 2 ms. A launcher that waits for the device gets its turn after this, not a deadlock.
+constexpr int64_t max_spin_cycles = 4'000'000;
+
+std::shared_ptr<CUevent_st> make_event() {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreate(&event), "creating a timing event");
+  return {event, cudaEventDestroy};
+}
+
+std::shared_ptr<SpinFlags> make_spin_flags() {
+  void* memory = nullptr;
+  check_cuda(cudaHostAlloc(&memory, sizeof(SpinFlags), cudaHostAllocMapped),
+             "allocating the spin kernel's flags");
+  return {new (memory) SpinFlags{0, 0}, cudaFreeHost};
+}
+
+}  // namespace
+
+size_t flush_bytes(const Device& device, Cache cache) {
+  // L2 does not evict in strict order of age, so reading its size once would leave lines behind.
+  return cache == Cache::cold ? 3 * device.l2_bytes : 0;
+}
+
+CacheFlusher::CacheFlusher(const Device& device, Cache cache)
+    : bytes_(flush_bytes(device, cache)), sm_count_(device.sm_count) {
+  if (bytes_ == 0) return;
+  void* memory = nullptr;
+  check_cuda(cudaMalloc(&memory, bytes_), "allocating the buffer that flushes L2");
+  zeros_.reset(memory, cudaFree);
+  check_cuda(cudaMemset(memory, 0, bytes_), "clearing the buffer that flushes L2");
+}
+
+void CacheFlusher::enqueue() const {
+  if (zeros_) enqueue_flush(zeros_.get(), bytes_, sm_count_);
+}
+
+Stopwatch::Stopwatch(const Device& device, Cache cache)
+    : flusher_(device, cache), flags_(make_spin_flags()) {
+  for (Slot& slot : slots_) slot = {make_event(), make_event()};
+  enqueue([](CUstream_st*) {});  // Loads the spin and flush kernels.
+  collect();
+}
+
+void Stopwatch::enqueue(const Launch& launch) {
+  Slot& slot = slots_[enqueued_ % depth];
+  const uint64_t ticket = ++enqueued_;
+  flusher_.enqueue();
+  enqueue_spin(flags_.get(), ticket, max_spin_cycles);
+  check_cuda(cudaGetLastError(), "launching the spin kernel");
+  check_cuda(cudaEventRecord(slot.start.get(), nullptr), "recording the start event");
+  launch(nullptr);
+  check_cuda(cudaEventRecord(slot.stop.get(), nullptr), "recording the stop event");
+  slot.late = flags_->expired == ticket;
+  flags_->released = ticket;
+}
+
+Sample Stopwatch::collect() {
+  const Slot& slot = slots_[collected_++ % depth];
+  check_cuda(cudaEventSynchronize(slot.stop.get()), "running a timed launch");
+  float milliseconds = 0;
+  check_cuda(cudaEventElapsedTime(&milliseconds, slot.start.get(), slot.stop.get()),
+             "reading the timing events");
+  return {milliseconds * 1e3, slot.late};
+}
+
+}  // namespace gemm::measure

@@ -1,0 +1,21 @@
+// The two kernels that run before a timed launch. Both go on the legacy default stream.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gemm::measure {
+
+/// Lies in host memory that the device can reach. Tickets only grow.
+struct SpinFlags {
+  volatile uint64_t released;  // the host has enqueued all that follows this ticket's spin
+  volatile uint64_t expired;   // the last ticket whose spin gave up
+};
+
+/// Holds the stream until `ticket` is released, or for `max_cycles` of the SM's clock.
+void enqueue_spin(SpinFlags* flags, uint64_t ticket, int64_t max_cycles);
+
+/// Reads a buffer of zeros. Writing it would leave dirty lines for the timed kernel to evict.
+void enqueue_flush(void* zeros, size_t bytes, int sm_count);
+
+}  // namespace gemm::measure

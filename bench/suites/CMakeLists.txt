@@ -1,0 +1,17 @@
+# Each CSV file here is a built-in suite: compiled into the programs, and installed as an example.
+file(GLOB suite_files CONFIGURE_DEPENDS *.csv)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${suite_files})
+set(GEMM_SUITE_ENTRIES "")
+foreach(suite_file IN LISTS suite_files)
+  cmake_path(GET suite_file STEM name)
+  file(READ "${suite_file}" text)
+  string(APPEND GEMM_SUITE_ENTRIES "\n      {\"${name}\", R\"csv(${text})csv\"},")
+endforeach()
+configure_file(builtin.cpp.in builtin.cpp @ONLY)
+
+add_library(gemm_suites STATIC
+  cases.cpp cublas_log.cpp names.cpp shape.cpp source.cpp table.cpp text.cpp
+  "${CMAKE_CURRENT_BINARY_DIR}/builtin.cpp")
+target_include_directories(gemm_suites PUBLIC ..)
+target_link_libraries(gemm_suites PUBLIC gemm_host PRIVATE fmt::fmt)
+target_compile_options(gemm_suites PRIVATE -O1)

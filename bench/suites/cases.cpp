@@ -1,0 +1,176 @@
+#include "suites/cases.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <stdexcept>
+#include <tuple>
+
+#include "suites/shape.hpp"
+#include "suites/source.hpp"
+#include "suites/text.hpp"
+
+namespace gemm::suites {
+namespace {
+
+constexpr Transposes nn{false, false}, nt{false, true};
+// A host kernel would take minutes at the ladder's own sizes.
+constexpr std::string_view host_ladder_shape = "128x128x128";
+
+template <class T, class U>
+bool contains(const std::vector<T>& values, const U& value) {
+  return std::find(values.begin(), values.end(), value) != values.end();
+}
+
+struct Entry {
+  KernelInfo info;
+  bool loaded;
+};
+
+/// Rungs in their order, then other kernels, then the references.
+std::vector<Entry> in_display_order(const Catalog& catalog) {
+  std::vector<Entry> entries;
+  entries.reserve(catalog.builtin.size() + catalog.loaded.size());
+  for (const KernelInfo& info : catalog.builtin) entries.push_back({info, false});
+  for (const KernelInfo& info : catalog.loaded) entries.push_back({info, true});
+  const auto rank = [](const Entry& e) {
+    return std::tuple(e.loaded, e.info.reference, e.info.rung == 0, e.info.rung);
+  };
+  std::stable_sort(entries.begin(), entries.end(),
+                   [&](const Entry& l, const Entry& r) { return rank(l) < rank(r); });
+  return entries;
+}
+
+void require_known(const std::vector<std::string>& kernels, const std::vector<Entry>& entries) {
+  std::vector<std::string> known = {"all", "loaded"};
+  for (const Entry& entry : entries) known.push_back(entry.info.name);
+  for (const std::string& name : kernels) {
+    if (contains(known, name)) continue;
+    const std::string close = nearest(name, known);
+    throw std::invalid_argument(fmt::format("there is no kernel {}; {}", quote(name),
+                                            close.empty()
+                                                ? "`gemm_bench --benchmark_list_tests` shows them"
+                                                : "the nearest names are " + close));
+  }
+}
+
+/// Gathers cases, each name once, grouped by problem in the order in which problems first come.
+class Selector {
+ public:
+  Selector(const Selection& selection, const Catalog& catalog)
+      : selection_(selection), entries_(in_display_order(catalog)) {
+    require_known(selection.kernels, entries_);
+    for (const auto& name : selection.types) types_.push_back(types_named(name));
+    for (const auto& name : selection.transposes) transposes_.push_back(transposes_named(name));
+  }
+
+  /// `suite` is a built-in suite's name, or empty for the user's own shapes.
+  void add(const std::string& suite, const std::vector<Shape>& shapes, bool for_host = false) {
+    for (const Types types : all_types) {
+      if (!types_.empty() && !contains(types_, types)) continue;
+      for (const Transposes transposes :
+           {nn, nt, Transposes{true, false}, Transposes{true, true}}) {
+        for (const Shape& shape : shapes) {
+          if (shape.types.value_or(types) != types) continue;
+          if (!takes_transposes(suite, shape, types, transposes)) continue;
+          add_kernels(suite, shape, problem_of(shape, types, transposes), for_host);
+        }
+      }
+    }
+  }
+
+  std::vector<Case> cases() const {
+    std::vector<Case> all;
+    for (const auto& group : groups_) all.insert(all.end(), group.begin(), group.end());
+    return all;
+  }
+
+ private:
+  bool takes_transposes(const std::string& suite, const Shape& shape, Types types,
+                        Transposes transposes) const {
+    if (!transposes_.empty() && !contains(transposes_, transposes)) return false;
+    if (shape.transposes) return *shape.transposes == transposes;
+    if (!transposes_.empty()) return true;
+    // FP8 tensor cores want K contiguous in both operands. Leading dimensions fit one layout only.
+    if (types == Types::e4m3 && !shape.ldb) return transposes == nt;
+    const bool both =
+        (suite == "standard" || suite == "random") && (types == Types::f16 || types == Types::bf16);
+    return transposes == nn || (both && transposes == nt);
+  }
+
+  /// For a shape that states no types, and without --types.
+  static bool is_default_types(const std::string& suite, const Entry& entry) {
+    const Types types = entry.info.types;
+    if (entry.loaded) return true;
+    if (entry.info.architectures.is_host()) return types == Types::f32;
+    if (suite == "llm") return types == Types::bf16;
+    if (suite == "attention") return types == Types::bf16 || types == Types::f32;
+    return entry.info.name != "auto" || (types != Types::f16_f32 && types != Types::f16_acc16);
+  }
+
+  bool runs_kernel(const std::string& suite, const Entry& entry, const Case& item) const {
+    const std::vector<std::string>& asked = selection_.kernels;
+    const KernelInfo& info = entry.info;
+    if (!asked.empty()) {
+      return contains(asked, info.name) || contains(asked, "all") ||
+             (entry.loaded && contains(asked, "loaded"));
+    }
+    if (suite == "ladder" ? info.rung > 0 || info.reference : info.name == "auto") return true;
+    return entry.loaded || (selection_.also && selection_.also(item));
+  }
+
+  void add_kernels(const std::string& suite, const Shape& shape, const Problem& problem,
+                   bool for_host) {
+    for (const Entry& entry : entries_) {
+      if (entry.info.types != problem.types) continue;
+      if (!suite.empty() && entry.info.architectures.is_host() != for_host) continue;
+      if (types_.empty() && !shape.types && !is_default_types(suite, entry)) continue;
+      const Case item{entry.info.name, problem, shape.alpha, shape.beta, shape.label};
+      if (runs_kernel(suite, entry, item)) insert(item);
+    }
+  }
+
+  void insert(const Case& item) {
+    if (!names_.insert(name_of(item)).second) return;
+    if (names_.size() > max_cases) {
+      throw std::invalid_argument(
+          fmt::format("over {} cases; choose fewer with --types or --kernels", max_cases));
+    }
+    const auto [group, is_new] = group_of_.try_emplace(to_string(item.problem), groups_.size());
+    if (is_new) groups_.emplace_back();
+    groups_[group->second].push_back(item);
+  }
+
+  const Selection& selection_;
+  std::vector<Entry> entries_;
+  std::vector<Types> types_;
+  std::vector<Transposes> transposes_;
+  std::set<std::string> names_;
+  std::map<std::string, size_t> group_of_;
+  std::vector<std::vector<Case>> groups_;
+};
+
+}  // namespace
+
+std::vector<Case> select_cases(const Selection& selection, const Catalog& catalog) {
+  Selector selector(selection, catalog);
+  std::vector<std::string> suites = selection.suites;
+  if (suites.empty() && selection.shapes.empty()) suites = {"ladder", "standard"};
+  for (const std::string& suite : suites) {
+    if (suite == "ladder") selector.add(suite, parse_shapes(host_ladder_shape), true);
+    selector.add(builtin_suites().count(suite) > 0 ? suite : "", read_suite(suite, selection.warn));
+  }
+  std::vector<Shape> shapes;
+  for (const std::string& text : selection.shapes) {
+    for (Shape& shape : parse_shapes(text)) shapes.push_back(std::move(shape));
+    if (shapes.size() > max_shapes) {
+      throw std::invalid_argument(fmt::format("--shapes gives over {} shapes", max_shapes));
+    }
+  }
+  selector.add("", shapes);
+  return selector.cases();
+}
+
+}  // namespace gemm::suites

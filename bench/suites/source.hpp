@@ -1,0 +1,21 @@
+// Where a suite comes from: the program itself, a table in a file, or a cuBLAS log.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "suites/shape.hpp"
+
+namespace gemm::suites {
+
+/// The text of each CSV file in this folder, by its name without the extension.
+const std::map<std::string, std::string_view>& builtin_suites();
+
+/// A built-in suite's name wins over a file's; "./standard" names the file.
+std::vector<Shape> read_suite(const std::string& name_or_path,
+                              const std::function<void(const std::string&)>& warn = {});
+
+}  // namespace gemm::suites
