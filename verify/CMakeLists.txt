@@ -1,1 +1,3 @@
 add_subdirectory(oracle)
+add_subdirectory(isolation)
+add_subdirectory(app)

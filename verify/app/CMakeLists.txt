@@ -1,0 +1,19 @@
+add_library(gemm_verify_cases STATIC cases.cpp config_sample.cpp)
+target_link_libraries(gemm_verify_cases PUBLIC gemm_oracle)
+
+add_executable(gemm_verify
+  checks.cpp examiner.cpp main.cpp options.cpp printer.cpp runner.cpp subjects.cpp)
+target_compile_definitions(gemm_verify PRIVATE GEMM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gemm_verify PRIVATE
+  gemm_verify_cases gemm_isolation CLI11::CLI11 fmt::fmt GTest::gtest)
+add_dependencies(gemm_verify gemm)
+# The oracle and the kernels do all the work; optimising the rest would only slow the build.
+target_compile_options(gemm_verify_cases PRIVATE -O0)
+target_compile_options(gemm_verify PRIVATE -O0)
+
+if(GEMM_BUILD_TESTS)
+  # One process for all kernels: starting CUDA takes longer than most of their tests.
+  add_test(NAME gemm_verify.host COMMAND gemm_verify --kernels=cpu_reference)
+  add_test(NAME gemm_verify.gpu COMMAND gemm_verify "--gtest_filter=-*/cpu_reference")
+  set_tests_properties(gemm_verify.gpu PROPERTIES SKIP_RETURN_CODE 4 RESOURCE_LOCK gpu)
+endif()

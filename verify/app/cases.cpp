@@ -1,0 +1,241 @@
+// Lists of problems, built from shapes, transposes and ways to lie in memory.
+#include "app/cases.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <random>
+
+namespace gemm::verify {
+namespace {
+
+using oracle::Distribution;
+using oracle::with_offset;
+
+struct Shape {
+  int64_t m, n, k, batch = 1;
+};
+using Shapes = std::initializer_list<Shape>;
+
+enum Transposes { nn, nt, tn, tt };
+constexpr std::initializer_list<Transposes> all_transposes = {nn, nt, tn, tt};
+
+Problem dense(Types types, Shape s, Transposes t = nn) {
+  return dense_problem(types, s.m, s.n, s.k, t == tn || t == tt, t == nt || t == tt, s.batch);
+}
+
+/// Sets each leading dimension from the length and element size of its rows, and strides to match.
+template <class Rule>
+Problem with_rows(Problem p, Rule rule) {
+  const auto lay_out = [&](const Storage& s, int64_t& ld, int64_t& stride) {
+    ld = rule(std::max<int64_t>(s.cols, 1), size_of(s.element));
+    stride = p.batch > 1 ? s.rows * ld : 0;
+  };
+  lay_out(p.a(), p.lda, p.stride_a);
+  lay_out(p.b(), p.ldb, p.stride_b);
+  lay_out(p.c(), p.ldc, p.stride_c);
+  return p;
+}
+
+Problem padded(const Problem& p, int64_t elements) {
+  return with_rows(p, [&](int64_t length, int) { return length + elements; });
+}
+
+Problem pitched(const Problem& p, int bytes) {
+  return with_rows(p, [&](int64_t length, int size) {
+    return (length * size + bytes - 1) / bytes * bytes / size;
+  });
+}
+
+Problem column_major(Problem p) {
+  p.column_major = true;
+  return padded(p, 0);
+}
+
+Case on(Distribution distribution, const Problem& p, float alpha = 1, float beta = 0) {
+  return {p, alpha, beta, 0, distribution};
+}
+
+Case exact(const Problem& p, float alpha = 1, float beta = 0) {
+  return on(Distribution::integers, p, alpha, beta);
+}
+
+/// The values that show most: FP16 sums round so coarsely that only exact ones reveal a lost term.
+Case telling(const Problem& p, float alpha = 1, float beta = 0) {
+  return p.types == Types::f16_acc16 ? exact(p, alpha, beta)
+                                     : on(Distribution::normal, p, alpha, beta);
+}
+
+/// Calls `add` for each shape in each of the transposes.
+template <class Add>
+void for_each(Types types, Shapes shapes, std::initializer_list<Transposes> transposes, Add add) {
+  for (const Shape& shape : shapes) {
+    for (const Transposes t : transposes) add(dense(types, shape, t));
+  }
+}
+
+/// The matrices of each operand side by side in its rows, as attention heads lie.
+Problem interleaved(const Problem& given) {
+  Problem p = with_rows(given, [&](int64_t length, int) { return length * given.batch; });
+  p.stride_a = p.a().cols;
+  p.stride_b = p.b().cols;
+  p.stride_c = p.c().cols;
+  return p;
+}
+
+}  // namespace
+
+Cases edge_cases(Types types) {
+  const Shapes shapes = {{1, 1, 1},      {3, 3, 3},       {9, 9, 9},       {65, 65, 65},
+                         {127, 129, 65}, {1, 257, 33},    {257, 1, 33},    {64, 64, 1},
+                         {16, 16, 16},   {144, 272, 80},  {128, 128, 128}, {256, 512, 384},
+                         {1, 1024, 512}, {16, 1024, 512}, {1024, 8, 512},  {33, 17, 4099}};
+  Cases cases;
+  for_each(types, shapes, all_transposes, [&](const Problem& p) {
+    cases.push_back(exact(p));
+    if (!p.trans_a) cases.push_back(on(Distribution::normal, p));
+  });
+  return cases;
+}
+
+Cases layout_cases(Types types) {
+  Cases cases;
+  for_each(types, {{256, 128, 64}, {512, 256, 128}}, {nn, nt}, [&](const Problem& p) {
+    cases.insert(cases.end(), {telling(padded(p, 8)), telling(with_offset(padded(p, 8), 1)),
+                               telling(padded(p, 64), 1, 1), telling(column_major(p))});
+  });
+  for_each(types, {{80, 48, 96}}, all_transposes, [&](const Problem& p) {
+    cases.insert(cases.end(), {telling(padded(p, 1), 1, 1), telling(with_offset(p, 2), 1, 1),
+                               telling(with_offset(p, 16)), telling(padded(column_major(p), 16))});
+    // One operand at a time spoils the alignment.
+    for (const auto alignment : {&Problem::align_a, &Problem::align_b, &Problem::align_c}) {
+      cases.push_back(telling(p));
+      cases.back().problem.*alignment = with_offset(p, 1).*alignment;
+    }
+  });
+  // Aligned rows that end within a vector.
+  for_each(types, {{67, 45, 51}}, all_transposes, [&](const Problem& p) {
+    cases.insert(cases.end(), {telling(pitched(p, 512)), telling(pitched(p, 16), 1, 1),
+                               telling(with_offset(column_major(p), 1))});
+  });
+  return cases;
+}
+
+Cases scalar_cases(Types types) {
+  Cases cases;
+  for_each(types, {{65, 65, 65}, {48, 80, 32}, {256, 256, 128}}, {nn, nt}, [&](const Problem& p) {
+    cases.insert(cases.end(),
+                 {exact(p, 2, 0), exact(p, 1, 1), exact(p, -1, 2), exact(p, 0, 0), exact(p, 0, 1),
+                  exact(padded(p, 16), 0, -2), on(Distribution::normal, p, 0.75F, -1.25F)});
+  });
+  for_each(types, {{33, 17, 0}, {0, 17, 9}, {33, 0, 9}}, {nn}, [&](const Problem& p) {
+    cases.insert(cases.end(), {exact(p, 1, 0), exact(padded(column_major(p), 3), 1, 2)});
+  });
+  return cases;
+}
+
+Cases accuracy_cases(Types types) {
+  Cases cases;
+  for_each(types, {{128, 128, 8192}}, {nn, nt},
+           [&](const Problem& p) { cases.push_back(on(Distribution::normal, p)); });
+  for_each(types, {{64, 64, 256}, {256, 256, 256}, {256, 256, 16384}}, {nn, nt},
+           [&](const Problem& p) {
+             cases.push_back(on(Distribution::normal, p));
+             // A long FP16 sum of positive terms stalls, rightly, once they fall below its last
+             // bit.
+             if (types != Types::f16_acc16 || p.k <= 256)
+               cases.push_back(on(Distribution::positive, p));
+             if (p.k <= 256) cases.push_back(on(Distribution::near_identity, p));
+           });
+  return cases;
+}
+
+Cases batch_cases(Types types) {
+  Cases cases;
+  for_each(types, {{33, 17, 21, 3}, {48, 80, 32, 5}}, all_transposes, [&](const Problem& p) {
+    Problem shared_a = p;
+    shared_a.stride_a = 0;
+    Problem shared_b = column_major(p);
+    shared_b.stride_b = 0;
+    Problem gaps = padded(p, 16);
+    for (int64_t* stride : {&gaps.stride_a, &gaps.stride_b, &gaps.stride_c}) *stride += 1;
+    cases.insert(cases.end(), {telling(p), telling(shared_a, 2, -1), telling(shared_b),
+                               telling(gaps, 1, 1), telling(interleaved(p))});
+  });
+  // Several waves, a deep K, and more matrices than a grid's y or z can count.
+  const Shapes many = {{256, 256, 64, 96}, {1, 128, 2048, 8}, {16, 16, 16, 66000}};
+  for_each(types, many, {nn, nt}, [&](const Problem& p) { cases.push_back(telling(p)); });
+  return cases;
+}
+
+Cases large_cases(Types types) {
+  Cases cases;
+  // The last two have more rows or columns of small tiles than a grid's y can count.
+  const Shapes shapes = {{4096, 4096, 512}, {2049, 4095, 509}, {16, 8192, 4096}, {8192, 16, 4096},
+                         {256, 256, 32768}, {2100000, 16, 16}, {16, 2100000, 16}};
+  for_each(types, shapes, {nn, nt}, [&](const Problem& p) { cases.push_back(telling(p)); });
+  for_each(types, {{2064, 4112, 528}}, all_transposes,
+           [&](const Problem& p) { cases.push_back(telling(p, -1, 2)); });
+  return cases;
+}
+
+Cases huge_output_cases(Types types) {
+  return {exact(dense(types, {65664, 32768, 16}, types == Types::e4m3 ? nt : nn))};
+}
+
+Cases extreme_cases(Types types) {
+  Cases cases;
+  for_each(types, {{67, 45, 51}, {256, 256, 512}, {2048, 2048, 1024}}, {nn}, [&](const Problem& p) {
+    cases.insert(cases.end(), {on(Distribution::wide_range, p), on(Distribution::subnormal, p),
+                               on(Distribution::huge, p), on(Distribution::non_finite, p)});
+  });
+  return cases;
+}
+
+Cases random_cases(Types types, uint64_t seed) {
+  constexpr int count = 48;
+  constexpr double largest_size = 1500;
+  std::mt19937_64 random(seed);
+  const auto pick = [&](std::initializer_list<int> choices) {
+    return choices.begin()[random() % choices.size()];
+  };
+  Cases cases;
+  for (int i = 0; i < count; ++i) {
+    const int64_t step = pick({1, 1, 8, 16, 128});
+    const auto size = [&] {
+      const double exponent = static_cast<double>(random() % 1024) / 1024;
+      return (static_cast<int64_t>(std::pow(largest_size, exponent)) + step - 1) / step * step;
+    };
+    Problem p = dense(types, {size(), size(), size()}, Transposes(pick({nn, nn, nt, nt, tn, tt})));
+    if (pick({0, 0, 0, 1}) != 0) p = column_major(p);
+    p = padded(p, pick({0, 0, 0, 0, 3, 16}));
+    p = with_offset(p, pick({0, 0, 0, 0, 1, 4}));
+    const auto alpha = static_cast<float>(pick({1, 1, -1, 2}));
+    cases.push_back(telling(p, alpha, static_cast<float>(pick({0, 0, 1, -2}))));
+  }
+  return cases;
+}
+
+Cases config_probes(Types types) {
+  Cases cases;
+  for_each(types, {{272, 304, 208}}, all_transposes, [&](const Problem& p) {
+    cases.push_back(telling(p, 2, p.trans_a == p.trans_b ? 0 : -1));
+  });
+  const Shapes shapes = {{3, 3, 3},       {16, 16, 16},      {261, 131, 77},
+                         {512, 512, 256}, {2320, 2576, 336}, {144, 272, 4112},
+                         {7, 1040, 1040}, {1040, 48, 1040},  {144, 80, 528, 3}};
+  for_each(types, shapes, {nn, nt},
+           [&](const Problem& p) { cases.push_back(telling(p, 1, p.trans_b ? 1 : 0)); });
+  return cases;
+}
+
+Cases race_cases(Types types) {
+  Cases cases;
+  const Shapes shapes = {{1024, 1024, 256}, {64, 64, 64},     {256, 256, 128},  {2320, 2576, 336},
+                         {256, 256, 8192},  {16, 4096, 4096}, {1031, 1033, 517}};
+  for_each(types, shapes, {nn, nt},
+           [&](const Problem& p) { cases.push_back(on(Distribution::normal, p)); });
+  return cases;
+}
+
+}  // namespace gemm::verify

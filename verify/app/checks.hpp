@@ -1,0 +1,18 @@
+// The checks that gemm_verify applies. Each pair of a check and a kernel is one test.
+#pragma once
+
+#include <vector>
+
+#include "app/examiner.hpp"
+
+namespace gemm::verify {
+
+struct Check {
+  const char* name;
+  bool (*applies_to)(const Subject&, const Options&);
+  void (*run)(Examiner&);
+};
+
+const std::vector<Check>& all_checks();
+
+}  // namespace gemm::verify
