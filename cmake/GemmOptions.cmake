@@ -1,6 +1,6 @@
 # Options, languages and the settings that every target of the project shares.
 
-# The programs look for libgemm.so in ../lib, whatever the distribution's habit.
+# gemm_try looks in ../lib, whatever the distribution's habit.
 set(CMAKE_INSTALL_LIBDIR lib)
 include(GNUInstallDirs)
 

@@ -11,7 +11,6 @@ function(gemm_add_pack name)
   get_property(version_script GLOBAL PROPERTY GEMM_PACK_VERSION_SCRIPT)
 
   add_library(${name} SHARED ${arg_SOURCES})
-  target_compile_features(${name} PRIVATE cxx_std_17 cuda_std_17)
   target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
   # Nothing in a pack calls its entry point, so the linker would otherwise drop it.
   target_link_libraries(${name} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,gemm::sdk>" ${arg_LIBRARIES})

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Usage: gemm_try FILE.cu... [--pack=FILE] [--nvcc=FLAG]... [--build-only] [GEMM_BENCH_FLAG...]
+# Compiles kernels into a pack, then verifies them and times them beside cuBLAS.
+#   --pack=FILE   where the pack goes (default: lib<first file's name>.so in this folder)
+#   --nvcc=FLAG   one more flag for nvcc, such as --nvcc=-Iinclude
+#   --build-only  stop once the pack is built
+# Other flags go to gemm_bench. Exit codes are gemm_bench's; 2 if the files do not compile.
+# Examples:
+#   gemm_try my_sgemm.cu
+#   gemm_try my_sgemm.cu --shapes=512x512x512,4096x4096x4096 --benchmark_out=results.json
+set -euo pipefail
+
+self=$(realpath "$0")
+prefix=${self%/*/*}
+
+die() {
+  printf 'gemm_try: %s\n' "$*" >&2
+  exit 2
+}
+
+sources=() nvcc_flags=() bench_flags=() pack='' build_only=0
+for argument; do
+  case $argument in
+    -h | --help) sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$self" && exit ;;
+    --version) exec "$prefix/bin/gemm_bench" --version ;;
+    --pack=*) pack=${argument#*=} ;;
+    --nvcc=*) nvcc_flags+=("${argument#*=}") ;;
+    --build-only) build_only=1 ;;
+    -*) bench_flags+=("$argument") ;;
+    *)
+      [[ -f $argument ]] || die "there is no file $argument (a flag's value follows an =)"
+      sources+=("$argument")
+      ;;
+  esac
+done
+((${#sources[@]})) || die "name a .cu file; --help has examples"
+[[ -f $prefix/lib/libgemm_sdk.a ]] || die "this runs from an installed gemm: ci/build.sh --install=FOLDER"
+PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+command -v nvcc >/dev/null || die "nvcc is missing: put the CUDA Toolkit's bin folder on PATH"
+
+name=${sources[0]##*/}
+pack=${pack:-lib${name%.*}.so}
+[[ $pack == *.so ]] || die "--pack must name a .so file, not $pack"
+
+if [[ " ${nvcc_flags[*]}" != *\ -@(arch|gencode|-gpu-architecture|-generate-code)* ]]; then
+  # shellcheck source=ci/gpu.sh
+  source "$prefix/share/gemm/gpu.sh"
+  architectures=$(gpu_architectures)
+  for architecture in ${architectures:-80 90a}; do
+    nvcc_flags+=("-gencode=arch=compute_$architecture,code=sm_$architecture")
+  done
+fi
+
+# nvcc splits linker flags at spaces and commas, so it is given the installation by a plain name.
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+ln -s "$prefix" "$scratch/gemm"
+lib=$scratch/gemm/lib
+
+echo "Compiling $pack" >&2
+nvcc -std=c++17 -O3 -lineinfo -shared --threads=0 -Xcompiler=-fPIC,-fvisibility=hidden \
+  "-I$scratch/gemm/include" "${sources[@]}" -o "$scratch/pack.so" \
+  "-Xlinker=--whole-archive,$lib/libgemm_sdk.a,--no-whole-archive,$lib/libgemm_host.a" \
+  "-Xlinker=--version-script=$lib/cmake/gemm/pack.map,--no-undefined" "${nvcc_flags[@]}" ||
+  die "the kernel did not compile"
+mv -T -- "$scratch/pack.so" "$pack" || die "cannot write $pack"
+
+((build_only)) || "$prefix/bin/gemm_bench" "--load=$pack" "${bench_flags[@]}"

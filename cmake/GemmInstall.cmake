@@ -1,0 +1,49 @@
+# `cmake --install` and the CPack archive. Everything is found relative to the programs, so the
+# installed tree can be moved; only the CUDA Toolkit's libraries stay outside it.
+include(CMakePackageConfigHelpers)
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/gemm")
+set(data_folder "${CMAKE_INSTALL_DATADIR}/gemm")
+set(private_folder "${CMAKE_INSTALL_LIBDIR}/gemm")
+
+foreach(program IN ITEMS gemm_bench gemm_verify gemm_tune gemm_gate)
+  if(TARGET ${program})
+    set_target_properties(${program} PROPERTIES
+      INSTALL_RPATH "$ORIGIN/../${private_folder};${CUDAToolkit_LIBRARY_DIR}")
+    install(TARGETS ${program} RUNTIME_DEPENDENCY_SET program_libraries)
+    set(has_programs TRUE)
+  endif()
+endforeach()
+if(has_programs)
+  # These differ in name and ABI from one distribution to the next, so the programs bring their own.
+  install(RUNTIME_DEPENDENCY_SET program_libraries DESTINATION "${private_folder}"
+          PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|gtest|gmock)" PRE_EXCLUDE_REGEXES ".")
+endif()
+
+if(TARGET gemm)
+  set_target_properties(gemm PROPERTIES INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+  set_target_properties(gemm_host PROPERTIES EXPORT_NAME host)
+  set_target_properties(gemm_sdk PROPERTIES EXPORT_NAME sdk)
+  install(TARGETS gemm gemm_host gemm_sdk EXPORT gemmTargets)
+  install(EXPORT gemmTargets NAMESPACE gemm:: DESTINATION "${package_folder}")
+  install(DIRECTORY kernels/include/gemm TYPE INCLUDE)
+  write_basic_package_version_file(gemmConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+  install(FILES cmake/gemmConfig.cmake cmake/GemmPack.cmake kernels/core/pack.map
+                "${PROJECT_BINARY_DIR}/gemmConfigVersion.cmake" DESTINATION "${package_folder}")
+  install(DIRECTORY examples DESTINATION "${data_folder}")
+endif()
+
+if(TARGET gemm_bench)
+  install(PROGRAMS ci/gemm_try.sh TYPE BIN RENAME gemm_try)
+  install(FILES ci/gpu.sh DESTINATION "${data_folder}")
+  file(GLOB suites CONFIGURE_DEPENDS bench/suites/*.csv)
+  install(FILES ${suites} DESTINATION "${data_folder}/suites")
+endif()
+if(TARGET gemm_cutlass)
+  install(TARGETS gemm_cutlass)
+endif()
+install(DIRECTORY docs/ DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME "gemm-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+include(CPack)
