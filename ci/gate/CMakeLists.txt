@@ -1,0 +1,22 @@
+# gemm_gate. It knows only the result format, and builds without CUDA.
+add_library(gemm_gate_core STATIC
+  io/files.cpp io/json_parser.cpp io/json_record.cpp io/text.cpp
+  input/baseline.cpp input/case_name.cpp input/context.cpp input/estimate.cpp input/policy.cpp
+  input/rows.cpp input/run.cpp input/shards.cpp
+  judge/accept.cpp judge/causes.cpp judge/comparison.cpp judge/noise.cpp judge/timing.cpp
+  report/machine.cpp report/markdown.cpp report/terminal.cpp report/wording.cpp
+  cli/commands.cpp)
+target_include_directories(gemm_gate_core PUBLIC .)
+target_link_libraries(gemm_gate_core
+  PUBLIC fmt::fmt
+  PRIVATE nlohmann_json::nlohmann_json Boost::headers Threads::Threads)
+# Only the parser repays the build time of full optimisation.
+target_compile_options(gemm_gate_core PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
+set_source_files_properties(io/json_parser.cpp PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O2>")
+set_source_files_properties(judge/noise.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(gemm_gate cli/main.cpp)
+target_link_libraries(gemm_gate PRIVATE gemm_gate_core CLI11::CLI11)
+target_compile_definitions(gemm_gate PRIVATE GEMM_GATE_VERSION="${PROJECT_VERSION}")
+# Optimising the parsing of a dozen flags would double this program's build time.
+target_compile_options(gemm_gate PRIVATE -O0)

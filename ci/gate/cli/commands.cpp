@@ -1,0 +1,147 @@
+// The subcommands: each reads its files, calls the logic and writes what was asked for.
+#include "cli/commands.hpp"
+
+#include <cstdio>
+#include <future>
+
+#include "input/baseline.hpp"
+#include "input/context.hpp"
+#include "input/shards.hpp"
+#include "io/files.hpp"
+#include "io/text.hpp"
+#include "judge/accept.hpp"
+#include "judge/comparison.hpp"
+#include "report/formats.hpp"
+
+namespace gemm::gate {
+namespace {
+
+void print(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+void protect_inputs(const Arguments& arguments, const std::string& baseline) {
+  std::vector<std::string> inputs = arguments.results;
+  inputs.insert(inputs.end(), {baseline, arguments.recheck, arguments.policy});
+  for (const std::string& output : {arguments.out, arguments.markdown, arguments.junit,
+                                    arguments.json, arguments.suspects, arguments.ladder_svg}) {
+    for (const std::string& input : inputs) {
+      if (same_file(output, input)) refuse("{}: is an input too; write to another file", output);
+    }
+  }
+}
+
+Run read_baseline(const std::string& place, const Run& results) {
+  const std::string path = baseline_path(place, results);
+  if (is_folder(place) && !has_content(path)) {
+    refuse("{}: no baseline for this GPU; record one with `gemm_gate accept {} RESULTS...`", path,
+           place);
+  }
+  return read_run(is_folder(place) ? path : place);
+}
+
+struct Sides {
+  std::optional<Run> baseline;  // None against another build
+  Run results;
+
+  Comparison compare(const Run& run, const CompareOptions& options) const {
+    return baseline ? gate::compare(*baseline, run, options) : compare_paired(run, options);
+  }
+};
+
+Sides read_sides(const Arguments& arguments) {
+  const std::string& results_path = arguments.results.front();
+  if (arguments.paired) return {std::nullopt, read_results(results_path)};
+  if (is_folder(arguments.baseline)) {
+    Run results = read_results(results_path);
+    return {read_baseline(arguments.baseline, results), std::move(results)};
+  }
+  // Parsing takes nearly all the time, so two large files are read side by side.
+  std::future<Run> baseline = std::async(read_run, arguments.baseline);
+  Run results = read_results(results_path);
+  return {baseline.get(), std::move(results)};
+}
+
+Run read_recheck(const std::string& path, const Run& first) {
+  if (same_file(path, first.path)) refuse("{}: a recheck must be a second measurement", path);
+  Run second = read_results(path);
+  require_comparable(first, second, "Measure the suspects again with the same settings.");
+  if (differ_in(first, second, "commit")) {
+    refuse("{}: is of another commit than {}; a recheck measures the same build", path, first.path);
+  }
+  return second;
+}
+
+void write_reports(const Arguments& arguments, const Comparison& comparison) {
+  if (!arguments.markdown.empty()) write_text(arguments.markdown, markdown_report(comparison));
+  if (!arguments.junit.empty()) write_text(arguments.junit, junit_report(comparison));
+  if (!arguments.json.empty()) write_text(arguments.json, json_report(comparison));
+  if (!arguments.suspects.empty()) write_text(arguments.suspects, suspects_filter(comparison));
+}
+
+std::vector<Run> read_distinct_results(const std::vector<std::string>& paths) {
+  std::vector<Run> runs;
+  for (const std::string& path : paths) {
+    for (const Run& earlier : runs) {
+      if (same_file(earlier.path, path)) refuse("{}: is given twice; a run counts once", path);
+    }
+    runs.push_back(read_results(path));
+  }
+  return runs;
+}
+
+void print_acceptance(const std::string& path, const Acceptance& result, std::size_t runs) {
+  if (!result.updated.empty()) print("Updated:" + listing(result.updated) + "\n");
+  if (!result.removed.empty()) {
+    print("Removed, as these runs lack them (--subset keeps them):" + listing(result.removed) +
+          "\n");
+  }
+  if (runs < 3) print("warning: it takes three or more runs to show the noise between runs\n");
+  print(fmt::format("{}: {} added, {} updated, {} removed, {} kept, from {}\n", one_line(path),
+                    result.added.size(), result.updated.size(), result.removed.size(), result.kept,
+                    count_of(runs, "run")));
+}
+
+}  // namespace
+
+ExitCode run_compare(const Arguments& arguments) {
+  CompareOptions options{load_policy(arguments.policy, arguments.threshold), arguments.subset,
+                         arguments.report_only};
+  const Sides sides = read_sides(arguments);
+  protect_inputs(arguments, sides.baseline ? sides.baseline->path : "");
+  Comparison comparison = sides.compare(sides.results, options);
+  Run second;
+  if (!arguments.recheck.empty()) {
+    second = read_recheck(arguments.recheck, sides.results);
+    options.subset = true;
+    apply_recheck(comparison, sides.compare(second, options));
+  }
+  print(terminal_report(comparison));
+  write_reports(arguments, comparison);
+  return comparison.exit_code();
+}
+
+ExitCode run_accept(const Arguments& arguments) {
+  const AcceptOptions options{load_policy(arguments.policy, arguments.threshold), arguments.subset,
+                              arguments.allow_noisy};
+  const std::vector<Run> runs = read_distinct_results(arguments.results);
+  const std::string path = baseline_path(arguments.baseline, runs.front());
+  std::optional<Run> old;
+  if (has_content(path)) old = read_run(path);
+  const Acceptance result = accept(old, runs, options);
+  write_text(path, baseline_json(result.baseline));
+  print_acceptance(path, result, runs.size());
+  return ExitCode::pass;
+}
+
+ExitCode run_merge(const Arguments& arguments) {
+  protect_inputs(arguments, "");
+  write_text(arguments.out, merge_shards(arguments.results));
+  return ExitCode::pass;
+}
+
+ExitCode run_locate(const Arguments& arguments) {
+  const std::string path = baseline_path(arguments.baseline, read_run(arguments.results.front()));
+  print(path + "\n");
+  return has_content(path) ? ExitCode::pass : ExitCode::fail;
+}
+
+}  // namespace gemm::gate

@@ -1,0 +1,29 @@
+// A measured quantity with its noise. Noise is relative: a standard deviation of the logarithm.
+#pragma once
+
+#include <vector>
+
+#include "io/json.hpp"
+
+namespace gemm::gate {
+
+struct Estimate {
+  double value = unknown;
+  double spread = 0;  // Of one run's value
+  int runs = 1;       // That `value` is made of
+  int freedom = 0;    // Degrees of freedom behind `spread`; 0 when nothing was repeated
+
+  bool known() const { return value > 0; }
+};
+
+// `unknown` for no values.
+double median(std::vector<double> values);
+
+// One run's median. From five repetitions on, an outlier moves neither it nor its spread.
+Estimate from_repetitions(std::vector<double> values);
+Estimate from_aggregates(double middle, double standard_deviation, int repetitions);
+
+// Several runs' median, with the spread between them. Unknown ones are left out.
+Estimate from_runs(const std::vector<Estimate>& runs);
+
+}  // namespace gemm::gate

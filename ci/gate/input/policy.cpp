@@ -1,0 +1,70 @@
+// The policy file. It is written by hand, so a key that is not known is an error.
+#include "input/policy.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "io/error.hpp"
+#include "io/json.hpp"
+#include "io/text.hpp"
+
+namespace gemm::gate {
+namespace {
+
+constexpr std::string_view version_key = "gemm_policy_version";
+constexpr int policy_version = 1;
+
+void check_keys(const std::string& path, const Record& record,
+                const std::vector<std::string>& known) {
+  for (const Field& field : record.fields) {
+    if (std::find(known.begin(), known.end(), field.key) != known.end()) continue;
+    refuse("{}: unknown key {}; the keys here are {}", path, to_json(field.key), join(known, ", "));
+  }
+}
+
+double checked_percent(double percent, const std::string& what) {
+  if (percent >= 0 && percent <= 1e6) return percent;
+  refuse("{} must be a number of percent from 0 to 1000000, such as 2 or 0.5", what);
+}
+
+Policy read_policy(const std::string& path) {
+  std::vector<Record> rules;
+  const Record top = read_json(path, [&](const std::string& member, const Record& record) {
+    if (member == "cases") rules.push_back(record);
+  });
+  check_version(path, top, version_key, policy_version);
+  check_keys(path, top, {std::string(version_key), "threshold", "cases"});
+  Policy policy;
+  if (top.find("threshold")) {
+    policy.percent = checked_percent(top.number("threshold"), path + ": \"threshold\"");
+  }
+  for (const Record& rule : rules) {
+    check_keys(path, rule, {"match", "threshold", "why"});
+    const std::string pattern = rule.text("match");
+    if (pattern.empty()) refuse("{}: an entry of \"cases\" has no \"match\"", path);
+    const std::string what = fmt::format("{}: the \"threshold\" of {}", path, to_json(pattern));
+    policy.overrides.push_back({pattern, checked_percent(rule.number("threshold"), what)});
+  }
+  return policy;
+}
+
+}  // namespace
+
+bool Policy::Override::matches(const std::string& case_name) const {
+  return fnmatch(pattern.c_str(), case_name.c_str(), 0) == 0;
+}
+
+double Policy::threshold(const std::string& case_name) const {
+  const auto match = std::find_if(overrides.rbegin(), overrides.rend(),
+                                  [&](const Override& rule) { return rule.matches(case_name); });
+  return (match == overrides.rend() ? percent : match->percent) / 100;
+}
+
+Policy load_policy(const std::string& path, std::optional<double> percent) {
+  Policy policy = path.empty() ? Policy() : read_policy(path);
+  if (percent) policy.percent = checked_percent(*percent, "--threshold");
+  return policy;
+}
+
+}  // namespace gemm::gate

@@ -1,0 +1,231 @@
+// Folds Google Benchmark's rows, in any order and from any version, into cases.
+#include "input/rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "input/case_name.hpp"
+#include "io/error.hpp"
+#include "io/text.hpp"
+
+namespace gemm::gate {
+namespace {
+
+// Bounded so that no ratio of two figures can overflow.
+bool is_plausible(double figure) { return figure > 1e-100 && figure < 1e100; }
+
+int as_count(double number) { return number >= 0 && number < 1e9 ? static_cast<int>(number) : 0; }
+
+struct RowName {
+  std::string run_name;
+  std::string statistic;  // Empty for a repetition
+};
+
+// Before 1.5, only the end of its name says that a row is an aggregate.
+RowName name_of(const Record& row) {
+  RowName name{row.text("run_name"), row.text("aggregate_name")};
+  if (!name.run_name.empty()) return name;
+  name.run_name = row.text("name");
+  if (row.text("run_type") == "iteration") return name;
+  for (const std::string statistic : {"mean", "median", "stddev", "cv", "BigO", "RMS"}) {
+    if (!ends_with(name.run_name, "_" + statistic)) continue;
+    name.run_name.resize(name.run_name.size() - statistic.size() - 1);
+    name.statistic = statistic;
+    break;
+  }
+  return name;
+}
+
+// The first fault stays: no later row makes up for it.
+void mark(Case& item, Outcome outcome, std::string message) {
+  if (item.wrong()) return;
+  item.outcome = outcome;
+  item.message = std::move(message);
+}
+
+bool mark_if_not_run(Case& item, const Record& row) {
+  if (row.flag("error_occurred")) {
+    mark(item, Outcome::failed, row.text("error_message"));
+  } else if (row.flag("skipped")) {
+    mark(item, Outcome::skipped, row.text("skip_message"));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void mark_if_bad_time(Case& item, double time_us) {
+  if (is_plausible(time_us)) return;
+  mark(
+      item, Outcome::bad_time,
+      std::isnan(time_us) ? "its time is not a number" : fmt::format("its time is {} us", time_us));
+}
+
+void read_description(Case& item, const Record& row) {
+  item.traits = read_traits(row);
+  item.against_traits = read_traits(row, "against_");
+  item.rung = row.number("rung");
+  item.reproduce = row.text("reproduce");
+  item.profile = row.text("profile");
+}
+
+// Speeds are kept multiplied by the time, which every repetition agrees on, until it is known.
+void read_work(Case& item, const Record& row, double time_us) {
+  item.tflops = row.number("tflops") * time_us;
+  item.gbps = row.number("gbps") * time_us;
+}
+
+void read_card_state(CardState& card, const Record& row) {
+  const double clock = row.number("sm_clock_mhz");
+  if (clock > 0) card.sm_clock_mhz = std::fmin(card.sm_clock_mhz, clock);
+  card.other_processes = std::fmax(card.other_processes, row.number("other_processes"));
+  for (const std::string& reason : split(row.text("throttle_reasons"), ',')) {
+    if (card.throttle_reasons.find(reason) != std::string::npos) continue;
+    card.throttle_reasons += (card.throttle_reasons.empty() ? "" : ",") + reason;
+  }
+}
+
+}  // namespace
+
+void RowCollector::add(const Record& row) {
+  ++row_count_;
+  const RowName name = name_of(row);
+  if (name.run_name.empty()) refuse("{}: row {} has no \"name\"", path_, row_count_);
+  const bool is_aggregate = !name.statistic.empty() || row.text("run_type") == "aggregate";
+  if (name.statistic == "BigO" || name.statistic == "RMS") return;
+  Group& group = group_of(name.run_name, row);
+  if (mark_if_not_run(group.item, row)) return;
+  if (is_aggregate) {
+    add_aggregate(group, name.statistic, row);
+  } else {
+    add_repetition(group, row);
+  }
+}
+
+RowCollector::Group& RowCollector::group_of(const std::string& run_name, const Record& row) {
+  const int family = as_count(row.number("family_index"));
+  const int instance = as_count(row.number("per_family_instance_index"));
+  Group*& group = by_identity_[fmt::format("{} {} {}", family, instance, run_name)];
+  if (!group) {
+    group = &groups_.emplace_back();
+    group->registered = {family, instance};
+    group->item.run_name = run_name;
+    group->item.name = without_suffixes(run_name);
+    read_description(group->item, row);
+  }
+  return *group;
+}
+
+RowCollector::Sample RowCollector::read_sample(const Record& row) const {
+  const std::string unit = row.text("time_unit");
+  double time_us = row.number("real_time");
+  if (unit == "ns" || unit.empty()) {
+    time_us /= 1e3;
+  } else if (unit == "ms") {
+    time_us *= 1e3;
+  } else if (unit == "s") {
+    time_us *= 1e6;
+  } else if (unit != "us") {
+    refuse("{}: row {} has the time_unit {}, not ns, us, ms or s", path_, row_count_,
+           to_json(unit));
+  }
+  return {time_us, row.number("vs_cublas"), row.number("against_ratio")};
+}
+
+void RowCollector::add_repetition(Group& group, const Record& row) const {
+  Sample sample = read_sample(row);
+  mark_if_bad_time(group.item, sample.time_us);
+  if (row.find("against_ratio") && !is_plausible(sample.against_ratio)) {
+    mark(group.item, Outcome::bad_time, "its against_ratio is not a positive number");
+  }
+  // With the peer's own time, the changes of ours, the peer's and the ratio add up exactly.
+  const double peer_us = row.number("peer_us");
+  if (peer_us > 0) sample.vs_cublas = peer_us / sample.time_us;
+  group.repetitions.push_back(sample);
+  read_work(group.item, row, sample.time_us);
+  read_card_state(group.item.card, row);
+}
+
+void RowCollector::add_aggregate(Group& group, const std::string& statistic,
+                                 const Record& row) const {
+  if (statistic == "stddev") group.deviation = read_sample(row);
+  if (statistic != "median" && (statistic != "mean" || group.has_median)) return;
+  group.has_median = statistic == "median";
+  group.middle = read_sample(row);
+  // An aggregate counts only the repetitions that worked, which is all that shows a failed one.
+  const int asked = as_count(row.number("repetitions"));
+  group.aggregated = as_count(row.number("iterations"));
+  if (!group.repetitions.empty()) return;
+  if (group.aggregated > 0 && group.aggregated < asked) {
+    mark(group.item, Outcome::failed,
+         fmt::format("{} of its {} repetitions failed", asked - group.aggregated, asked));
+  }
+  read_work(group.item, row, group.middle.time_us);
+  read_card_state(group.item.card, row);
+}
+
+Estimate RowCollector::estimate(const Group& group, double Sample::* quantity) {
+  if (group.repetitions.empty()) {
+    if (!is_plausible(group.middle.*quantity)) return {};
+    return from_aggregates(group.middle.*quantity, group.deviation.*quantity, group.aggregated);
+  }
+  std::vector<double> values;
+  for (const Sample& sample : group.repetitions) {
+    if (is_plausible(sample.*quantity)) values.push_back(sample.*quantity);
+  }
+  return from_repetitions(std::move(values));
+}
+
+// Cases that differ only in their suffixes keep them; true duplicates are numbered.
+void RowCollector::separate_duplicates(std::vector<std::string>& warnings) {
+  std::unordered_map<std::string, std::vector<Group*>> by_name(groups_.size());
+  for (Group& group : groups_) by_name[group.item.name].push_back(&group);
+  std::size_t numbered = 0;
+  for (auto& [name, namesakes] : by_name) {
+    if (namesakes.size() == 1) continue;
+    std::stable_sort(namesakes.begin(), namesakes.end(),
+                     [](const Group* a, const Group* b) { return a->registered < b->registered; });
+    std::unordered_map<std::string, int> seen;
+    for (Group* group : namesakes) {
+      Case& item = group->item;
+      const int ordinal = ++seen[item.run_name];
+      item.name = ordinal == 1 ? item.run_name : fmt::format("{} #{}", item.run_name, ordinal);
+      if (ordinal > 1) ++numbered;
+    }
+  }
+  if (numbered == 0) return;
+  warnings.push_back(fmt::format("{} has {}; such cases are matched in order of registration",
+                                 path_, count_of(numbered, "duplicate name")));
+}
+
+std::vector<Case> RowCollector::finish(std::vector<std::string>& warnings) {
+  by_identity_.clear();
+  separate_duplicates(warnings);
+  std::vector<Case> cases;
+  cases.reserve(groups_.size());
+  std::size_t aggregates_only = 0;
+  for (; !groups_.empty(); groups_.pop_front()) {
+    Group& group = groups_.front();
+    Case& item = group.item;
+    if (item.measured() && group.repetitions.empty()) {
+      mark_if_bad_time(item, group.middle.time_us);
+      ++aggregates_only;
+    }
+    if (item.measured()) {
+      item.time_us = estimate(group, &Sample::time_us);
+      item.vs_cublas = estimate(group, &Sample::vs_cublas);
+      item.against_ratio = estimate(group, &Sample::against_ratio);
+    }
+    item.tflops /= item.time_us.value;
+    item.gbps /= item.time_us.value;
+    cases.push_back(std::move(item));
+  }
+  if (aggregates_only > 0) {
+    warnings.push_back(fmt::format(
+        "{} has only aggregates for {}, which cannot show an outlier or why a repetition failed",
+        path_, count_of(aggregates_only, "case")));
+  }
+  return cases;
+}
+
+}  // namespace gemm::gate

@@ -1,0 +1,50 @@
+// Folds Google Benchmark's rows, in any order and from any version, into cases.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "input/run.hpp"
+
+namespace gemm::gate {
+
+class RowCollector {
+ public:
+  explicit RowCollector(std::string path) : path_(std::move(path)) {}
+
+  void add(const Record& row);
+  std::vector<Case> finish(std::vector<std::string>& warnings);
+
+ private:
+  struct Sample {
+    double time_us = unknown;
+    double vs_cublas = unknown;
+    double against_ratio = unknown;
+  };
+
+  struct Group {
+    Case item;
+    std::pair<double, double> registered;  // Family and instance, which tell duplicates apart
+    std::vector<Sample> repetitions;
+    Sample middle;  // From the aggregates
+    Sample deviation;
+    int aggregated = 0;
+    bool has_median = false;
+  };
+
+  Group& group_of(const std::string& run_name, const Record& row);
+  Sample read_sample(const Record& row) const;
+  void add_repetition(Group& group, const Record& row) const;
+  void add_aggregate(Group& group, const std::string& statistic, const Record& row) const;
+  void separate_duplicates(std::vector<std::string>& warnings);
+  static Estimate estimate(const Group& group, double Sample::* quantity);
+
+  std::string path_;
+  std::size_t row_count_ = 0;
+  std::deque<Group> groups_;
+  std::unordered_map<std::string, Group*> by_identity_;
+};
+
+}  // namespace gemm::gate

@@ -1,0 +1,72 @@
+// Tells result files from baselines, and refuses what is neither.
+#include "input/run.hpp"
+
+#include "input/baseline.hpp"
+#include "input/rows.hpp"
+#include "io/error.hpp"
+
+namespace gemm::gate {
+
+Traits read_traits(const Record& row, const std::string& prefix) {
+  Traits traits;
+  for (std::size_t i = 0; i < trait_keys.size(); ++i) {
+    const Field* field = row.find(prefix + std::string(trait_keys[i]));
+    if (!field) continue;
+    traits.resize(trait_keys.size());
+    const bool is_fraction = field->kind == Field::Kind::number && field->number < 1;
+    traits[i] = is_fraction ? fmt::format("{:.3g}", field->number) : field->text();
+  }
+  return traits;
+}
+
+Run read_run(const std::string& path) {
+  Run run;
+  run.path = path;
+  RowCollector rows(path);
+  std::vector<Record> stored;
+  const Record top = read_json(path, [&](const std::string& member, const Record& record) {
+    if (member == "benchmarks") rows.add(record);
+    if (member == "cases") stored.push_back(record);
+    if (member != "context") return;
+    check_version(path, record, "gemm_format_version", results_version);
+    run.context = record;
+  });
+
+  check_version(path, top, baseline_version_key, baseline_version);
+  run.is_baseline = top.find(baseline_version_key) != nullptr;
+  if (!run.is_baseline && !top.find("benchmarks")) {
+    refuse("{}: has no \"benchmarks\"; give a file written by --benchmark_out=FILE", path);
+  }
+  run.cases = run.is_baseline ? baseline_cases(path, stored) : rows.finish(run.warnings);
+  run.complete = !top.find("complete") || top.flag("complete");
+  // A suite may have fewer cases than shards.
+  if (run.cases.empty() && run.complete && !run.context.find("shard")) {
+    refuse("{}: holds no cases", path);
+  }
+  return run;
+}
+
+Run read_results(const std::string& path) {
+  Run run = read_run(path);
+  if (run.is_baseline) refuse("{}: is a baseline, where results should be; check the order", path);
+  require_complete(run);
+  if (run.cases.empty()) refuse("{}: holds no cases", path);
+  return run;
+}
+
+void require_complete(const Run& run) {
+  if (!run.complete)
+    refuse("{}: the run is incomplete (it was interrupted); run it again", run.path);
+}
+
+CaseIndex::CaseIndex(const Run& run) {
+  cases_.reserve(run.cases.size());
+  for (const Case& item : run.cases) cases_.emplace(item.name, &item);
+}
+
+const Case* CaseIndex::find(std::string_view name) const {
+  const auto found = cases_.find(name);
+  return found == cases_.end() ? nullptr : found->second;
+}
+
+}  // namespace gemm::gate

@@ -1,0 +1,84 @@
+// What the gate knows of a run or a baseline, whatever file it came from.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "input/estimate.hpp"
+#include "io/json.hpp"
+
+namespace gemm::gate {
+
+constexpr int results_version = 1;
+
+// What ran and what it used: the values of `trait_keys`, or nothing in a plain file.
+using Traits = std::vector<std::string>;
+constexpr std::array<std::string_view, 7> trait_keys = {
+    "kernel", "config", "config_source", "registers", "local_bytes", "shared_bytes", "occupancy"};
+
+Traits read_traits(const Record& row, const std::string& prefix = "");
+
+// The card while a case ran, at its worst.
+struct CardState {
+  double sm_clock_mhz = unknown;
+  double other_processes = 0;
+  std::string throttle_reasons;
+};
+
+enum class Outcome { measured, skipped, failed, bad_time };
+
+struct Case {
+  std::string name;      // Without Google Benchmark's suffixes; unique in its run
+  std::string run_name;  // As the file has it
+  Outcome outcome = Outcome::measured;
+  std::string message;  // Why it was not measured
+
+  Estimate time_us;
+  Estimate vs_cublas;
+  Traits traits;
+  CardState card;
+
+  Estimate against_ratio;
+  Traits against_traits;
+
+  double tflops = unknown;
+  double gbps = unknown;
+  double rung = unknown;
+  std::string reproduce;
+  std::string profile;
+
+  bool measured() const { return outcome == Outcome::measured; }
+  bool wrong() const { return outcome == Outcome::failed || outcome == Outcome::bad_time; }
+};
+
+struct Run {
+  std::string path;
+  Record context;
+  std::vector<Case> cases;
+  bool is_baseline = false;
+  bool complete = true;
+  std::vector<std::string> warnings;
+};
+
+// Reads Google Benchmark's JSON, or a baseline.
+Run read_run(const std::string& path);
+
+// Reads a run that is to be judged or stored: not a baseline, and not interrupted.
+Run read_results(const std::string& path);
+
+void require_complete(const Run& run);
+
+// The cases of a run by name. The run must outlive it.
+class CaseIndex {
+ public:
+  explicit CaseIndex(const Run& run);
+  const Case* find(std::string_view name) const;
+
+ private:
+  std::unordered_map<std::string_view, const Case*> cases_;
+};
+
+}  // namespace gemm::gate

@@ -1,0 +1,31 @@
+// Turns runs into a baseline.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "input/policy.hpp"
+#include "input/run.hpp"
+
+namespace gemm::gate {
+
+struct AcceptOptions {
+  Policy policy;
+  bool subset = false;  // Keep the old cases that the runs lack
+  bool allow_noisy = false;
+};
+
+struct Acceptance {
+  Run baseline;
+  std::vector<std::string> added;
+  std::vector<std::string> updated;
+  std::vector<std::string> removed;
+  std::size_t kept = 0;
+};
+
+// Refuses wrong, disturbed and noisy results.
+Acceptance accept(const std::optional<Run>& old, const std::vector<Run>& runs,
+                  const AcceptOptions& options);
+
+}  // namespace gemm::gate

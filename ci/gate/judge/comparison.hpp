@@ -1,0 +1,79 @@
+// The outcome of a comparison: all that a report needs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "input/policy.hpp"
+#include "input/run.hpp"
+#include "io/error.hpp"
+#include "judge/noise.hpp"
+
+namespace gemm::gate {
+
+// Worst first.
+enum class Verdict {
+  wrong,
+  slower,
+  missing,
+  noisy,
+  environment,  // Slower, but the card or cuBLAS is the cause
+  faster,
+  added,
+  unchanged,
+  skipped,
+};
+
+inline constexpr std::array<Verdict, 9> all_verdicts = {
+    Verdict::wrong,  Verdict::slower, Verdict::missing,   Verdict::noisy,  Verdict::environment,
+    Verdict::faster, Verdict::added,  Verdict::unchanged, Verdict::skipped};
+
+std::string_view to_string(Verdict verdict);
+ExitCode exit_code(Verdict verdict);
+
+struct Finding {
+  std::string name;
+  Verdict verdict = Verdict::unchanged;
+  const Case* measured = nullptr;  // Into the run that was judged; null if it is not there
+  double before_us = unknown;
+  double threshold = 0;
+  std::optional<Change> time;
+  std::optional<Change> beside_cublas;  // Of our time over the peer's
+  std::vector<std::string> reasons;
+
+  double after_us() const { return measured ? measured->time_us.value : unknown; }
+  bool passes() const { return exit_code(verdict) == ExitCode::pass; }
+  bool is_suspect() const { return verdict == Verdict::slower || verdict == Verdict::noisy; }
+};
+
+struct Comparison {
+  std::string baseline;  // A path
+  std::string results;
+  bool paired = false;
+  bool report_only = false;
+  double threshold = 0;
+  Record context;
+  std::vector<Finding> findings;
+  std::vector<std::string> environment_changes;
+  std::vector<std::string> warnings;
+
+  std::size_t count(Verdict verdict) const;
+  ExitCode outcome() const;  // Whatever `report_only` says
+  ExitCode exit_code() const { return report_only ? ExitCode::pass : outcome(); }
+};
+
+struct CompareOptions {
+  Policy policy;
+  bool subset = false;
+  bool report_only = false;
+};
+
+// The runs must outlive the comparison.
+Comparison compare(const Run& baseline, const Run& results, const CompareOptions& options);
+Comparison compare_paired(const Run& results, const CompareOptions& options);
+
+// Gives each suspect the verdict of its second measurement. Nothing else is forgiven.
+void apply_recheck(Comparison& first, const Comparison& second);
+
+}  // namespace gemm::gate

@@ -1,0 +1,144 @@
+// The reports that programs read: JUnit, JSON and the filter of suspects.
+#include <cmath>
+
+#include "input/case_name.hpp"
+#include "io/text.hpp"
+#include "report/formats.hpp"
+#include "report/wording.hpp"
+
+namespace gemm::gate {
+namespace {
+
+constexpr int report_version = 1;
+
+// The element that marks a test case; empty for one that passes.
+std::string_view junit_mark(const Comparison& comparison, const Finding& finding) {
+  if (finding.verdict == Verdict::skipped) return "skipped";
+  if (finding.passes()) return {};
+  if (comparison.report_only) return "skipped";
+  return finding.verdict == Verdict::noisy ? "error" : "failure";
+}
+
+std::string junit_case(const Finding& finding, std::string_view mark) {
+  std::string summary(to_string(finding.verdict));
+  if (finding.time) summary += ", " + change_in_words(finding);
+  std::string details = escape_xml(summary);
+  for (const std::string& reason : finding.reasons) details += "\n" + escape_xml(reason);
+  for (const Command& command : commands(finding)) {
+    details += fmt::format("\n{}: {}", command.purpose, escape_xml(command.line));
+  }
+  const std::string body = mark.empty() ? fmt::format("<system-out>{}</system-out>", details)
+                                        : fmt::format("<{0} message=\"{1}\">{2}</{0}>", mark,
+                                                      escape_xml(summary), details);
+  return fmt::format(
+      "    <testcase classname=\"gemm_gate\" name=\"{}\" time=\"{:.9f}\">{}</testcase>\n",
+      escape_xml(finding.name), std::fmax(0, finding.after_us() / 1e6), body);
+}
+
+std::vector<std::string> quoted(const std::vector<std::string>& texts) {
+  std::vector<std::string> items;
+  items.reserve(texts.size());
+  for (const std::string& text : texts) items.push_back(to_json(text));
+  return items;
+}
+
+std::string json_number(double value) {
+  return std::isfinite(value) ? fmt::format("{:.7g}", value) : "null";
+}
+
+std::string json_change(std::string_view prefix, const std::optional<Change>& change) {
+  const Interval range = interval(change);
+  const std::string bounds =
+      std::isnan(range.low)
+          ? "null"
+          : fmt::format("[{}, {}]", json_number(range.low * 100), json_number(range.high * 100));
+  return fmt::format(R"("{0}change_percent": {1}, "{0}interval_percent": {2})", prefix,
+                     json_number(range.estimate * 100), bounds);
+}
+
+std::string json_case(const Finding& finding) {
+  std::string text = fmt::format(
+      R"({{"name": {}, "verdict": "{}", {}, "threshold_percent": {}, "baseline_us": {}, )"
+      R"("time_us": {}, {}, "reasons": [{}])",
+      to_json(finding.name), to_string(finding.verdict), json_change("", finding.time),
+      json_number(finding.measured ? finding.threshold * 100 : unknown),
+      json_number(finding.before_us), json_number(finding.after_us()),
+      json_change("beside_cublas_", finding.beside_cublas), join(quoted(finding.reasons), ", "));
+  for (const Command& command : commands(finding)) {
+    text += fmt::format(", {}: {}", to_json(command.purpose), to_json(command.line));
+  }
+  return text + "}";
+}
+
+std::string_view outcome_name(ExitCode outcome) {
+  if (outcome == ExitCode::pass) return "pass";
+  return outcome == ExitCode::noisy ? "noisy" : "fail";
+}
+
+}  // namespace
+
+std::string escape_xml(std::string_view text) {
+  constexpr std::string_view special = "&<>\"'";
+  constexpr std::array<std::string_view, 5> entities = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+  std::string escaped;
+  for (const char c : one_line(text)) {
+    const std::size_t found = special.find(c);
+    escaped += found == std::string_view::npos ? std::string_view(&c, 1) : entities[found];
+  }
+  return escaped;
+}
+
+std::string junit_report(const Comparison& comparison) {
+  std::string cases;
+  std::map<std::string_view, std::size_t> marks;
+  for (const Finding& finding : comparison.findings) {
+    const std::string_view mark = junit_mark(comparison, finding);
+    ++marks[mark];
+    cases += junit_case(finding, mark);
+  }
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      "  <testsuite name=\"gemm_gate\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n"
+      "{}  </testsuite>\n</testsuites>\n",
+      comparison.findings.size(), marks["failure"], marks["error"], marks["skipped"], cases);
+}
+
+std::string json_report(const Comparison& comparison) {
+  Record counts;
+  for (const Verdict verdict : all_verdicts) {
+    counts.add(to_string(verdict), static_cast<double>(comparison.count(verdict)));
+  }
+  std::vector<std::string> cases;
+  cases.reserve(comparison.findings.size());
+  for (const Finding& finding : comparison.findings) cases.push_back(json_case(finding));
+  return fmt::format(
+      R"({{
+  "gemm_report_version": {},
+  "outcome": "{}",
+  "exit_code": {},
+  "method": "{}",
+  "baseline": {},
+  "results": {},
+  "context": {},
+  "counts": {},
+  "environment_changes": {},
+  "warnings": {},
+  "cases": {}
+}}
+)",
+      report_version, outcome_name(comparison.outcome()), static_cast<int>(comparison.exit_code()),
+      comparison.paired ? "paired" : "baseline", to_json(comparison.baseline),
+      to_json(comparison.results), json_object(comparison.context), to_json(counts),
+      json_array(quoted(comparison.environment_changes)), json_array(quoted(comparison.warnings)),
+      json_array(cases));
+}
+
+std::string suspects_filter(const Comparison& comparison) {
+  std::vector<const Case*> suspects;
+  for (const Finding& finding : comparison.findings) {
+    if (finding.is_suspect()) suspects.push_back(finding.measured);
+  }
+  return suspects.empty() ? "" : filter_for(suspects) + "\n";
+}
+
+}  // namespace gemm::gate

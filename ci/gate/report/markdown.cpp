@@ -1,0 +1,102 @@
+// The report for a pull request or a job summary: what needs attention first, the rest folded.
+#include <algorithm>
+
+#include "io/text.hpp"
+#include "report/formats.hpp"
+#include "report/wording.hpp"
+
+namespace gemm::gate {
+namespace {
+
+// Three sections of this size fit the 65,536 characters of a GitHub comment.
+constexpr std::size_t most_section_bytes = 19'000;
+
+// Users' text goes in code spans, the one place where GitHub makes no link, mention or emoji of it.
+std::string code(std::string_view text) {
+  std::size_t longest = 0;
+  std::size_t run = 0;
+  for (const char c : text) {
+    run = c == '`' ? run + 1 : 0;
+    longest = std::max(longest, run);
+  }
+  const std::string fence(longest + 1, '`');
+  const std::string padding = longest > 0 ? " " : "";
+  return fence + padding + one_line(text) + padding + fence;
+}
+
+std::string table_line(const Cells& row) {
+  std::string line = "|";
+  for (const std::string& cell : row) {
+    line += ' ';
+    for (const char c : cell) line += c == '|' ? std::string("\\|") : std::string(1, c);
+    line += " |";
+  }
+  return line + "\n";
+}
+
+std::string table_row(const Finding& finding) {
+  Cells row = cells(finding);
+  row.front() = code(row.front());
+  if (!finding.passes()) row.back() = "**" + row.back() + "**";
+  return table_line(row);
+}
+
+std::string explanation(const Finding& finding) {
+  std::string text = fmt::format("- {}: **{}**", code(finding.name), to_string(finding.verdict));
+  if (finding.time) text += ", " + change_in_words(finding);
+  for (const std::string& reason : finding.reasons) text += "\n  - " + code(reason);
+  for (const Command& command : commands(finding)) {
+    text += fmt::format("\n  - To {}: {}", command.purpose, code(command.line));
+  }
+  return text + "\n";
+}
+
+std::string section(const std::vector<const Finding*>& findings,
+                    std::string (*describe)(const Finding&)) {
+  std::string text;
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    const std::string item = describe(*findings[i]);
+    if (text.size() + item.size() > most_section_bytes) {
+      return text + fmt::format("\nAnd {} more.\n\n", findings.size() - i);
+    }
+    text += item;
+  }
+  return text.empty() ? text : text + "\n";
+}
+
+std::string table(const Comparison& comparison, const std::vector<const Finding*>& findings) {
+  if (findings.empty()) return {};
+  return table_line(column_titles(comparison)) + "|:--|--:|--:|--:|--:|--:|:--|\n" +
+         section(findings, table_row);
+}
+
+std::string bullets(std::string_view title, const std::vector<std::string>& items) {
+  if (items.empty()) return {};
+  std::string text = fmt::format("{}:\n\n", title);
+  for (const std::string& item : items) text += "- " + code(item) + "\n";
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string markdown_report(const Comparison& comparison) {
+  std::vector<const Finding*> changed;
+  std::vector<const Finding*> unchanged;
+  for (const Finding* finding : worst_first(comparison)) {
+    if (finding->verdict < Verdict::unchanged) changed.push_back(finding);
+    if (finding->verdict == Verdict::unchanged) unchanged.push_back(finding);
+  }
+  std::string text = fmt::format("### Performance gate, {}\n\n{}\n\n", headline(comparison),
+                                 code(subject(comparison)));
+  text += table(comparison, changed);
+  text += section(worth_explaining(comparison), explanation);
+  text += bullets("Changed since the baseline", comparison.environment_changes);
+  text += bullets("Warnings", comparison.warnings);
+  for (const std::string& line : advice(comparison)) text += line + "\n\n";
+  if (unchanged.empty()) return text;
+  return text + fmt::format("<details><summary>{}</summary>\n\n{}</details>\n",
+                            count_of(unchanged.size(), "unchanged case"),
+                            table(comparison, unchanged));
+}
+
+}  // namespace gemm::gate

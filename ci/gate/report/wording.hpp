@@ -1,0 +1,49 @@
+// The words and table cells that all reports share, so that they cannot disagree.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "judge/comparison.hpp"
+
+namespace gemm::gate {
+
+// "FAIL: 1 slower, 9 unchanged".
+std::string headline(const Comparison& comparison);
+
+// What was compared with what, and by which rule.
+std::string subject(const Comparison& comparison);
+
+// What to do next.
+std::vector<std::string> advice(const Comparison& comparison);
+
+using Cells = std::array<std::string, 7>;
+Cells column_titles(const Comparison& comparison);
+Cells cells(const Finding& finding);
+
+// The change as fractions. The bounds are `unknown` when nothing tells the noise.
+struct Interval {
+  double estimate = unknown;
+  double low = unknown;
+  double high = unknown;
+};
+Interval interval(const std::optional<Change>& change);
+
+// "+5.00% (+4.10% to +5.91%), threshold 2%"; empty without a time.
+std::string change_in_words(const Finding& finding);
+
+struct Command {
+  std::string purpose;
+  std::string line;
+};
+// Those that look into a case that did not pass.
+std::vector<Command> commands(const Finding& finding);
+
+// The findings with more to say than their row does, worst first.
+std::vector<const Finding*> worth_explaining(const Comparison& comparison);
+
+// All findings, by verdict and then by the size of the change.
+std::vector<const Finding*> worst_first(const Comparison& comparison);
+
+}  // namespace gemm::gate
