@@ -1,0 +1,22 @@
+set(commit_header "${CMAKE_CURRENT_BINARY_DIR}/commit.hpp")
+add_custom_target(gemm_commit
+  COMMAND ${CMAKE_COMMAND} "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DHEADER=${commit_header}"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/commit.cmake"
+  BYPRODUCTS "${commit_header}" VERBATIM)
+
+add_library(gemm_bench_app STATIC
+  case_run.cpp commands.cpp counters.cpp environment.cpp filter.cpp harness.cpp job.cpp options.cpp
+  output_file.cpp report.cpp result.cpp run.cpp session.cpp signals.cpp supervisor.cpp table.cpp
+  worker.cpp)
+add_dependencies(gemm_bench_app gemm_commit)
+target_include_directories(gemm_bench_app PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(gemm_bench_app PRIVATE GEMM_VERSION="${PROJECT_VERSION}")
+# None of this code is timed, and optimising it would double its build time.
+target_compile_options(gemm_bench_app PRIVATE -O0)
+target_link_libraries(gemm_bench_app
+  PUBLIC gemm_measure gemm_oracle gemm_suites
+  PRIVATE benchmark::benchmark CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+add_executable(gemm_bench main.cpp)
+target_link_libraries(gemm_bench PRIVATE gemm_bench_app)
+add_dependencies(gemm_bench gemm)

@@ -1,0 +1,157 @@
+#include "app/job.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+#include <stdexcept>
+
+#include "app/filter.hpp"
+#include "app/messages.hpp"
+#include "suites/text.hpp"
+
+namespace gemm::bench {
+namespace {
+
+/// The first pack that has the kernel; the number of packs if none has.
+size_t pack_with(const std::vector<Pack>& packs, const std::string& name, Types types) {
+  size_t index = 0;
+  while (index < packs.size() && find_kernel(packs[index], name, types) == nullptr) ++index;
+  return index;
+}
+
+suites::Catalog catalog_of(const std::vector<Pack>& packs) {
+  suites::Catalog catalog{packs[0].kernels(), {}};
+  for (size_t index = 1; index < packs.size(); ++index) {
+    const std::string& path = packs[index].path();
+    if (packs[index].kernels().empty()) throw std::invalid_argument(path + " registers no kernel");
+    for (const KernelInfo& info : packs[index].kernels()) {
+      const size_t first = pack_with(packs, info.name, info.types);
+      if (first != index) {
+        throw std::invalid_argument(fmt::format(
+            "duplicate kernel {}/{}: both {} and {} have it. Rename one, or compare two builds "
+            "with --against",
+            to_string(info.types), info.name, packs[first].path(), path));
+      }
+      catalog.loaded.push_back(info);
+    }
+  }
+  return catalog;
+}
+
+/// With the user's own choice of shapes, a filter that singles out a kernel also asks for it.
+suites::Selection widened(suites::Selection selection, const Filter& filter) {
+  selection.warn = print_note;
+  if (selection.suites.empty() && selection.shapes.empty()) return selection;
+  selection.also = [filter](suites::Case item) {
+    if (!filter.matches(name_of(item))) return false;
+    item.kernel = "?";
+    return !filter.matches(name_of(item));
+  };
+  return selection;
+}
+
+/// For each word of the filter that is in no case's name, the parts of names that come close.
+std::string nearest_names(std::string filter, const std::vector<suites::Case>& cases,
+                          const suites::Catalog& catalog) {
+  std::set<std::string> parts;
+  for (const suites::Case& item : cases) {
+    const std::string name = name_of(item);
+    for (const std::string_view part : suites::split(name, '/')) parts.emplace(part);
+  }
+  for (const KernelInfo& info : catalog.builtin) parts.insert(info.name);
+  const auto separates = [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; };
+  std::replace_if(filter.begin(), filter.end(), separates, ' ');
+  std::string names;
+  for (const std::string_view word : suites::split(filter, ' ')) {
+    if (word.size() < 3 || parts.count(std::string(word)) > 0) continue;
+    const std::string close = suites::nearest(word, {parts.begin(), parts.end()});
+    names += (names.empty() || close.empty() ? "" : ", ") + close;
+  }
+  return names;
+}
+
+[[noreturn]] void refuse_no_match(const Options& options, const std::vector<suites::Case>& cases,
+                                  const suites::Catalog& catalog) {
+  if (cases.empty()) {
+    throw std::invalid_argument(
+        "no case is left: the kernels, types and transposes asked for have none in these suites "
+        "(a host kernel runs only in the ladder, a suite file or --shapes)");
+  }
+  const std::string close = nearest_names(options.filter, cases, catalog);
+  throw std::invalid_argument(
+      fmt::format("no case matches {}{}. Names look like {}; --benchmark_list_tests shows them all",
+                  suites::quote(options.filter),
+                  close.empty() ? "" : "; the nearest names are " + close, name_of(cases.front())));
+}
+
+/// Keeps the tasks of the packs that the other build is a build of.
+void keep_comparable(Job& job) {
+  for (const Pack& pack : job.packs) {
+    if (&pack.api() != &job.against->api()) continue;
+    print_note("--against is the same file as " + pack.path() + ", so both sides run one build");
+  }
+  std::vector<bool> comparable(job.packs.size() + 1);
+  for (const KernelInfo& info : job.against->kernels()) {
+    comparable[pack_with(job.packs, info.name, info.types)] = true;
+  }
+  std::vector<Task>& tasks = job.all_tasks;
+  const auto alone = [&](const Task& task) { return !comparable[task.pack]; };
+  tasks.erase(std::remove_if(tasks.begin(), tasks.end(), alone), tasks.end());
+  if (tasks.empty()) {
+    throw std::invalid_argument(job.against->path() +
+                                " has none of the selected kernels; "
+                                "give this build of the same pack with --load");
+  }
+}
+
+}  // namespace
+
+Job make_job(Options options) {
+  Job job;
+  const Filter filter(options.filter);
+  job.packs.push_back(Pack::builtin());
+  for (const std::string& path : options.packs) job.packs.emplace_back(path);
+  if (!options.against.empty()) job.against.emplace(options.against);
+
+  const suites::Catalog catalog = catalog_of(job.packs);
+  const std::vector<suites::Case> cases = select_cases(widened(options.selection, filter), catalog);
+  for (const suites::Case& item : cases) {
+    std::string name = name_of(item);
+    if (!filter.matches(name)) continue;
+    const size_t pack = pack_with(job.packs, item.kernel, item.problem.types);
+    const KernelInfo* kernel = find_kernel(job.packs[pack], item.kernel, item.problem.types);
+    job.all_tasks.push_back({item, std::move(name), *kernel, pack});
+  }
+  if (job.all_tasks.empty()) refuse_no_match(options, cases, catalog);
+  if (job.against) keep_comparable(job);
+
+  const Shard shard = options.shard.value_or(Shard{});
+  for (size_t i = shard.index - 1; i < job.all_tasks.size(); i += shard.count) {
+    job.tasks.push_back(job.all_tasks[i]);
+  }
+  job.options = std::move(options);
+  return job;
+}
+
+const KernelInfo* find_kernel(const Pack& pack, const std::string& name, Types types) {
+  for (const KernelInfo& info : pack.kernels()) {
+    if (info.types == types && info.name == name) return &info;
+  }
+  return nullptr;
+}
+
+oracle::TrialSpec trial_spec(const Task& task, const Options& options) {
+  oracle::TrialSpec spec{task.item.problem, task.item.alpha, task.item.beta, options.seed};
+  spec.memory = task.on_host() ? oracle::Memory::host : oracle::Memory::gpu;
+  return spec;
+}
+
+uint64_t stable_hash(std::string_view bytes) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : bytes) hash = (hash ^ byte) * 0x100000001b3;
+  return hash;
+}
+
+}  // namespace gemm::bench

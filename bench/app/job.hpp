@@ -1,0 +1,43 @@
+// A run's packs and cases, settled from the options before CUDA is touched.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "app/options.hpp"
+#include "gemm/loader.hpp"
+#include "oracle/trial.hpp"
+#include "suites/cases.hpp"
+
+namespace gemm::bench {
+
+/// A case, with the kernel that it names.
+struct Task {
+  suites::Case item;
+  std::string name;
+  KernelInfo kernel;
+  size_t pack = 0;  // in Job::packs
+
+  bool on_host() const { return kernel.architectures.is_host(); }
+};
+
+struct Job {
+  Options options;
+  std::vector<Pack> packs;  // libgemm.so, then those of --load
+  std::optional<Pack> against;
+  std::vector<Task> all_tasks;  // of every shard
+  std::vector<Task> tasks;      // of this one
+};
+
+/// Throws, with a message for the user, if a pack or a suite is unusable or nothing matches.
+Job make_job(Options options);
+
+const KernelInfo* find_kernel(const Pack& pack, const std::string& name, Types types);
+oracle::TrialSpec trial_spec(const Task& task, const Options& options);
+
+/// FNV-1a: the same on every machine, unlike std::hash.
+uint64_t stable_hash(std::string_view bytes);
+
+}  // namespace gemm::bench
