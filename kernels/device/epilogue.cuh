@@ -41,4 +41,13 @@ __device__ __forceinline__ void store_run(const Output<Out>& out, int64_t row, i
   *reinterpret_cast<Run*>(first) = run;
 }
 
+/// store_run for sums that may be of C's transpose; `row` and `col` are the sums' own.
+template <class Out, int count>
+__device__ __forceinline__ void store_sums(const Output<Out>& out, bool transposed, int64_t row,
+                                           int64_t col, const float (&sums)[count]) {
+  if (!transposed) return store_run<count>(out, row, col, sums);
+#pragma unroll
+  for (int i = 0; i < count; ++i) store_element(out, col + i, row, sums[i]);
+}
+
 }  // namespace gemm

@@ -64,10 +64,7 @@ __global__ void __launch_bounds__(threads)
   }
   if (!inside) return;
   const float sums[] = {sum.x, sum.y, sum.z, sum.w};
-  out = out.of_batch(place.batch);
-  if (!shape.transposed) return store_run<4>(out, row, col, sums);
-#pragma unroll
-  for (int i = 0; i < 4; ++i) store_element(out, col + i, row, sums[i]);
+  store_sums(out.of_batch(place.batch), shape.transposed, row, col, sums);
 }
 
 }  // namespace

@@ -15,10 +15,17 @@ __device__ __forceinline__ uint32_t shared_offset(const void* pointer) {
 
 /// The shuffle tells the compiler that the value is the same across the warp.
 __device__ __forceinline__ int warp_index() {
-  return __shfl_sync(~0U, static_cast<int>(threadIdx.x) / warp_threads, 0);
+  return __shfl_sync(~0U, static_cast<int>(threadIdx.x / warp_threads), 0);
 }
 
-__device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x) % warp_threads; }
+__device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x % warp_threads); }
+
+/// This block's rank in its cluster.
+__device__ __forceinline__ int cluster_rank() {
+  int rank = 0;
+  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+  return rank;
+}
 
 /// True in one lane of a converged warp, and in the same one each time.
 __device__ __forceinline__ bool elect_one() {
@@ -46,9 +53,14 @@ struct Barrier {
   __device__ void arrive() const {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(offset) : "memory");
   }
-  __device__ void arrive_in_block(int rank) const {
-    asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(in_block(offset, rank))
-                 : "memory");
+  /// Predicated, since a branch on the lane would cost a main loop its uniform registers.
+  __device__ void arrive_in_block_if(bool condition, int rank) const {
+    asm volatile(
+        "{.reg .pred p; .reg .b32 remote; setp.ne.b32 p, %2, 0;\n"
+        "@p mapa.shared::cluster.u32 remote, %0, %1;\n"
+        "@p mbarrier.arrive.shared::cluster.b64 _, [remote];}" ::"r"(offset),
+        "r"(rank), "r"(static_cast<int>(condition))
+        : "memory");
   }
   __device__ void arrive_expecting(int incoming_bytes) const {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(offset),

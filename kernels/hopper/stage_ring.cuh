@@ -2,25 +2,33 @@
 #pragma once
 
 #include "hopper/barrier.cuh"
+#include "hopper/shared_layout.hpp"
 
 namespace gemm::hopper {
 
-inline constexpr int max_stages = 16;
+/// The block's dynamic shared memory, from its first address at which a stage may start.
+__device__ __forceinline__ uint32_t aligned_shared_memory() {
+  extern __shared__ char dynamic_shared[];
+  return (shared_offset(dynamic_shared) + stage_alignment - 1) / stage_alignment * stage_alignment;
+}
 
 /// Each thread keeps its own copy, and so its own place in the ring.
 class StageRing {
  public:
-  static constexpr int barrier_bytes = 2 * max_stages * Barrier::bytes;
+  static constexpr int barrier_bytes = ring_barrier_bytes;
 
-  /// With `blocks` above 1, producers write into every block of the cluster.
-  __device__ StageRing(uint32_t barriers, int stages, int blocks = 1)
-      : barriers_(barriers), stages_(stages), blocks_(blocks) {}
+  /// The stages are filled by `blocks` blocks of the cluster, from rank `first_block` on: by all of
+  /// them with multicast, else by this block alone.
+  __device__ StageRing(uint32_t barriers, int stages, int blocks = 1, int first_block = 0)
+      : barriers_(barriers), stages_(stages), blocks_(blocks), first_block_(first_block) {}
 
-  /// Called by one whole warp. A block barrier (with multicast, a cluster barrier) must follow.
+  /// Called by one thread. A block barrier (with multicast, a cluster barrier) must follow.
   __device__ void init(int producers, int consumer_warps) const {
-    if (lane_index() < stages_) {
-      full(lane_index()).init(producers);
-      empty(lane_index()).init(consumer_warps * blocks_);
+#pragma unroll
+    for (int stage = 0; stage < max_stages; ++stage) {
+      if (stage % 4 == 0 && stage >= stages_) break;
+      full(stage).init(producers);
+      empty(stage).init(consumer_warps * blocks_);
     }
     fence_barrier_init();
   }
@@ -40,6 +48,15 @@ class StageRing {
     return full(stage_);
   }
 
+  /// A producer waits until every stage has been released. With multicast, a block that ended
+  /// sooner would leave others signalling barriers that no longer exist.
+  __device__ void drain() {
+    for (int i = 0; i < stages_; ++i) {
+      empty(stage_).wait(parity_ ^ 1);
+      advance();
+    }
+  }
+
   /// A consumer waits for the next stage's data, and gets its number.
   __device__ int take() {
     const int taken = stage_;
@@ -49,12 +66,9 @@ class StageRing {
   }
 
   /// A whole consumer warp says that it has finished reading `stage`.
-  __device__ void release(int stage) const {
-    if (blocks_ == 1) {
-      if (lane_index() == 0) empty(stage).arrive();
-    } else if (lane_index() < blocks_) {
-      empty(stage).arrive_in_block(lane_index());
-    }
+  __device__ void release(int stage, bool condition = true) const {
+    empty(stage).arrive_in_block_if(condition && lane_index() < blocks_,
+                                    first_block_ + lane_index());
   }
 
  private:
@@ -62,7 +76,7 @@ class StageRing {
   __device__ Barrier empty(int stage) const { return full(max_stages + stage); }
 
   uint32_t barriers_;
-  int stages_, blocks_;
+  int stages_, blocks_, first_block_;
   int stage_ = 0;
   uint32_t parity_ = 0;
 };

@@ -1,0 +1,98 @@
+// Stores a warp's 16 rows of wgmma sums straight from its registers.
+//
+// A thread holds two rows, and of every 8 columns two neighbours: sums[4 * block + 2 * half + e].
+#pragma once
+
+#include "device/epilogue.cuh"
+#include "hopper/barrier.cuh"
+
+namespace gemm::hopper {
+
+inline constexpr int warp_rows = 16;
+
+/// Which of the warp's rows is this thread's first (`half` 0) or second.
+template <bool paired_rows>
+__device__ __forceinline__ int fragment_row(int half) {
+  return paired_rows ? lane_index() / 4 * 2 + half : lane_index() / 4 + 8 * half;
+}
+
+__device__ __forceinline__ int fragment_col() { return lane_index() % 4 * 2; }
+
+/// Calls `take(block, pair)` for the thread's pairs in one of its rows. A pair starts at column
+/// 8 * block + fragment_col().
+template <int count, class Take>
+__device__ __forceinline__ void for_each_pair(const float (&sums)[count], int half,
+                                              const Take& take) {
+#pragma unroll
+  for (int block = 0; block < count / 4; ++block) {
+    take(block, float2{sums[4 * block + 2 * half], sums[4 * block + 2 * half + 1]});
+  }
+}
+
+/// Updates C from the sums whose first element is C[row][col], or with `transposed` C[col][row].
+template <bool paired_rows, bool transposed, class Out, int count>
+__device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, int col,
+                                               const float (&sums)[count]) {
+  static_assert(paired_rows || !transposed, "a transposed store needs neighbouring rows");
+  using Pair = Vector<Out, 2>;
+  const int64_t row_step = transposed ? 1 : out.ldc;
+  const int64_t col_step = transposed ? out.ldc : 1;
+  const auto rows = static_cast<int>(transposed ? out.n : out.m) - row;
+  const auto cols = static_cast<int>(transposed ? out.m : out.n) - col;
+  const auto at = [&](int half, int offset) {
+    return out.c + (row + fragment_row<paired_rows>(half)) * row_step +
+           (col + fragment_col() + offset) * col_step;
+  };
+  const auto scaled = [&](float x, float y) {
+    return Pair{{static_cast<Out>(out.alpha * x), static_cast<Out>(out.alpha * y)}};
+  };
+  const bool aligned = reinterpret_cast<uintptr_t>(out.c) % sizeof(Pair) == 0 && out.ldc % 2 == 0;
+  if (aligned && out.beta == 0 && rows >= warp_rows && cols >= 2 * count) {
+#pragma unroll
+    for (int i = 0; i < count; i += 4) {
+      const float* s = sums + i;
+      *reinterpret_cast<Pair*>(at(0, 2 * i)) = scaled(s[0], s[transposed ? 2 : 1]);
+      *reinterpret_cast<Pair*>(transposed ? at(0, 2 * i + 1) : at(1, 2 * i)) =
+          scaled(s[transposed ? 1 : 2], s[3]);
+    }
+    return;
+  }
+  // Old values are read a group ahead of the stores, or each load would wait for the last store.
+  constexpr int group = 16;
+#pragma unroll
+  for (int first = 0; first < count; first += group) {
+    if (2 * first >= cols) break;
+    const auto for_each_inside = [&](const auto& act) {
+#pragma unroll
+      for (int i = first; i < first + group; ++i) {
+        const int half = i / 2 % 2;
+        const int offset = i / 4 * 8 + i % 2;
+        if (fragment_row<paired_rows>(half) < rows && fragment_col() + offset < cols)
+          act(i, *at(half, offset));
+      }
+    };
+    float old[group] = {};
+    if (out.beta != 0)
+      for_each_inside([&](int i, Out& c) { old[i - first] = static_cast<float>(c); });
+    for_each_inside([&](int i, Out& c) {
+      c = static_cast<Out>(fmaf(out.beta, old[i - first], out.alpha * sums[i]));
+    });
+  }
+}
+
+/// Writes the sums, unscaled, to a row-major slot of partial sums, of which `rows` x `cols` count.
+template <bool paired_rows, int count>
+__device__ __forceinline__ void store_partial(float* first, int pitch, int rows, int cols,
+                                              const float (&sums)[count]) {
+#pragma unroll
+  for (int half = 0; half < 2; ++half) {
+    const int row = fragment_row<paired_rows>(half);
+    if (row >= rows) continue;
+    auto* pairs = reinterpret_cast<float2*>(first + row * pitch + fragment_col());
+    for_each_pair(sums, half, [&](int block, float2 pair) {
+      if (8 * block < cols) pairs[4 * block] = pair;
+    });
+  }
+}
+
+}  // namespace gemm::hopper

@@ -1,0 +1,32 @@
+// How one operand's tile gets from its matrix into a stage.
+//
+// A stage holds 128 bytes of K. A K-major tile is one box, a row for each row of op(A) or column of
+// op(B). Any other is a box for each 128 bytes of its width. Blocks that share a tile each load a
+// slice of every box's rows, and multicast it.
+#pragma once
+
+#include <cuda.h>
+
+#include "device/repack.hpp"
+
+namespace gemm::hopper {
+
+inline constexpr int row_bytes = 128;
+
+struct TileLoad {
+  CUtensorMap map;
+  int row_elements;  // in 128 bytes
+  int boxes, slice_rows, sharers;
+  int bytes;  // that land in each block's stage
+  bool k_major, batched;
+};
+
+/// `extent` is the tile's m for A, and its n for B. Rows and boxes that lie wholly outside a thin
+/// matrix are left out; what the stage holds there only reaches outputs that are never stored.
+TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent,
+                        int sharers = 1);
+
+/// Why TMA cannot address this problem's matrices, or null.
+const char* tma_obstacle(const Problem& problem, const Repack& repack);
+
+}  // namespace gemm::hopper

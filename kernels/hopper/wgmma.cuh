@@ -1,0 +1,103 @@
+// Warpgroup matrix instructions: 64 x n outputs, over 32 bytes of K, run asynchronously.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "device/elements.cuh"
+
+namespace gemm::hopper {
+
+/// Tells wgmma where an operand lies in shared memory. Both forms use the 128-byte swizzle.
+/// K-major: a row holds 128 bytes of K. Otherwise: boxes of 64 K-rows, each 64 elements wide.
+/// `instruction` says which 32 bytes of K are meant.
+template <bool k_major>
+__device__ __forceinline__ uint64_t descriptor(uint32_t offset, int instruction) {
+  constexpr uint32_t instruction_bytes = k_major ? 32 : 16 * 128;
+  constexpr uint32_t next_box = k_major ? 1 : 8192 / 16;
+  constexpr uint32_t next_eight_rows = 1024 / 16;
+  constexpr uint32_t swizzle_128 = 1;
+  const uint32_t low =
+      (offset & 0x3FFFF) / 16 + (next_box << 16) + instruction * instruction_bytes / 16;
+  return low | uint64_t{next_eight_rows | swizzle_128 << 30} << 32;
+}
+
+/// Opens a group of wgmma, after any other instruction has touched their registers.
+__device__ __forceinline__ void wgmma_begin() {
+  asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+}
+__device__ __forceinline__ void wgmma_commit() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+template <int pending>
+__device__ __forceinline__ void wgmma_wait() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory");
+}
+
+/// Keeps the compiler from moving uses of the sums across a wgmma_wait or a wgmma_begin.
+template <int count>
+__device__ __forceinline__ void pin(float (&sums)[count]) {
+#pragma unroll
+  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+}
+
+// PTX wants every register spelt out. The sums are operands 0 to n/2 - 1, and the macros take the
+// numbers of the operands that follow them.
+// clang-format off
+#define GEMM_REGISTERS_64 \
+  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, " \
+  "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define GEMM_REGISTERS_128 GEMM_REGISTERS_64 \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
+  "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define GEMM_REGISTERS_192 GEMM_REGISTERS_128 \
+  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, " \
+  "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define GEMM_REGISTERS_256 GEMM_REGISTERS_192 \
+  ", %96, %97, %98, %99, %100, %101, %102, %103, " \
+  "%104, %105, %106, %107, %108, %109, %110, %111, " \
+  "%112, %113, %114, %115, %116, %117, %118, %119, " \
+  "%120, %121, %122, %123, %124, %125, %126, %127"
+#define GEMM_SUMS_4(i) "+f"(d[i]), "+f"(d[(i) + 1]), "+f"(d[(i) + 2]), "+f"(d[(i) + 3])
+#define GEMM_SUMS_16(i) GEMM_SUMS_4(i), GEMM_SUMS_4((i) + 4), GEMM_SUMS_4((i) + 8), GEMM_SUMS_4((i) + 12)
+#define GEMM_SUMS_64 GEMM_SUMS_16(0), GEMM_SUMS_16(16)
+#define GEMM_SUMS_128 GEMM_SUMS_64, GEMM_SUMS_16(32), GEMM_SUMS_16(48)
+#define GEMM_SUMS_192 GEMM_SUMS_128, GEMM_SUMS_16(64), GEMM_SUMS_16(80)
+#define GEMM_SUMS_256 GEMM_SUMS_192, GEMM_SUMS_16(96), GEMM_SUMS_16(112)
+
+#define GEMM_WGMMA(width, types, ADD, operands, ...)                                            \
+  asm volatile("{.reg .pred add; setp.ne.b32 add, %" #ADD ", 0;\n"                              \
+               "wgmma.mma_async.sync.aligned.m64n" #width types " {" GEMM_REGISTERS_##width "}, " \
+               operands ";}" : GEMM_SUMS_##width : "r"(static_cast<int>(add)), __VA_ARGS__)
+
+#define GEMM_DEFINE_WGMMA(width, ADD, I1, I2, I3, I4, I5)                                       \
+  template <class In, bool a_k_major = true, bool b_k_major = true>                             \
+  __device__ __forceinline__ void wgmma(float (&d)[(width) / 2], uint64_t a, uint64_t b, bool add) { \
+    if constexpr (std::is_same_v<In, __half>) {                                                 \
+      GEMM_WGMMA(width, "k16.f32.f16.f16", ADD, "%" #I1 ", %" #I2 ", add, 1, 1, %" #I3 ", %" #I4, \
+                 "l"(a), "l"(b), "n"(a_k_major ? 0 : 1), "n"(b_k_major ? 0 : 1));               \
+    } else if constexpr (std::is_same_v<In, __nv_bfloat16>) {                                   \
+      GEMM_WGMMA(width, "k16.f32.bf16.bf16", ADD, "%" #I1 ", %" #I2 ", add, 1, 1, %" #I3 ", %" #I4, \
+                 "l"(a), "l"(b), "n"(a_k_major ? 0 : 1), "n"(b_k_major ? 0 : 1));               \
+    } else if constexpr (std::is_same_v<In, E4m3>) {                                            \
+      GEMM_WGMMA(width, "k32.f32.e4m3.e4m3", ADD, "%" #I1 ", %" #I2 ", add, 1, 1", "l"(a), "l"(b)); \
+    } else {                                                                                    \
+      GEMM_WGMMA(width, "k8.f32.tf32.tf32", ADD, "%" #I1 ", %" #I2 ", add, 1, 1", "l"(a), "l"(b)); \
+    }                                                                                           \
+  }                                                                                             \
+  __device__ __forceinline__ void wgmma_tf32(float (&d)[(width) / 2], const uint32_t (&a)[4],   \
+                                             uint64_t b, bool add) {                            \
+    GEMM_WGMMA(width, "k8.f32.tf32.tf32", ADD,                                                  \
+               "{%" #I1 ", %" #I2 ", %" #I3 ", %" #I4 "}, %" #I5 ", add, 1, 1",                 \
+               "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));                             \
+  }
+
+/// wgmma: d = a * b (+ d if `add`), from descriptors. Only 16-bit operands can be other than K-major.
+/// wgmma_tf32: the same with a in registers.
+GEMM_DEFINE_WGMMA(64, 32, 33, 34, 35, 36, 37)
+GEMM_DEFINE_WGMMA(128, 64, 65, 66, 67, 68, 69)
+GEMM_DEFINE_WGMMA(192, 96, 97, 98, 99, 100, 101)
+GEMM_DEFINE_WGMMA(256, 128, 129, 130, 131, 132, 133)
+// clang-format on
+
+}  // namespace gemm::hopper

@@ -1,0 +1,12 @@
+// wgmma_persistent.cuh in e4m3. An operand that is not K-major is transposed into the workspace.
+#include "hopper/persistent_offer.cuh"
+
+namespace gemm::hopper {
+
+static const Registration registration(
+    persistent_kernel(Types::e4m3, 0,
+                      compile_tiles<Fp8Loop, __nv_bfloat16, BlockTile<128, 256>,
+                                    BlockTile<128, 192>, BlockTile<128, 128>, BlockTile<128, 64>,
+                                    BlockTile<64, 128>, BlockTile<64, 64>>()));
+
+}  // namespace gemm::hopper

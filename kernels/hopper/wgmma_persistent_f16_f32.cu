@@ -1,0 +1,8 @@
+// wgmma_persistent.cuh in f16_f32. Each type has a file, so that they compile side by side.
+#include "hopper/persistent_offer.cuh"
+
+namespace gemm::hopper {
+
+static const Registration registration(persistent_16bit_kernel<Types::f16_f32>());
+
+}  // namespace gemm::hopper

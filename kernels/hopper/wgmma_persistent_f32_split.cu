@@ -1,0 +1,12 @@
+// wgmma_persistent.cuh in f32_split: both operands are split into three BF16 parts in the
+// workspace.
+#include "hopper/persistent_offer.cuh"
+
+namespace gemm::hopper {
+
+static const Registration registration(
+    persistent_kernel(Types::f32_split, 0,
+                      compile_tiles<SplitLoop, float, BlockTile<128, 192>, BlockTile<128, 128>,
+                                    BlockTile<128, 64>, BlockTile<64, 64>>()));
+
+}  // namespace gemm::hopper

@@ -1,0 +1,23 @@
+// wgmma_persistent.cuh in tf32. TMA rounds the inputs. One operand that is not K-major goes through
+// registers; only a second one has to be transposed into the workspace.
+#include "hopper/persistent_offer.cuh"
+
+namespace gemm::hopper {
+namespace {
+
+template <class Loop>
+std::vector<CompiledVariant<float>> tiles() {
+  return compile_tiles<Loop, float, BlockTile<128, 256>, BlockTile<128, 128>, BlockTile<128, 64>,
+                       BlockTile<64, 64>>();
+}
+
+Kernel kernel() {
+  std::vector<CompiledVariant<float>> compiled = tiles<DirectLoop<float>>();
+  for (const auto& variant : tiles<Tf32RegisterLoop>()) compiled.push_back(variant);
+  return persistent_kernel(Types::tf32, 0, compiled);
+}
+
+const Registration registration(kernel());
+
+}  // namespace
+}  // namespace gemm::hopper
