@@ -3,3 +3,5 @@ add_library(gemm_measure STATIC
   support_kernels.cu)
 target_include_directories(gemm_measure PUBLIC ..)
 target_link_libraries(gemm_measure PUBLIC gemm_host PRIVATE CUDA::nvtx3 ${CMAKE_DL_LIBS})
+
+gemm_add_test(gemm_measure_test SOURCES tests/measure_test.cpp LIBRARIES gemm_measure)

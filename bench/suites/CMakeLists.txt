@@ -15,3 +15,6 @@ add_library(gemm_suites STATIC
 target_include_directories(gemm_suites PUBLIC ..)
 target_link_libraries(gemm_suites PUBLIC gemm_host PRIVATE fmt::fmt)
 target_compile_options(gemm_suites PRIVATE -O1)
+
+gemm_add_test(gemm_suites_test SOURCES tests/cases_test.cpp tests/files_test.cpp
+              LIBRARIES gemm_suites)

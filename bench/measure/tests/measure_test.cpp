@@ -1,0 +1,148 @@
+// The order of launches, the statistics and the card's limits; and, on a GPU, the timer itself.
+#include <cuda_runtime_api.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+
+#include "measure/monitor.hpp"
+#include "measure/profile.hpp"
+#include "measure/roofline.hpp"
+#include "measure/rounds.hpp"
+#include "measure/support_kernels.hpp"
+
+namespace gemm::measure {
+namespace {
+
+std::vector<size_t> order_of(size_t count, const Budget& budget) {
+  std::vector<size_t> order;
+  alternate(count, budget, [&](size_t index) {
+    order.push_back(index);
+    return Sample{1};
+  });
+  return order;
+}
+
+void busy_wait(double seconds) {
+  for (const auto start = Clock::now(); seconds_since(start) < seconds;) {
+  }
+}
+
+TEST(Rounds, TheFirstTwoChangePlacesEveryRound) {
+  EXPECT_EQ(order_of(1, {0, 2}), (std::vector<size_t>{0, 0}));
+  EXPECT_EQ(order_of(2, {0, 3}), (std::vector<size_t>{0, 1, 1, 0, 0, 1}));
+  EXPECT_EQ(order_of(3, {60, 1, 2}), (std::vector<size_t>{0, 1, 2, 1, 0, 2}));
+}
+
+TEST(Rounds, TheWallClockEndsThemHoweverShortTheKernelIs) {
+  const auto with_slow_flush = [](size_t) {
+    busy_wait(0.001);
+    return Sample{0.001};
+  };
+  const int launches = alternate(2, {0.02, 2}, with_slow_flush)[0].launches;
+  EXPECT_LE(launches, 10);
+  EXPECT_EQ(launches % 2, 0);
+}
+
+TEST(Rounds, AnAdvantageOfGoingFirstCancels) {
+  int position = 0;
+  const std::vector<Timing> timings =
+      alternate(2, {0, 7}, [&](size_t) { return Sample{position++ % 2 == 0 ? 30.0 : 31.0}; });
+  EXPECT_DOUBLE_EQ(timings[0].us, 30.5);
+  EXPECT_DOUBLE_EQ(timings[1].us, 30.5);
+}
+
+TEST(Rounds, OnePercentShowsThroughCoarseTicksAndOutliers) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> noise(0, 0.5);
+  for (int trial = 0; trial < 50; ++trial) {
+    const std::vector<Timing> timings = alternate(2, {0, 120}, [&](size_t index) {
+      const double outlier = random() % 20 == 0 ? 500 : 0;
+      return Sample{std::round((index == 0 ? 151.5 : 150) + noise(random) + outlier)};
+    });
+    EXPECT_NEAR(timings[0].us / timings[1].us, 1.01, 0.003);
+  }
+}
+
+TEST(Rounds, OnlyAMostlyLateLauncherBlocksTheHost) {
+  EXPECT_FALSE(summarize({{{1, true}, {1, false}}, {{1, false}}}).blocks_host);
+  EXPECT_TRUE(summarize({{{1, true}, {1, false}}, {{1, true}}}).blocks_host);
+}
+
+TEST(Roofline, MatchesTheDatasheetAndIsAbsentForUnknownCards) {
+  Device device{0, "NVIDIA H100 80GB HBM3", 90, 132};
+  device.clock_ghz = 1.98;
+  device.memory_gbps = 3352;
+  EXPECT_NEAR(*peak_tflops(device, Types::f32), 66.9, 0.1);
+  EXPECT_NEAR(*roofline_us(device, dense_problem(Types::f32, 4096, 4096, 4096)), 2054, 1);
+  EXPECT_NEAR(*roofline_us(device, dense_problem(Types::bf16, 1, 8192, 8192)), 40.05, 0.01);
+  device.name = "NVIDIA H20";
+  EXPECT_FALSE(roofline_us(device, dense_problem(Types::f32, 64, 64, 64)));
+
+  Device ampere{0, "NVIDIA A100-SXM4-80GB", 80, 108};
+  ampere.clock_ghz = 1.41;
+  EXPECT_NEAR(*peak_tflops(ampere, Types::bf16), 312, 0.5);
+  EXPECT_FALSE(peak_tflops(ampere, Types::e4m3));
+}
+
+TEST(Monitor, IdlingIsNotThrottlingAndAnUnknownCardHasNoState) {
+  EXPECT_EQ(throttle_names(0x1 | 0x2), "");
+  EXPECT_EQ(throttle_names(0x4 | 0x40), "power_cap,hardware_thermal");
+  EXPECT_FALSE(CardMonitor("").read().sm_clock_mhz);
+}
+
+TEST(Profile, RangeNamesHoldNoFilterSyntax) {
+  EXPECT_EQ(nvtx_name("f32/nn/8x8x8/lda:16@,[]*+"), "f32_nn_8x8x8_lda_16______");
+}
+
+class GpuTimer : public testing::Test {
+ protected:
+  void SetUp() override {
+    const Device device = current_device();
+    if (!device.present()) GTEST_SKIP() << "needs a GPU: " << device.name;
+    timer_ = make_device_timer(device);
+    ASSERT_EQ(cudaMalloc(&zeros_, bytes), cudaSuccess);
+    ASSERT_EQ(cudaMemset(zeros_, 0, bytes), cudaSuccess);
+  }
+
+  void TearDown() override { cudaFree(zeros_); }
+
+  /// A kernel of a few microseconds, which ignores its stream as most users' kernels do.
+  void read() const { enqueue_flush(zeros_, bytes, 64); }
+  Launch plain() const {
+    return [this](CUstream_st*) { read(); };
+  }
+
+  static constexpr size_t bytes = 8 << 20;
+  std::unique_ptr<Timer> timer_;
+  void* zeros_ = nullptr;
+};
+
+TEST_F(GpuTimer, HostDelayBeforeTheLaunchIsNotTimed) {
+  const Launch delayed = [&](CUstream_st*) {
+    busy_wait(200e-6);
+    read();
+  };
+  const std::vector<Timing> timings = timer_->time({plain(), delayed}, {0, 40});
+  EXPECT_NEAR(timings[1].us, timings[0].us, 0.1 * timings[0].us);
+  EXPECT_FALSE(timings[1].blocks_host);
+}
+
+TEST_F(GpuTimer, ALauncherThatSynchronizesIsTimedAndNamed) {
+  const Launch synchronizing = [&](CUstream_st*) {
+    read();
+    cudaDeviceSynchronize();
+  };
+  const std::vector<Timing> timings = timer_->time({plain(), synchronizing}, {0, 10});
+  EXPECT_FALSE(timings[0].blocks_host);
+  EXPECT_TRUE(timings[1].blocks_host);
+  EXPECT_LT(timings[1].us, 1000) << "the spin must stay outside the timed region";
+}
+
+TEST_F(GpuTimer, AColdCacheIsSlowerThanAWarmOne) {
+  const auto warm = make_device_timer(current_device(), {Cache::warm});
+  EXPECT_GT(timer_->time({plain()}, {0, 40})[0].us, warm->time({plain()}, {0, 40})[0].us);
+}
+
+}  // namespace
+}  // namespace gemm::measure

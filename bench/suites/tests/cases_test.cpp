@@ -1,0 +1,139 @@
+// Which cases a selection gives, and how they are named.
+#include "suites/cases.hpp"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "suites/source.hpp"
+#include "suites/table.hpp"
+#include "suites/tests/refusal.hpp"
+
+namespace gemm::suites {
+namespace {
+
+using Names = std::vector<std::string>;
+
+Catalog catalog() {
+  Catalog all;
+  for (const Types types : all_types) all.builtin.push_back({"auto", types});
+  all.builtin.push_back({"a_second", Types::f32, Architectures::any_gpu(), 2});
+  all.builtin.push_back({"z_first", Types::f32, Architectures::any_gpu(), 1});
+  all.builtin.push_back({"cpu", Types::f32, Architectures::host(), 0, false, false, true});
+  return all;
+}
+
+Names names(const Selection& selection, const Catalog& kernels = catalog()) {
+  Names found;
+  for (const Case& item : select_cases(selection, kernels)) found.push_back(name_of(item));
+  return found;
+}
+
+Selection f32_shapes(Names shapes) {
+  Selection selection;
+  selection.shapes = std::move(shapes);
+  selection.types = {"f32"};
+  return selection;
+}
+
+Selection suite(const std::string& name) {
+  Selection selection;
+  selection.suites = {name};
+  return selection;
+}
+
+TEST(Cases, TheLadderRunsRungsInOrderAndHostKernelsSmall) {
+  EXPECT_EQ(names(suite("ladder")),
+            (Names{"f32/cpu/nn/128x128x128", "f32/z_first/nn/1024x1024x1024",
+                   "f32/a_second/nn/1024x1024x1024", "f32/z_first/nn/4096x4096x4096",
+                   "f32/a_second/nn/4096x4096x4096"}));
+}
+
+TEST(Cases, TheStandardSuiteHasFifteenShapesInEachUsualLayout) {
+  std::map<std::string, int> counts;
+  for (const std::string& name : names(suite("standard")))
+    ++counts[name.substr(0, name.rfind('/'))];
+  Names groups;
+  for (const auto& [group, count] : counts) {
+    groups.push_back(group);
+    EXPECT_EQ(count, 15) << group;
+  }
+  EXPECT_EQ(groups, (Names{"bf16/auto/nn", "bf16/auto/nt", "e4m3/auto/nt", "f16/auto/nn",
+                           "f16/auto/nt", "f32/auto/nn", "f32_split/auto/nn", "tf32/auto/nn"}));
+}
+
+TEST(Cases, CasesOfOneProblemAreNeighboursAcrossSuites) {
+  std::set<std::string> finished;
+  std::string current;
+  for (const Case& item : select_cases({}, catalog())) {
+    const std::string problem = to_string(item.problem);
+    if (problem != current) finished.insert(current);
+    EXPECT_EQ(finished.count(problem), 0U) << problem;
+    current = problem;
+  }
+  EXPECT_GT(finished.size(), 100U);
+}
+
+TEST(Cases, EveryBuiltInSuiteGivesCases) {
+  for (const auto& entry : builtin_suites()) EXPECT_FALSE(names(suite(entry.first)).empty());
+  EXPECT_EQ(names(suite("attention")).front(), "f32/auto/nn/128x64x128/batch:384");
+  EXPECT_EQ(names(suite("llm")).front(), "bf16/auto/nt/1x6144x4096");
+  EXPECT_EQ(read_suite("random").size(), 30U);
+}
+
+TEST(Cases, RangesDoubleOrStepAndRepeatsAreDropped) {
+  EXPECT_EQ(names(f32_shapes({"8..20", "1..6+2x4X5", "8x8x8"})),
+            (Names{"f32/auto/nn/8x8x8", "f32/auto/nn/16x16x16", "f32/auto/nn/1x4x5",
+                   "f32/auto/nn/3x4x5", "f32/auto/nn/5x4x5"}));
+}
+
+TEST(Cases, ANameReadsBackAsItsOwnShape) {
+  for (const std::string shape : {"8x4x2/ldb:16/batch:3/stride_a:0/alpha:0.1/beta:-1.5",
+                                  "8x4x2/layout:col/lda:9", "8x4x2/beta:1e-07"}) {
+    EXPECT_EQ(shape_of(select_cases(f32_shapes({shape}), catalog()).at(0)), shape);
+  }
+}
+
+TEST(Cases, APrintedSuiteReadsBackWithItsLabels) {
+  std::vector<Case> cases = select_cases(f32_shapes({"8x4x2/ldb:16/batch:3/beta:0.5"}), catalog());
+  cases[0].label = "up, \"fused\"; #1";
+  const Shape shape = parse_table(to_csv(cases), "printed").at(0);
+  EXPECT_EQ(problem_of(shape, *shape.types, *shape.transposes), cases[0].problem);
+  EXPECT_EQ(shape.beta, 0.5F);
+  EXPECT_EQ(shape.label, cases[0].label);
+}
+
+TEST(Cases, LoadedKernelsRunByDefaultOrAlone) {
+  Catalog kernels = catalog();
+  kernels.loaded.push_back({"mine", Types::f32});
+  Selection selection = f32_shapes({"8"});
+  EXPECT_EQ(names(selection, kernels), (Names{"f32/auto/nn/8x8x8", "f32/mine/nn/8x8x8"}));
+  selection.kernels = {"loaded"};
+  selection.transposes = {"TN"};
+  EXPECT_EQ(names(selection, kernels), (Names{"f32/mine/tn/8x8x8"}));
+}
+
+TEST(Cases, BadSelectionsNameTheCause) {
+  const auto refusal = [](const Selection& s) { return refusal_of([&] { names(s); }); };
+  for (const auto& [shape, cause] :
+       std::map<std::string, std::string>{{"8x8", "write MxNxK"},
+                                          {"8x0x8", "N is \"0\", but must be at least 1"},
+                                          {"8x8x4O96", "K is \"4O96\", not a whole number"},
+                                          {"16..8", "must be at least 16"},
+                                          {"1..999999999+1", "over 10000 shapes"},
+                                          {"1..99+1x1..99+1x1..99+1", "over 10000 shapes"},
+                                          {"8/lda:4", "lda is 4, but must be at least 8"},
+                                          {"8/alpha:0", "alpha is 0"},
+                                          {"8/beta:nan", "not a finite number"},
+                                          {"8/gamma:1", "not a key and value"},
+                                          {"99999999999/batch:2", "too large"}}) {
+    EXPECT_PRED2(mentions, refusal(f32_shapes({shape})), cause);
+  }
+  Selection typo;
+  typo.kernels = {"z_frist"};
+  EXPECT_PRED2(mentions, refusal(typo), "the nearest names are z_first");
+  EXPECT_PRED2(mentions, refusal(suite("standrad")), "the built-in suites are attention, ladder");
+}
+
+}  // namespace
+}  // namespace gemm::suites

@@ -1,0 +1,113 @@
+// Suite files as people save them.
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <random>
+
+#include "suites/source.hpp"
+#include "suites/table.hpp"
+#include "suites/tests/refusal.hpp"
+
+namespace gemm::suites {
+namespace {
+
+using namespace std::string_literals;
+
+std::vector<Shape> read_bytes(const std::string& bytes) {
+  struct File {
+    std::string path = testing::TempDir() + "shapes-" + std::to_string(getpid()) + ".csv";
+    ~File() { std::remove(path.c_str()); }
+  } file;
+  std::ofstream(file.path, std::ios::binary) << bytes;
+  return read_suite(file.path);
+}
+
+std::string describe(const std::vector<Shape>& shapes) {
+  std::string text;
+  for (const Shape& shape : shapes) {
+    const Transposes transposes = shape.transposes.value_or(Transposes{});
+    text += to_string(problem_of(shape, shape.types.value_or(Types::f32), transposes)) + ' ';
+  }
+  return text;
+}
+
+TEST(SuiteFile, EveryWayOfSavingGivesTheSameShapes) {
+  for (const std::string text : {
+           "m,n,k\n4096,16,8\n1,2,3\n",
+           "M;N;K\r\n4096;16;8\r\n1;2;3",
+           "m\tn\tk\r4096\t16\t8\r1\t2\t3\r",
+           "\xEF\xBB\xBFk,Notes,n,m\n8,\"a, \"\"b\"\"\nc\",16,4096\n3,,2,1\n",
+           "Our shapes, 12\" wafers\nsep=;\n\nm;n;k;;\n4096,0;16,00;8;;\n;;;;\n1;2;3;;\n",
+           "# columns: m, n, k\n m , n , k \n# 5,5,5\n4096.0 , 1.6E+01 , 8 # big, once\n\n1,2,3\n",
+           "\"m\",\"n\",\"k\",label\n,,,Decode\n\"4,096\",\"16\",\"8\"\nm,n,k,label\n1,2,3,x\n",
+           "m;n;k\n4\xC2\xA0"
+           "096;16\xC2\xA0;8\n1;2;3\n",
+       }) {
+    EXPECT_EQ(describe(read_bytes(text)), "f32/nn/4096x16x8 f32/nn/1x2x3 ") << text;
+  }
+}
+
+TEST(SuiteFile, Utf16IsRead) {
+  std::string bytes = "\xFF\xFE";
+  for (const char c : "m\tn\tk\r\n1\t2\t3\r\n"s) bytes += {c, '\0'};
+  EXPECT_EQ(describe(read_bytes(bytes)), "f32/nn/1x2x3 ");
+}
+
+TEST(SuiteFile, OptionalColumnsMayBeLeftEmpty) {
+  const std::vector<Shape> shapes = read_bytes(
+      "DType;M;N;K;Trans A;trans_b;LDA;Batch count;alpha;beta;Label\n"
+      "BFloat16;8;4;2;N;TRUE;16;3;0,5;-1;layer #1\n"
+      ";8;4;2\n");
+  EXPECT_EQ(describe(shapes), "bf16/nt/8x4x2/lda:16/batch:3 f32/nn/8x4x2 ");
+  EXPECT_EQ(shapes[0].alpha, 0.5F);
+  EXPECT_EQ(shapes[0].beta, -1.0F);
+  EXPECT_EQ(shapes[0].label, "layer #1");
+  EXPECT_FALSE(shapes[1].types || shapes[1].transposes);
+}
+
+TEST(SuiteFile, WhatIsWrongOrAmbiguousGetsLineAndCause) {
+  for (const auto& [text, cause] : std::map<std::string, std::string>{
+           {"", "no header line"},
+           {"1,2,3\n", "no header line"},
+           {"m,n,k\n", "no shapes follow"},
+           {"m,n,k\n1,1,1\n\n1,1,4O96\n", ".csv:4: K is \"4O96\", not a whole number"},
+           {"m,n,k,label\n1,1,1,\"a\nb\"\n1,1.5,1\n", ":4: N is \"1.5\", not a whole"},
+           {"m,n,k\n1.024,1,1\n", ":2: M is \"1.024\", which may be thousands or a fraction"},
+           {"m;n;k\n1,000;1;1\n", ":2: M is \"1,000\", which may be thousands or a fraction"},
+           {"m,n,k\n4,096,1,1\n", ":2: the row has 4 cells and the header 3"},
+           {"m,n,k\n1,1\n", ":2: K is \"\", not a whole number"},
+           {"m,n,k\n-1,1,1\n", ":2: M is \"-1\", but must be at least 1"},
+           {"m,n,k,K\n1,1,1,1\n", ":1: two columns give K"},
+           {"m,n,k,types\n1,1,1,f64\n", ":2: types is \"f64\", not one of f32"},
+           {"m,n,k,label\n1,1,1,\"open\n2,2,2,x\n", ":2: a quote opens here and never closes"},
+           {"m,n,k,ldc\n8,8,8,4\n", ":2: ldc is 4, but must be at least 8"},
+           {"PK\3\4\0\0"s, "is not UTF-8 text; save it as CSV"}}) {
+    EXPECT_PRED2(mentions, refusal_of([&text = text] { describe(read_bytes(text)); }), cause);
+  }
+}
+
+TEST(SuiteFile, LimitsAreKept) {
+  std::string text = "m,n,k\n";
+  for (size_t i = 0; i < max_shapes; ++i) text += "1,2,3\n";
+  EXPECT_EQ(read_bytes(text).size(), max_shapes);
+  EXPECT_PRED2(mentions, refusal_of([&] { read_bytes(text + "1,2,3\n"); }), "over 10000 shapes");
+  EXPECT_PRED2(mentions, refusal_of([] { read_bytes(std::string(9 << 20, '\n')); }), "too large");
+}
+
+TEST(SuiteFile, DamagedFilesAreReadOrRefusedByName) {
+  const std::string alphabet = "0123456789,;\t\"\r\n#. e-mnk\xC2\xA0";
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string text = "m,n,k,label\n4096,16,8,\"a,b\"\n1,2,3,c\n";
+    for (int i = 0; i < 3; ++i) text[random() % text.size()] = alphabet[random() % alphabet.size()];
+    try {
+      for (const Shape& s : parse_table(text, "file")) EXPECT_GT(std::min({s.m, s.n, s.k}), 0);
+    } catch (const std::invalid_argument& error) {
+      EXPECT_EQ(std::string(error.what()).rfind("file:", 0), 0U) << text;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gemm::suites
