@@ -1,3 +1,3 @@
 add_subdirectory(oracle)
-add_subdirectory(isolation)
+add_subdirectory(support)
 add_subdirectory(app)

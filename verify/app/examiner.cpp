@@ -42,15 +42,11 @@ CUstream_st* Laboratory::stream() {
 }
 
 oracle::Trial& Laboratory::trial(const Case& spec) {
-  const bool same = trial_ && trial_->spec().problem == spec.problem &&
-                    trial_->spec().alpha == spec.alpha && trial_->spec().beta == spec.beta &&
-                    trial_->spec().distribution == spec.distribution &&
-                    trial_->spec().memory == spec.memory;
-  return same ? *trial_ : trial_.emplace(spec);
+  return trial_ && trial_->spec() == spec ? *trial_ : trial_.emplace(spec);
 }
 
 Examiner::Examiner(const Subject& subject, const Options& options, Laboratory& laboratory,
-                   const isolation::Sink& send)
+                   const support::Sink& send)
     : subject_(subject),
       options_(options),
       laboratory_(laboratory),

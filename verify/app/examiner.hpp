@@ -8,7 +8,7 @@
 
 #include "app/cases.hpp"
 #include "app/subjects.hpp"
-#include "isolation/worker.hpp"
+#include "support/worker.hpp"
 
 namespace gemm::verify {
 
@@ -40,7 +40,7 @@ class Laboratory {
 class Examiner {
  public:
   Examiner(const Subject& subject, const Options& options, Laboratory& laboratory,
-           const isolation::Sink& send);
+           const support::Sink& send);
 
   const Subject& subject() const { return subject_; }
   Types types() const { return subject_.info.types; }
@@ -86,7 +86,7 @@ class Examiner {
   const Subject& subject_;
   const Options& options_;
   Laboratory& laboratory_;
-  const isolation::Sink& send_;
+  const support::Sink& send_;
   PackContext& shared_context_;
   std::optional<PackContext> own_context_;
   std::string reason_left_out_ = "no problem of this check is small enough";

@@ -51,7 +51,7 @@ void Runner::register_tests() {
   }
 }
 
-void Runner::serve(const isolation::Message& request, const isolation::Sink& send) {
+void Runner::serve(const support::Message& request, const support::Sink& send) {
   Examiner examiner(subjects_[std::stoul(request[1])], options_, laboratory_, send);
   try {
     all_checks()[std::stoul(request[0])].run(examiner);
@@ -62,9 +62,8 @@ void Runner::serve(const isolation::Message& request, const isolation::Sink& sen
   }
 }
 
-std::optional<isolation::Loss> Runner::call(size_t check, size_t subject,
-                                            const isolation::Sink& sink) {
-  const isolation::Message request = {std::to_string(check), std::to_string(subject)};
+std::optional<support::Loss> Runner::call(size_t check, size_t subject, const support::Sink& sink) {
+  const support::Message request = {std::to_string(check), std::to_string(subject)};
   if (!options_.sanitizer) {
     const double least_s = subjects_[subject].info.reference ? reference_patience_s : 0;
     return worker_.call(request, std::max(options_.timeout_s, least_s), sink);
@@ -73,14 +72,14 @@ std::optional<isolation::Loss> Runner::call(size_t check, size_t subject,
     serve(request, sink);
     return std::nullopt;
   } catch (const std::exception& error) {
-    return isolation::Loss{false, error.what()};
+    return support::Loss{false, error.what()};
   }
 }
 
 void Runner::run_test(size_t check, size_t subject) {
   if (hung_subjects_.count(subject) > 0) return skip("the kernel hung in an earlier test");
   std::string running = test_name(subjects_[subject]);
-  const auto loss = call(check, subject, [&](const isolation::Message& message) {
+  const auto loss = call(check, subject, [&](const support::Message& message) {
     const std::string& kind = message[0];
     if (kind == reply::running) running = message[1];
     if (kind == reply::failure) add_failure(message[1]);

@@ -20,14 +20,14 @@ class Runner {
  private:
   class Test;
 
-  void serve(const isolation::Message& request, const isolation::Sink& send);
-  std::optional<isolation::Loss> call(size_t check, size_t subject, const isolation::Sink& sink);
+  void serve(const support::Message& request, const support::Sink& send);
+  std::optional<support::Loss> call(size_t check, size_t subject, const support::Sink& sink);
   void run_test(size_t check, size_t subject);
 
   const Options options_;
   const std::vector<Subject> subjects_;
   Laboratory laboratory_;
-  isolation::Worker worker_;
+  support::Worker worker_;
   std::set<size_t> hung_subjects_;
   bool lacked_gpu_ = false;
 };

@@ -2,30 +2,11 @@
 #include "app/subjects.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <stdexcept>
 
 namespace gemm::verify {
 namespace {
-
-using Key = std::pair<Types, std::string>;
-
-std::map<Key, Subject> all_subjects(const Options& options) {
-  std::map<Key, Subject> all;
-  const auto add = [&](const Pack& pack, bool loaded) {
-    for (const KernelInfo& info : pack.kernels()) {
-      const auto [place, is_new] = all.insert({{info.types, info.name}, {info, pack, loaded}});
-      if (is_new) continue;
-      throw std::invalid_argument("duplicate kernel name: " + info.name + " is in both " +
-                                  place->second.pack.path() + " and " + pack.path() +
-                                  "; rename one");
-    }
-  };
-  add(Pack::builtin(), false);
-  for (const std::string& path : options.packs) add(Pack(path), true);
-  return all;
-}
 
 void require_known(const std::vector<std::string>& given, const std::set<std::string>& known,
                    const std::string& flag) {
@@ -54,7 +35,7 @@ std::vector<Subject> select_subjects(const Options& options) {
   std::set<std::string> kernels;
   std::set<std::string> types;
   std::vector<Subject> subjects;
-  for (const auto& [key, subject] : all_subjects(options)) {
+  for (const auto& [key, subject] : support::load_kernels(options.packs)) {
     types.emplace(to_string(key.first));
     kernels.insert(key.second);
     if (selected(subject, options)) subjects.push_back(subject);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <tuple>
 #include <vector>
 
 #include "gemm/error.hpp"
@@ -30,6 +31,13 @@ void add_finding(std::string& findings, const std::string& finding) {
 }
 
 }  // namespace
+
+bool operator==(const TrialSpec& left, const TrialSpec& right) {
+  const auto fields = [](const TrialSpec& s) {
+    return std::tie(s.problem, s.alpha, s.beta, s.seed, s.distribution, s.memory, s.guard_bands);
+  };
+  return fields(left) == fields(right);
+}
 
 class Trial::State {
  public:

@@ -27,6 +27,8 @@ struct TrialSpec {
   bool guard_bands = true;
 };
 
+bool operator==(const TrialSpec& left, const TrialSpec& right);
+
 /// The problem with the alignments of pointers that lie `elements` past a 256-byte boundary.
 Problem with_offset(Problem problem, int64_t elements);
 

@@ -1,5 +1,5 @@
 // A frame on the socket is a kind, a length, and the message's fields, each ended by NUL.
-#include "isolation/worker.hpp"
+#include "support/worker.hpp"
 
 #include <fmt/core.h>
 #include <poll.h>
@@ -16,7 +16,7 @@
 #include <system_error>
 #include <utility>
 
-namespace gemm::isolation {
+namespace gemm::support {
 namespace {
 
 constexpr double start_up_s = 120;
@@ -156,4 +156,4 @@ std::optional<Loss> Worker::call(const Message& request, double patience_s, cons
   return Loss{true, fmt::format("hung: no result after {:g} s", wait_s)};
 }
 
-}  // namespace gemm::isolation
+}  // namespace gemm::support

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace gemm::isolation {
+namespace gemm::support {
 
 /// At least one field, and no NUL in any.
 using Message = std::vector<std::string>;
@@ -45,4 +45,4 @@ class Worker {
   int socket_ = -1;
 };
 
-}  // namespace gemm::isolation
+}  // namespace gemm::support

@@ -1,0 +1,11 @@
+# Only the timer and the oracle need to be fast; optimising this code would only slow the build.
+add_library(gemm_tune_search STATIC search.cpp)
+target_link_libraries(gemm_tune_search PUBLIC gemm_measure)
+target_compile_options(gemm_tune_search PRIVATE -O0)
+
+add_executable(gemm_tune campaign.cpp jobs.cpp main.cpp options.cpp records.cpp tuner.cpp)
+target_compile_definitions(gemm_tune PRIVATE GEMM_VERSION="${PROJECT_VERSION}")
+target_compile_options(gemm_tune PRIVATE -O0)
+target_link_libraries(gemm_tune PRIVATE
+  gemm_tune_search gemm_bench_app gemm_support CLI11::CLI11 fmt::fmt)
+add_dependencies(gemm_tune gemm)

@@ -1,0 +1,87 @@
+// Merges winners into a table, and formats the log.
+#include "tune/records.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <stdexcept>
+
+#include "app/output_file.hpp"
+
+namespace gemm::tune {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int log_version = 1;
+constexpr const char* log_header =
+    "problem,types,transposes,m,n,k,batch,kernel,config,estimated_us,measured_us,launches,peer_us,"
+    "log_version\n";
+
+/// "NVIDIA H100 80GB HBM3" is in baselines/nvidia-h100-80gb-hbm3/.
+fs::path default_table(const std::string& gpu) {
+  std::string folder;
+  bool gap = false;
+  for (const unsigned char c : gpu) {
+    const bool kept = std::isalnum(c) != 0;
+    if (kept && gap && !folder.empty()) folder += '-';
+    if (kept) folder += static_cast<char>(std::tolower(c));
+    gap = !kept;
+  }
+  return fs::path("baselines") / folder / "tuning.tsv";
+}
+
+std::string log_row(const Job& job, const Measured& m, std::optional<double> peer_us) {
+  const Problem& p = job.item.problem;
+  return fmt::format("{},{},{}{},{},{},{},{},{},{},{:.3f},{:.3f},{},{},{}\n", to_string(p),
+                     to_string(p.types), p.trans_a ? 't' : 'n', p.trans_b ? 't' : 'n', p.m, p.n,
+                     p.k, p.batch, job.item.kernel, m.config, m.estimated_us, m.us, m.launches,
+                     peer_us ? fmt::format("{:.3f}", *peer_us) : "", log_version);
+}
+
+}  // namespace
+
+Records::Records(const Options& options, const std::string& gpu, int capability)
+    : table_path_(options.out.empty() ? default_table(gpu) : fs::path(options.out)),
+      log_path_(options.log),
+      table_{gpu, capability, {}},
+      log_(log_header) {
+  if (options.out.empty()) fs::create_directories(table_path_.parent_path());
+  bench::require_writable(table_path_);
+  if (!log_path_.empty()) {
+    bench::require_writable(log_path_);
+    if (fs::weakly_canonical(fs::absolute(log_path_)) ==
+        fs::weakly_canonical(fs::absolute(table_path_))) {
+      throw std::invalid_argument("--log names the table's own file; choose another");
+    }
+  }
+  if (!has_table()) return;
+  table_ = read_tuning_table(table_path_);
+  if (table_.gpu != gpu) {
+    throw std::invalid_argument(
+        fmt::format("{} was tuned on {}, and this GPU is {}; choose another --out",
+                    table_path_.string(), table_.gpu, gpu));
+  }
+}
+
+bool Records::has_table() const {
+  return fs::is_regular_file(table_path_) && !fs::is_empty(table_path_);
+}
+
+void Records::add(const Job& job, const JobResult& result) {
+  const Measured& winner = result.measured.front();
+  table_.entries[{to_string(job.item.problem), job.item.kernel}] = {winner.config, winner.us};
+  bench::write_output(table_path_, to_string(table_));
+  if (log_path_.empty()) return;
+  for (const Measured& measured : result.measured) log_ += log_row(job, measured, result.peer_us);
+  // Saving only when it has grown by a tenth keeps the total written linear in its size.
+  if (log_.size() - saved_log_bytes_ > saved_log_bytes_ / 10) save_log();
+}
+
+void Records::save_log() {
+  if (log_path_.empty() || log_ == log_header) return;
+  bench::write_output(log_path_, log_);
+  saved_log_bytes_ = log_.size();
+}
+
+}  // namespace gemm::tune

@@ -1,0 +1,42 @@
+// The search among one problem's candidates. It knows nothing of kernels, devices or clocks.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gemm/loader.hpp"
+#include "measure/timer.hpp"
+
+namespace gemm::tune {
+
+/// At most `most` of `offered`, which is sorted by cost, in the order to try them. The incumbent
+/// comes first. Then comes each kernel's cheapest, unless far behind, as the estimates of
+/// different kernels compare least well. The rest follow by cost.
+std::vector<ConfigCost> shortlist(const std::vector<ConfigCost>& offered,
+                                  const std::string& incumbent, size_t most);
+
+/// Where candidates run.
+class Track {
+ public:
+  virtual ~Track() = default;
+
+  /// A launch that has been verified; nothing if the candidate declines or is wrong.
+  virtual std::optional<measure::Launch> admit(const std::string& config) = 0;
+  virtual std::vector<measure::Timing> time(const std::vector<measure::Launch>& launches,
+                                            const measure::Budget& budget) = 0;
+  virtual double seconds_left() const = 0;
+};
+
+struct Standing {
+  ConfigCost candidate;
+  measure::Timing timing;
+  measure::Launch launch;
+};
+
+/// Times candidates once each while time is left, then the best of them twice more. The winner
+/// comes first; the incumbent stays the winner unless it is beaten by more than noise.
+std::vector<Standing> search(const std::vector<ConfigCost>& candidates,
+                             const std::string& incumbent, Track& track);
+
+}  // namespace gemm::tune
