@@ -5,6 +5,7 @@ add_library(gemm_gate_core STATIC
   input/rows.cpp input/run.cpp input/shards.cpp
   judge/accept.cpp judge/causes.cpp judge/comparison.cpp judge/noise.cpp judge/timing.cpp
   report/machine.cpp report/markdown.cpp report/terminal.cpp report/wording.cpp
+  page/axis.cpp page/chart.cpp page/history.cpp page/page.cpp page/speed_figures.cpp
   cli/commands.cpp)
 target_include_directories(gemm_gate_core PUBLIC .)
 target_link_libraries(gemm_gate_core

@@ -1,6 +1,7 @@
 // The subcommands: each reads its files, calls the logic and writes what was asked for.
 #include "cli/commands.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <future>
 
@@ -11,6 +12,7 @@
 #include "io/text.hpp"
 #include "judge/accept.hpp"
 #include "judge/comparison.hpp"
+#include "page/page.hpp"
 #include "report/formats.hpp"
 
 namespace gemm::gate {
@@ -100,6 +102,20 @@ void print_acceptance(const std::string& path, const Acceptance& result, std::si
                     count_of(runs, "run")));
 }
 
+// Against the baseline if there is one, else the other build, else the run before.
+std::optional<Comparison> compare_for_page(const History& history,
+                                           const std::optional<Run>& baseline,
+                                           const Policy& policy) {
+  const CompareOptions options{policy, /*subset=*/true, /*report_only=*/true};
+  const Run& last = history.runs().back();
+  const auto is_paired = [](const Case& item) { return item.against_ratio.known(); };
+  if (baseline) return compare(*baseline, history.latest(), options);
+  if (std::any_of(last.cases.begin(), last.cases.end(), is_paired))
+    return compare_paired(last, options);
+  if (const Run* previous = history.previous()) return compare(*previous, last, options);
+  return std::nullopt;
+}
+
 }  // namespace
 
 ExitCode run_compare(const Arguments& arguments) {
@@ -135,6 +151,25 @@ ExitCode run_accept(const Arguments& arguments) {
 ExitCode run_merge(const Arguments& arguments) {
   protect_inputs(arguments, "");
   write_text(arguments.out, merge_shards(arguments.results));
+  return ExitCode::pass;
+}
+
+ExitCode run_report(const Arguments& arguments) {
+  if (arguments.out.empty() && arguments.ladder_svg.empty()) {
+    refuse("report needs --out=FILE.html, --ladder-svg=FILE.svg or both");
+  }
+  const Policy policy = load_policy(arguments.policy, arguments.threshold);
+  std::vector<Run> runs;
+  runs.reserve(arguments.results.size());
+  for (const std::string& path : arguments.results) runs.push_back(read_run(path));
+  const History history(std::move(runs));
+  std::optional<Run> baseline;
+  if (!arguments.baseline.empty()) baseline = read_baseline(arguments.baseline, history.latest());
+  protect_inputs(arguments, baseline ? baseline->path : "");
+  if (!arguments.out.empty()) {
+    write_text(arguments.out, html_page(history, compare_for_page(history, baseline, policy)));
+  }
+  if (!arguments.ladder_svg.empty()) write_text(arguments.ladder_svg, ladder_svg(history.latest()));
   return ExitCode::pass;
 }
 

@@ -78,6 +78,16 @@ void add_merge(CLI::App& app, Arguments& arguments, ExitCode& code) {
   command.callback([&] { code = run_merge(arguments); });
 }
 
+void add_report(CLI::App& app, Arguments& arguments, ExitCode& code) {
+  CLI::App& command = *app.add_subcommand("report", "Draw runs as one HTML page");
+  command.add_option("RESULTS", arguments.results, "One or more runs, oldest first")->required();
+  add_path(command, "--out", arguments.out, "The page");
+  add_path(command, "--baseline", arguments.baseline, baseline_help);
+  add_path(command, "--ladder-svg", arguments.ladder_svg, "Write the ladder chart on its own");
+  add_thresholds(command, arguments);
+  command.callback([&] { code = run_report(arguments); });
+}
+
 void add_locate(CLI::App& app, Arguments& arguments, ExitCode& code) {
   CLI::App& command =
       *app.add_subcommand("locate", "Print the baseline's path for a run; exit 1 if there is none");
@@ -94,7 +104,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Arguments arguments;
   ExitCode code = ExitCode::unusable;
-  for (const auto add : {add_compare, add_accept, add_merge, add_locate}) {
+  for (const auto add : {add_compare, add_accept, add_merge, add_report, add_locate}) {
     add(app, arguments, code);
   }
   try {

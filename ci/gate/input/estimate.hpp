@@ -16,6 +16,9 @@ struct Estimate {
   bool known() const { return value > 0; }
 };
 
+// Bounded so that no ratio of two figures can overflow.
+inline bool is_plausible(double figure) { return figure > 1e-100 && figure < 1e100; }
+
 // `unknown` for no values.
 double median(std::vector<double> values);
 

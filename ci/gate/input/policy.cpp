@@ -35,6 +35,9 @@ Policy read_policy(const std::string& path) {
   });
   check_version(path, top, version_key, policy_version);
   check_keys(path, top, {std::string(version_key), "threshold", "cases"});
+  if (!top.text("cases").empty()) {
+    refuse(R"({}: "cases" must list entries such as {{"match": "f32/*", "threshold": 5}})", path);
+  }
   Policy policy;
   if (top.find("threshold")) {
     policy.percent = checked_percent(top.number("threshold"), path + ": \"threshold\"");

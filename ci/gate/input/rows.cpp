@@ -11,9 +11,6 @@
 namespace gemm::gate {
 namespace {
 
-// Bounded so that no ratio of two figures can overflow.
-bool is_plausible(double figure) { return figure > 1e-100 && figure < 1e100; }
-
 int as_count(double number) { return number >= 0 && number < 1e9 ? static_cast<int>(number) : 0; }
 
 struct RowName {

@@ -130,6 +130,8 @@ class RecordBuilder {
     if (Record* record = open_record()) {
       record->fields.back().kind = kind;
       record->fields.back().number = number;
+    } else if (depth_ == 2) {
+      sink_(top_level_.fields.back().key, {});  // Where a record should be: it lacks every key.
     }
     return true;
   }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace gemm::gate {
@@ -61,6 +62,17 @@ std::string one_line(std::string_view text) {
   const auto is_control = [](unsigned char c) { return c < 0x20 || c == 0x7F; };
   std::replace_if(line.begin(), line.end(), is_control, ' ');
   return line;
+}
+
+std::string escape_xml(std::string_view text) {
+  constexpr std::string_view special = "&<>\"'";
+  constexpr std::array<std::string_view, 5> entities = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+  std::string escaped;
+  for (const char c : one_line(text)) {
+    const std::size_t found = special.find(c);
+    escaped += found == std::string_view::npos ? std::string_view(&c, 1) : entities[found];
+  }
+  return escaped;
 }
 
 }  // namespace gemm::gate

@@ -34,4 +34,7 @@ std::string format_change(double fraction);
 // Control characters, which could forge a line or drive a terminal, become spaces.
 std::string one_line(std::string_view text);
 
+// For XML, HTML and SVG, in text and in attributes.
+std::string escape_xml(std::string_view text);
+
 }  // namespace gemm::gate

@@ -15,7 +15,4 @@ std::string json_report(const Comparison& comparison);
 // A line with the --benchmark_filter of the slower and noisy cases; empty when there are none.
 std::string suspects_filter(const Comparison& comparison);
 
-// For XML, HTML and SVG, in text and in attributes.
-std::string escape_xml(std::string_view text);
-
 }  // namespace gemm::gate

@@ -77,17 +77,6 @@ std::string_view outcome_name(ExitCode outcome) {
 
 }  // namespace
 
-std::string escape_xml(std::string_view text) {
-  constexpr std::string_view special = "&<>\"'";
-  constexpr std::array<std::string_view, 5> entities = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-  std::string escaped;
-  for (const char c : one_line(text)) {
-    const std::size_t found = special.find(c);
-    escaped += found == std::string_view::npos ? std::string_view(&c, 1) : entities[found];
-  }
-  return escaped;
-}
-
 std::string junit_report(const Comparison& comparison) {
   std::string cases;
   std::map<std::string_view, std::size_t> marks;

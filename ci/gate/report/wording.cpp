@@ -27,7 +27,7 @@ std::string ratio_cell(const Finding& finding) {
 
 }  // namespace
 
-std::string headline(const Comparison& comparison) {
+std::string tally(const Comparison& comparison) {
   std::vector<std::string> counts;
   for (const Verdict verdict : all_verdicts) {
     const std::size_t count = comparison.count(verdict);
@@ -35,11 +35,15 @@ std::string headline(const Comparison& comparison) {
         verdict == Verdict::environment ? "slowed by the environment" : to_string(verdict);
     if (count > 0) counts.push_back(fmt::format("{} {}", count, name));
   }
+  return join(counts, ", ");
+}
+
+std::string headline(const Comparison& comparison) {
   const char* outcome = "PASS";
   if (comparison.outcome() == ExitCode::fail) outcome = "FAIL";
   if (comparison.outcome() == ExitCode::noisy) outcome = "TOO NOISY";
   if (comparison.report_only) outcome = "REPORT ONLY";
-  return fmt::format("{}: {}", outcome, join(counts, ", "));
+  return fmt::format("{}: {}", outcome, tally(comparison));
 }
 
 std::string subject(const Comparison& comparison) {
@@ -125,8 +129,7 @@ std::vector<const Finding*> worst_first(const Comparison& comparison) {
   sorted.reserve(comparison.findings.size());
   for (const Finding& finding : comparison.findings) sorted.push_back(&finding);
   const auto rank = [](const Finding* finding) {
-    const bool by_size = finding->time && finding->verdict != Verdict::unchanged;
-    return std::pair(finding->verdict, by_size ? -std::abs(finding->time->estimate) : 0.0);
+    return std::pair(finding->verdict, finding->time ? -std::abs(finding->time->estimate) : 0.0);
   };
   std::stable_sort(sorted.begin(), sorted.end(),
                    [&](const Finding* a, const Finding* b) { return rank(a) < rank(b); });

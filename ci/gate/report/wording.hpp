@@ -9,6 +9,9 @@
 
 namespace gemm::gate {
 
+// "1 slower, 9 unchanged".
+std::string tally(const Comparison& comparison);
+
 // "FAIL: 1 slower, 9 unchanged".
 std::string headline(const Comparison& comparison);
 
