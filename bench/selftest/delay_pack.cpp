@@ -1,0 +1,170 @@
+// A pack that offers each kernel of another as "delayed_<name>", followed by a planted delay.
+// It reads two files from its own folder, so that copies of it can differ in one process:
+// wrapped.so, the other pack, and delays.txt, lines of "<types>/<nn>/<M>x<N>x<K> <nanoseconds>".
+#include <dlfcn.h>
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/pack_types.hpp"
+#include "delay.hpp"
+#include "gemm/loader.hpp"
+
+struct gemm_pack_plan {
+  gemm_pack_plan* wrapped;  // of the other pack's own type
+  gemm::KernelInfo kernel;
+  std::chrono::nanoseconds delay;
+};
+
+namespace gemm::selftest {
+namespace {
+
+constexpr std::string_view prefix = "delayed_";
+constexpr std::chrono::seconds longest_delay{1};
+
+std::filesystem::path own_folder() {
+  Dl_info self{};
+  dladdr(&prefix, &self);
+  return std::filesystem::path(self.dli_fname).parent_path();
+}
+
+std::map<std::string, std::chrono::nanoseconds> read_delays(const std::filesystem::path& path) {
+  std::map<std::string, std::chrono::nanoseconds> delays;
+  std::ifstream file(path);
+  std::string problem;
+  for (int64_t nanoseconds = 0; file >> problem >> nanoseconds;) {
+    delays[problem] = std::chrono::nanoseconds(nanoseconds);
+    if (delays[problem] > longest_delay) break;
+  }
+  if (!file.eof()) {
+    throw Error(GEMM_BAD_KERNEL, path.string() + " must list problems with delays of at most 1 s");
+  }
+  return delays;
+}
+
+struct Wrapped {
+  Pack pack{own_folder() / "wrapped.so"};
+  std::map<std::string, std::chrono::nanoseconds> delays = read_delays(own_folder() / "delays.txt");
+  std::vector<KernelInfo> renamed = pack.kernels();
+  std::vector<gemm_pack_kernel> listed;
+
+  Wrapped() {
+    for (KernelInfo& kernel : renamed) {
+      kernel.name.insert(0, prefix);
+      listed.push_back(to_abi(kernel));
+    }
+  }
+};
+
+const Wrapped& wrapped() {
+  static const Wrapped instance;
+  return instance;
+}
+
+const gemm_pack& api() { return wrapped().pack.api(); }
+
+thread_local std::string last_error;
+
+/// Runs a call that returns the other pack's status, and keeps the message of either's failure.
+template <class Call>
+gemm_status forward(const Call& call) try {
+  const gemm_status status = call();
+  if (status != GEMM_SUCCESS) last_error = api().last_error();
+  return status;
+} catch (const std::exception& error) {
+  last_error = error.what();
+  const auto* ours = dynamic_cast<const Error*>(&error);
+  return ours != nullptr ? ours->status() : GEMM_INTERNAL_ERROR;
+}
+
+template <auto function, class... Arguments>
+gemm_status unchanged(Arguments... arguments) {
+  return forward([&] { return (api().*function)(arguments...); });
+}
+
+const KernelInfo& find_kernel(const std::string& name, const gemm_pack_problem& problem) {
+  for (const KernelInfo& kernel : wrapped().pack.kernels()) {
+    if (std::string(prefix) + kernel.name == name && kernel.types == from_abi(problem).types) {
+      return kernel;
+    }
+  }
+  throw Error(GEMM_BAD_KERNEL, "there is no kernel " + name + " for these types");
+}
+
+gemm_status list_kernels(const gemm_pack_kernel** kernels, size_t* count) {
+  return forward([&] {
+    *kernels = wrapped().listed.data();
+    *count = wrapped().listed.size();
+    return GEMM_SUCCESS;
+  });
+}
+
+gemm_status list_configs(gemm_context* context, const char* name, const gemm_pack_problem* problem,
+                         gemm_pack_visitor visit, void* user) {
+  return forward([&] {
+    return api().configs(context, find_kernel(name, *problem).name.c_str(), problem, visit, user);
+  });
+}
+
+gemm_status make_plan(gemm_context* context, const char* name, const gemm_pack_problem* problem,
+                      const char* config, gemm_pack_plan** result) {
+  return forward([&] {
+    gemm_pack_plan plan{nullptr, find_kernel(name, *problem), {}};
+    const auto planted = wrapped().delays.find(to_string(from_abi(*problem)));
+    if (planted != wrapped().delays.end()) plan.delay = planted->second;
+    const gemm_status status =
+        api().plan(context, plan.kernel.name.c_str(), problem, config, &plan.wrapped);
+    if (status == GEMM_SUCCESS) *result = new gemm_pack_plan(plan);
+    return status;
+  });
+}
+
+void destroy_plan(gemm_pack_plan* plan) {
+  if (plan != nullptr) api().destroy_plan(plan->wrapped);
+  delete plan;
+}
+
+gemm_status describe(gemm_pack_plan* plan, gemm_pack_plan_info* info) {
+  return forward([&] { return api().describe(plan->wrapped, info); });
+}
+
+gemm_status run(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
+                void* c, cudaStream_t stream) {
+  return forward([&] {
+    const gemm_status status = api().run(plan->wrapped, alpha, a, b, beta, c, stream);
+    if (status != GEMM_SUCCESS) return status;
+    if (plan->kernel.architectures.is_host()) {
+      delay_on_host(plan->delay);
+    } else {
+      static const Device device = current_device();
+      delay_on_device(plan->delay, device, plan->kernel.default_stream ? cudaStreamLegacy : stream);
+    }
+    return status;
+  });
+}
+
+constexpr gemm_pack pack = {
+    GEMM_PACK_ABI_VERSION,
+    sizeof(gemm_pack),
+    GEMM_VERSION,
+    [] { return last_error.c_str(); },
+    list_kernels,
+    unchanged<&gemm_pack::create>,
+    [](gemm_context* context) { api().destroy(context); },
+    unchanged<&gemm_pack::set_workspace_limit>,
+    unchanged<&gemm_pack::load_tuning>,
+    unchanged<&gemm_pack::clear_tuning>,
+    list_configs,
+    make_plan,
+    destroy_plan,
+    describe,
+    run,
+};
+
+}  // namespace
+}  // namespace gemm::selftest
+
+const gemm_pack* gemm_pack_entry() { return &gemm::selftest::pack; }

@@ -1,0 +1,10 @@
+# From result files, the delay pack's table: for each problem, $fraction of its median time.
+def nanoseconds: .real_time * {ns: 1, us: 1e3, ms: 1e6, s: 1e9}[.time_unit];
+def median: sort | .[length / 2 | floor];
+
+[ .[].benchmarks[]
+  | select(.run_type == "iteration" and .real_time > 0)
+  | (.run_name | split("/")) as [$types, $kernel, $transposes, $sizes]
+  | {problem: "\($types)/\($transposes)/\($sizes)", time: nanoseconds} ]
+| group_by(.problem)[]
+| "\(.[0].problem) \(map(.time) | median * $fraction | round)"
