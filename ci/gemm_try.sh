@@ -4,7 +4,8 @@
 #   --pack=FILE   where the pack goes (default: lib<first file's name>.so in this folder)
 #   --nvcc=FLAG   one more flag for nvcc, such as --nvcc=-Iinclude
 #   --build-only  stop once the pack is built
-# Other flags go to gemm_bench. Exit codes are gemm_bench's; 2 if the files do not compile.
+# Other flags go to gemm_bench; without --suite or --shapes, the sizes are 1024 and 4096 cubed.
+# Exit codes are gemm_bench's; 2 if the files do not compile.
 # Examples:
 #   gemm_try my_sgemm.cu
 #   gemm_try my_sgemm.cu --shapes=512x512x512,4096x4096x4096 --benchmark_out=results.json
@@ -65,4 +66,6 @@ nvcc -std=c++17 -O3 -lineinfo -shared --threads=0 -Xcompiler=-fPIC,-fvisibility=
   die "the kernel did not compile"
 mv -T -- "$scratch/pack.so" "$pack" || die "cannot write $pack"
 
+[[ " ${bench_flags[*]}" == *" --kernels="* ]] || bench_flags+=(--kernels=loaded)
+[[ " ${bench_flags[*]}" == *\ --@(suite|shapes)=* ]] || bench_flags+=(--suite=ladder)
 ((build_only)) || "$prefix/bin/gemm_bench" "--load=$pack" "${bench_flags[@]}"

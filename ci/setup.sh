@@ -78,6 +78,7 @@ has_toolkit() { [[ $(nvcc --version 2>/dev/null) =~ release\ ([0-9]+) ]] && ((BA
 has_cmake() { have cmake && printf '3.25\n%s\n' "$(cmake --version | awk 'NR == 1 { print $3 }')" | sort -VC; }
 
 set_up_build() {
+  if [[ ${CONDA_PREFIX:-} == "$cache/conda-toolkit" ]]; then return; fi
   if ! have nvcc; then PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin; fi
   if ! has_toolkit; then
     activate_conda_toolkit

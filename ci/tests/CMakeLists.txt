@@ -1,0 +1,14 @@
+# Tests of the scripts in ci/. The slow package_test.sh is run by .ci/run instead.
+function(add_script_test name)
+  add_test(NAME Scripts.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.sh")
+  set_tests_properties(Scripts.${name} PROPERTIES RUN_SERIAL ON
+    ENVIRONMENT "GEMM_BUILD_DIR=${PROJECT_BINARY_DIR};CUDACXX=${CMAKE_CUDA_COMPILER}")
+endfunction()
+
+add_script_test(ptxas)
+if(TARGET gemm_bench AND TARGET gemm_verify AND TARGET gemm_gate)
+  gemm_add_pack(test_host_kernel SOURCES host_kernel.cpp)
+  foreach(name IN ITEMS bench compare selftest)
+    add_script_test(${name})
+  endforeach()
+endif()

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# bench.sh from a first run to a failed gate, on a host kernel.
+# shellcheck source=ci/tests/harness.sh
+source "$(dirname "$0")/harness.sh"
+
+bench() {
+  "$root/ci/bench.sh" "--load=$build/libtest_host_kernel.so" --kernels=loaded --shapes=8x8x8,8x4x4 \
+    --out=out --baselines=stored --threshold=100 "$@"
+}
+
+TEST_SLOW=always expect 0 bench
+printed 'no baseline for this device'
+TEST_WRONG=1 expect 1 bench
+
+expect 0 bench --accept=3
+expect 0 bench
+for report in results.json summary.md junit.xml verdicts.json report.html; do written "out/$report"; done
+
+TEST_SLOW=always expect 1 bench
+printed 'suspects again'
+touch once
+TEST_SLOW=once expect 0 bench
+printed 'suspects again'
+TEST_WRONG=1 expect 1 bench
+expect 1 bench --benchmark_filter=8x8x8
+printed missing
+
+expect 0 bench --shard=1/2
+expect 2 bench --merge=out
+expect 0 bench --shard=2/2
+expect 0 bench --merge=out
+
+expect 2 bench --no-such-flag
+CUDA_VISIBLE_DEVICES='' expect 4 bench --require-gpu

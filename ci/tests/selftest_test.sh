@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# selftest.sh plants a slowdown that is really there, and can judge its files again later.
+# shellcheck source=ci/tests/harness.sh
+source "$(dirname "$0")/harness.sh"
+
+printf 'm,n,k\n8,8,8\n' >suite.csv
+expect 0 "$root/ci/selftest.sh" "--pack=$build/libtest_host_kernel.so" --kernel=timed --suite=suite.csv \
+  --runs=2 --slowdowns=300/100 --out=out --benchmark_min_time=30x
+# Whether the gate passes a busy host varies, so only the sizes are checked: 300% and 100%, roughly.
+printed '\| [0-2]/2 at (2[5-9]|3[0-4])[0-9](\.[0-9]+)?% \|'
+printed '\| [0-2]/2 at ([89]|1[01])[0-9](\.[0-9]+)?% \|'
+
+mv out/summary.md first.md
+expect 0 "$root/ci/selftest.sh" --judge-only --out=out
+expect 0 cmp first.md out/summary.md
+expect 2 "$root/ci/selftest.sh" --slowdowns=1/3
