@@ -1,0 +1,33 @@
+name: Gate GEMM kernels
+description: Verifies your kernels, times them against those of the base commit, and fails if they are wrong or slower.
+inputs:
+  sources:
+    description: The .cu files that register the kernels, one a line
+    required: true
+  base:
+    description: The commit to compare with. The default suits a pull request checked out with fetch-depth 2.
+    default: HEAD^
+  flags:
+    description: For ci/compare.sh, one a line, such as --suite=shapes.csv, --threshold=1 or --nvcc=-Iinclude
+    default: ''
+  installed:
+    description: Where gemm is installed on the runner. Without it, gemm is built first.
+    default: ''
+  artifact:
+    description: The name of the artifact that holds results and reports
+    default: gemm-results
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/run.sh"'
+      env:
+        INPUT_SOURCES: ${{ inputs.sources }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_FLAGS: ${{ inputs.flags }}
+        INPUT_INSTALLED: ${{ inputs.installed }}
+    - if: ${{ !cancelled() }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ runner.temp }}/gemm-results
