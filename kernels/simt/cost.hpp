@@ -1,0 +1,68 @@
+// The schedules worth trying for an FMA kernel's tile, and an estimate of each one's time.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "device/tile_schedule.hpp"
+#include "gemm/device.hpp"
+
+namespace gemm::simt {
+
+struct TileCost {
+  TileSize size;
+  int blocks_per_sm;
+  double fma_share;  // of the SM's peak, in the main loop
+  double tile_us;    // FMAs stand still this long for each tile
+  double start_us;   // launch, first loads and last stores
+};
+
+struct NamedSchedule {
+  std::string suffix;
+  TileSchedule schedule;
+};
+
+inline std::vector<NamedSchedule> useful_schedules(const TileCost& cost, const Problem& problem,
+                                                   const Device& device) {
+  const int workers = device.sm_count * cost.blocks_per_sm;
+  const auto whole = make_schedule(problem, cost.size, workers);
+  if (!whole) return {};
+  std::vector<NamedSchedule> result = {{"", *whole}};
+  const int last_wave = whole->whole_tiles % workers;
+  if (last_wave == 0) return result;
+
+  constexpr size_t max_splits_tried = 3;
+  for (int most = std::min(workers / last_wave, whole->k_steps);
+       most >= 2 && result.size() <= max_splits_tried; most /= 2) {
+    const int splits = ceil_div(whole->k_steps, ceil_div(whole->k_steps, most));
+    const std::string suffix = "_split" + std::to_string(splits);
+    const auto split = make_schedule(problem, cost.size, workers, splits);
+    if (split && suffix != result.back().suffix) result.push_back({suffix, *split});
+  }
+  if (const auto stream = make_schedule(problem, cost.size, workers, TileSchedule::stream_k)) {
+    result.push_back({"_stream", *stream});
+  }
+  return result;
+}
+
+inline double estimate_us(const TileCost& cost, const TileSchedule& s, const Problem& problem,
+                          const Device& device) {
+  constexpr double memory_share = 0.92;  // of the pin bandwidth
+  constexpr double reduce_start_us = 2;
+  const double fmas_per_us = (device.capability == 80 ? 64 : 128) * device.clock_ghz * 1e3;
+  const double bytes_per_us = device.memory_gbps * 1e3 * memory_share;
+
+  const int whole_tiles = ceil_div(s.whole_tiles, s.workers);
+  const bool shares = s.shared_tiles > 0;
+  const double steps = double{1} * whole_tiles * s.k_steps + (shares ? s.span.value() : 0);
+  const double step_fmas = double{1} * cost.size.m * cost.size.n * cost.size.k;
+  const int sharing_an_sm = ceil_div(s.workers, device.sm_count);
+  const double compute_us = steps * sharing_an_sm * step_fmas / (fmas_per_us * cost.fma_share) +
+                            (whole_tiles + (shares ? 1 : 0)) * cost.tile_us;
+  const double reduce_us =
+      shares ? reduce_start_us + static_cast<double>(s.workspace_bytes()) / bytes_per_us : 0;
+  return cost.start_us + std::max(compute_us, problem.bytes() / bytes_per_us) + reduce_us;
+}
+
+}  // namespace gemm::simt
