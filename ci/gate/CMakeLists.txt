@@ -21,3 +21,12 @@ target_link_libraries(gemm_gate PRIVATE gemm_gate_core CLI11::CLI11)
 target_compile_definitions(gemm_gate PRIVATE GEMM_GATE_VERSION="${PROJECT_VERSION}")
 # Optimising the parsing of a dozen flags would double this program's build time.
 target_compile_options(gemm_gate PRIVATE -O0)
+
+gemm_add_test(gemm_gate_tests
+  SOURCES tests/compare_test.cpp tests/files_test.cpp tests/fixtures.cpp tests/property_test.cpp
+          tests/report_test.cpp
+  LIBRARIES gemm_gate_core)
+if(TARGET gemm_gate_tests)
+  target_compile_definitions(gemm_gate_tests PRIVATE GEMM_GATE_PROGRAM="$<TARGET_FILE:gemm_gate>")
+  add_dependencies(gemm_gate_tests gemm_gate)
+endif()

@@ -1,0 +1,164 @@
+// The written reports, and the HTML page in a real browser.
+#include <fmt/format.h>
+
+#include "io/json.hpp"
+#include "tests/fixtures.hpp"
+
+namespace gemm::gate {
+namespace {
+
+const std::string markup = "<img src=x>&|`a`(b)[c]+";
+
+// A ladder and a sweep, in which `tile` takes `factor` times as long.
+std::string gemm_run(double factor) {
+  std::vector<Timed> cases;
+  const auto add = [&](const std::string& kernel, int rung, double size, double tflops) {
+    const double work = 2e-6 * size * size * size;
+    cases.push_back(steady(
+        fmt::format("f32/{0}/nn/{1}x{1}x{1}", kernel, size), work / tflops, work / 50,
+        fmt::format(R"("rung": {}, "tflops": {}, "gbps": {})", rung, tflops, 6e3 * tflops / size)));
+  };
+  add("tile", 2, 4096, 40 / factor);
+  add("naive", 1, 4096, 0.5);
+  add(markup, 3, 4096, 45);
+  for (const double size : {256, 1024, 4096}) add("auto", 0, size, 52);
+  return results_json(cases,
+                      h100({{"peak_gbps", "3350"}, {"peak_tflops_f32", "67"}, {"commit", markup}}));
+}
+
+class Report : public GateTest {
+ protected:
+  // One case of each kind that matters.
+  Reply compare_mixed(const std::string& flags) const {
+    return compare(results_json({steady(markup, 500), steady("same", 500), steady("gone", 500),
+                                 steady("hot", 500)}),
+                   results_json({steady(markup, 600), steady("same", 500),
+                                 steady("hot", 500, 0, R"("other_processes": 1)")}),
+                   flags);
+  }
+
+  void write_page() const {
+    write("1.json", gemm_run(1));
+    write("2.json", gemm_run(1.25));
+    ASSERT_TRUE(gate("report --out=page.html --ladder-svg=ladder.svg 1.json 2.json").is(0));
+  }
+};
+
+TEST_F(Report, JsonHasEachVerdictAndInterval) {
+  ASSERT_TRUE(compare_mixed("--json=out/report.json").is(1));
+  std::map<std::string, Record> cases;
+  const Record top =
+      read_json(path("out/report.json"), [&](const std::string& member, const Record& record) {
+        if (member == "cases") cases[record.text("name")] = record;
+      });
+  EXPECT_EQ(top.number("gemm_report_version"), 1);
+  EXPECT_EQ(top.text("outcome"), "fail");
+  EXPECT_EQ(cases[markup].text("verdict"), "slower");
+  EXPECT_NEAR(cases[markup].number("change_percent"), 20, 1e-4);
+  EXPECT_EQ(cases["gone"].text("verdict"), "missing");
+  EXPECT_TRUE(has(read("out/report.json"), "\"interval_percent\": [18."));
+}
+
+TEST_F(Report, JunitCountsAndEscapes) {
+  ASSERT_TRUE(compare_mixed("--junit=junit.xml").is(1));
+  EXPECT_TRUE(has(read("junit.xml"), R"(tests="4" failures="2" errors="1" skipped="0")"));
+  EXPECT_TRUE(has(read("junit.xml"), "name=\"&lt;img src=x&gt;&amp;|"));
+}
+
+TEST_F(Report, MarkdownKeepsNamesAsText) {
+  ASSERT_TRUE(compare_mixed("--markdown=summary.md").is(1));
+  EXPECT_TRUE(has(read("summary.md"), "| `` <img src=x>&\\|`a`(b)[c]+ `` | 500.0 us | 600.0 us |"));
+  EXPECT_TRUE(has(read("summary.md"), "FAIL: 1 slower, 1 missing, 1 noisy, 1 unchanged"));
+}
+
+TEST_F(Report, MarkdownFitsAComment) {
+  std::vector<Timed> before;
+  std::vector<Timed> after;
+  for (int i = 0; i < 3000; ++i) {
+    before.push_back({fmt::format("case/{}", i), {500}});
+    after.push_back({before.back().name, {500.0 + 100 * (i % 2)}});
+  }
+  ASSERT_TRUE(compare(results_json(before), results_json(after), "--markdown=summary.md").is(1));
+  EXPECT_LT(read("summary.md").size(), 65536U);
+}
+
+TEST_F(Report, SuspectsFilterSelectsExactlyThem) {
+  ASSERT_TRUE(compare_mixed("--suspects=filter").is(1));
+  const std::string suspects = markup + "/iterations:9/manual_time\nhot\n";
+  write("names", "same\nhotter\nhot/beta:1\ngone\n" + suspects);
+  EXPECT_EQ(shell("grep -E -f filter names").output, suspects);
+  ASSERT_TRUE(gate("compare before.json before.json --suspects=filter").is(0));
+  EXPECT_EQ(read("filter"), "");
+}
+
+TEST_F(Report, OutputNeverReplacesAnInputOrFailsSilently) {
+  EXPECT_TRUE(compare_mixed("--json=./after.json").is(2, "is an input too"));
+  EXPECT_TRUE(has(read("after.json"), "benchmarks"));
+  EXPECT_TRUE(compare_mixed("--junit=after.json/x").is(2, "cannot be written"));
+}
+
+TEST_F(Report, LadderIsInRungOrderWithThePeer) {
+  write_page();
+  const std::string svg = read("ladder.svg");
+  EXPECT_TRUE(has(svg, "cuBLAS 50<"));
+  EXPECT_TRUE(has(svg, "32 (0.64x)"));
+  EXPECT_LT(svg.find(">naive<"), svg.find(">tile<"));
+  EXPECT_LT(svg.find(">tile<"), svg.find(">auto<"));
+  EXPECT_FALSE(has(svg, "<img"));
+}
+
+TEST_F(Report, PageOfAPlainFileHasNoEmptyCharts) {
+  write("run.json",
+        plain_json(R"({"name": "BM", "real_time": 5}, {"name": "bad", "error_occurred": true})"));
+  ASSERT_TRUE(gate("report --out=page.html run.json").is(0));
+  EXPECT_TRUE(has(read("page.html"), "5.000 ns"));
+  EXPECT_TRUE(has(read("page.html"), "Wrong, and so in no chart: 1 case"));
+  EXPECT_FALSE(has(read("page.html"), "<svg"));
+  EXPECT_TRUE(gate("report --ladder-svg=ladder.svg run.json").is(2, "--suite=ladder"));
+}
+
+TEST_F(Report, UnknownDeviceGetsNoRoof) {
+  write("run.json", replaced(gemm_run(1), "peak_gbps", "other"));
+  ASSERT_TRUE(gate("report --out=page.html run.json").is(0));
+  EXPECT_TRUE(has(read("page.html"), "limits are not known"));
+}
+
+// Runs in the page once it is laid out, and leaves what it saw in the title.
+constexpr const char* probe = R"(<script>
+const all = (selector) => [...document.querySelectorAll(selector)];
+const outside = all('.chart > *').filter((part) => {
+  const box = part.getBoundingClientRect(), frame = part.parentNode.getBoundingClientRect();
+  return box.left < frame.left || box.right > frame.right || box.bottom > frame.bottom;
+});
+const input = document.getElementById('filter');
+input.value = 'TILE slower';
+input.dispatchEvent(new Event('input'));
+document.title = [
+  'charts in ' + all('section').filter((s) => s.querySelector('.chart')).map((s) => s.id),
+  'outside ' + outside.length,
+  'foreign ' + all('img, [src], link').length,
+  'overflows ' + (document.documentElement.scrollWidth > innerWidth),
+  'shown ' + all('#cases tbody tr').filter((r) => r.offsetHeight).map((r) => r.cells[0].innerText),
+].join('; ');
+</script>)";
+
+TEST_F(Report, PageWorksInABrowser) {
+  const Reply found = shell("command -v chromium || command -v google-chrome");
+  if (found.exit_code != 0) GTEST_SKIP() << "needs chromium or google-chrome";
+  write_page();
+  write("probed.html", read("page.html") + probe);
+  // The page is the test's own, and the browser's sandbox does not start in a container.
+  const Reply reply = shell(
+      fmt::format("timeout 120 '{}' --headless --no-sandbox --disable-gpu --user-data-dir=profile "
+                  "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
+                  "--window-size=800,600 --dump-dom probed.html 2>browser.log",
+                  found.output.substr(0, found.output.find('\n'))));
+  EXPECT_TRUE(
+      reply.is(0,
+               "<title>charts in changes,ladder,size,shape,roofline,trend; outside 0; foreign 0; "
+               "overflows false; shown f32/tile/nn/4096x4096x4096</title>"))
+      << read("browser.log");
+}
+
+}  // namespace
+}  // namespace gemm::gate
