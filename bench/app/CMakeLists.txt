@@ -6,8 +6,8 @@ add_custom_target(gemm_commit
 
 add_library(gemm_bench_app STATIC
   case_run.cpp commands.cpp counters.cpp environment.cpp filter.cpp harness.cpp job.cpp options.cpp
-  output_file.cpp report.cpp result.cpp run.cpp session.cpp signals.cpp supervisor.cpp table.cpp
-  worker.cpp)
+  output_file.cpp report.cpp result.cpp run.cpp screening.cpp session.cpp signals.cpp supervisor.cpp
+  table.cpp worker.cpp)
 add_dependencies(gemm_bench_app gemm_commit)
 target_include_directories(gemm_bench_app PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(gemm_bench_app PRIVATE GEMM_VERSION="${PROJECT_VERSION}")

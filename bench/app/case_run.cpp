@@ -46,6 +46,8 @@ class CaseRun {
 
   Result measure() {
     enter_ours();
+    if (const std::string& fault = session_.screening(task_); !fault.empty())
+      throw WrongResult(fault);
     const bool paired = session_.job().against && enter_other_build();
     if (const measure::Peer* peer = session_.peer(task_)) {
       contenders_.push_back({peer->plan, Stage::peer});

@@ -21,6 +21,8 @@ struct Task {
   size_t pack = 0;  // in Job::packs
 
   bool on_host() const { return kernel.architectures.is_host(); }
+  /// "<types>/<kernel>/<transposes>"
+  std::string group() const { return name.substr(0, name.size() - shape_of(item).size() - 1); }
 };
 
 struct Job {

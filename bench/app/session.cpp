@@ -6,6 +6,7 @@
 #include <future>
 #include <stdexcept>
 
+#include "app/screening.hpp"
 #include "gemm/cuda_check.hpp"
 
 namespace gemm::bench {
@@ -95,6 +96,15 @@ void Session::choose_peer(const Task& task, Arena& arena) {
     }
   }
   arena.peer_chosen = true;
+}
+
+const std::string& Session::screening(const Task& task) {
+  const std::string group = task.group();
+  // The references are checked on the timed product alone, which is all that they are there for.
+  if (screenings_.count(group) == 0 && !task.kernel.reference) {
+    screenings_[group] = screen(context(task.pack), task, job_.options, pulse_);
+  }
+  return screenings_[group];
 }
 
 bool Session::healthy() const {

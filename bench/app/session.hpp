@@ -1,8 +1,10 @@
 // What a worker keeps from case to case: the card, contexts, timers, operands and the peer.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "app/job.hpp"
@@ -39,6 +41,8 @@ class Session {
   Arena& arena(const Task& task);
   /// The fastest peer that passes the oracle; null if there is none.
   const measure::Peer* peer(const Task& task);
+  /// What `screen` says of the task's kernel, asked once for each types and transposes.
+  const std::string& screening(const Task& task);
   void drop_arena() { arena_.reset(); }
   /// False once a fault has ended the CUDA context.
   bool healthy() const;
@@ -54,6 +58,7 @@ class Session {
   std::shared_ptr<CUstream_st> side_stream_;
   std::unique_ptr<measure::Timer> host_timer_ = measure::make_host_timer(), device_timer_;
   std::optional<Arena> arena_;
+  std::map<std::string, std::string> screenings_;
 };
 
 }  // namespace gemm::bench

@@ -131,7 +131,7 @@ void Table::count(const Task& task, const Result& result) {
   const std::optional<double> ratio = result.typical("vs_cublas");
   if (!ratio) return;
   const Problem& p = task.item.problem;
-  Ratios& ratios = ratios_[task.name.substr(0, task.name.size() - shape_of(task.item).size() - 1)];
+  Ratios& ratios = ratios_[task.group()];
   ratios.all.push_back(*ratio);
   if (p.a().rows_aligned(16) && p.b().rows_aligned(16) && p.c().rows_aligned(16)) {
     ratios.aligned.push_back(*ratio);
