@@ -58,7 +58,7 @@ class OperandFeed {
 };
 
 /// Each thread arrives when its copies have landed, and one more arrival announces TMA's bytes.
-constexpr int producer_arrivals = warpgroup_threads + 4;
+constexpr int producer_arrivals = warpgroup_threads + 1;
 
 template <class Tile>
 __device__ __forceinline__ void produce(const simt::ScheduledArgs& args, const OperandMaps& maps,
@@ -73,13 +73,11 @@ __device__ __forceinline__ void produce(const simt::ScheduledArgs& args, const O
   const bool first_warp = warp_index() % (warpgroup_threads / warp_threads) == 0;
 #pragma unroll 1
   for (int step = 0; step < task.steps; ++step) {
-    Barrier landed{};
-    if (lane_index() == 0) landed = ring.acquire(first_warp ? a.tma_bytes() + b.tma_bytes() : 0);
-    __syncwarp();
-    landed.offset = __shfl_sync(~0U, landed.offset, 0);
+    const Barrier landed = ring.wait_until_free();
     const uint32_t a_tile = buffers + ring.stage() * Stage::bytes;
     const uint32_t b_tile = a_tile + Stage::b_bytes_in;
     if (first_warp && elect_one()) {
+      landed.arrive_expecting(a.tma_bytes() + b.tma_bytes());
       a.start_tma(a_tile, step, landed);
       b.start_tma(b_tile, step, landed);
     }

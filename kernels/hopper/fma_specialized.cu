@@ -65,10 +65,10 @@ __global__ void __launch_bounds__(block_threads, 1)
   StagedTile<Tile> staged(staged_buffer, drained);
 
   const int warp = warp_index();
-  if (warp == 0) {
-    if (lane_index() == 0) drained.init(warpgroup_threads);
+  if (threadIdx.x == 0) {
+    drained.init(warpgroup_threads);
     ring.init(producer_arrivals, fma_threads / warp_threads);
-  } else if (warp == 1) {
+  } else if (threadIdx.x == warp_threads) {
     if (args.a.access == simt::Access::runs) prefetch_map(maps.a);
     if (args.b.access == simt::Access::runs) prefetch_map(maps.b);
   }
