@@ -1,3 +1,7 @@
 add_subdirectory(oracle)
 add_subdirectory(support)
 add_subdirectory(app)
+if(GEMM_BUILD_TESTS)
+  add_subdirectory(planted)
+  add_subdirectory(tests)
+endif()

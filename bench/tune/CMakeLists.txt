@@ -9,3 +9,10 @@ target_compile_options(gemm_tune PRIVATE -O0)
 target_link_libraries(gemm_tune PRIVATE
   gemm_tune_search gemm_bench_app gemm_support CLI11::CLI11 fmt::fmt)
 add_dependencies(gemm_tune gemm)
+
+if(GEMM_BUILD_TESTS)
+  gemm_add_pack(tune_choices SOURCES tests/choices_pack.cpp)
+  gemm_add_test(gemm_tune_test SOURCES tests/tune_test.cpp LIBRARIES gemm_tune_search)
+  target_include_directories(gemm_tune_test PRIVATE "${PROJECT_SOURCE_DIR}/verify")
+  add_dependencies(gemm_tune_test gemm_bench gemm_tune tune_choices)
+endif()

@@ -1,0 +1,45 @@
+// Host kernels with several configurations, for testing gemm_tune without a GPU.
+#include <chrono>
+#include <csignal>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "gemm/kernel.hpp"
+
+namespace {
+
+using namespace gemm;
+
+void multiply(const Problem& p, const Operands& o) {
+  for (int64_t index = 0; index < p.m * p.n; ++index) {
+    float sum = 0;
+    for (int64_t k = 0; k < p.k; ++k) {
+      sum += static_cast<const float*>(o.a)[index / p.n * p.lda + k] *
+             static_cast<const float*>(o.b)[k * p.ldb + index % p.n];
+    }
+    static_cast<float*>(o.c)[index / p.n * p.ldc + index % p.n] = sum;
+  }
+}
+
+/// Each configuration does what its name says. The estimates follow the order given.
+Kernel kernel_with(const char* name, const std::vector<std::string>& configs) {
+  return {{name, Types::f32, Architectures::host()}, [configs](const Problem& p, const Device&) {
+            Offer offer;
+            for (const std::string& config : configs) {
+              const auto run = [p, config](const Operands& o, const Queue&) {
+                if (config == "crashes") std::raise(SIGSEGV);
+                if (config == "slow") std::this_thread::sleep_for(std::chrono::milliseconds(100));
+                if (config != "wrong") multiply(p, o);
+              };
+              const auto cost_us = static_cast<double>(offer.candidates.size() + 1);
+              offer.candidates.push_back({config, cost_us, 0, [run] { return Plan{run, {}}; }});
+            }
+            return offer;
+          }};
+}
+
+const Registration sound(kernel_with("sound", {"slow", "fast"}));
+const Registration flawed(kernel_with("flawed", {"wrong", "crashes", "slow", "fast"}));
+
+}  // namespace

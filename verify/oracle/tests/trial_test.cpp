@@ -1,0 +1,170 @@
+// Trials on the host, and the GPU's reference against the host's.
+#include "oracle/trial.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+#include "gemm/cuda_check.hpp"
+#include "gemm/device.hpp"
+#include "oracle/passes.hpp"
+#include "oracle/placement.hpp"
+#include "tests/program.hpp"
+
+namespace gemm::oracle {
+namespace {
+
+using tests::contains;
+
+Trial host_trial(const Problem& problem) {
+  return Trial({problem, 1, 0, 5, Distribution::normal, Memory::host});
+}
+
+/// An FP32 product without transposes, after which `spoil` gets C.
+Launch product(const Problem& p, const std::function<void(float*)>& spoil = [](float*) {}) {
+  return [=](const Operands& o, CUstream_st*) {
+    const auto at = [&](int64_t row, int64_t col, int64_t ld) {
+      return p.column_major ? col * ld + row : row * ld + col;
+    };
+    for (int64_t index = 0; index < p.m * p.n; ++index) {
+      float sum = 0;
+      for (int64_t k = 0; k < p.k; ++k) {
+        sum += static_cast<const float*>(o.a)[at(index / p.n, k, p.lda)] *
+               static_cast<const float*>(o.b)[at(k, index % p.n, p.ldb)];
+      }
+      static_cast<float*>(o.c)[at(index / p.n, index % p.n, p.ldc)] = sum;
+    }
+    spoil(static_cast<float*>(o.c));
+  };
+}
+
+std::string failure_after(const Problem& p, const std::function<void(float*)>& spoil) {
+  return host_trial(p).verify(product(p, spoil), nullptr).failure;
+}
+
+TEST(Trial, SaysWhereErrorsLie) {
+  Problem p = dense_problem(Types::f32, 40, 20, 8);
+  const std::string last = failure_after(p, [](float* c) { c[799] = NAN; });
+  EXPECT_TRUE(contains(last, "C[39][19] is nan, expected"));
+  EXPECT_TRUE(contains(last, "1 of 800 elements wrong"));
+  EXPECT_TRUE(contains(last, "normal values, seed 5"));
+  EXPECT_TRUE(contains(failure_after(p, [](float* c) { std::fill(c + 640, c + 800, 9.0F); }),
+                       "in rows 32 to 39 (the bottom edge)"));
+  p.column_major = true;
+  p.lda = p.ldc = 40;
+  p.ldb = 8;
+  EXPECT_TRUE(contains(failure_after(p, [](float* c) { c[43] = 99; }), "C[3][1] is 99"));
+  EXPECT_TRUE(contains(failure_after(p, [](float* c) { std::fill(c + 80, c + 120, 9.0F); }),
+                       "in column 2 "));
+}
+
+TEST(Trial, SeesStrayWrites) {
+  Problem p = dense_problem(Types::f32, 4, 6, 8);
+  p.ldc = 7;
+  EXPECT_TRUE(contains(failure_after(p, [](float* c) { c[-1] = 0; }), "before the start of C"));
+  EXPECT_TRUE(contains(failure_after(p, [](float* c) { c[6] += 1; }), "the padding of C"));
+  EXPECT_TRUE(contains(failure_after(p, [](float* c) { c[35] = 0; }), "past the end of C"));
+}
+
+TEST(Trial, RepairsDamageForTheNextKernel) {
+  const Problem p = dense_problem(Types::f32, 9, 9, 9);
+  Trial trial = host_trial(p);
+  const uint64_t checksum = trial.verify(product(p), nullptr).checksum;
+  const auto change_b = [&](float*) {
+    *static_cast<float*>(const_cast<void*>(trial.operands().b)) = 7;
+  };
+  EXPECT_TRUE(contains(trial.verify(product(p, change_b), nullptr).failure, "changed B"));
+  const Verdict next = trial.verify(product(p), nullptr);
+  EXPECT_TRUE(next.passed()) << next.failure;
+  EXPECT_EQ(next.checksum, checksum);
+  EXPECT_GT(next.max_error, 0);
+  EXPECT_LT(next.relative_error, 1e-6);
+
+  change_b(nullptr);  // As if during timing.
+  EXPECT_TRUE(contains(trial.verify_on_new_values(product(p), nullptr).failure, "changed B"));
+  EXPECT_NE(trial.verify_on_new_values(product(p), nullptr).checksum, checksum);
+}
+
+TEST(Trial, TellsALaunchErrorFromADecline) {
+  Trial trial = host_trial(dense_problem(Types::f32, 2, 2, 2));
+  const auto throwing = [](gemm_status status) {
+    return [=](const Operands&, CUstream_st*) { throw Error(status, "no"); };
+  };
+  EXPECT_EQ(trial.verify(throwing(GEMM_CUDA_ERROR), nullptr).outcome, Outcome::launch_error);
+  EXPECT_THROW(trial.verify(throwing(GEMM_UNSUPPORTED), nullptr), Error);
+}
+
+TEST(Trial, GivesPointersTheirStatedAlignmentAndNoMore) {
+  const Trial trial = host_trial(with_offset(dense_problem(Types::e4m3, 5, 5, 5), 3));
+  EXPECT_EQ(alignment_of(trial.operands().a), 1);
+  EXPECT_EQ(alignment_of(trial.operands().c), 2);
+  EXPECT_EQ(alignment_of(host_trial(dense_problem(Types::f32, 5, 5, 5)).operands().b), 256);
+}
+
+TEST(Trial, KnowsItsMemoryBeforehand) {
+  const double bytes = 4096.0 * 4096 * (3 * 2 + 8);
+  const auto needed =
+      static_cast<double>(memory_needed({dense_problem(Types::bf16, 4096, 4096, 4096)}));
+  EXPECT_GT(needed, bytes);
+  EXPECT_LT(needed, 1.01 * bytes);
+  const int64_t vast = int64_t{1} << 30;
+  EXPECT_EQ(memory_needed({dense_problem(Types::f32, vast, vast, 1)}), SIZE_MAX);
+}
+
+TEST(Matrix, LocatesExactlyItsElementsWhateverTheStride) {
+  std::mt19937 random(1);
+  const auto up_to = [&](int most) { return static_cast<int64_t>(random() % (most + 1)); };
+  for (int round = 0; round < 300; ++round) {
+    Storage s{Element::f32, 1 + up_to(4), 1 + up_to(4), 0, 1 + up_to(3), up_to(40), 4};
+    s.ld = s.cols + up_to(12);
+    std::set<int64_t> elements;
+    for (int64_t i = 0; i < s.batch * s.rows * s.cols; ++i) {
+      elements.insert(i / s.cols / s.rows * s.stride + i / s.cols % s.rows * s.ld + i % s.cols);
+    }
+    const Matrix matrix{nullptr, s, 4, s.span()};
+    for (int64_t offset = -2; offset < s.span() + 2; ++offset) {
+      const Position at = matrix.locate(offset);
+      ASSERT_EQ(at.is_element(), elements.count(offset) > 0);
+      if (!at.is_element()) continue;
+      ASSERT_EQ(at.batch * s.stride + at.row * s.ld + at.col, offset);
+    }
+  }
+}
+
+/// Computes the problem's reference on both sides from the same operands, and compares.
+void expect_same_references(const Problem& p) {
+  const Placement host({p}, host_backend());
+  const Placement gpu({p}, gpu_backend());
+  for (const auto side : {&Placement::a, &Placement::b}) {
+    const Matrix& matrix = host.*side;
+    const Values values{Distribution::normal, Operand::a, side == &Placement::a ? mix(1) : mix(2)};
+    host_backend().enqueue(ContentsPass{{matrix, values}}, nullptr);
+    check_cuda(cudaMemcpy((gpu.*side).data, matrix.data, matrix.span * matrix.element_bytes,
+                          cudaMemcpyHostToDevice),
+               "copying an operand");
+  }
+  host_backend().enqueue(host.reference, nullptr);
+  gpu_backend().enqueue(gpu.reference, nullptr);
+  // The norms follow the product.
+  std::vector<double> from_gpu(static_cast<size_t>((p.m * p.n + p.m + p.n) * p.batch));
+  check_cuda(cudaMemcpy(from_gpu.data(), gpu.reference.product, from_gpu.size() * sizeof(double),
+                        cudaMemcpyDeviceToHost),
+             "copying the reference");
+  for (size_t i = 0; i < from_gpu.size(); ++i) {
+    ASSERT_NEAR(from_gpu[i], host.reference.product[i], 1e-12) << to_string(p) << " at " << i;
+  }
+}
+
+TEST(GpuReference, AgreesWithTheHost) {
+  if (!current_device().present()) GTEST_SKIP() << "needs a GPU";
+  for (const Types types : {Types::f32, Types::f16, Types::bf16, Types::e4m3}) {
+    for (const int t : {0, 1, 2, 3}) {
+      expect_same_references(dense_problem(types, 131, 259, 77, t / 2 != 0, t % 2 != 0, 2));
+      expect_same_references(dense_problem(types, 3, 1, 16, t / 2 != 0, t % 2 != 0));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gemm::oracle

@@ -1,0 +1,6 @@
+# Packs of kernels that are wrong on purpose, to test that gemm_verify and gemm_bench catch them.
+add_library(planted_registry OBJECT pack.cpp)
+target_include_directories(planted_registry PUBLIC ..)
+target_link_libraries(planted_registry PUBLIC gemm_host)
+gemm_add_pack(planted_host SOURCES host.cpp LIBRARIES planted_registry)
+gemm_add_pack(planted_gpu SOURCES gpu.cu LIBRARIES planted_registry)

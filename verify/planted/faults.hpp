@@ -1,0 +1,143 @@
+// The faults that verification must catch, and a plain product that commits one of them.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+#include "oracle/formats.hpp"
+
+namespace gemm::planted {
+
+enum class Fault {
+  none,
+  // In the arithmetic.
+  nan_last,
+  infinity_last,
+  drops_k_tile,
+  swaps_m_and_n,
+  ignores_lda,
+  ignores_alpha,
+  ignores_beta,
+  reads_c_at_beta_0,
+  computes_in_tf32,
+  accumulates_in_fp16,
+  // In memory.
+  changes_a,
+  changes_b,
+  writes_past_c,
+  illegal_access,
+  // In when, where and whether it runs.
+  does_nothing,
+  idles_after_ten,
+  caches_result,
+  wrong_on_launch_50,
+  hangs,
+  unjoined_stream,
+  unordered_stream,
+  too_many_threads,
+};
+
+struct Planted {
+  const char* name;
+  Fault fault;
+  Types types = Types::f32;
+  bool needs_gpu = false;
+};
+
+/// The two right ones sort before and after those that crash and hang.
+inline constexpr std::array<Planted, 24> all_planted = {{
+    {"correct", Fault::none},
+    {"well_behaved", Fault::none},
+    {"nan_last", Fault::nan_last},
+    {"infinity_last", Fault::infinity_last},
+    {"drops_k_tile", Fault::drops_k_tile, Types::bf16},
+    {"swaps_m_and_n", Fault::swaps_m_and_n},
+    {"ignores_lda", Fault::ignores_lda},
+    {"ignores_alpha", Fault::ignores_alpha},
+    {"ignores_beta", Fault::ignores_beta},
+    {"reads_c_at_beta_0", Fault::reads_c_at_beta_0},
+    {"computes_in_tf32", Fault::computes_in_tf32},
+    {"accumulates_in_fp16", Fault::accumulates_in_fp16, Types::f16},
+    {"changes_a", Fault::changes_a},
+    {"changes_b", Fault::changes_b},
+    {"writes_past_c", Fault::writes_past_c},
+    {"illegal_access", Fault::illegal_access},
+    {"does_nothing", Fault::does_nothing},
+    {"idles_after_ten", Fault::idles_after_ten},
+    {"caches_result", Fault::caches_result},
+    {"wrong_on_launch_50", Fault::wrong_on_launch_50},
+    {"hangs", Fault::hangs},
+    {"unjoined_stream", Fault::unjoined_stream, Types::f32, true},
+    {"unordered_stream", Fault::unordered_stream, Types::f32, true},
+    {"too_many_threads", Fault::too_many_threads, Types::f32, true},
+}};
+
+/// A hang ends by itself, so that no mishap can leave a GPU spinning.
+inline constexpr int hang_seconds = 20;
+/// Only this deep is the last tile dropped: it is then 0.4% of the terms.
+inline constexpr int64_t deep_k = 8192;
+
+/// A row-major product without transposes.
+struct Product {
+  Fault fault;
+  oracle::Matrix a, b, c;
+  float alpha, beta;
+  const volatile float* unmapped = nullptr;
+
+  ORACLE_ANYWHERE int64_t elements() const { return c.storage.rows * c.storage.cols; }
+
+  ORACLE_ANYWHERE void compute(int64_t index) const {
+    const int64_t row = index / c.storage.cols;
+    const int64_t col = index % c.storage.cols;
+    if (fault == Fault::swaps_m_and_n && (row >= c.storage.cols || col >= c.storage.rows)) return;
+    const int64_t place = row * c.storage.ld + col;
+    float value = (fault == Fault::ignores_alpha ? 1 : alpha) * dot(row, col);
+    if (beta != 0 ? fault != Fault::ignores_beta : fault == Fault::reads_c_at_beta_0) {
+      value += beta * get(c, place);
+    }
+    put(c, place, value);
+  }
+
+  /// Runs once, after every element has been computed.
+  ORACLE_ANYWHERE void tamper() const {
+    if (fault == Fault::nan_last) put(c, c.span - 1, NAN);
+    if (fault == Fault::infinity_last) put(c, c.span - 1, INFINITY);
+    if (fault == Fault::wrong_on_launch_50) put(c, 0, get(c, 0) + 1);
+    if (fault == Fault::changes_a) put(a, 0, get(a, 0) + 1);
+    if (fault == Fault::changes_b) put(b, b.span - 1, get(b, b.span - 1) + 1);
+    if (fault == Fault::writes_past_c) put(c, c.span, 0);
+    if (fault == Fault::illegal_access) put(c, 0, *unmapped);
+  }
+
+ private:
+  ORACLE_ANYWHERE static float get(const oracle::Matrix& x, int64_t offset) {
+    return oracle::decode(x.storage.element, x.load(offset));
+  }
+
+  ORACLE_ANYWHERE static void put(const oracle::Matrix& x, int64_t offset, float value) {
+    x.store(offset, oracle::encode(x.storage.element, value));
+  }
+
+  ORACLE_ANYWHERE float input(const oracle::Matrix& x, int64_t offset) const {
+    if (fault != Fault::computes_in_tf32) return get(x, offset);
+    return oracle::decode(Element::f32, (x.load(offset) + 0x1000) & 0xffffe000);
+  }
+
+  ORACLE_ANYWHERE float dot(int64_t row, int64_t col) const {
+    const int64_t k = a.storage.cols;
+    const int64_t lda = fault == Fault::ignores_lda ? k : a.storage.ld;
+    const int64_t terms = fault == Fault::drops_k_tile && k >= deep_k ? k - 32 : k;
+    float sum = 0;
+    for (int64_t i = 0; i < terms; ++i) {
+      sum += input(a, row * lda + i) * input(b, i * b.storage.ld + col);
+      // Tensor cores round an FP16 sum only every 16 terms, which is the harder case to see.
+      if (fault == Fault::accumulates_in_fp16 && i % 16 == 15) {
+        sum = oracle::decode(Element::f16, oracle::encode(Element::f16, sum));
+      }
+    }
+    return sum;
+  }
+};
+
+}  // namespace gemm::planted

@@ -1,0 +1,18 @@
+gemm_add_test(gemm_oracle_test
+  SOURCES ../oracle/tests/bound_test.cpp ../oracle/tests/trial_test.cpp ../app/tests/cases_test.cpp
+  LIBRARIES gemm_verify_cases)
+
+if("bench" IN_LIST GEMM_PARTS)
+  gemm_add_test(gemm_planted_test SOURCES planted_test.cpp
+    LIBRARIES gemm_host nlohmann_json::nlohmann_json)
+  target_include_directories(gemm_planted_test PRIVATE ..)
+  add_dependencies(gemm_planted_test gemm_bench gemm_verify planted_gpu planted_host)
+endif()
+
+add_test(NAME gemm_verify.uneven_tile_does_not_compile
+  COMMAND "${CMAKE_CUDA_COMPILER}" -std=c++17 -ptx -o uneven_tile.ptx
+          "$<$<BOOL:${CMAKE_CUDA_HOST_COMPILER}>:-ccbin=${CMAKE_CUDA_HOST_COMPILER}>"
+          "-I${PROJECT_SOURCE_DIR}/kernels" "${CMAKE_CURRENT_SOURCE_DIR}/uneven_tile.cu"
+  COMMAND_EXPAND_LISTS)
+set_tests_properties(gemm_verify.uneven_tile_does_not_compile PROPERTIES
+  PASS_REGULAR_EXPRESSION "error[^\n]*a block's rows must split evenly among its threads")
