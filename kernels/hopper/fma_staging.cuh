@@ -65,9 +65,7 @@ class StagedTile {
     Piece sum = *reinterpret_cast<const Piece*>(first);
 #pragma unroll
     for (int slice = 1; slice < Tile::slices; ++slice) {
-      const Piece part = *reinterpret_cast<const Piece*>(first + slice * Tile::m * Tile::n);
-#pragma unroll
-      for (int e = 0; e < width; ++e) sum.values[e] += part.values[e];
+      sum += *reinterpret_cast<const Piece*>(first + slice * Tile::m * Tile::n);
     }
     return sum;
   }

@@ -18,6 +18,13 @@ struct TileCost {
   double start_us;   // launch, first loads and last stores
 };
 
+/// How many blocks share an SM, of the `wanted` that its registers allow.
+inline int blocks_that_fit(const Device& device, size_t shared_bytes, int wanted) {
+  constexpr size_t reserved_per_block = 1024;
+  const size_t fit = device.shared_per_sm / (shared_bytes + reserved_per_block);
+  return std::clamp(static_cast<int>(fit), 1, wanted);
+}
+
 struct NamedSchedule {
   std::string suffix;
   TileSchedule schedule;

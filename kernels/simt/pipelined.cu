@@ -71,12 +71,10 @@ template <class Config>
 void add_config(Offer& offer, const Problem& problem, const Device& device) {
   using Tile = typename Config::Tile;
   constexpr size_t shared_bytes = Config::stages * Stage<Tile>::bytes;
-  constexpr size_t reserved_per_block = 1024;
   const bool plain = access_a(problem) == Access::transposing && access_b(problem) == Access::runs;
   if (shared_bytes > device.shared_per_block || (Config::plain && !plain)) return;
-  const auto fit = static_cast<int>(device.shared_per_sm / (shared_bytes + reserved_per_block));
   const TileCost cost{{Tile::m, Tile::n, Tile::k},
-                      std::clamp(fit, 1, Config::blocks_per_sm),
+                      blocks_that_fit(device, shared_bytes, Config::blocks_per_sm),
                       Config::fma_percent / 100.0,
                       4,
                       4};

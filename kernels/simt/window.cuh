@@ -11,6 +11,11 @@ namespace gemm::simt {
 template <int count>
 struct alignas(count * sizeof(float)) Floats {
   float values[count];
+
+  __device__ __forceinline__ void operator+=(Floats other) {
+#pragma unroll
+    for (int i = 0; i < count; ++i) values[i] += other.values[i];
+  }
 };
 
 /// A 64-bit count of what is left, as an int that is cheap to compare inside a tile.
