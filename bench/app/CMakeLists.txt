@@ -20,3 +20,7 @@ target_link_libraries(gemm_bench_app
 add_executable(gemm_bench main.cpp)
 target_link_libraries(gemm_bench PRIVATE gemm_bench_app)
 add_dependencies(gemm_bench gemm)
+
+if(GEMM_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,56 @@
+// Host kernels of a known duration. The pack is built twice, as a base and as a slower change.
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include <unistd.h>
+
+#include "gemm/launcher.hpp"
+
+namespace {
+
+constexpr bool changed = CHANGED;
+
+void paced(int m, int n, int k, float alpha, const float* a, const float* b, float beta, float* c) {
+  const auto end =
+      std::chrono::steady_clock::now() + std::chrono::microseconds(changed ? 400 : 200);
+  for (int i = 0; i < m * n; ++i) {
+    float sum = 0;
+    for (int j = 0; j < k; ++j) sum += a[i / n * k + j] * b[j * n + i % n];
+    c[i] = alpha * sum + (beta == 0 ? 0 : beta * c[i]);
+  }
+  while (std::chrono::steady_clock::now() < end) {
+  }
+}
+
+gemm::Launcher on_host(const char* name, decltype(&paced) function = paced) {
+  return gemm::Launcher(name, gemm::Types::f32, function)
+      .architectures(gemm::Architectures::host());
+}
+
+template <class... Arguments>
+void talks(Arguments... arguments) {
+  std::puts("a kernel's own output");
+  paced(arguments...);
+}
+
+/// Sends gemm_bench the signal that $STOP_SIGNAL numbers, at a known point of the run.
+template <class... Arguments>
+void stops_the_run(Arguments... arguments) {
+  if (const char* number = std::getenv("STOP_SIGNAL")) {
+    kill(getppid(), static_cast<int>(std::strtol(number, nullptr, 10)));
+    sleep(10);
+  }
+  paced(arguments...);
+}
+
+const gemm::Registration registrations[] = {
+    gemm::Registration(on_host("paced")),
+    gemm::Registration(on_host("narrowed").multiples(changed ? 16 : 1, 1, 1)),
+    gemm::Registration(on_host(changed ? "added" : "removed")),
+    gemm::Registration(on_host("talks", talks)),
+    gemm::Registration(on_host("stops_the_run", stops_the_run)),
+};
+
+}  // namespace

@@ -1,0 +1,176 @@
+// gemm_bench from its command line to its result file. Faulty kernels are tested beside their pack.
+#include <csignal>
+#include <map>
+
+#include "app/tests/bench_test.hpp"
+#include "gemm/device.hpp"
+
+namespace gemm::tests {
+namespace {
+
+TEST_F(GemmBench, WritesRepetitionsAggregatesAndContext) {
+  ASSERT_TRUE(ends(paced("--kernels=paced --benchmark_repetitions=3 --benchmark_context=pr=7"), 0,
+                   "1 measured, 0 skipped, 0 failed"));
+  Json file = results();
+  EXPECT_EQ(file["complete"], true);
+  EXPECT_EQ(file["context"]["gemm_format_version"], "1");
+  EXPECT_EQ(file["context"]["pr"], "7");
+  EXPECT_TRUE(file["context"].contains("num_cpus"));
+  ASSERT_EQ(file["benchmarks"].size(), 3U + 4U);
+  Json& last = file["benchmarks"][2];
+  EXPECT_EQ(last["name"], "f32/paced/nn/8x8x8/iterations:1/manual_time");
+  EXPECT_EQ(last["repetition_index"], 2);
+  EXPECT_EQ(last["launches"], 9);
+  EXPECT_GE(last["real_time"], 400);
+  EXPECT_NEAR(last.value("tflops", 0.0) * last.value("real_time", 0.0) * 1e6, 2 * 512, 1e-6);
+  EXPECT_FALSE(last.contains("roofline") || last.contains("vs_cublas"));
+}
+
+TEST_F(GemmBench, OffersGoogleBenchmarksOtherFormats) {
+  EXPECT_TRUE(ends(paced("--kernels=paced --benchmark_format=csv"), 0,
+                   "name,iterations,real_time,cpu_time,time_unit,"));
+  paced("--kernels=paced --benchmark_report_aggregates_only=true --benchmark_time_unit=ns");
+  EXPECT_EQ(results()["benchmarks"].size(), 4U);
+  EXPECT_GE(row("paced")["real_time"], 400'000);
+}
+
+TEST_F(GemmBench, AKernelsOutputStaysOutOfJson) {
+  paced("--kernels=talks --benchmark_format=json > stdout.json");
+  EXPECT_EQ(results("stdout.json")["benchmarks"], results()["benchmarks"]);
+}
+
+TEST_F(GemmBench, UsersTextStaysText) {
+  run(R"(cp "$BIN"/libpaced_changed.so "it's \$(a) pack.so")");
+  run(R"(printf 'm,n,k,beta,label\n4,3,2,0.5,"\033[1m ""caf\351"" \\"' > odd.csv)");
+  const Output output = run(R"(gemm_bench --load="it's \$(a) pack.so" --suite=odd.csv --seed=5 )"
+                            "--kernels=paced --benchmark_min_time=1x --benchmark_out=out.json");
+  EXPECT_FALSE(contains(output.text, "\033"));
+  EXPECT_EQ(row("paced")["label"], "\033[1m \"caf\uFFFD\" \\");
+  const Output listed = run(row("paced").value("reproduce", "") + " --benchmark_list_tests");
+  EXPECT_EQ(listed.text, "f32/paced/nn/4x3x2/beta:0.5\n");
+}
+
+TEST_F(GemmBench, AgainstRunsTheOtherBuildsOwnCode) {
+  ASSERT_TRUE(ends(paced(R"(--against="$BIN"/libpaced_base.so --benchmark_filter='-talks|stops')"),
+                   0, "2 measured, 1 skipped"));
+  EXPECT_NEAR(row("paced").value("against_ratio", 0.0), 2, 0.5);
+  EXPECT_FALSE(row("added").contains("against_ratio"));
+  EXPECT_EQ(row("added")["remark"], "the other build has no such kernel");
+  EXPECT_EQ(row("narrowed")["skipped"], true);
+  EXPECT_EQ(row("narrowed")["against_kernel"], "narrowed");
+}
+
+TEST_F(GemmBench, ShardsShareOutEveryCaseOnce) {
+  const Output whole = run("gemm_bench --benchmark_list_tests | sort");
+  EXPECT_TRUE(contains(whole.text, "bf16/auto/nt/2048x50257x768\n"));
+  EXPECT_EQ(
+      run("for i in 1 2 3; do gemm_bench --benchmark_list_tests --shard=$i/3; done | sort").text,
+      whole.text);
+  paced("--kernels=paced --shard=1/2");
+  const Json first = results();
+  ASSERT_TRUE(ends(paced("--kernels=paced --shard=2/2"), 0, "0 measured"));
+  EXPECT_EQ(results()["context"]["shard"], "2/2");
+  EXPECT_EQ(results()["context"]["shard_cases"], first["context"]["shard_cases"]);
+}
+
+TEST_F(GemmBench, AFilterAddsOnlyAKernelThatItSinglesOut) {
+  const std::string list = "gemm_bench --benchmark_list_tests --shapes=8 --benchmark_filter=";
+  EXPECT_EQ(run(list + "'^f32/'").text, "f32/auto/nn/8x8x8\n");
+  EXPECT_EQ(run(list + "'^f32/cublas/nn/8x8x8$'").text, "f32/cublas/nn/8x8x8\n");
+  EXPECT_EQ(run(list + "'^f32/auto/.*/manual_time$'").text, "f32/auto/nn/8x8x8\n");
+}
+
+TEST_F(GemmBench, AnInterruptedRunIsMarkedAndSparesEarlierResults) {
+  for (const int number : {SIGINT, SIGTERM}) {
+    const std::string stop = "STOP_SIGNAL=" + std::to_string(number);
+    const std::string flags = "--kernels=paced,stops_the_run,talks; exit $?";
+    run("rm -f out*");
+    EXPECT_TRUE(ends(paced(flags, stop), 128 + number, "Interrupted"));
+    EXPECT_EQ(results()["complete"], false);
+    EXPECT_EQ(results()["benchmarks"].size(), 5U + 4U);
+
+    run("echo earlier > out.json");
+    EXPECT_TRUE(ends(paced(flags, stop), 128 + number, "are in out.incomplete.json"));
+    EXPECT_EQ(read("out.json"), "earlier\n");
+    EXPECT_EQ(results("out.incomplete.json")["complete"], false);
+  }
+}
+
+TEST_F(GemmBench, AFailedWriteSparesEarlierResults) {
+  EXPECT_TRUE(ends(paced("--kernels=paced", "echo earlier > out.json; ulimit -f 2;"), 2,
+                   "cannot write out.json"));
+  EXPECT_EQ(run("ls; cat out.json").text, "out.json\nearlier\n");
+  const Output early = paced("--kernels=paced --benchmark_out=missing/out.json");
+  EXPECT_TRUE(ends(early, 2, "cannot write missing/out.json: No such file"));
+  EXPECT_FALSE(contains(early.text, "measured"));
+}
+
+TEST_F(GemmBench, RefusesBadUsageWithTheCause) {
+  for (const auto& [flags, cause] : std::map<std::string, std::string>{
+           {"--benchmark_filter=cublsa", "the nearest names are cublas"},
+           {"'--benchmark_filter=('", "not a regular expression"},
+           {"--shapse=8", "the nearest are --shapes"},
+           {"--cache=hot", "not cold|warm"},
+           {"--types=f64", "not one of f32"},
+           {"--shard=3/2", "may be at most 2"},
+           {"--benchmark_repetitions=0", "must be at least 1"},
+           {"--benchmark_min_time=soon", "not a finite number"},
+           {"--against= --shapes=8", "--against= has no value"},
+           {"--load=missing.so", "missing.so"},
+           {R"(--load="$BIN"/libpaced_base.so --load="$BIN"/libpaced_changed.so)",
+            "duplicate kernel"},
+           {R"(--against="$BIN"/libpaced_base.so)", "has none of the selected kernels"},
+           {"--tuning=missing.tsv", "missing.tsv"},
+           {"--profile --benchmark_out=out.json", "--profile times nothing"},
+           {"--kernels=cpu_reference --config=other", "no selected case could run"},
+           {"--kernels=cpu_reference --shapes=9999999", "is too large"}}) {
+    EXPECT_TRUE(ends(run("gemm_bench " + flags), 2, cause)) << flags;
+  }
+}
+
+TEST_F(GemmBench, AnswersHelpAndVersion) {
+  EXPECT_TRUE(ends(run("gemm_bench --help"), 0, "Examples:"));
+  EXPECT_TRUE(ends(run("gemm_bench --version"), 0, "gemm_bench "));
+}
+
+TEST_F(GemmBench, WithoutAGpuOnlyHostKernelsRun) {
+  const std::string command = "CUDA_VISIBLE_DEVICES= gemm_bench --benchmark_out=out.json ";
+  EXPECT_TRUE(ends(run(command + "--suite=standard"), 4, "every selected case needs a GPU"));
+  EXPECT_EQ(run("ls").text, "");
+  EXPECT_TRUE(ends(run(command + "--suite=ladder"), 0, "1 measured"));
+  EXPECT_EQ(results()["context"]["gpu_name"], "none");
+  EXPECT_GT(row("cpu_reference")["real_time"], 0);
+  EXPECT_EQ(row("f32/cublas/")["skipped"], true);
+}
+
+TEST_F(GemmBench, ProfileNamesEachRange) {
+  EXPECT_TRUE(ends(run(std::string("gemm_bench --profile --kernels=paced") + paced_flags), 0,
+                   "in the range paced/f32_nn_8x8x8/"));
+}
+
+class GemmBenchOnGpu : public GemmBench {
+ protected:
+  void SetUp() override {
+    GemmBench::SetUp();
+    if (!current_device().present()) GTEST_SKIP() << "needs a GPU";
+  }
+};
+
+TEST_F(GemmBenchOnGpu, CublasIsNoFasterThanItsOwnPeer) {
+  ASSERT_TRUE(
+      ends(run("gemm_bench --kernels=cublas --types=f32 --shapes=2048 --benchmark_out=out.json"), 0,
+           "1 measured"));
+  const Json median = row("cublas");
+  for (const char* key : {"tflops", "gbps", "max_error", "peer", "peer_us", "profile"}) {
+    EXPECT_TRUE(median.contains(key)) << key;
+  }
+  EXPECT_LT(median.at("vs_cublas"), 1.05);
+}
+
+TEST_F(GemmBenchOnGpu, RefusesAShapeOrADeviceThatIsNotThere) {
+  EXPECT_TRUE(ends(run("gemm_bench --kernels=cublas --shapes=999999"), 2, "the GPU has room for"));
+  EXPECT_TRUE(ends(run("gemm_bench --device=999"), 2, "the GPUs here are 0 to"));
+}
+
+}  // namespace
+}  // namespace gemm::tests

@@ -1,0 +1,58 @@
+// What the console says of results that only a GPU can give.
+#include "app/table.hpp"
+
+#include "app/commands.hpp"
+#include "tests/program.hpp"
+
+namespace gemm::bench {
+namespace {
+
+using tests::contains;
+
+Task task_of(int64_t k) {
+  const suites::Case item{"auto", dense_problem(Types::bf16, 64, 64, k), 1, 0, ""};
+  return {item, name_of(item), {"auto", Types::bf16}};
+}
+
+Result with_ratios(const std::vector<double>& ratios) {
+  Result result;
+  result.facts.strings = {{"kernel", "wmma"}, {"config", "64x64"}};
+  for (const double ratio : ratios)
+    result.repetitions.push_back({10, {{{"vs_cublas", ratio}}, {}}});
+  return result;
+}
+
+TEST(Table, GivesBothGeometricMeansOfEachCasesMedian) {
+  Job job;
+  job.tasks = {task_of(64), task_of(128), task_of(65), task_of(8)};
+  Table table(job);
+  table.row(job.tasks[0], with_ratios({0.5, 0.1, 9}));
+  table.row(job.tasks[1], with_ratios({2}));
+  table.row(job.tasks[2], with_ratios({8}));
+  table.row(job.tasks[3], without_time(Status::failed, "wrong"));
+  const std::string footer = table.footer(1);
+  EXPECT_TRUE(contains(footer, "3    2.000        2    1.000    0.500"));
+  EXPECT_TRUE(contains(footer, "3 measured, 0 skipped, 1 failed"));
+}
+
+TEST(Table, NamesWhatAutoChoseAndWarnsOfABusyCard) {
+  Job job;
+  job.tasks = {task_of(64)};
+  Result result = with_ratios({1});
+  result.repetitions[0].facts.strings["throttle_reasons"] = "power_cap";
+  result.repetitions[0].facts.numbers["other_processes"] = 1;
+  EXPECT_TRUE(contains(Table(job).row(job.tasks[0], result),
+                       "wmma:64x64 [another process is on the GPU] [throttled: power_cap]"));
+}
+
+TEST(Commands, ProfileSelectsTheCaseAndItsRange) {
+  Options options;
+  options.program = "my build/gemm_bench";
+  options.against = "base/libgemm.so";
+  EXPECT_EQ(profile_command(task_of(8), options),
+            "ncu --set full --clock-control none --nvtx --nvtx-include auto/ 'my build/gemm_bench' "
+            "--kernels=auto --types=bf16 --transposes=nn --shapes=64x64x8 --profile");
+}
+
+}  // namespace
+}  // namespace gemm::bench
