@@ -11,9 +11,10 @@ target_include_directories(gemm_gate_core PUBLIC .)
 target_link_libraries(gemm_gate_core
   PUBLIC fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json Boost::headers Threads::Threads)
-# Only the parser repays the build time of full optimisation.
+# Only the code that touches every byte repays the build time of full optimisation.
 target_compile_options(gemm_gate_core PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
-set_source_files_properties(io/json_parser.cpp PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O2>")
+set_source_files_properties(io/files.cpp io/json_parser.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>")
 set_source_files_properties(judge/noise.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(gemm_gate cli/main.cpp)

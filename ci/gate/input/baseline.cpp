@@ -60,16 +60,23 @@ Case read_case(const std::string& path, const Record& record) {
 
 }  // namespace
 
-std::vector<Case> baseline_cases(const std::string& path, const std::vector<Record>& records) {
-  std::vector<Case> cases;
-  cases.reserve(records.size());
-  std::unordered_set<std::string_view> names;
-  for (const Record& record : records) {
-    const Case& item = cases.emplace_back(read_case(path, record));
-    if (names.insert(item.name).second) continue;
-    refuse("{}: has the case {} twice; delete one of its lines", path, to_json(item.name));
+void StoredCases::add(const Record& record) {
+  if (!first_fault_.empty()) return;
+  try {
+    cases_.push_back(read_case(path_, record));
+  } catch (const Error& error) {
+    first_fault_ = error.what();
   }
-  return cases;
+}
+
+std::vector<Case> StoredCases::finish() {
+  if (!first_fault_.empty()) throw Error(first_fault_);
+  std::unordered_set<std::string_view> names(cases_.size());
+  for (const Case& item : cases_) {
+    if (names.insert(item.name).second) continue;
+    refuse("{}: has the case {} twice; delete one of its lines", path_, to_json(item.name));
+  }
+  return std::move(cases_);
 }
 
 std::string baseline_json(const Run& baseline) {

@@ -11,7 +11,21 @@ namespace gemm::gate {
 constexpr std::string_view baseline_version_key = "gemm_baseline_version";
 constexpr int baseline_version = 1;
 
-std::vector<Case> baseline_cases(const std::string& path, const std::vector<Record>& records);
+// Collects the elements of "cases". Faults wait for `finish`, as until the whole file is read it
+// may turn out to be of a newer version, or no baseline at all.
+class StoredCases {
+ public:
+  explicit StoredCases(std::string path) : path_(std::move(path)) {}
+
+  void add(const Record& record);
+  std::vector<Case> finish();
+
+ private:
+  std::string path_;
+  std::vector<Case> cases_;
+  std::string first_fault_;
+};
+
 std::string baseline_json(const Run& baseline);
 
 // `place` itself if it is a file, else <place>/<gpu>/baseline.json. A place that does not exist is

@@ -39,13 +39,15 @@ double parse_size(const std::string& text) {
 }  // namespace
 
 std::string without_suffixes(const std::string& run_name) {
-  std::vector<std::string> parts = split(run_name, '/');
-  auto end = parts.end();
-  if (parts.size() > 1 && starts_with(parts.back(), "threads:")) --end;
-  auto start = end;
-  while (start - 1 != parts.begin() && is_suffix(*(start - 1))) --start;
-  parts.erase(start, end);
-  return join(parts, "/");
+  std::string_view name = run_name;
+  const auto last_part = [&] {
+    const std::size_t slash = name.rfind('/');
+    return slash == std::string_view::npos ? std::string_view() : name.substr(slash + 1);
+  };
+  if (starts_with(last_part(), "threads:")) name.remove_suffix(last_part().size() + 1);
+  const std::string threads = run_name.substr(name.size());
+  while (is_suffix(last_part())) name.remove_suffix(last_part().size() + 1);
+  return std::string(name) + threads;
 }
 
 std::string filter_for(const std::vector<const Case*>& cases) {

@@ -102,15 +102,14 @@ void RowCollector::add(const Record& row) {
 RowCollector::Group& RowCollector::group_of(const std::string& run_name, const Record& row) {
   const int family = as_count(row.number("family_index"));
   const int instance = as_count(row.number("per_family_instance_index"));
-  Group*& group = by_identity_[fmt::format("{} {} {}", family, instance, run_name)];
-  if (!group) {
-    group = &groups_.emplace_back();
-    group->registered = {family, instance};
-    group->item.run_name = run_name;
-    group->item.name = without_suffixes(run_name);
-    read_description(group->item, row);
-  }
-  return *group;
+  const auto found = registered_.find({family, instance, run_name});
+  if (found != registered_.end()) return *found->second;
+  Group& group = groups_.emplace_back();
+  group.item.run_name = run_name;
+  group.item.name = without_suffixes(run_name);
+  read_description(group.item, row);
+  registered_[{family, instance, group.item.run_name}] = &group;
+  return group;
 }
 
 RowCollector::Sample RowCollector::read_sample(const Record& row) const {
@@ -175,16 +174,23 @@ Estimate RowCollector::estimate(const Group& group, double Sample::* quantity) {
 
 // Cases that differ only in their suffixes keep them; true duplicates are numbered.
 void RowCollector::separate_duplicates(std::vector<std::string>& warnings) {
-  std::unordered_map<std::string, std::vector<Group*>> by_name(groups_.size());
-  for (Group& group : groups_) by_name[group.item.name].push_back(&group);
+  std::vector<std::pair<std::size_t, Case*>> by_hash;
+  by_hash.reserve(registered_.size());
+  for (const auto& [identity, group] : registered_) {
+    by_hash.emplace_back(std::hash<std::string>()(group->item.name), &group->item);
+  }
+  const auto before = [](const auto& a, const auto& b) {
+    return std::tie(a.first, a.second->name) < std::tie(b.first, b.second->name);
+  };
+  std::stable_sort(by_hash.begin(), by_hash.end(), before);
   std::size_t numbered = 0;
-  for (auto& [name, namesakes] : by_name) {
-    if (namesakes.size() == 1) continue;
-    std::stable_sort(namesakes.begin(), namesakes.end(),
-                     [](const Group* a, const Group* b) { return a->registered < b->registered; });
-    std::unordered_map<std::string, int> seen;
-    for (Group* group : namesakes) {
-      Case& item = group->item;
+  for (auto first = by_hash.begin(), last = first; first != by_hash.end(); first = last) {
+    last = std::find_if(first + 1, by_hash.end(),
+                        [&](const auto& next) { return before(*first, next); });
+    if (last - first == 1) continue;
+    std::map<std::string_view, int> seen;
+    for (; first != last; ++first) {
+      Case& item = *first->second;
       const int ordinal = ++seen[item.run_name];
       item.name = ordinal == 1 ? item.run_name : fmt::format("{} #{}", item.run_name, ordinal);
       if (ordinal > 1) ++numbered;
@@ -196,8 +202,8 @@ void RowCollector::separate_duplicates(std::vector<std::string>& warnings) {
 }
 
 std::vector<Case> RowCollector::finish(std::vector<std::string>& warnings) {
-  by_identity_.clear();
   separate_duplicates(warnings);
+  registered_.clear();
   std::vector<Case> cases;
   cases.reserve(groups_.size());
   std::size_t aggregates_only = 0;

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
-#include <unordered_map>
+#include <tuple>
 #include <vector>
 
 #include "input/run.hpp"
@@ -26,7 +27,6 @@ class RowCollector {
 
   struct Group {
     Case item;
-    std::pair<double, double> registered;  // Family and instance, which tell duplicates apart
     std::vector<Sample> repetitions;
     Sample middle;  // From the aggregates
     Sample deviation;
@@ -44,7 +44,8 @@ class RowCollector {
   std::string path_;
   std::size_t row_count_ = 0;
   std::deque<Group> groups_;
-  std::unordered_map<std::string, Group*> by_identity_;
+  // By family, instance and run name: in order of registration, and with duplicates apart.
+  std::map<std::tuple<int, int, std::string_view>, Group*> registered_;
 };
 
 }  // namespace gemm::gate

@@ -1,6 +1,8 @@
 // Tells result files from baselines, and refuses what is neither.
 #include "input/run.hpp"
 
+#include <algorithm>
+
 #include "input/baseline.hpp"
 #include "input/rows.hpp"
 #include "io/error.hpp"
@@ -23,10 +25,10 @@ Run read_run(const std::string& path) {
   Run run;
   run.path = path;
   RowCollector rows(path);
-  std::vector<Record> stored;
+  StoredCases stored(path);
   const Record top = read_json(path, [&](const std::string& member, const Record& record) {
     if (member == "benchmarks") rows.add(record);
-    if (member == "cases") stored.push_back(record);
+    if (member == "cases") stored.add(record);
     if (member != "context") return;
     check_version(path, record, "gemm_format_version", results_version);
     run.context = record;
@@ -37,7 +39,7 @@ Run read_run(const std::string& path) {
   if (!run.is_baseline && !top.find("benchmarks")) {
     refuse("{}: has no \"benchmarks\"; give a file written by --benchmark_out=FILE", path);
   }
-  run.cases = run.is_baseline ? baseline_cases(path, stored) : rows.finish(run.warnings);
+  run.cases = run.is_baseline ? stored.finish() : rows.finish(run.warnings);
   run.complete = !top.find("complete") || top.flag("complete");
   // A suite may have fewer cases than shards.
   if (run.cases.empty() && run.complete && !run.context.find("shard")) {
@@ -61,12 +63,20 @@ void require_complete(const Run& run) {
 
 CaseIndex::CaseIndex(const Run& run) {
   cases_.reserve(run.cases.size());
-  for (const Case& item : run.cases) cases_.emplace(item.name, &item);
+  for (const Case& item : run.cases) {
+    cases_.emplace_back(std::hash<std::string_view>()(item.name), &item);
+  }
+  std::sort(cases_.begin(), cases_.end());
 }
 
 const Case* CaseIndex::find(std::string_view name) const {
-  const auto found = cases_.find(name);
-  return found == cases_.end() ? nullptr : found->second;
+  const std::size_t hash = std::hash<std::string_view>()(name);
+  auto entry = std::partition_point(cases_.begin(), cases_.end(),
+                                    [&](const auto& other) { return other.first < hash; });
+  for (; entry != cases_.end() && entry->first == hash; ++entry) {
+    if (entry->second->name == name) return entry->second;
+  }
+  return nullptr;
 }
 
 }  // namespace gemm::gate

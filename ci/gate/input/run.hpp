@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "input/estimate.hpp"
@@ -78,7 +78,8 @@ class CaseIndex {
   const Case* find(std::string_view name) const;
 
  private:
-  std::unordered_map<std::string_view, const Case*> cases_;
+  // Sorted by the name's hash: with 100,000 cases, a node for each costs more than parsing them.
+  std::vector<std::pair<std::size_t, const Case*>> cases_;
 };
 
 }  // namespace gemm::gate

@@ -4,14 +4,15 @@
 #include <iconv.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <numeric>
 
 #include "io/error.hpp"
 #include "io/text.hpp"
@@ -104,7 +105,7 @@ std::string read_text(const std::string& path) {
     return to_utf8(std::move(bytes), "UTF-16");
   }
   const bool ascii =
-      std::all_of(bytes.begin(), bytes.end(), [](char c) { return (c & 0x80) == 0; });
+      std::accumulate(bytes.begin(), bytes.end(), '\0', std::bit_or<char>()) >> 7 == 0;
   return ascii ? std::move(bytes) : to_utf8(std::move(bytes), "UTF-8");
 }
 

@@ -1,6 +1,7 @@
 // The one user of nlohmann/json: turns its SAX events into records.
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "io/error.hpp"
@@ -12,12 +13,12 @@ namespace gemm::gate {
 namespace {
 
 // Blanks raw control characters in the string that opens at `at`; returns where it closes.
-std::size_t repair_string(std::string& text, std::size_t at) {
-  for (++at; at < text.size() && text[at] != '"'; ++at) {
-    if (text[at] == '\\') {
+char* repair_string(char* at, const char* end) {
+  for (++at; at < end && *at != '"'; ++at) {
+    if (*at == '\\' && at + 1 < end) {
       ++at;
-    } else if (static_cast<unsigned char>(text[at]) < 0x20 && text[at] != '\n') {
-      text[at] = ' ';
+    } else if (static_cast<unsigned char>(*at) < 0x20 && *at != '\n') {
+      *at = ' ';
     }
   }
   return at;
@@ -37,10 +38,10 @@ void repair_number(std::string& text, std::size_t at) {
 // Makes JSON of what Google Benchmark writes. Every offset stays, so errors name the right line.
 void repair(std::string& text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '"') {
-      at = repair_string(text, at);
-    } else if (c == 'N' || c == 'I' || c == 'n' || c == 'i') {
+    at += std::strcspn(&text[at], "\"NIni");
+    if (text[at] == '"') {
+      at = repair_string(&text[at], text.data() + text.size()) - text.data();
+    } else {
       repair_number(text, at);
     }
   }
