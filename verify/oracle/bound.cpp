@@ -62,6 +62,11 @@ Bound bound_for(const TrialSpec& spec) {
   bound.summation = summation_error(types, k);
   bound.output = 2 * output.roundoff + 2 * fp32.roundoff;
   bound.underflow = output.smallest + std::fabs(spec.alpha) * k * accumulator.smallest;
+  if (types == Types::f32_split && spec.distribution == Distribution::subnormal) {
+    // Its BF16 parts hold an input only to half of BF16's smallest step. That error meets each
+    // element of the other line, whose magnitudes sum to at most K^(3/4) times its 4-norm.
+    bound.input_underflow = bf16.smallest / 2 * std::pow(k, 0.75);
+  }
   bound.exact_up_to = sums_are_exact(spec) ? 1 / output.roundoff : -1;
   bound.largest_output = output.largest;
   return bound;

@@ -14,6 +14,7 @@ struct Expectation {
   double product = 0;  // alpha * sum of a * b
   double spread = 0;   // |alpha| * the 4-norms of its row and column: at least the terms' 2-norm
   double addend = 0;   // beta * C
+  double inputs = 0;   // |alpha| * the sum of those two norms
 
   ORACLE_ANYWHERE double value() const { return product + addend; }
 };
@@ -22,13 +23,15 @@ struct Bound {
   double summation = 0;  // relative to the size of the partial sums
   double output = 0;     // relative to the two terms of the last addition
   double underflow = 0;
-  double exact_up_to = -1;  // whole numbers this small leave nothing to round
+  double input_underflow = 0;  // relative to the size of the inputs
+  double exact_up_to = -1;     // whole numbers this small leave nothing to round
   double largest_output = 0;
 
   ORACLE_ANYWHERE double allowed(const Expectation& e) const {
     const double terms = fabs(e.product) + fabs(e.addend);
     if (terms <= exact_up_to) return 0;
-    return summation * (fabs(e.product) + e.spread) + output * terms + underflow;
+    return summation * (fabs(e.product) + e.spread) + output * terms + underflow +
+           input_underflow * e.inputs;
   }
 
   /// The error as a fraction of the allowed one; above 1 is wrong.

@@ -87,8 +87,10 @@ struct ResultPass : Contents {
     if (beta != 0) result.addend = beta * decode(matrix.storage.element, start);
     if (reference.product == nullptr) return result;
     result.product = alpha * reference.at(at.batch, at.row, at.col);
-    result.spread = fabs(alpha) * reference.a.norms[at.batch * reference.a.count + at.row] *
-                    reference.b.norms[at.batch * reference.b.count + at.col];
+    const double row_norm = reference.a.norms[at.batch * reference.a.count + at.row];
+    const double col_norm = reference.b.norms[at.batch * reference.b.count + at.col];
+    result.spread = fabs(alpha) * row_norm * col_norm;
+    result.inputs = fabs(alpha) * (row_norm + col_norm);
     return result;
   }
 };

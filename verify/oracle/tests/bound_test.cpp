@@ -120,6 +120,17 @@ TEST(Bound, WholeNumbersMustBeExactWhileTheOutputHoldsThem) {
   EXPECT_LT(bound.fraction(300, {301, 30, 0}), 1);
 }
 
+TEST(Bound, OfTheSplitIsThatOfFp32ButForSubnormalInputs) {
+  const auto allowed = [](Types types, Distribution values) {
+    return bound_for({dense_problem(types, 1, 1, 16), 1, 0, 1, values})
+        .allowed({0, 0x1p-70, 0, 0x1p60});
+  };
+  EXPECT_EQ(allowed(Types::f32_split, Distribution::wide_range),
+            allowed(Types::f32, Distribution::wide_range));
+  EXPECT_NEAR(allowed(Types::f32_split, Distribution::subnormal), 0x1p-71, 0x1p-80);
+  EXPECT_LT(allowed(Types::f32, Distribution::subnormal), 0x1p-88);
+}
+
 TEST(Bound, SpecialValuesMustMatch) {
   const Bound bound = bound_for({dense_problem(Types::f16, 1, 1, 64)});
   EXPECT_EQ(bound.fraction(NAN, {NAN, NAN, 0}), 0);
