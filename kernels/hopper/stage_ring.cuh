@@ -41,18 +41,24 @@ class StageRing {
     parity_ ^= 1;
   }
 
-  /// A producer waits for the stage to be free, and gets the barrier that its loads signal.
-  __device__ Barrier acquire(int incoming_bytes) const {
+  /// A producer waits for the stage to be free, and gets the barrier at which it is to arrive.
+  __device__ Barrier wait_until_free() const {
     empty(stage_).wait(parity_ ^ 1);
-    full(stage_).arrive_expecting(incoming_bytes);
     return full(stage_);
+  }
+
+  /// The same for a producer that loads by TMA: it arrives, and its loads signal the barrier.
+  __device__ Barrier acquire(int incoming_bytes) const {
+    const Barrier landed = wait_until_free();
+    landed.arrive_expecting(incoming_bytes);
+    return landed;
   }
 
   /// A producer waits until every stage has been released. With multicast, a block that ended
   /// sooner would leave others signalling barriers that no longer exist.
   __device__ void drain() {
     for (int i = 0; i < stages_; ++i) {
-      empty(stage_).wait(parity_ ^ 1);
+      wait_until_free();
       advance();
     }
   }
