@@ -67,3 +67,6 @@ gemm_add_test(gemm_kernels_test SOURCES ${test_sources} ${sources} LIBRARIES gem
 if(TARGET gemm_kernels_test)
   target_include_directories(gemm_kernels_test PRIVATE .)
 endif()
+if(GEMM_BUILD_TESTS)
+  add_subdirectory(api_tests)
+endif()
