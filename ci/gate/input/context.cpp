@@ -13,7 +13,7 @@ namespace {
 enum class Role {
   setting,   // Must agree for times to be compared
   software,  // Must agree for runs to be joined
-  machine,   // May differ
+  detail,    // May differ
 };
 
 struct Key {
@@ -24,20 +24,20 @@ struct Key {
 constexpr std::array<Key, 16> keys = {{
     {"gemm_format_version", Role::software},
     {"gemm_version", Role::software},
-    {"commit", Role::software},
+    {"commit", Role::detail},
     {"gpu_name", Role::setting},
     {"gpu_capability", Role::setting},
     {"gpu_sm_count", Role::setting},
-    {"gpu_id", Role::machine},
-    {"driver_version", Role::machine},
+    {"gpu_id", Role::detail},
+    {"driver_version", Role::detail},
     {"toolkit_version", Role::software},
     {"cublas_version", Role::software},
     {"cache", Role::setting},
     {"load", Role::setting},
     {"distribution", Role::setting},
     {"timer_version", Role::setting},
-    {"num_cpus", Role::machine},
-    {"library_version", Role::machine},
+    {"num_cpus", Role::detail},
+    {"library_version", Role::detail},
 }};
 
 std::string gpu_name(const Run& run) {
@@ -100,7 +100,7 @@ std::vector<std::string> conflicts(const Run& before, const Run& after) {
 
 std::vector<std::string> environment_changes(const Run& before, const Run& after) {
   std::vector<std::string> found = differences(before, after, Role::software);
-  for (std::string& change : differences(before, after, Role::machine)) {
+  for (std::string& change : differences(before, after, Role::detail)) {
     found.push_back(std::move(change));
   }
   return found;
@@ -118,13 +118,13 @@ Record joint_context(const std::vector<Run>& runs) {
     require_comparable(first, run, "Give runs from one GPU model, with the same settings.");
     const std::vector<std::string> found = differences(first, run, Role::software);
     if (found.empty()) continue;
-    refuse("{} and {} did not measure the same software:{}\nGive runs of one build.", first.path,
-           run.path, listing(found));
+    refuse("{} and {} did not measure the same software:{}\nGive runs of the same versions.",
+           first.path, run.path, listing(found));
   }
   Record context;
   for (const Field& field : first.context.fields) {
     const bool may_differ = std::any_of(keys.begin(), keys.end(), [&](const Key& key) {
-      return key.role == Role::machine && key.name == field.key;
+      return key.role == Role::detail && key.name == field.key;
     });
     if (may_differ && field.kind == Field::Kind::string) {
       context.add(field.key, all_values(runs, field.key));

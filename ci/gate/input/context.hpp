@@ -26,7 +26,7 @@ bool differ_in(const Run& a, const Run& b, std::string_view key);
 // Refuses two runs with conflicts; `advice` ends the message.
 void require_comparable(const Run& a, const Run& b, std::string_view advice);
 
-// The context of runs that are joined into one: they must have measured the same code alike.
+// The context of runs that are joined into one: they must have been measured alike.
 Record joint_context(const std::vector<Run>& runs);
 
 // The keys that are fit to commit or publish.

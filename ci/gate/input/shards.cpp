@@ -42,9 +42,11 @@ void require_every_shard_once(const std::vector<Run>& runs) {
   std::map<int, const Run*> by_index;
   for (const Run& run : runs) {
     const Shard shard = shard_of(run);
-    if (shard.count != count || differ_in(first, run, "shard_cases")) {
+    if (shard.count != count || differ_in(first, run, "shard_cases") ||
+        differ_in(first, run, "commit")) {
       refuse(
-          "{} and {} are shards of different runs; give every shard the same N, suite and filter",
+          "{} and {} are shards of different runs; give every shard the same N, commit, suite and "
+          "filter",
           first.path, run.path);
     }
     const auto [entry, is_new] = by_index.emplace(shard.index, &run);

@@ -16,7 +16,7 @@ constexpr double wide_chart_width = 1140;
 constexpr double row_height = 21;
 constexpr double top = 50;
 constexpr double below_axis = 46;
-constexpr double letter_width = 6.8;
+constexpr double letter_width = 7.6;
 constexpr std::size_t longest_label = 56;
 
 std::string text(double x, double y, std::string_view style, std::string_view content) {

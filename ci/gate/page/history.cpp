@@ -14,7 +14,7 @@
 namespace gemm::gate {
 namespace {
 
-constexpr std::size_t most_intervals = 40;
+constexpr std::size_t most_intervals = 25;
 constexpr std::size_t most_drifters = 6;
 
 struct Drifter {
