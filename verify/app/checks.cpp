@@ -86,6 +86,8 @@ std::optional<double> relative_error(Examiner& examiner, const std::optional<Exa
 void sgemm_accuracy(Examiner& examiner) {
   constexpr double most_times_sgemm = 1.5;
   constexpr int64_t side = 2048;
+  // The deepest problem needs more than the default, and `auto` would answer with an f32 kernel.
+  examiner.limit_workspace(size_t{4} << 30);
   std::string table;
   for (const auto values :
        {Distribution::normal, Distribution::positive, Distribution::wide_range}) {

@@ -20,7 +20,6 @@ namespace gemm::support {
 namespace {
 
 constexpr double start_up_s = 120;
-constexpr double longest_wait_s = 1e6;  // fits poll's milliseconds
 
 enum class Kind : size_t { message, done, exception };
 
@@ -68,14 +67,10 @@ std::optional<Frame> receive_frame(int socket) {
   return frame;
 }
 
-bool readable_within(int socket, double seconds) {
+/// A signal ends the tick early, so that the caller can answer it at once.
+bool readable_within_tick(int socket) {
   pollfd watched{socket, POLLIN, 0};
-  const auto milliseconds = static_cast<int>(std::min(seconds, longest_wait_s) * 1000);
-  int ready = 0;
-  do {
-    ready = poll(&watched, 1, milliseconds);
-  } while (ready < 0 && errno == EINTR);
-  return ready != 0;
+  return poll(&watched, 1, static_cast<int>(Worker::tick_s * 1000)) > 0;
 }
 
 [[noreturn]] void serve(int socket, const Service& service) {
@@ -136,13 +131,30 @@ int Worker::stop() {
 }
 
 std::optional<Loss> Worker::call(const Message& request, double patience_s, const Sink& on_reply) {
-  double wait_s = patience_s;
-  if (process_ < 0) {
-    start();
-    wait_s = std::max(patience_s, start_up_s);
-  }
+  // Counting ticks, unlike a clock, leaves out the time for which the run was suspended.
+  double limit_s = process_ < 0 ? std::max(patience_s, start_up_s) : patience_s;
+  double silent_s = 0;
+  std::optional<Loss> loss = call(
+      request, [&] { return (silent_s += tick_s) > limit_s; },
+      [&](const Message& reply) {
+        limit_s = patience_s;
+        silent_s = 0;
+        on_reply(reply);
+      });
+  if (loss && loss->hung) loss->cause = fmt::format("hung: no result after {:g} s", limit_s);
+  return loss;
+}
+
+std::optional<Loss> Worker::call(const Message& request, const std::function<bool()>& give_up,
+                                 const Sink& on_reply) {
+  if (process_ < 0) start();
   send_frame(socket_, Kind::message, request);
-  for (; readable_within(socket_, wait_s); wait_s = patience_s) {
+  while (true) {
+    if (!readable_within_tick(socket_)) {
+      if (!give_up()) continue;
+      stop();
+      return Loss{true, {}};
+    }
     const std::optional<Frame> frame = receive_frame(socket_);
     if (!frame) return Loss{false, describe_end(stop())};
     if (frame->kind == Kind::done) return std::nullopt;
@@ -152,8 +164,6 @@ std::optional<Loss> Worker::call(const Message& request, double patience_s, cons
     }
     on_reply(frame->message);
   }
-  stop();
-  return Loss{true, fmt::format("hung: no result after {:g} s", wait_s)};
 }
 
 }  // namespace gemm::support

@@ -24,6 +24,8 @@ struct Loss {
 
 class Worker {
  public:
+  static constexpr double tick_s = 0.05;
+
   explicit Worker(Service service);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -33,6 +35,10 @@ class Worker {
   /// process is lost if it dies, throws or stays silent for `patience_s`. A fresh one has longer
   /// for its first reply, as starting CUDA can be slow.
   std::optional<Loss> call(const Message& request, double patience_s, const Sink& on_reply);
+
+  /// The same, but it asks `give_up` after each tick of silence. A hang then has no cause.
+  std::optional<Loss> call(const Message& request, const std::function<bool()>& give_up,
+                           const Sink& on_reply);
 
   /// Ends the process, so that the next call gets a fresh one. Returns its wait status.
   int stop();
