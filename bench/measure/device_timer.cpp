@@ -24,18 +24,20 @@ class RestedTimer final : public Timer {
   RestedTimer(const Device& device, Cache cache) : stopwatch_(device, cache) {}
 
   std::vector<Timing> time(const std::vector<Launch>& launches, const Budget& budget) override {
-    stopwatch_.reset();
-    return alternate(launches.size(), budget, [&](size_t i) { return take_sample(launches[i]); });
+    // Events differ in what they add to a time, so every launch gets the same ones in each order.
+    return alternate(launches.size(), budget, [&](size_t index, int round) {
+      return take_sample(launches[index], round / 2 % Stopwatch::lanes);
+    });
   }
 
  private:
   static constexpr double rest_per_launch_time = 3;
   static constexpr double max_rest_us = 50'000;
 
-  Sample take_sample(const Launch& launch) {
+  Sample take_sample(const Launch& launch, int lane) {
     wait_until(rested_at_);
-    stopwatch_.enqueue(launch);
-    const Sample sample = stopwatch_.collect();
+    stopwatch_.enqueue(launch, lane);
+    const Sample sample = stopwatch_.collect(lane);
     const double rest_us = std::min(rest_per_launch_time * sample.us, max_rest_us);
     rested_at_ = Clock::now() + std::chrono::microseconds(static_cast<int64_t>(rest_us));
     return sample;
@@ -52,7 +54,6 @@ class SustainedTimer final : public Timer {
   SustainedTimer(const Device& device, Cache cache) : stopwatch_(device, cache) {}
 
   std::vector<Timing> time(const std::vector<Launch>& launches, const Budget& budget) override {
-    stopwatch_.reset();
     Budget share = budget;
     share.seconds /= static_cast<double>(launches.size());
     std::vector<Timing> timings;
@@ -64,20 +65,24 @@ class SustainedTimer final : public Timer {
  private:
   // Long launches keep the card busy with two in flight; more would only overrun the budget.
   static int launches_in_flight(const std::vector<Sample>& samples) {
-    return !samples.empty() && samples.back().us < 1000 ? Stopwatch::depth : 2;
+    return !samples.empty() && samples.back().us < 1000 ? Stopwatch::lanes : 2;
   }
 
   Timing burst(const Launch& launch, const Budget& budget) {
     std::vector<Sample> samples;
-    const auto start = Clock::now();
-    for (int count = 1; count <= budget.max_rounds; ++count) {
-      stopwatch_.enqueue(launch);
-      while (stopwatch_.pending() >= launches_in_flight(samples)) {
-        samples.push_back(stopwatch_.collect());
+    int enqueued = 0, collected = 0;
+    const auto collect_down_to = [&](int in_flight) {
+      while (enqueued - collected > in_flight) {
+        samples.push_back(stopwatch_.collect(collected++ % Stopwatch::lanes));
       }
-      if (count >= budget.min_rounds && seconds_since(start) >= budget.seconds) break;
-    }
-    while (stopwatch_.pending() > 0) samples.push_back(stopwatch_.collect());
+    };
+    const auto start = Clock::now();
+    do {
+      collect_down_to(launches_in_flight(samples) - 1);
+      stopwatch_.enqueue(launch, enqueued++ % Stopwatch::lanes);
+    } while (enqueued < budget.max_rounds &&
+             (enqueued < budget.min_rounds || seconds_since(start) < budget.seconds));
+    collect_down_to(0);
     samples.erase(samples.begin(), samples.begin() + static_cast<int>(samples.size() / 2));
     return summarize({samples});
   }

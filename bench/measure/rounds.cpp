@@ -1,6 +1,7 @@
 #include "measure/rounds.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <numeric>
 
 namespace gemm::measure {
@@ -12,10 +13,14 @@ bool finished(int rounds, double elapsed, const Budget& budget) {
   return rounds == budget.min_rounds || rounds % 2 == 0;
 }
 
+/// The Thue-Morse sequence: 0 1 1 0 1 0 0 1 ... The cost of a timed launch cycles by about half a
+/// microsecond every few launches, and plain alternation can fall into step with that.
+size_t order_of_round(int round) { return std::bitset<32>(round).count() % 2; }
+
 class HostTimer final : public Timer {
  public:
   std::vector<Timing> time(const std::vector<Launch>& launches, const Budget& budget) override {
-    return alternate(launches.size(), budget, [&](size_t index) {
+    return alternate(launches.size(), budget, [&](size_t index, int /*round*/) {
       const auto start = Clock::now();
       launches[index](nullptr);
       return Sample{seconds_since(start) * 1e6};
@@ -53,15 +58,16 @@ Timing summarize(const std::vector<std::vector<Sample>>& groups) {
 }
 
 std::vector<Timing> alternate(size_t count, const Budget& budget,
-                              const std::function<Sample(size_t)>& take_sample) {
+                              const std::function<Sample(size_t, int)>& take_sample) {
   std::vector samples(count, std::vector<std::vector<Sample>>(2));
-  std::vector<size_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
   const auto start = Clock::now();
   int rounds = 0;
   do {
-    for (const size_t index : order) samples[index][rounds % 2].push_back(take_sample(index));
-    if (count > 1) std::swap(order[0], order[1]);
+    const size_t order = count > 1 ? order_of_round(rounds) : 0;
+    for (size_t position = 0; position < count; ++position) {
+      const size_t index = position < 2 ? position ^ order : position;
+      samples[index][order].push_back(take_sample(index, rounds));
+    }
   } while (!finished(++rounds, seconds_since(start), budget));
 
   std::vector<Timing> timings(count);

@@ -29,8 +29,9 @@ double interquartile_mean(std::vector<double> values);
 Timing summarize(const std::vector<std::vector<Sample>>& groups);
 
 /// Takes samples in rounds, in the orders 0 1 2 ... and 1 0 2 ..., and weighs both orders equally.
-/// Unless it stops at `min_rounds` or `max_rounds`, it runs both equally often.
+/// Rounds 0 and 1 hold one of each, as do 2 and 3, and so on. Unless it stops at `min_rounds` or
+/// `max_rounds`, it runs both equally often.
 std::vector<Timing> alternate(size_t count, const Budget& budget,
-                              const std::function<Sample(size_t index)>& take_sample);
+                              const std::function<Sample(size_t index, int round)>& take_sample);
 
 }  // namespace gemm::measure

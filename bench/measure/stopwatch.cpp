@@ -43,31 +43,31 @@ void CacheFlusher::enqueue() const {
 
 Stopwatch::Stopwatch(const Device& device, Cache cache)
     : flusher_(device, cache), flags_(make_spin_flags()) {
-  for (Slot& slot : slots_) slot = {make_event(), make_event()};
-  enqueue([](CUstream_st*) {});  // Loads the spin and flush kernels.
-  collect();
+  for (Lane& lane : lanes_) lane = {make_event(), make_event()};
+  enqueue([](CUstream_st*) {}, 0);  // Loads the spin and flush kernels.
+  collect(0);
 }
 
-void Stopwatch::enqueue(const Launch& launch) {
-  Slot& slot = slots_[enqueued_ % depth];
+void Stopwatch::enqueue(const Launch& launch, int lane) {
+  Lane& events = lanes_[lane];
   const uint64_t ticket = ++enqueued_;
   flusher_.enqueue();
   enqueue_spin(flags_.get(), ticket, max_spin_cycles);
   check_cuda(cudaGetLastError(), "launching the spin kernel");
-  check_cuda(cudaEventRecord(slot.start.get(), nullptr), "recording the start event");
+  check_cuda(cudaEventRecord(events.start.get(), nullptr), "recording the start event");
   launch(nullptr);
-  check_cuda(cudaEventRecord(slot.stop.get(), nullptr), "recording the stop event");
-  slot.late = flags_->expired == ticket;
+  check_cuda(cudaEventRecord(events.stop.get(), nullptr), "recording the stop event");
+  events.late = flags_->expired == ticket;
   flags_->released = ticket;
 }
 
-Sample Stopwatch::collect() {
-  const Slot& slot = slots_[collected_++ % depth];
-  check_cuda(cudaEventSynchronize(slot.stop.get()), "running a timed launch");
+Sample Stopwatch::collect(int lane) {
+  const Lane& events = lanes_[lane];
+  check_cuda(cudaEventSynchronize(events.stop.get()), "running a timed launch");
   float milliseconds = 0;
-  check_cuda(cudaEventElapsedTime(&milliseconds, slot.start.get(), slot.stop.get()),
+  check_cuda(cudaEventElapsedTime(&milliseconds, events.start.get(), events.stop.get()),
              "reading the timing events");
-  return {milliseconds * 1e3, slot.late};
+  return {milliseconds * 1e3, events.late};
 }
 
 }  // namespace gemm::measure

@@ -28,30 +28,27 @@ class CacheFlusher {
 
 class Stopwatch {
  public:
-  /// How many launches may be enqueued and not yet collected.
-  static constexpr int depth = 8;
+  /// How many pairs of events it has, and so how many launches may be under way at once.
+  static constexpr int lanes = 8;
 
   Stopwatch(const Device& device, Cache cache);
 
   /// Enqueues the flush, a spin, the start event, the launch and the stop event; then ends the
   /// spin.
-  void enqueue(const Launch& launch);
-  /// Waits for the oldest launch that has not been collected.
-  Sample collect();
-  int pending() const { return static_cast<int>(enqueued_ - collected_); }
-  /// Forgets the launches that an exception left behind.
-  void reset() { collected_ = enqueued_; }
+  void enqueue(const Launch& launch, int lane);
+  /// Waits for the lane's launch.
+  Sample collect(int lane);
 
  private:
-  struct Slot {
+  struct Lane {
     std::shared_ptr<CUevent_st> start, stop;
     bool late = false;
   };
 
   CacheFlusher flusher_;
   std::shared_ptr<SpinFlags> flags_;
-  std::array<Slot, depth> slots_;
-  uint64_t enqueued_ = 0, collected_ = 0;
+  std::array<Lane, lanes> lanes_;
+  uint64_t enqueued_ = 0;
 };
 
 }  // namespace gemm::measure

@@ -42,7 +42,7 @@ class Timer {
  public:
   virtual ~Timer() = default;
 
-  /// One timing for each launch. The first two change places every round, so they are the pair
+  /// One timing for each launch. The first two go first equally often, so they are the pair
   /// that is compared most finely. Throws gemm::Error if a launch fails.
   virtual std::vector<Timing> time(const std::vector<Launch>& launches, const Budget& budget) = 0;
 };

@@ -16,7 +16,7 @@ namespace {
 
 std::vector<size_t> order_of(size_t count, const Budget& budget) {
   std::vector<size_t> order;
-  alternate(count, budget, [&](size_t index) {
+  alternate(count, budget, [&](size_t index, int) {
     order.push_back(index);
     return Sample{1};
   });
@@ -28,14 +28,14 @@ void busy_wait(double seconds) {
   }
 }
 
-TEST(Rounds, TheFirstTwoChangePlacesEveryRound) {
+TEST(Rounds, TheFirstTwoTakeTurnsToGoFirst) {
   EXPECT_EQ(order_of(1, {0, 2}), (std::vector<size_t>{0, 0}));
-  EXPECT_EQ(order_of(2, {0, 3}), (std::vector<size_t>{0, 1, 1, 0, 0, 1}));
+  EXPECT_EQ(order_of(2, {0, 4}), (std::vector<size_t>{0, 1, 1, 0, 1, 0, 0, 1}));
   EXPECT_EQ(order_of(3, {60, 1, 2}), (std::vector<size_t>{0, 1, 2, 1, 0, 2}));
 }
 
 TEST(Rounds, TheWallClockEndsThemHoweverShortTheKernelIs) {
-  const auto with_slow_flush = [](size_t) {
+  const auto with_slow_flush = [](size_t, int) {
     busy_wait(0.001);
     return Sample{0.001};
   };
@@ -47,16 +47,30 @@ TEST(Rounds, TheWallClockEndsThemHoweverShortTheKernelIs) {
 TEST(Rounds, AnAdvantageOfGoingFirstCancels) {
   int position = 0;
   const std::vector<Timing> timings =
-      alternate(2, {0, 7}, [&](size_t) { return Sample{position++ % 2 == 0 ? 30.0 : 31.0}; });
+      alternate(2, {0, 7}, [&](size_t, int) { return Sample{position++ % 2 == 0 ? 30.0 : 31.0}; });
   EXPECT_DOUBLE_EQ(timings[0].us, 30.5);
   EXPECT_DOUBLE_EQ(timings[1].us, 30.5);
+}
+
+TEST(Rounds, ACostThatCyclesWithTheLaunchesFavoursNeither) {
+  for (const size_t count : {2, 3}) {
+    for (const int period : {2, 4, 8}) {
+      for (int phase = 0; phase < period; ++phase) {
+        int launch = phase;
+        const std::vector<Timing> timings = alternate(count, {0, 32}, [&](size_t, int) {
+          return Sample{launch++ % period < period / 2 ? 5.0 : 5.5};
+        });
+        EXPECT_DOUBLE_EQ(timings[0].us, timings[1].us) << count << ' ' << period << ' ' << phase;
+      }
+    }
+  }
 }
 
 TEST(Rounds, OnePercentShowsThroughCoarseTicksAndOutliers) {
   std::mt19937 random(1);
   std::normal_distribution<double> noise(0, 0.5);
   for (int trial = 0; trial < 50; ++trial) {
-    const std::vector<Timing> timings = alternate(2, {0, 120}, [&](size_t index) {
+    const std::vector<Timing> timings = alternate(2, {0, 120}, [&](size_t index, int) {
       const double outlier = random() % 20 == 0 ? 500 : 0;
       return Sample{std::round((index == 0 ? 151.5 : 150) + noise(random) + outlier)};
     });
