@@ -115,9 +115,8 @@ std::optional<Examiner::Run> Examiner::prepare(PackContext& context, const std::
 std::optional<oracle::Verdict> Examiner::verify(const Run& run, bool on_new_values) {
   send_({reply::running, run.name});
   try {
-    const oracle::Verdict verdict = on_new_values
-                                        ? run.trial.verify_on_new_values(run.launch, run.stream)
-                                        : run.trial.verify(run.launch, run.stream);
+    oracle::Verdict verdict = on_new_values ? run.trial.verify_on_new_values(run.launch, run.stream)
+                                            : run.trial.verify(run.launch, run.stream);
     if (verdict.outcome == oracle::Outcome::crashed) throw std::runtime_error(verdict.failure);
     ++launches_;
     if (verdict.passed()) {

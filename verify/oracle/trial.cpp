@@ -21,7 +21,7 @@ using Mode = ContentsPass::Mode;
 /// From here on a product may fill every SM, so that a checking kernel could not overtake it.
 constexpr double flops_that_fill_a_gpu = 2e9;
 
-const TrialSpec& validated(const TrialSpec& spec) {
+TrialSpec validated(const TrialSpec& spec) {
   validate(spec.problem);
   return spec;
 }

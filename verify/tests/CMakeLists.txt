@@ -10,7 +10,7 @@ if("bench" IN_LIST GEMM_PARTS)
 endif()
 
 add_test(NAME gemm_verify.uneven_tile_does_not_compile
-  COMMAND "${CMAKE_CUDA_COMPILER}" -std=c++17 -ptx -o uneven_tile.ptx
+  COMMAND "${CMAKE_CUDA_COMPILER}" -std=c++17 -DTHREAD_ROWS=12 -ptx -o uneven_tile.ptx
           "$<$<BOOL:${CMAKE_CUDA_HOST_COMPILER}>:-ccbin=${CMAKE_CUDA_HOST_COMPILER}>"
           "-I${PROJECT_SOURCE_DIR}/kernels" "${CMAKE_CURRENT_SOURCE_DIR}/uneven_tile.cu"
   COMMAND_EXPAND_LISTS)

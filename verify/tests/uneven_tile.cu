@@ -1,4 +1,8 @@
-// Must not compile: 128 rows do not split among threads of 12 rows each.
+// Compiles only if 128 rows split evenly among threads of THREAD_ROWS each; its test passes 12.
 #include "simt/tile.cuh"
 
-template struct gemm::simt::BlockTile<128, 128, 8, 12, 8>;
+#ifndef THREAD_ROWS
+#define THREAD_ROWS 8
+#endif
+
+template struct gemm::simt::BlockTile<128, 128, 8, THREAD_ROWS, 8>;

@@ -18,7 +18,8 @@ void multiply(const Problem& p, const Operands& o) {
       sum += static_cast<const float*>(o.a)[index / p.n * p.lda + k] *
              static_cast<const float*>(o.b)[k * p.ldb + index % p.n];
     }
-    static_cast<float*>(o.c)[index / p.n * p.ldc + index % p.n] = sum;
+    float& c = static_cast<float*>(o.c)[index / p.n * p.ldc + index % p.n];
+    c = o.alpha * sum + (o.beta != 0 ? o.beta * c : 0);
   }
 }
 
