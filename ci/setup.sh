@@ -27,7 +27,7 @@ apt_install() {
     apt-get install -qq --no-install-recommends "${offered[@]}" >&2
 }
 
-conda_client() { type -P micromamba mamba conda | sed -n 1p | grep .; }
+conda_client() { command -v micromamba || command -v mamba || command -v conda; }
 
 # conda_package SPEC: prints the prefix of an environment that holds this one package.
 conda_package() {
