@@ -3,7 +3,8 @@ add_library(gemm_gate_core STATIC
   io/files.cpp io/json_parser.cpp io/json_record.cpp io/text.cpp
   input/baseline.cpp input/case_name.cpp input/context.cpp input/estimate.cpp input/policy.cpp
   input/rows.cpp input/run.cpp input/shards.cpp
-  judge/accept.cpp judge/causes.cpp judge/comparison.cpp judge/noise.cpp judge/timing.cpp
+  judge/accept.cpp judge/causes.cpp judge/comparison.cpp judge/noise.cpp judge/recheck.cpp
+  judge/timing.cpp
   report/machine.cpp report/markdown.cpp report/terminal.cpp report/wording.cpp
   page/axis.cpp page/chart.cpp page/history.cpp page/page.cpp page/speed_figures.cpp
   cli/commands.cpp)

@@ -6,12 +6,12 @@
 #include <future>
 
 #include "input/baseline.hpp"
-#include "input/context.hpp"
 #include "input/shards.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
 #include "judge/accept.hpp"
 #include "judge/comparison.hpp"
+#include "judge/recheck.hpp"
 #include "page/page.hpp"
 #include "report/formats.hpp"
 
@@ -64,12 +64,7 @@ Sides read_sides(const Arguments& arguments) {
 
 Run read_recheck(const std::string& path, const Run& first) {
   if (same_file(path, first.path)) refuse("{}: a recheck must be a second measurement", path);
-  Run second = read_results(path);
-  require_comparable(first, second, "Measure the suspects again with the same settings.");
-  if (differ_in(first, second, "commit")) {
-    refuse("{}: is of another commit than {}; a recheck measures the same build", path, first.path);
-  }
-  return second;
+  return read_results(path);
 }
 
 void write_reports(const Arguments& arguments, const Comparison& comparison) {
@@ -119,16 +114,16 @@ std::optional<Comparison> compare_for_page(const History& history,
 }  // namespace
 
 ExitCode run_compare(const Arguments& arguments) {
-  CompareOptions options{load_policy(arguments.policy, arguments.threshold), arguments.subset,
-                         arguments.report_only};
+  const CompareOptions options{load_policy(arguments.policy, arguments.threshold), arguments.subset,
+                               arguments.report_only};
   const Sides sides = read_sides(arguments);
   protect_inputs(arguments, sides.baseline ? sides.baseline->path : "");
   Comparison comparison = sides.compare(sides.results, options);
-  Run second;
+  Run rechecked;  // Findings point into it.
   if (!arguments.recheck.empty()) {
-    second = read_recheck(arguments.recheck, sides.results);
-    options.subset = true;
-    apply_recheck(comparison, sides.compare(second, options));
+    const Run second = read_recheck(arguments.recheck, sides.results);
+    rechecked = with_recheck(sides.results, comparison, second);
+    apply_recheck(comparison, sides.compare(rechecked, options), second);
   }
   print(terminal_report(comparison));
   write_reports(arguments, comparison);

@@ -2,8 +2,6 @@
 #include "judge/comparison.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <unordered_map>
 
 #include "input/context.hpp"
 #include "io/text.hpp"
@@ -173,23 +171,6 @@ Comparison compare_paired(const Run& results, const CompareOptions& options) {
   warn_of_thin_data(comparison, pairs);
   if (!options.subset) warn_of_idle_overrides(comparison, options.policy);
   return comparison;
-}
-
-void apply_recheck(Comparison& first, const Comparison& second) {
-  std::unordered_map<std::string_view, const Finding*> again;
-  for (const Finding& finding : second.findings) again.emplace(finding.name, &finding);
-  for (Finding& finding : first.findings) {
-    const auto found = again.find(finding.name);
-    if (found == again.end() || finding.verdict == Verdict::wrong) continue;
-    const Finding& recheck = *found->second;
-    const bool settles = finding.is_suspect() && recheck.time;
-    if (!settles && recheck.verdict != Verdict::wrong) continue;
-    std::string history =
-        fmt::format("measured twice; the first time it was {}", to_string(finding.verdict));
-    if (finding.time) history += " at " + format_change(std::expm1(finding.time->estimate));
-    finding = recheck;
-    finding.reasons.push_back(std::move(history));
-  }
 }
 
 }  // namespace gemm::gate

@@ -73,7 +73,4 @@ struct CompareOptions {
 Comparison compare(const Run& baseline, const Run& results, const CompareOptions& options);
 Comparison compare_paired(const Run& results, const CompareOptions& options);
 
-// Gives each suspect the verdict of its second measurement. Nothing else is forgiven.
-void apply_recheck(Comparison& first, const Comparison& second);
-
 }  // namespace gemm::gate

@@ -179,6 +179,7 @@ std::string sparkline(const std::vector<double>& percentages) {
   double reach = 5;  // So that ordinary noise looks flat.
   for (const double value : percentages) reach = std::max(reach, std::abs(value));
   std::vector<Point> pixels;
+  pixels.reserve(percentages.size());
   const double step = 96 / static_cast<double>(percentages.size() - 1);
   for (std::size_t i = 0; i < percentages.size(); ++i) {
     pixels.push_back({2 + step * static_cast<double>(i), 10 - 8 * percentages[i] / reach, {}});

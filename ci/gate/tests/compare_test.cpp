@@ -100,6 +100,8 @@ TEST_F(Compare, SeesALossThatAFasterCardHides) {
                          steady("c", 900 * card * kernel, 900 * card)});
   };
   EXPECT_TRUE(compare(suite(1, 1), suite(0.95, 1.05)).is(1, "c: slower"));
+  write("again.json", results_json({steady("c", 900 * 0.95 * 1.05, 900 * 0.95)}));
+  EXPECT_TRUE(gate("compare before.json after.json --recheck=again.json").is(1, "measured twice"));
   EXPECT_TRUE(compare(one(500, 400), one(500, 380)).is(0)) << "cuBLAS alone is no proof";
 }
 

@@ -114,6 +114,13 @@ TEST_F(Input, KeepsToItsLimits) {
       compare(R"({"gemm_baseline_version": 2})", single("9")).is(2, "use a newer gemm_gate"));
 }
 
+TEST_F(Input, FindsOneSlowerCaseInAHundredThousand) {
+  std::string rows = row("first", "100");
+  for (int i = 1; i < 100'000; ++i) rows += ",\n" + row("BM/" + std::to_string(i), "200");
+  EXPECT_TRUE(compare(plain_json(rows), plain_json(replaced(rows, ": 100}", ": 120}")))
+                  .is(1, "FAIL: 1 slower, 99999 unchanged"));
+}
+
 TEST_F(Accept, StoresRunsInTheFolderOfTheirGpu) {
   write("1.json", results_json({steady("b", 1000, 900), steady("a", 50)}));
   write("2.json", results_json({steady("b", 1004, 900), steady("a", 50)}));
