@@ -7,14 +7,14 @@ add_custom_target(gemm_commit
 add_library(gemm_bench_app STATIC
   case_run.cpp commands.cpp counters.cpp environment.cpp filter.cpp harness.cpp job.cpp options.cpp
   output_file.cpp report.cpp result.cpp run.cpp screening.cpp session.cpp signals.cpp supervisor.cpp
-  table.cpp worker.cpp)
+  table.cpp)
 add_dependencies(gemm_bench_app gemm_commit)
 target_include_directories(gemm_bench_app PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(gemm_bench_app PRIVATE GEMM_VERSION="${PROJECT_VERSION}")
 # None of this code is timed, and optimising it would double its build time.
 target_compile_options(gemm_bench_app PRIVATE -O0)
 target_link_libraries(gemm_bench_app
-  PUBLIC gemm_measure gemm_oracle gemm_suites
+  PUBLIC gemm_measure gemm_oracle gemm_suites gemm_support
   PRIVATE benchmark::benchmark CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 add_executable(gemm_bench main.cpp)

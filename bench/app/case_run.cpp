@@ -113,14 +113,14 @@ class CaseRun {
   }
 
   void enter_ours() {
-    enter(session_.context(task_.pack), task_.kernel, Stage::kernel, "");
-    if (task_.kernel.rung > 0) result_.facts.numbers["rung"] = task_.kernel.rung;
+    enter(session_.context(task_), task_.info(), Stage::kernel, "");
+    if (task_.info().rung > 0) result_.facts.numbers["rung"] = task_.info().rung;
   }
 
   /// What the other build lacks or gets wrong is not this build's fault: the case runs unpaired.
   bool enter_other_build() {
     const KernelInfo* info =
-        find_kernel(*session_.job().against, task_.kernel.name, task_.kernel.types);
+        find_kernel(*session_.job().against, task_.info().name, task_.info().types);
     if (info == nullptr || info->architectures.is_host() != task_.on_host()) {
       remark("the other build has no such kernel");
       return false;
@@ -232,9 +232,7 @@ Result failure(Session& session, const std::string& cause) {
   const Stage stage = session.pulse().stage;
   const bool healthy = session.healthy();
   if (healthy) session.drop_arena();  // The next case starts from its seed, as it would alone.
-  return without_time(
-      healthy ? Status::failed : Status::crashed,
-      stage == Stage::kernel ? cause : fmt::format("{} failed: {}", culprit(stage), cause));
+  return without_time(healthy ? Status::failed : Status::crashed, blame(stage, cause));
 }
 
 /// Names the other build's kernel if that takes the case, so that losing a case does not pass.

@@ -16,7 +16,7 @@ std::string case_command(const Task& task, const Options& options) {
   const Options defaults;
   const Problem& problem = task.item.problem;
   std::string command = shell_word(options.program);
-  if (task.pack > 0) command += flag("load", options.packs[task.pack - 1]);
+  if (task.kernel->loaded) command += flag("load", task.kernel->pack.path());
   command += flag("kernels", task.item.kernel);
   command += fmt::format(" --types={} --transposes={}{}", to_string(problem.types),
                          problem.trans_a ? 't' : 'n', problem.trans_b ? 't' : 'n');

@@ -34,13 +34,13 @@ std::string cublas_version(const Pack& pack) {
   return fmt::format("{}.{}.{}", parts[0], parts[1], parts[2]);
 }
 
-void add_software(Context& context, const Job& job) {
+void add_software(Context& context, const Pack& builtin) {
   context["gemm_format_version"] = std::to_string(format_version);
-  context["gemm_version"] = job.packs[0].version();
+  context["gemm_version"] = builtin.version();
   context["commit"] = GEMM_COMMIT;
   context["toolkit_version"] =
       fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
-  context["cublas_version"] = cublas_version(job.packs[0]);
+  context["cublas_version"] = cublas_version(builtin);
 }
 
 void add_settings(Context& context, const Job& job) {
@@ -89,7 +89,7 @@ double free_bytes(const Device& device, measure::Cache cache) {
 Result describe_environment(const Job& job, const Device& device) {
   Result result;
   Context context = {{"gpu_name", "none"}};
-  add_software(context, job);
+  add_software(context, Pack::builtin());
   add_settings(context, job);
   result.facts.numbers = {{"capability", device.capability}, {"free_bytes", 0}};
   if (device.present()) {

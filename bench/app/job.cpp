@@ -14,28 +14,10 @@
 namespace gemm::bench {
 namespace {
 
-/// The first pack that has the kernel; the number of packs if none has.
-size_t pack_with(const std::vector<Pack>& packs, const std::string& name, Types types) {
-  size_t index = 0;
-  while (index < packs.size() && find_kernel(packs[index], name, types) == nullptr) ++index;
-  return index;
-}
-
-suites::Catalog catalog_of(const std::vector<Pack>& packs) {
-  suites::Catalog catalog{packs[0].kernels(), {}};
-  for (size_t index = 1; index < packs.size(); ++index) {
-    const std::string& path = packs[index].path();
-    if (packs[index].kernels().empty()) throw std::invalid_argument(path + " registers no kernel");
-    for (const KernelInfo& info : packs[index].kernels()) {
-      const size_t first = pack_with(packs, info.name, info.types);
-      if (first != index) {
-        throw std::invalid_argument(fmt::format(
-            "duplicate kernel {}/{}: both {} and {} have it. Rename one, or compare two builds "
-            "with --against",
-            to_string(info.types), info.name, packs[first].path(), path));
-      }
-      catalog.loaded.push_back(info);
-    }
+suites::Catalog catalog_of(const support::KernelSet& kernels) {
+  suites::Catalog catalog;
+  for (const auto& [key, kernel] : kernels) {
+    (kernel.loaded ? catalog.loaded : catalog.builtin).push_back(kernel.info);
   }
   return catalog;
 }
@@ -88,16 +70,18 @@ std::string nearest_names(std::string filter, const std::vector<suites::Case>& c
 
 /// Keeps the tasks of the packs that the other build is a build of.
 void keep_comparable(Job& job) {
-  for (const Pack& pack : job.packs) {
-    if (&pack.api() != &job.against->api()) continue;
-    print_note("--against is the same file as " + pack.path() + ", so both sides run one build");
-  }
-  std::vector<bool> comparable(job.packs.size() + 1);
+  std::set<const gemm_pack*> comparable;
   for (const KernelInfo& info : job.against->kernels()) {
-    comparable[pack_with(job.packs, info.name, info.types)] = true;
+    const auto ours = job.kernels.find({info.types, info.name});
+    if (ours != job.kernels.end()) comparable.insert(&ours->second.pack.api());
+  }
+  if (comparable.count(&job.against->api()) > 0) {
+    print_note(job.against->path() + " is already loaded, so both sides run the same build");
   }
   std::vector<Task>& tasks = job.all_tasks;
-  const auto alone = [&](const Task& task) { return !comparable[task.pack]; };
+  const auto alone = [&](const Task& task) {
+    return comparable.count(&task.kernel->pack.api()) == 0;
+  };
   tasks.erase(std::remove_if(tasks.begin(), tasks.end(), alone), tasks.end());
   if (tasks.empty()) {
     throw std::invalid_argument(job.against->path() +
@@ -111,18 +95,16 @@ void keep_comparable(Job& job) {
 Job make_job(Options options) {
   Job job;
   const Filter filter(options.filter);
-  job.packs.push_back(Pack::builtin());
-  for (const std::string& path : options.packs) job.packs.emplace_back(path);
+  job.kernels = support::load_kernels(options.packs);
   if (!options.against.empty()) job.against.emplace(options.against);
 
-  const suites::Catalog catalog = catalog_of(job.packs);
+  const suites::Catalog catalog = catalog_of(job.kernels);
   const std::vector<suites::Case> cases = select_cases(widened(options.selection, filter), catalog);
   for (const suites::Case& item : cases) {
     std::string name = name_of(item);
     if (!filter.matches(name)) continue;
-    const size_t pack = pack_with(job.packs, item.kernel, item.problem.types);
-    const KernelInfo* kernel = find_kernel(job.packs[pack], item.kernel, item.problem.types);
-    job.all_tasks.push_back({item, std::move(name), *kernel, pack});
+    job.all_tasks.push_back(
+        {item, std::move(name), &job.kernels.at({item.problem.types, item.kernel})});
   }
   if (job.all_tasks.empty()) refuse_no_match(options, cases, catalog);
   if (job.against) keep_comparable(job);

@@ -10,6 +10,7 @@
 #include "gemm/loader.hpp"
 #include "oracle/trial.hpp"
 #include "suites/cases.hpp"
+#include "support/kernel_set.hpp"
 
 namespace gemm::bench {
 
@@ -17,17 +18,17 @@ namespace gemm::bench {
 struct Task {
   suites::Case item;
   std::string name;
-  KernelInfo kernel;
-  size_t pack = 0;  // in Job::packs
+  const support::PackedKernel* kernel = nullptr;  // in Job::kernels
 
-  bool on_host() const { return kernel.architectures.is_host(); }
+  const KernelInfo& info() const { return kernel->info; }
+  bool on_host() const { return kernel->on_host(); }
   /// "<types>/<kernel>/<transposes>"
   std::string group() const { return name.substr(0, name.size() - shape_of(item).size() - 1); }
 };
 
 struct Job {
   Options options;
-  std::vector<Pack> packs;  // libgemm.so, then those of --load
+  support::KernelSet kernels;  // of libgemm.so and of --load
   std::optional<Pack> against;
   std::vector<Task> all_tasks;  // of every shard
   std::vector<Task> tasks;      // of this one

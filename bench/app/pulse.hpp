@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string>
 
 namespace gemm::bench {
 
@@ -19,21 +20,12 @@ struct Pulse {
   }
 };
 
-/// The start of a sentence about what went wrong in a stage.
-inline const char* culprit(Stage stage) {
-  switch (stage) {
-    case Stage::set_up:
-      return "the set-up";
-    case Stage::planning:
-      return "the kernel's planning";
-    case Stage::other_build:
-      return "the other build's kernel";
-    case Stage::peer:
-      return "cuBLAS";
-    case Stage::kernel:
-      break;
-  }
-  return "the kernel";
+/// The cause of a failure, after the name of the culprit unless that is the case's own kernel.
+inline std::string blame(Stage stage, const std::string& cause) {
+  if (stage == Stage::set_up) return "set-up: " + cause;
+  if (stage == Stage::planning) return "planning: " + cause;
+  if (stage == Stage::other_build) return "the other build's kernel: " + cause;
+  return stage == Stage::peer ? "cuBLAS, as the peer: " + cause : cause;
 }
 
 }  // namespace gemm::bench

@@ -1,79 +1,17 @@
 #include "app/result.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <cstring>
-#include <stdexcept>
-#include <type_traits>
+#include <cstdlib>
 
 namespace gemm::bench {
 namespace {
 
-struct Writer {
-  template <class T>
-  void put(const T& value) {
-    static_assert(std::is_trivially_copyable_v<T>);
-    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-  }
-
-  void put(const std::string& text) {
-    put(text.size());
-    bytes += text;
-  }
-
-  template <class T>
-  void put(const std::map<std::string, T>& map) {
-    put(map.size());
-    for (const auto& [key, value] : map) {
-      put(key);
-      put(value);
-    }
-  }
-
-  void put(const Facts& facts) {
-    put(facts.numbers);
-    put(facts.strings);
-  }
-
-  std::string bytes;
-};
-
-struct Reader {
-  std::string_view take(size_t size) {
-    if (size > bytes.size()) throw std::runtime_error("its reply was cut short");
-    const std::string_view taken = bytes.substr(0, size);
-    bytes.remove_prefix(size);
-    return taken;
-  }
-
-  template <class T>
-  void get(T& value) {
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
-  }
-
-  size_t count() {
-    size_t value = 0;
-    get(value);
-    return value;
-  }
-
-  void get(std::string& text) { text = take(count()); }
-
-  template <class T>
-  void get(std::map<std::string, T>& map) {
-    for (size_t left = count(); left > 0; --left) {
-      std::string key;
-      get(key);
-      get(map[key]);
-    }
-  }
-
-  void get(Facts& facts) {
-    get(facts.numbers);
-    get(facts.strings);
-  }
-
-  std::string_view bytes;
-};
+void send_facts(const Facts& facts, const support::Sink& sink) {
+  for (const auto& [key, value] : facts.numbers) sink({"number", fmt::format("{}", value), key});
+  for (const auto& [key, value] : facts.strings) sink({"string", value, key});
+}
 
 }  // namespace
 
@@ -100,31 +38,24 @@ std::vector<double> Result::times_us() const {
   return times;
 }
 
-std::string encode(const Result& result) {
-  Writer writer;
-  writer.put(result.status);
-  writer.put(result.message);
-  writer.put(result.facts);
-  writer.put(result.repetitions.size());
+void send_result(const Result& result, const support::Sink& sink) {
+  sink({"status", std::to_string(static_cast<int>(result.status)), result.message});
+  send_facts(result.facts, sink);
   for (const Repetition& repetition : result.repetitions) {
-    writer.put(repetition.us);
-    writer.put(repetition.facts);
+    sink({"repetition", fmt::format("{}", repetition.us)});
+    send_facts(repetition.facts, sink);
   }
-  return writer.bytes;
 }
 
-Result decode(std::string_view bytes) {
-  Reader reader{bytes};
-  Result result;
-  reader.get(result.status);
-  reader.get(result.message);
-  reader.get(result.facts);
-  for (size_t left = reader.count(); left > 0; --left) {
-    Repetition& repetition = result.repetitions.emplace_back();
-    reader.get(repetition.us);
-    reader.get(repetition.facts);
-  }
-  return result;
+void absorb(Result& result, const support::Message& message) {
+  const std::string& kind = message.at(0);
+  const double number = std::strtod(message.at(1).c_str(), nullptr);
+  Facts& facts = result.repetitions.empty() ? result.facts : result.repetitions.back().facts;
+  if (kind == "number") facts.numbers[message.at(2)] = number;
+  if (kind == "string") facts.strings[message.at(2)] = message[1];
+  if (kind == "repetition") result.repetitions.push_back({number, {}});
+  if (kind == "status")
+    result = without_time(static_cast<Status>(std::stoi(message[1])), message.at(2));
 }
 
 }  // namespace gemm::bench

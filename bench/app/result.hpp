@@ -4,8 +4,9 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "support/worker.hpp"
 
 namespace gemm::bench {
 
@@ -45,8 +46,8 @@ inline Result without_time(Status status, std::string message) {
 
 double median(std::vector<double> values);
 
-/// Only for two processes of one build. `decode` throws std::runtime_error if bytes are missing.
-std::string encode(const Result& result);
-Result decode(std::string_view bytes);
+/// Sends a result as a series of messages, from which `absorb` rebuilds it in an empty one.
+void send_result(const Result& result, const support::Sink& sink);
+void absorb(Result& result, const support::Message& message);
 
 }  // namespace gemm::bench

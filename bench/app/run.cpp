@@ -22,7 +22,7 @@ namespace {
 
 bool can_run(const Task& task, const Result& environment) {
   const double capability = environment.facts.numbers.at("capability");
-  const Architectures& needed = task.kernel.architectures;
+  const Architectures& needed = task.info().architectures;
   return task.on_host() || (capability >= needed.min && capability <= needed.max);
 }
 

@@ -31,6 +31,12 @@ std::string pci_bus_id(const Device& device) {
   return id.data();
 }
 
+PackContext tuned_context(const Pack& pack, const Options& options) {
+  PackContext context(pack);
+  for (const std::string& table : options.tuning) context.load_tuning(table);
+  return context;
+}
+
 bool same_product(const oracle::TrialSpec& left, const oracle::TrialSpec& right) {
   return left.problem == right.problem && left.alpha == right.alpha && left.beta == right.beta &&
          left.memory == right.memory;
@@ -43,11 +49,11 @@ Session::Session(const Job& job, Pulse& pulse)
       pulse_(pulse),
       device_(open_device(job.options.device)),
       monitor_(pci_bus_id(device_)) {
-  for (const Pack& pack : job.packs) contexts_.emplace_back(pack);
-  if (job.against) contexts_.emplace_back(*job.against);
-  for (PackContext& context : contexts_) {
-    for (const std::string& table : job.options.tuning) context.load_tuning(table);
+  for (const auto& [key, kernel] : job.kernels) {
+    const gemm_pack* api = &kernel.pack.api();
+    if (contexts_.count(api) == 0) contexts_.emplace(api, tuned_context(kernel.pack, job.options));
   }
+  if (job.against) against_ = tuned_context(*job.against, job.options);
   if (!device_.present()) return;
   cudaStream_t stream = nullptr;
   check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
@@ -80,7 +86,7 @@ const measure::Peer* Session::peer(const Task& task) {
 void Session::choose_peer(const Task& task, Arena& arena) {
   pulse_.beat(Stage::peer);
   for (const measure::Peer& candidate :
-       rank_peers(timer(task), context(0), task.item.problem, arena.trial.operands())) {
+       rank_peers(timer(task), contexts_.at(builtin_), task.item.problem, arena.trial.operands())) {
     pulse_.beat(Stage::peer);
     const auto launch = [&](const Operands& o, CUstream_st* stream) {
       candidate.plan.run(o, stream);
@@ -101,8 +107,8 @@ void Session::choose_peer(const Task& task, Arena& arena) {
 const std::string& Session::screening(const Task& task) {
   const std::string group = task.group();
   // The references are checked on the timed product alone, which is all that they are there for.
-  if (screenings_.count(group) == 0 && !task.kernel.reference) {
-    screenings_[group] = screen(context(task.pack), task, job_.options, pulse_);
+  if (screenings_.count(group) == 0 && !task.info().reference) {
+    screenings_[group] = screen(context(task), task, job_.options, pulse_);
   }
   return screenings_[group];
 }

@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "app/job.hpp"
 #include "app/pulse.hpp"
@@ -30,8 +29,11 @@ class Session {
   const Job& job() const { return job_; }
   Pulse& pulse() const { return pulse_; }
   const Device& device() const { return device_; }
-  const PackContext& context(size_t pack) const { return contexts_[pack]; }
-  const PackContext& against() const { return contexts_.back(); }
+  /// The context of the pack that holds the task's kernel.
+  const PackContext& context(const Task& task) const {
+    return contexts_.at(&task.kernel->pack.api());
+  }
+  const PackContext& against() const { return *against_; }
   /// A stream that the legacy default stream does not wait for.
   CUstream_st* side_stream() const { return side_stream_.get(); }
   measure::CardState card_state() const { return monitor_.read(); }
@@ -54,7 +56,9 @@ class Session {
   Pulse& pulse_;
   Device device_;
   measure::CardMonitor monitor_;
-  std::vector<PackContext> contexts_;  // one for each of Job::packs, then the other build's
+  std::map<const gemm_pack*, PackContext> contexts_;
+  std::optional<PackContext> against_;
+  const gemm_pack* builtin_ = &Pack::builtin().api();
   std::shared_ptr<CUstream_st> side_stream_;
   std::unique_ptr<measure::Timer> host_timer_ = measure::make_host_timer(), device_timer_;
   std::optional<Arena> arena_;

@@ -10,8 +10,9 @@ namespace {
 using tests::contains;
 
 Task task_of(int64_t k) {
+  static const support::PackedKernel kernel{{"auto", Types::bf16}, Pack::builtin()};
   const suites::Case item{"auto", dense_problem(Types::bf16, 64, 64, k), 1, 0, ""};
-  return {item, name_of(item), {"auto", Types::bf16}};
+  return {item, name_of(item), &kernel};
 }
 
 Result with_ratios(const std::vector<double>& ratios) {
