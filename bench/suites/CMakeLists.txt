@@ -16,5 +16,8 @@ target_include_directories(gemm_suites PUBLIC ..)
 target_link_libraries(gemm_suites PUBLIC gemm_host PRIVATE fmt::fmt)
 target_compile_options(gemm_suites PRIVATE -O1)
 
-gemm_add_test(gemm_suites_test SOURCES tests/cases_test.cpp tests/files_test.cpp
-              LIBRARIES gemm_suites)
+if(GEMM_BUILD_TESTS)
+  gemm_add_test(gemm_suites_test SOURCES tests/cases_test.cpp tests/files_test.cpp tests/log_test.cpp
+                LIBRARIES gemm_suites)
+  target_compile_definitions(gemm_suites_test PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/tests")
+endif()

@@ -1,0 +1,73 @@
+// The two logs are excerpts of what cuBLAS 13.1 wrote for a PyTorch transformer layer of width 256
+// on 192 tokens, with addresses and process ids blanked.
+#include <gtest/gtest.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "suites/cublas_log.hpp"
+#include "suites/source.hpp"
+#include "suites/tests/refusal.hpp"
+
+namespace gemm::suites {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+constexpr const char* lt_log = TESTS_FOLDER "/pytorch-cublaslt.log";
+constexpr const char* cublas_log = TESTS_FOLDER "/pytorch-cublas.log";
+const std::string scores = "f32/nt/96x96x64/lda:512/ldb:512/batch:8/stride_a:64/stride_b:64";
+
+Lines describe(const std::vector<Shape>& shapes) {
+  Lines lines;
+  for (const Shape& s : shapes) {
+    lines.push_back(to_string(problem_of(s, *s.types, *s.transposes)) + ' ' + s.label);
+  }
+  return lines;
+}
+
+std::string text_of(const char* path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+TEST(CublasLog, CublasLtGivesTheModelsRowMajorShapes) {
+  EXPECT_EQ(describe(read_suite(lt_log)),
+            (Lines{"bf16/nt/192x768x256 1 call", scores + " 2 calls", "bf16/nt/192x256x256 1 call",
+                   "bf16/tn/256x1024x192 1 call", "tf32/nn/64x80x48 1 call",
+                   "e4m3/nt/64x32x128 1 call"}));
+}
+
+TEST(CublasLog, CublasGivesTheSameWithEitherLineEnding) {
+  const Lines expected = {"bf16/nt/192x768x256 1 call", scores + " 1 call",
+                          "tf32/nn/64x80x48 1 call"};
+  EXPECT_EQ(describe(read_suite(cublas_log)), expected);
+  EXPECT_EQ(describe(parse_cublas_log(replaced(text_of(cublas_log), "\n", "\r\n"), "log").shapes),
+            expected);
+}
+
+TEST(CublasLog, BetaIsKept) {
+  const std::string text = replaced(text_of(lt_log), "beta=0", "beta=1");
+  EXPECT_EQ(parse_cublas_log(text, "log").shapes.at(0).beta, 1.0F);
+}
+
+TEST(CublasLog, OtherTypesAndCutCallsAreCounted) {
+  const LoggedShapes doubles = parse_cublas_log(replaced(text_of(lt_log), "R_32F", "R_64F"), "log");
+  EXPECT_EQ(doubles.shapes.size(), 4U);
+  EXPECT_EQ(doubles.passed_over, 3);
+  const std::string text = text_of(cublas_log);
+  EXPECT_EQ(parse_cublas_log(text.substr(0, text.rfind("i!  ldb")), "log").passed_over, 1);
+  EXPECT_PRED2(mentions, refusal_of([&] { parse_cublas_log(text.substr(0, 200), "log"); }),
+               "log: the log has no matrix product");
+}
+
+}  // namespace
+}  // namespace gemm::suites
