@@ -10,14 +10,13 @@
 namespace gemm::tensor {
 namespace {
 
-bool holds_vectors(const Storage& storage, int bytes) {
-  return storage.rows_aligned(bytes) && storage.cols * size_of(storage.element) % bytes == 0;
+bool holds_vectors(const Storage& storage) {
+  return storage.rows_aligned(16) && storage.cols * size_of(storage.element) % 16 == 0;
 }
 
 bool fits(const Problem& p, Fit fit) {
-  const Storage c = p.c();
-  return fit == Fit::anything || (holds_vectors(p.a(), 16) && holds_vectors(p.b(), 16) &&
-                                  holds_vectors(c, 4 * size_of(c.element)));
+  return fit == Fit::anything ||
+         (holds_vectors(p.a()) && holds_vectors(p.b()) && holds_vectors(p.c()));
 }
 
 /// Adds the choice, unless the device has too little shared memory for it.
@@ -53,7 +52,8 @@ std::vector<ClusterChoice> cluster_choices(const Problem& p, const Device& devic
     choice.split_depth = ceil_div(steps, splits) * k;
     choice.shared_bytes =
         tile.shared_bytes(choice.split_depth / k) + (splits > 1 ? tile.inbox_bytes() : 0);
-    add(choices, std::move(choice), split_suffix(splits), p, device, tile);
+    add(choices, std::move(choice),
+        (tile.fit == Fit::anything ? "_any" : "") + split_suffix(splits), p, device, tile);
   }
   return choices;
 }

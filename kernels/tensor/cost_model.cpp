@@ -1,4 +1,6 @@
-// A launch and one trip to memory, then the slower of the busiest SM and the memory system.
+// A launch takes a fixed time plus the slowest of four limits: the busiest SM's throughput, the
+// chain of latencies through its blocks, DRAM and L2. The constants are a least-squares fit to
+// measured times on Hopper; they are in SM cycles unless named otherwise.
 #include "tensor/cost_model.hpp"
 
 #include <algorithm>
@@ -7,18 +9,117 @@
 #include "device/math.hpp"
 
 namespace gemm::tensor {
-
 namespace {
 
-/// The time of a launch whose busiest SM runs `steps` steps in `blocks` blocks.
-double launch_us(const Problem& p, const Device& device, const TileShape& tile, double blocks,
-                 double steps) {
-  const bool aligned = p.types != Types::e4m3 && p.a().rows_aligned(16) && p.b().rows_aligned(16);
-  const double load_cycles = tile.stage_bytes() / (aligned ? 32.0 : 8.0);
-  const double mma_cycles = tile.m * tile.n * tile.k_bytes / 2200.0;
-  const double cycles = steps * std::max(load_cycles, mma_cycles) + blocks * tile.sums_bytes() / 32;
-  const double memory_us = p.bytes() / (0.9e3 * device.memory_gbps);
-  return 4.4 + std::max(cycles / (device.clock_ghz * 1e3), memory_us);
+constexpr double fixed_us = 3.57;
+constexpr double ramp_us = 0.0799;     // for each doubling of the SMs in use
+constexpr double overlap = 2.47;       // the limits combine as a norm of this order
+constexpr double read_factor = 0.955;  // times what the memory's pins need
+constexpr double write_factor = 1.65;
+constexpr double per_l2_line = 2.09;
+
+// The throughput of an SM.
+constexpr double per_stage_byte = 0.00818;
+constexpr double per_fragment_byte = 0.00413;
+constexpr double per_product = 0.000204;
+constexpr double per_read_line = 0.606;
+constexpr double per_gathered_byte = 0.164;
+constexpr double per_sums_byte = 0.0123;
+constexpr double per_thread = 0.912;
+constexpr double per_written_line = 1.46;
+constexpr double per_exchanged_sum = 0.181;
+
+// The latencies of a block.
+constexpr double step_latency = 76.7;
+constexpr double gather_latency = 10.5;  // for each byte that a thread gathers
+constexpr double refill_latency = 556;
+constexpr double pass_latency = 75.6;
+constexpr double wave_latency = 1700;
+constexpr double serial_share = 0.68;  // of a block's throughput cost
+
+// What the two ways of sharing out K add.
+constexpr double cluster_latency = 449;
+constexpr double per_cluster_block = 10.8;
+constexpr double schedule_latency = 2020;
+constexpr double reduce_latency = 2860;
+constexpr double per_partial_byte = 0.0007;
+
+/// What a launch asks of the GPU, however its blocks were scheduled.
+struct Load {
+  double blocks;      // in all
+  double sm_blocks;   // on the busiest SM
+  double steps;       // of an average block
+  double step_bytes;  // of K that an average step really holds
+  int shared_bytes;
+};
+
+/// The 128-byte lines that `rows` runs of `bytes` touch, when they lie as in `storage`.
+double lines(double rows, double bytes, const Storage& storage) {
+  const int64_t pitch = storage.ld * size_of(storage.element);
+  const auto alignment = static_cast<double>(std::min<int64_t>(128, pitch & -pitch));
+  return rows * std::max(1.0, (bytes + 128 - alignment) / 128);
+}
+
+/// The lines that one step reads of `width` rows of A or columns of B.
+double operand_lines(double width, double step_bytes, const Storage& storage, bool k_major) {
+  const int size = size_of(storage.element);
+  return k_major ? lines(width, step_bytes, storage)
+                 : lines(step_bytes / size, width * size, storage);
+}
+
+/// Whether an operand passes through registers, element by element.
+bool is_gathered(const Storage& storage) {
+  return storage.element == Element::e4m3 ||
+         (size_of(storage.element) == 2 && !storage.rows_aligned(16));
+}
+
+double average_extent(int64_t size, int tile) {
+  return static_cast<double>(size) / static_cast<double>(ceil_div(size, tile));
+}
+
+/// `extra_per_block` is work of each block beyond loading, multiplying and storing.
+double launch_us(const Problem& p, const Device& device, const TileShape& tile, const Load& load,
+                 double extra_per_block) {
+  const double rows = average_extent(p.m, tile.m);
+  const double cols = average_extent(p.n, tile.n);
+  const double threads = tile.threads();
+  const double step_lines = operand_lines(rows, load.step_bytes, p.a(), !p.trans_a) +
+                            operand_lines(cols, load.step_bytes, p.b(), p.trans_b);
+  const double gathered =
+      ((is_gathered(p.a()) ? tile.m : 0) + (is_gathered(p.b()) ? tile.n : 0)) * tile.k_bytes;
+  const double fragment_bytes = (tile.m * tile.warps_n + tile.n * tile.warps_m) * tile.k_bytes;
+  const double products = tile.m * tile.n * tile.k_bytes * (p.types == Types::tf32 ? 1.2 : 1);
+  const double step = per_stage_byte * tile.stage_bytes() + per_fragment_byte * fragment_bytes +
+                      per_product * products + per_read_line * step_lines +
+                      per_gathered_byte * gathered;
+  const int out_size = size_of(output_element(p.types));
+  const double block = load.steps * step + per_sums_byte * tile.sums_bytes() +
+                       per_thread * threads +
+                       per_written_line * lines(rows, cols * out_size, p.c()) + extra_per_block;
+
+  const double waves =
+      std::ceil(load.sm_blocks / std::max(1, resident_blocks(device, tile, load.shared_bytes)));
+  const double refills = std::max(0.0, load.steps / (tile.stages - 1) - 1);
+  const double chain = waves * (load.steps * (step_latency + gather_latency * gathered / threads) +
+                                refills * refill_latency +
+                                pass_latency * rows * tile.n / 4 / threads + serial_share * block) +
+                       (waves - 1) * wave_latency;
+
+  const double l2 = per_l2_line * step_lines * load.steps * load.blocks / device.sm_count;
+  const double written = static_cast<double>(p.m * p.n * p.batch) * out_size;
+  const double dram_us =
+      (read_factor * (p.bytes() - written) + write_factor * written) / (device.memory_gbps * 1e3);
+
+  double limits = std::pow(dram_us, overlap);
+  for (const double cycles : {load.sm_blocks * block, chain, l2}) {
+    limits += std::pow(cycles / (device.clock_ghz * 1e3), overlap);
+  }
+  return fixed_us + ramp_us * std::log2(std::min<double>(load.blocks, device.sm_count)) +
+         std::pow(limits, 1 / overlap);
+}
+
+double average_step_bytes(const Problem& p, const TileShape& tile, double steps_per_tile) {
+  return static_cast<double>(p.k) / step_depth(tile, p.types) / steps_per_tile * tile.k_bytes;
 }
 
 }  // namespace
@@ -30,17 +131,23 @@ int64_t tile_count(const Problem& p, const TileShape& tile) {
 int resident_blocks(const Device& device, const TileShape& tile, int shared_bytes) {
   constexpr int reserved_bytes = 1024;
   constexpr int sm_registers = 65536;
-  const int registers = std::min(255, 64 + tile.m * tile.n * tile.warps_k * 3 / 2 / tile.threads());
+  const int sums = tile.m * tile.n * tile.warps_k / tile.threads();
+  const int registers = round_up(48 + sums * 5 / 4, 8);
   return std::min(static_cast<int>(device.shared_per_sm / (shared_bytes + reserved_bytes)),
                   sm_registers / (registers * tile.threads()));
 }
 
 double estimate_us(const Problem& p, const Device& device, const TileShape& tile,
                    const ClusterChoice& choice) {
-  const auto blocks =
-      static_cast<double>(ceil_div(tile_count(p, tile) * choice.splits, device.sm_count));
+  const bool split = choice.splits > 1;
+  const int64_t blocks = tile_count(p, tile) * choice.splits;
+  const int sms = split ? device.resident_clusters[choice.splits] * choice.splits : device.sm_count;
   const double steps = static_cast<double>(choice.split_depth) / step_depth(tile, p.types);
-  return launch_us(p, device, tile, blocks, blocks * steps) + (choice.splits > 1 ? 0.7 : 0);
+  const Load load{static_cast<double>(blocks), static_cast<double>(ceil_div(blocks, sms)), steps,
+                  average_step_bytes(p, tile, steps * choice.splits), choice.shared_bytes};
+  if (!split) return launch_us(p, device, tile, load, 0);
+  return launch_us(p, device, tile, load, per_exchanged_sum * tile.m * tile.n) +
+         (cluster_latency + per_cluster_block * choice.splits) / (device.clock_ghz * 1e3);
 }
 
 double estimate_us(const Problem& p, const Device& device, const TileShape& tile,
@@ -48,8 +155,15 @@ double estimate_us(const Problem& p, const Device& device, const TileShape& tile
   const TileSchedule& s = choice.schedule;
   const double whole = ceil_div(s.whole_tiles, device.sm_count);
   const double parts = ceil_div(s.shared_workers, device.sm_count);
-  return launch_us(p, device, tile, whole + parts, whole * s.k_steps + parts * s.span.value()) +
-         (s.shared_tiles > 0 ? 4 : 1);
+  const Load load{static_cast<double>(s.whole_tiles + s.shared_workers), whole + parts,
+                  (whole * s.k_steps + parts * s.span.value()) / (whole + parts),
+                  average_step_bytes(p, tile, s.k_steps), choice.shared_bytes};
+  const double partial_bytes =
+      s.shared_workers * std::min<double>(tile.m, static_cast<double>(p.m)) * tile.n * 4;
+  const double reduction =
+      s.shared_tiles > 0 ? reduce_latency + per_partial_byte * partial_bytes : 0;
+  return launch_us(p, device, tile, load, 0) +
+         (schedule_latency + reduction) / (device.clock_ghz * 1e3);
 }
 
 }  // namespace gemm::tensor

@@ -22,7 +22,8 @@ __global__ void __launch_bounds__(Tile::threads, 1)
     const BlockWork<int64_t> work{static_cast<uint32_t>(place.batch), int64_t{place.row} * Tile::m,
                                   int64_t{place.col} * Tile::n, first_k,
                                   min(args.k, int64_t{part.k_end} * schedule.size.k) - first_k};
-    const float* plane = Pipeline<types, Tile, trans_a, trans_b, int64_t>(args, work).sums();
+    const float* plane =
+        Pipeline<types, Tile, trans_a, trans_b, int64_t>(args, work).multiply().stage_sums();
     if (part.slot < 0) {
       TileWriter<Tile, typename Elements<types>::Out>(args, work).write(plane);
     } else {

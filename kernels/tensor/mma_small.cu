@@ -26,14 +26,22 @@ __global__ void __launch_bounds__(Tile::threads, 1)
                       first_k, existing(args.k, first_k, split.depth)};
   Pipeline<types, Tile, trans_a, trans_b, int> pipeline(args, work);
 
+  using Out = typename Elements<types>::Out;
+  if constexpr (Tile::fit == Fit::vectors && Tile::warps_k == 1) {
+    if (split.size_log2 == 0 && args.beta == 0) {
+      const TileCopier<Tile, Out> copier(args, work);
+      return copier.write(pipeline.multiply().template stage_results<Out>(args.alpha));
+    }
+  }
+
   const int band = Tile::m >> split.size_log2;
   work.row += rank * band;
-  TileWriter<Tile, typename Elements<types>::Out> writer(args, work, band);
+  TileWriter<Tile, Out> writer(args, work, band);
 #if __CUDA_ARCH__ >= 900
   const ClusterSum<Tile> cluster(split.size_log2, block_memory() + split.inbox_offset);
   if (split.size_log2 > 0) cluster.open();
 #endif
-  const float* planes = pipeline.sums();
+  const float* planes = pipeline.multiply().stage_sums();
 #if __CUDA_ARCH__ >= 900
   if (split.size_log2 > 0) return cluster.write(writer, planes);
 #endif
@@ -92,21 +100,35 @@ Kernel describe() {
   return {info, offer_tiles<types, Tiles...>};
 }
 
+// The tiles. Tiny and Deep put the least work on each SM; Wide, Wider and Tall stream one large
+// operand; the Shallow ones keep many blocks resident for large outputs of little depth.
 using Tiny = Tile<16, 16, 256, 1, 1, 4, 8, Fit::vectors>;
-using Square = Tile<32, 32, 256, 2, 1, 4, 4>;
-using Wide = Tile<16, 64, 256, 1, 2, 4, 4, Fit::vectors>;
-using Tall = Tile<64, 16, 256, 2, 1, 4, 4, Fit::vectors>;
-using Medium = Tile<64, 64, 128, 2, 2, 2, 4, Fit::vectors>;
+using Deep = Tile<32, 32, 256, 1, 1, 4, 5, Fit::vectors>;
+using DeepWide = Tile<32, 64, 256, 2, 2, 2, 4, Fit::vectors>;
+using Wide = Tile<16, 64, 128, 1, 4, 1, 8, Fit::vectors>;
+using Wider = Tile<16, 128, 128, 1, 4, 2, 5, Fit::vectors>;
+using Tall = Tile<64, 16, 128, 4, 1, 1, 8, Fit::vectors>;
+using ShallowSmall = Tile<32, 64, 64, 2, 2, 1, 4, Fit::vectors>;
+using Shallow = Tile<64, 64, 64, 2, 2, 1, 4, Fit::vectors>;
+using ShallowLarge = Tile<64, 128, 64, 2, 4, 1, 4, Fit::vectors>;
+using Ragged = Tile<32, 32, 256, 2, 1, 4, 4, Fit::anything>;
 
 template <Types types>
 Kernel with_all_tiles() {
-  return describe<types, Tiny, Square, Wide, Tall, Medium>();
+  return describe<types, Tiny, Deep, DeepWide, Wide, Wider, Tall, ShallowSmall, Shallow,
+                  ShallowLarge, Ragged>();
+}
+
+// Each tile costs four instantiations, so the rarer types get only those that gain the most.
+template <Types types>
+Kernel with_main_tiles() {
+  return describe<types, Tiny, Deep, Wide, Shallow, Ragged>();
 }
 
 const Registration f16(with_all_tiles<Types::f16>());
 const Registration bf16(with_all_tiles<Types::bf16>());
-const Registration f16_f32(describe<Types::f16_f32, Square, Wide>());
-const Registration tf32(describe<Types::tf32, Square, Wide>());
+const Registration f16_f32(with_main_tiles<Types::f16_f32>());
+const Registration tf32(with_main_tiles<Types::tf32>());
 
 }  // namespace
 }  // namespace gemm::tensor

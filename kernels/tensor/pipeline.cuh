@@ -12,7 +12,7 @@ namespace gemm::tensor {
 template <Types types, class Tile, bool trans_a, bool trans_b, class Index>
 class Pipeline {
  public:
-  /// Starts the first loads. Whatever the caller does before sums() hides behind them.
+  /// Starts the first loads. Whatever the caller does before multiply() hides behind them.
   __device__ __forceinline__ Pipeline(const MmaArgs<types, Index>& args,
                                       const BlockWork<Index>& work)
       : loader_(args, work), to_load_(work.depth) {
@@ -23,8 +23,8 @@ class Pipeline {
     }
   }
 
-  /// Computes the block's work, and returns its planes of sums in shared memory.
-  __device__ __forceinline__ const float* sums() {
+  /// Computes the block's work, and returns the calling warp's product.
+  __device__ __forceinline__ auto multiply() {
     WarpProduct<types, Tile, Loader> product;
 #pragma unroll 1
     while (to_load_ > -(Tile::stages - 1) * Loader::k) {
@@ -34,7 +34,7 @@ class Pipeline {
       stage_ = stage_ == (Tile::stages - 1) * Tile::stage_bytes ? 0 : stage_ + Tile::stage_bytes;
       product.add_step(shared_address(block_memory()) + stage_);
     }
-    return product.stage_sums();
+    return product;
   }
 
  private:

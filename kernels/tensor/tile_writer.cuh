@@ -9,15 +9,15 @@
 
 namespace gemm::tensor {
 
-/// Each thread keeps to one run of four columns, and a pass of the whole block covers a few rows.
-template <class Tile>
+/// Each thread keeps to one run of columns, and a pass of the whole block covers a few rows.
+template <class Tile, int run = 4>
 struct RunPlace {
-  static constexpr int row_runs = Tile::n / 4;
+  static constexpr int row_runs = Tile::n / run;
   static constexpr int pass_rows = Tile::threads / row_runs;
   static_assert(Tile::threads % row_runs == 0, "a pass must cover whole rows of the tile");
 
   static __device__ int row() { return threadIdx.x / row_runs; }
-  static __device__ int col() { return threadIdx.x % row_runs * 4; }
+  static __device__ int col() { return threadIdx.x % row_runs * run; }
 };
 
 __device__ __forceinline__ void add_run(float4& total, const float* run) {
@@ -103,6 +103,34 @@ class TileWriter {
   int64_t pass_stride_;
   int cols_, rows_;
   float alpha_, beta_;
+};
+
+/// Overwrites a tile of C, whose rows hold whole vectors, with finished elements.
+template <class Tile, class Out>
+class TileCopier {
+ public:
+  template <class Args>
+  __device__ __forceinline__ TileCopier(const Args& args, const BlockWork<int>& work)
+      : target_(args.c + (work.batch * args.stride_c + int64_t{work.row + Place::row()} * args.ldc +
+                          (work.col + Place::col()))),
+        ldc_(args.ldc),
+        rows_(work.col + Place::col() < args.n ? args.m - work.row - Place::row() : 0) {}
+
+  __device__ __forceinline__ void write(const Out* results) const {
+    const Out* source = results + Place::row() * Tile::sums_pitch + Place::col();
+#pragma unroll
+    for (int row = 0; row < Tile::m; row += Place::pass_rows) {
+      const uint4 run = *reinterpret_cast<const uint4*>(source + row * Tile::sums_pitch);
+      if (row < rows_) *reinterpret_cast<uint4*>(target_ + int64_t{row} * ldc_) = run;
+    }
+  }
+
+ private:
+  using Place = RunPlace<Tile, 16 / sizeof(Out)>;
+  static_assert(Tile::m % Place::pass_rows == 0, "the passes must cover the tile exactly");
+
+  Out* target_;
+  int ldc_, rows_;
 };
 
 }  // namespace gemm::tensor

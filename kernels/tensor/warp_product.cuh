@@ -90,28 +90,42 @@ class WarpProduct {
 
   /// Replaces the operands in shared memory with one plane of sums for each part of K.
   __device__ __forceinline__ const float* stage_sums() const {
-    float* planes = reinterpret_cast<float*>(block_memory());
-    const uint32_t lane = threadIdx.x % 32;
-    float* first = planes +
-                   (Place::k_part() * Tile::m + Place::row() + lane / 4) * Tile::sums_pitch +
-                   Place::col() + lane % 4 * 2;
-    __syncthreads();
-#pragma unroll
-    for (int i = 0; i < 2 * rows; ++i) {
-#pragma unroll
-      for (int j = 0; j < cols; ++j) {
-        *reinterpret_cast<float2*>(first + 8 * (i * Tile::sums_pitch + j)) =
-            sums_[i / 2][j].pair(i % 2);
-      }
-    }
-    __syncthreads();
-    return planes;
+    return stage<float>([](float2 pair) { return pair; });
+  }
+
+  /// The same with finished elements, scaled and rounded, which halves the traffic for 16 bits.
+  template <class Out>
+  __device__ __forceinline__ const Out* stage_results(float alpha) const {
+    static_assert(Tile::warps_k == 1, "only whole sums may be rounded");
+    return stage<Out>([=](float2 pair) {
+      return Vector<Out, 2>{{static_cast<Out>(alpha * pair.x), static_cast<Out>(alpha * pair.y)}};
+    });
   }
 
  private:
   using Place = WarpPlace<Tile>;
   static constexpr int rows = Tile::warp_m / 16;
   static constexpr int cols = Tile::warp_n / 8;
+
+  template <class T, class Convert>
+  __device__ __forceinline__ const T* stage(Convert convert) const {
+    using Pair = decltype(convert(float2{}));
+    T* planes = reinterpret_cast<T*>(block_memory());
+    const uint32_t lane = threadIdx.x % 32;
+    T* first = planes + (Place::k_part() * Tile::m + Place::row() + lane / 4) * Tile::sums_pitch +
+               Place::col() + lane % 4 * 2;
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < 2 * rows; ++i) {
+#pragma unroll
+      for (int j = 0; j < cols; ++j) {
+        *reinterpret_cast<Pair*>(first + 8 * (i * Tile::sums_pitch + j)) =
+            convert(sums_[i / 2][j].pair(i % 2));
+      }
+    }
+    __syncthreads();
+    return planes;
+  }
 
   FragmentReader<typename Loader::A, true> a_;
   FragmentReader<typename Loader::B, false> b_;
