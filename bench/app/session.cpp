@@ -22,7 +22,9 @@ Device open_device(int index) {
     }
     check_cuda(cudaSetDevice(index), "opening the GPU");
   }
-  return current_device();
+  Device device = current_device();
+  nvml.wait();
+  return device;
 }
 
 std::string pci_bus_id(const Device& device) {

@@ -55,8 +55,8 @@ void race(Timer& timer, std::vector<Peer>& peers, size_t count, const Operands& 
   for (size_t i = 0; i < count; ++i) launches.push_back(launch_of(peers[i].plan, operands));
   const std::vector<Timing> timings = timer.time(launches, budget);
   for (size_t i = 0; i < count; ++i) peers[i].us = timings[i].us;
-  std::stable_sort(peers.begin(), peers.begin() + static_cast<std::ptrdiff_t>(count),
-                   [](const Peer& left, const Peer& right) { return left.us < right.us; });
+  std::sort(peers.begin(), peers.begin() + static_cast<std::ptrdiff_t>(count),
+            [](const Peer& left, const Peer& right) { return left.us < right.us; });
 }
 
 }  // namespace

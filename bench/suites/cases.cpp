@@ -36,10 +36,10 @@ std::vector<Entry> in_display_order(const Catalog& catalog) {
   for (const KernelInfo& info : catalog.builtin) entries.push_back({info, false});
   for (const KernelInfo& info : catalog.loaded) entries.push_back({info, true});
   const auto rank = [](const Entry& e) {
-    return std::tuple(e.loaded, e.info.reference, e.info.rung == 0, e.info.rung);
+    return std::tuple(e.loaded, e.info.reference, e.info.rung == 0, e.info.rung, e.info.name);
   };
-  std::stable_sort(entries.begin(), entries.end(),
-                   [&](const Entry& l, const Entry& r) { return rank(l) < rank(r); });
+  std::sort(entries.begin(), entries.end(),
+            [&](const Entry& l, const Entry& r) { return rank(l) < rank(r); });
   return entries;
 }
 
