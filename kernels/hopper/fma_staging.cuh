@@ -2,7 +2,7 @@
 // the FMA warps go on to the next tile at once.
 #pragma once
 
-#include "hopper/barrier.cuh"
+#include "hopper/fma_ring.cuh"
 #include "simt/fragments.cuh"
 
 namespace gemm::hopper {
@@ -35,13 +35,12 @@ class StagedTile {
             scale * sums[0], scale * sums[1], scale * sums[2], scale * sums[3]};
       }
     }
-    asm volatile("bar.arrive 1, %0;" ::"n"(meeting_threads) : "memory");
+    arrive_at<meeting_threads>(tile_staged);
   }
 
   /// Called by every thread of the writing warpgroup. Adds beta * C; alpha is already in.
   __device__ __forceinline__ void drain(const Output<float>& out, unsigned thread) const {
-    // Unlike an mbarrier, this waits without polling, which would take issue slots from the FMAs.
-    asm volatile("bar.sync 1, %0;" ::"n"(meeting_threads) : "memory");
+    wait_at<meeting_threads>(tile_staged);
     if (simt::Window{out.c, out.ldc, out.m, out.n}.runs_aligned() && out.n % simt::run == 0) {
       write<simt::run>(out, thread);
     } else {

@@ -53,12 +53,20 @@ inline std::vector<NamedSchedule> useful_schedules(const TileCost& cost, const P
   return result;
 }
 
+inline double memory_us(double bytes, const Device& device) {
+  constexpr double share_of_pins = 0.92;
+  return bytes / (device.memory_gbps * 1e3 * share_of_pins);
+}
+
+/// A further kernel that only moves data.
+inline double pass_us(size_t bytes, const Device& device) {
+  constexpr double start_us = 2;
+  return start_us + memory_us(static_cast<double>(bytes), device);
+}
+
 inline double estimate_us(const TileCost& cost, const TileSchedule& s, const Problem& problem,
                           const Device& device) {
-  constexpr double memory_share = 0.92;  // of the pin bandwidth
-  constexpr double reduce_start_us = 2;
   const double fmas_per_us = (device.capability == 80 ? 64 : 128) * device.clock_ghz * 1e3;
-  const double bytes_per_us = device.memory_gbps * 1e3 * memory_share;
 
   const int whole_tiles = ceil_div(s.whole_tiles, s.workers);
   const bool shares = s.shared_tiles > 0;
@@ -67,9 +75,8 @@ inline double estimate_us(const TileCost& cost, const TileSchedule& s, const Pro
   const int sharing_an_sm = ceil_div(s.workers, device.sm_count);
   const double compute_us = steps * sharing_an_sm * step_fmas / (fmas_per_us * cost.fma_share) +
                             (whole_tiles + (shares ? 1 : 0)) * cost.tile_us;
-  const double reduce_us =
-      shares ? reduce_start_us + static_cast<double>(s.workspace_bytes()) / bytes_per_us : 0;
-  return cost.start_us + std::max(compute_us, problem.bytes() / bytes_per_us) + reduce_us;
+  const double reduce_us = shares ? pass_us(s.workspace_bytes(), device) : 0;
+  return cost.start_us + std::max(compute_us, memory_us(problem.bytes(), device)) + reduce_us;
 }
 
 }  // namespace gemm::simt

@@ -24,6 +24,11 @@ __device__ __forceinline__ void store_if(bool wanted, Floats<run>* target, Float
       : "memory");
 }
 
+__device__ __forceinline__ void load_run(float* values, const float* source) {
+  const float4 loaded = *reinterpret_cast<const float4*>(source);
+  values[0] = loaded.x, values[1] = loaded.y, values[2] = loaded.z, values[3] = loaded.w;
+}
+
 template <class Tile>
 struct Fragment {
   static_assert(Tile::thread_m % run == 0 && Tile::thread_n % run == 0,
@@ -41,12 +46,6 @@ struct Fragment {
     for (int i = 0; i < Tile::thread_m; i += run) load_run(a + i, a_tile.at(k, mine.row + row(i)));
 #pragma unroll
     for (int j = 0; j < Tile::thread_n; j += run) load_run(b + j, b_tile.at(k, mine.col + col(j)));
-  }
-
- private:
-  __device__ __forceinline__ static void load_run(float* values, const float* source) {
-    const float4 loaded = *reinterpret_cast<const float4*>(source);
-    values[0] = loaded.x, values[1] = loaded.y, values[2] = loaded.z, values[3] = loaded.w;
   }
 };
 
@@ -79,20 +78,6 @@ struct Accumulator {
       if (k + 1 < steps) values[(k + 1) % 2].load(a_tile, b_tile, k + 1, mine);
       alongside(k);
       add(values[k % 2]);
-    }
-  }
-
-  template <int steps, int unroll, class SharedA, class SharedB>
-  __device__ __forceinline__ void multiply_rolled(SharedA a_tile, SharedB b_tile, Position mine) {
-    Fragment<Tile> values[2];
-    values[0].load(a_tile, b_tile, 0, mine);
-#pragma unroll 1
-    for (int first = 0; first < steps; first += unroll) {
-#pragma unroll
-      for (int k = 0; k < unroll; ++k) {
-        values[(k + 1) % 2].load(a_tile, b_tile, first + k + 1, mine);
-        add(values[k % 2]);
-      }
     }
   }
 

@@ -28,6 +28,8 @@ struct Operand {
   const float* first;
   int64_t ld, size;
   Access access;
+
+  __device__ bool k_contiguous() const { return access == Access::transposing; }
 };
 
 }  // namespace gemm::simt

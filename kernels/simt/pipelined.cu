@@ -4,6 +4,7 @@
 #include "simt/async_loader.cuh"
 #include "simt/fragments.cuh"
 #include "simt/scheduled.cuh"
+#include "simt/stage.cuh"
 
 namespace gemm::simt {
 namespace {
@@ -25,7 +26,7 @@ __device__ __forceinline__ void accumulate(const ScheduledArgs& args, Task task,
   if (Config::plain) task.a.access = Access::transposing, task.b.access = Access::runs;
   AsyncLoader<typename Buffers::A, Tile::threads> a(task.a, task.row, task.first_k, threadIdx.x);
   AsyncLoader<typename Buffers::B, Tile::threads> b(task.b, task.col, task.first_k, threadIdx.x);
-  const Buffers stages(buffers, threadIdx.x);
+  const Buffers stages(buffers, Tile::position(threadIdx.x));
   const auto address = [&](int stage) { return shared_address(buffers) + stage * Buffers::bytes; };
   constexpr int ahead = Config::stages - 1;
 

@@ -20,8 +20,7 @@ Kernel warptile_kernel() {
 }
 
 const Registration registration(
-    warptile_kernel<WarpTile<128, 128, 16, 64, 64, 8, 16>, WarpTile<128, 128, 8, 64, 64, 8, 16>,
-                    WarpTile<128, 256, 8, 64, 64, 8, 16>, WarpTile<128, 128, 16, 64, 64, 16, 8>,
+    warptile_kernel<WarpTile<128, 256, 8, 64, 64, 8, 16>, WarpTile<128, 128, 8, 64, 64, 8, 16>,
                     WarpTile<64, 128, 16, 32, 64, 8, 8>>());
 
 }  // namespace

@@ -1,0 +1,70 @@
+// The FMA kernel's ring of stages: TMA lands in one, the producers may transpose it, and the FMA
+// warps read it. Unlike StageRing it frees stages through named barriers, because a producer that
+// polls an mbarrier takes 2% of the issue slots, and here all of them are needed.
+#pragma once
+
+#include "hopper/barrier.cuh"
+
+namespace gemm::hopper {
+
+inline constexpr int fma_threads = 2 * warpgroup_threads;
+
+/// Barrier 0 is __syncthreads.
+enum BarrierName : int { tile_staged = 1, stage_read_for_transposing, first_stage_free };
+
+template <int threads>
+__device__ __forceinline__ void wait_at(int name) {
+  asm volatile("bar.sync %0, %1;" ::"r"(name), "n"(threads) : "memory");
+}
+
+template <int threads>
+__device__ __forceinline__ void arrive_at(int name) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(name), "n"(threads) : "memory");
+}
+
+/// A place in the ring.
+template <int Stages>
+class FmaRing {
+ public:
+  static constexpr int stages = Stages, barrier_bytes = 2 * stages * Barrier::bytes;
+  static_assert(first_stage_free + stages <= 16, "a block has 16 named barriers");
+
+  __device__ explicit FmaRing(uint32_t barriers) : barriers_(barriers) {}
+
+  /// Called by one thread. A block barrier must follow.
+  __device__ void init() const {
+#pragma unroll
+    for (FmaRing place = *this; place.parity_ == 0; place.advance()) {
+      place.landed().init(1);
+      place.ready().init(warpgroup_threads / warp_threads);
+    }
+    fence_barrier_init();
+  }
+
+  __device__ int stage() const { return stage_; }
+  __device__ uint32_t parity() const { return parity_; }
+  __device__ void advance() {
+    if (++stage_ < stages) return;
+    stage_ = 0;
+    parity_ ^= 1;
+  }
+
+  __device__ Barrier landed() const { return {barriers_ + stage_ * Barrier::bytes}; }
+  /// Each producer warp arrives here once the stage is fit to be multiplied.
+  __device__ Barrier ready() const { return {landed().offset + stages * Barrier::bytes}; }
+
+  /// Every FMA thread releases each stage, and every producer waits for that exactly once.
+  __device__ void release() const { arrive_at<meeting>(first_stage_free + stage_); }
+  __device__ static void wait_until_released(int stage) {
+    wait_at<meeting>(first_stage_free + stage);
+  }
+
+ private:
+  static constexpr int meeting = fma_threads + warpgroup_threads;
+
+  uint32_t barriers_;
+  int stage_ = 0;
+  uint32_t parity_ = 0;
+};
+
+}  // namespace gemm::hopper
