@@ -25,7 +25,7 @@ Config config(double fma_share) {
           FmaMemory<Tile>::bytes,
           TmaTile<typename Stage::A>::box,
           TmaTile<typename Stage::B>::box,
-          {{Tile::m, Tile::n, Tile::k}, 1, fma_share, 0.5, 4}};
+          {{Tile::m, Tile::n, Tile::k}, Tile::threads / warp_threads, 1, fma_share, 0.5, 4}};
 }
 
 const std::vector<Config>& configs() {

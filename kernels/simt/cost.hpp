@@ -12,7 +12,7 @@ namespace gemm::simt {
 
 struct TileCost {
   TileSize size;
-  int blocks_per_sm;
+  int fma_warps, blocks_per_sm;
   double fma_share;  // of the SM's peak, in the main loop
   double tile_us;    // FMAs stand still this long for each tile
   double start_us;   // launch, first loads and last stores
@@ -73,9 +73,11 @@ inline double estimate_us(const TileCost& cost, const TileSchedule& s, const Pro
   const double steps = double{1} * whole_tiles * s.k_steps + (shares ? s.span.value() : 0);
   const double step_fmas = double{1} * cost.size.m * cost.size.n * cost.size.k;
   const int sharing_an_sm = ceil_div(s.workers, device.sm_count);
-  const double compute_us = steps * sharing_an_sm * step_fmas / (fmas_per_us * cost.fma_share) +
+  // With one warp to each of an SM's four schedulers, nothing fills its stalls.
+  const double share = cost.fma_share * (sharing_an_sm * cost.fma_warps <= 4 ? 0.6 : 1);
+  const double compute_us = steps * sharing_an_sm * step_fmas / (fmas_per_us * share) +
                             (whole_tiles + (shares ? 1 : 0)) * cost.tile_us;
-  const double reduce_us = shares ? pass_us(s.workspace_bytes(), device) : 0;
+  const double reduce_us = shares ? pass_us(2 * s.workspace_bytes(), device) : 0;
   return cost.start_us + std::max(compute_us, memory_us(problem.bytes(), device)) + reduce_us;
 }
 

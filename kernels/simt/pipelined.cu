@@ -75,6 +75,7 @@ void add_config(Offer& offer, const Problem& problem, const Device& device) {
   const bool plain = access_a(problem) == Access::transposing && access_b(problem) == Access::runs;
   if (shared_bytes > device.shared_per_block || (Config::plain && !plain)) return;
   const TileCost cost{{Tile::m, Tile::n, Tile::k},
+                      Tile::threads / warp_size,
                       blocks_that_fit(device, shared_bytes, Config::blocks_per_sm),
                       Config::fma_percent / 100.0,
                       4,
@@ -101,9 +102,8 @@ Offer offer(const Problem& problem, const Device& device) {
 const Registration registration(
     {{"pipelined", Types::f32, Architectures::ampere_or_later(), 11, true, true},
      offer<Config<WarpTile<128, 256, 16, 64, 64, 16, 8>, 3, 1, 80, true>,
-           Config<WarpTile<128, 128, 16, 64, 64, 16, 8>, 3, 2, 79, true>,
-           Config<WarpTile<128, 128, 16, 64, 64, 16, 8>, 3, 2, 75>,
-           Config<WarpTile<64, 128, 16, 32, 64, 8, 8>, 3, 3, 68>,
+           Config<WarpTile<64, 128, 16, 32, 64, 8, 8>, 3, 3, 77, true>,
+           Config<WarpTile<64, 128, 16, 32, 64, 8, 8>, 3, 3, 75>,
            Config<WarpTile<32, 64, 16, 16, 32, 4, 4>, 4, 4, 45>>});
 
 }  // namespace

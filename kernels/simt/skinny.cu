@@ -180,7 +180,12 @@ Offer offer_tile(const Problem& problem, const Device& device) {
     return Plan{enqueue, prepare_launch(function, shape)};
   };
   const int blocks = blocks_that_fit(device, sizeof(Shared<Tile>), 2);
-  const TileCost cost{{Tile::m, Tile::n, Tile::k}, blocks, Tile::m / 32.0, 1.5, 2};
+  const TileCost cost{{Tile::m, Tile::n, Tile::k},
+                      Tile::threads / warp_size,
+                      blocks,
+                      Tile::m > 4 ? 0.34 : 0.16,
+                      1,
+                      2};
   Offer result;
   add_candidates(result, Tile::name(), cost, thin, device, prepare);
   return or_too_large(result);
