@@ -1,6 +1,6 @@
 #include "app/case_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -17,8 +17,9 @@ using measure::Timing;
 
 // Wall-clock seconds of a repetition, for each kernel in it.
 constexpr double rested_seconds = 0.0125, paired_seconds = 0.017, sustained_seconds = 0.3;
-// A round this long is measured well once, and the order within it no longer matters.
-constexpr double long_round_us = 15'000;
+// A repetition has four rounds, or two or one if they would keep the card busy for longer than
+// this.
+constexpr double min_rounds_us = 30'000;
 // A kernel that stops working after a few launches must have stopped by the second check.
 constexpr int launches_before_second_check = 16;
 constexpr double max_extra_launches_us = 200'000;
@@ -148,8 +149,10 @@ class CaseRun {
     double round_us = 0;
     for (const Timing& timing : estimate) round_us += timing.us;
     const double each = sustained() ? sustained_seconds : paired ? paired_seconds : rested_seconds;
+    int min_rounds = 4;
+    while (min_rounds > 1 && min_rounds * round_us > min_rounds_us) min_rounds /= 2;
     return {options_.repetition_seconds.value_or(each * static_cast<double>(estimate.size())),
-            round_us > long_round_us ? 1 : 2};
+            min_rounds};
   }
 
   /// One timing for each contender, in their order, whichever of the first two goes first.

@@ -1,7 +1,7 @@
 #include "app/environment.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

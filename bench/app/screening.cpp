@@ -1,6 +1,6 @@
 #include "app/screening.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gemm::bench {
 namespace {

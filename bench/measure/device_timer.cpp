@@ -24,7 +24,7 @@ class RestedTimer final : public Timer {
   RestedTimer(const Device& device, Cache cache) : stopwatch_(device, cache) {}
 
   std::vector<Timing> time(const std::vector<Launch>& launches, const Budget& budget) override {
-    // Events differ in what they add to a time, so every launch gets the same ones in each order.
+    // Every launch gets the same events, in each order, so that they cannot favour one.
     return alternate(launches.size(), budget, [&](size_t index, int round) {
       return take_sample(launches[index], round / 2 % Stopwatch::lanes);
     });

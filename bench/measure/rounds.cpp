@@ -13,8 +13,8 @@ bool finished(int rounds, double elapsed, const Budget& budget) {
   return rounds == budget.min_rounds || rounds % 2 == 0;
 }
 
-/// The Thue-Morse sequence: 0 1 1 0 1 0 0 1 ... The cost of a timed launch cycles by about half a
-/// microsecond every few launches, and plain alternation can fall into step with that.
+/// The Thue-Morse sequence: 0 1 1 0 1 0 0 1 ... Unlike plain alternation, it cannot fall into step
+/// with a cost that repeats every 2, 4 or 8 launches.
 size_t order_of_round(int round) { return std::bitset<32>(round).count() % 2; }
 
 class HostTimer final : public Timer {

@@ -1,6 +1,6 @@
 #include "suites/cublas_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

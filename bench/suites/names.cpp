@@ -1,5 +1,5 @@
 // The text forms of a case.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

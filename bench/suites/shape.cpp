@@ -1,6 +1,6 @@
 #include "suites/shape.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <stdexcept>

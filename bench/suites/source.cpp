@@ -1,6 +1,6 @@
 #include "suites/source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 
 #include <array>

@@ -41,8 +41,7 @@ TEST(SuiteFile, EveryWayOfSavingGivesTheSameShapes) {
            "Our shapes, 12\" wafers\nsep=;\n\nm;n;k;;\n4096,0;16,00;8;;\n;;;;\n1;2;3;;\n",
            "# columns: m, n, k\n m , n , k \n# 5,5,5\n4096.0 , 1.6E+01 , 8 # big, once\n\n1,2,3\n",
            "\"m\",\"n\",\"k\",label\n,,,Decode\n\"4,096\",\"16\",\"8\"\nm,n,k,label\n1,2,3,x\n",
-           "m;n;k\n4\xC2\xA0"
-           "096;16\xC2\xA0;8\n1;2;3\n",
+           "m;n;k\n4\u00A0096;16\u00A0;8\n1;2;3\n",
        }) {
     EXPECT_EQ(describe(read_bytes(text)), "f32/nn/4096x16x8 f32/nn/1x2x3 ") << text;
   }
@@ -97,7 +96,7 @@ TEST(SuiteFile, LimitsAreKept) {
 
 TEST(SuiteFile, DamagedFilesAreReadOrRefusedByName) {
   const std::string alphabet = "0123456789,;\t\"\r\n#. e-mnk\xC2\xA0";
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int trial = 0; trial < 2000; ++trial) {
     std::string text = "m,n,k,label\n4096,16,8,\"a,b\"\n1,2,3,c\n";
     for (int i = 0; i < 3; ++i) text[random() % text.size()] = alphabet[random() % alphabet.size()];
