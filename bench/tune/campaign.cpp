@@ -1,7 +1,7 @@
 // One job after another, each with an equal share of the time that is left.
 #include "tune/campaign.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

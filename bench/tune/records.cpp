@@ -1,7 +1,7 @@
 // Merges winners into a table, and formats the log.
 #include "tune/records.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <stdexcept>

@@ -1,7 +1,7 @@
 // Most checks verify a list of cases; those here do more.
 #include "app/checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <utility>

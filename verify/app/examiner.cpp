@@ -1,10 +1,9 @@
 // Plans, launches and judges cases, and keeps a test's totals.
 #include "app/examiner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <random>
 #include <stdexcept>
 
@@ -16,6 +15,7 @@ namespace {
 constexpr size_t failures_in_full = 4;
 constexpr size_t failures_by_name = 24;
 constexpr int quick_cases = 2;
+constexpr int64_t quick_tile_steps = 300;
 
 std::string name_of(const Case& item) {
   std::string name = to_string(item.problem);
@@ -53,9 +53,12 @@ Examiner::Examiner(const Subject& subject, const Options& options, Laboratory& l
       send_(send),
       shared_context_(laboratory.context(subject.pack)) {}
 
-double Examiner::most_flops() const {
-  if (subject_.on_host()) return subject_.loaded && !options_.quick ? 3e8 : 5e6;
-  return options_.quick ? 4e7 : INFINITY;
+bool Examiner::is_small_enough(const Problem& p) const {
+  // A sanitizer's time goes by accesses to shared memory, and a partial tile makes as many of those
+  // as a whole one.
+  const int64_t tile_steps = (p.m + 127) / 128 * ((p.n + 127) / 128) * p.k * p.batch;
+  if (options_.quick && tile_steps > quick_tile_steps) return false;
+  return !subject_.on_host() || p.flops() <= (subject_.loaded ? 3e8 : 5e6);
 }
 
 void Examiner::for_some(Cases cases, const std::function<bool(const Case&)>& examine) {
@@ -66,7 +69,7 @@ void Examiner::for_some(Cases cases, const std::function<bool(const Case&)>& exa
   }
   int taken = 0;
   for (const Case& item : cases) {
-    if (item.problem.flops() <= most_flops() && examine(item)) ++taken;
+    if (is_small_enough(item.problem) && examine(item)) ++taken;
     if (options_.quick && taken == quick_cases) return;
   }
 }

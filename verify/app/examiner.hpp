@@ -81,7 +81,7 @@ class Examiner {
                              const std::string& config);
   /// Notes a decline or a lack of memory; any other error is a failure.
   void leave_out(const std::string& name, const Error& error);
-  double most_flops() const;
+  bool is_small_enough(const Problem& p) const;
 
   const Subject& subject_;
   const Options& options_;

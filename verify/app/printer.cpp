@@ -1,7 +1,7 @@
 // A GoogleTest listener that sums up by check, by reason for skipping and by types.
 #include "app/printer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cstdio>

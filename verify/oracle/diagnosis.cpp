@@ -1,7 +1,7 @@
 // The wording of a wrong result.
 #include "oracle/diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>

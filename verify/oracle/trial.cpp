@@ -1,7 +1,7 @@
 // The order of a trial's steps, and the verdict that follows from their tallies.
 #include "oracle/trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <tuple>

@@ -1,7 +1,7 @@
 // A frame on the socket is a kind, a length, and the message's fields, each ended by NUL.
 #include "support/worker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
