@@ -19,7 +19,7 @@ fi
 # compile command will not do, since clang does not know nvcc's flags.
 tidy_flags() {
   jq -r --arg file "$root/$1" 'first(.[] | select(.file == $file) | .command)' "$build/compile_commands.json" |
-    xargs -r printf '%s\n' | sed 's/^-isystem=/-isystem\n/' | awk '/^-[DI]/ || last == "-isystem" { print } { last = $0 } /^-isystem$/'
+    xargs -r printf '%s\n' | awk '/^-(D|I|isystem$)/ || last == "-isystem" { print } sub(/^-isystem=/, "-isystem") { print } { last = $0 }'
   printf '%s\n' "-I$root/kernels/include" "-I$root/kernels" -isystem "$cuda_include" -isystem "$cuda_include/cccl"
   case $1 in
     *.c) echo -std=c11 ;;
@@ -28,7 +28,10 @@ tidy_flags() {
     *.cu) printf '%s\n' -std=c++17 -xcuda --cuda-device-only --cuda-gpu-arch=sm_90a \
       "--cuda-path=$cuda_root" -nocudalib -Wno-unknown-cuda-version -Xclang -target-sdk-version=13.0 ;;
   esac
-  if [[ $1 == *cutlass* ]]; then printf '%s\n' -isystem "$cutlass_include"; fi
+  if [[ $1 == kernels/cutlass/* ]]; then
+    # CUTLASS offers its Hopper kernels only to a compiler that states nvcc's version.
+    printf '%s\n' -isystem "$cutlass_include" -D__CUDACC_VER_MAJOR__=13 -D__CUDACC_VER_MINOR__=0
+  fi
 }
 
 tidy_one() {
@@ -47,8 +50,9 @@ check_tidy() {
   cuda_include=$(nvcc --dryrun -c -x cu /dev/null 2>&1 | sed -nE 's/^#\$ INCLUDES="-I([^"]*)".*/\1/p')
   cuda_include=$(realpath "$cuda_include")
   cuda_root=$(dirname "$cuda_include")
-  if [[ $* == *cutlass* ]]; then
-    cutlass_include=${CUTLASS_ROOT:-$(conda_package cutlass=4.3)}/include
+  if [[ $* == *kernels/cutlass/* ]]; then
+    cutlass_include=${CUTLASS_ROOT:-$(conda_package cutlass=4.3)}/include ||
+      die "CUTLASS is missing: set CUTLASS_ROOT, or install a conda client to get it with"
   fi
   export root build clang_tidy cuda_include cuda_root cutlass_include
   export -f tidy_flags tidy_one
