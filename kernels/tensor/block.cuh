@@ -26,6 +26,7 @@ struct MmaArgs {
   int64_t stride_a, stride_b, stride_c;
   float alpha, beta;
   bool a_aligned, b_aligned;  // whether every row starts at a multiple of 16 bytes
+  bool c_vectors;             // whether C's rows also end at one
 
   static MmaArgs make(const Problem& p, const Operands& o) {
     const auto index = [](int64_t size) { return static_cast<Index>(size); };
@@ -44,7 +45,8 @@ struct MmaArgs {
             o.alpha,
             o.beta,
             p.a().rows_aligned(16),
-            p.b().rows_aligned(16)};
+            p.b().rows_aligned(16),
+            holds_vectors(p.c())};
   }
 };
 

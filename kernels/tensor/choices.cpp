@@ -10,10 +10,6 @@
 namespace gemm::tensor {
 namespace {
 
-bool holds_vectors(const Storage& storage) {
-  return storage.rows_aligned(16) && storage.cols * size_of(storage.element) % 16 == 0;
-}
-
 bool fits(const Problem& p, Fit fit) {
   return fit == Fit::anything ||
          (holds_vectors(p.a()) && holds_vectors(p.b()) && holds_vectors(p.c()));

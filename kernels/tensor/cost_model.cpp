@@ -11,38 +11,38 @@
 namespace gemm::tensor {
 namespace {
 
-constexpr double fixed_us = 3.57;
-constexpr double ramp_us = 0.0799;     // for each doubling of the SMs in use
-constexpr double overlap = 2.47;       // the limits combine as a norm of this order
-constexpr double read_factor = 0.955;  // times what the memory's pins need
-constexpr double write_factor = 1.65;
-constexpr double per_l2_line = 2.09;
+constexpr double fixed_us = 3.63;
+constexpr double ramp_us = 0.0894;  // for each doubling of the SMs in use
+constexpr double overlap = 2.32;  // the limits combine as a norm of this order
+constexpr double read_factor = 0.914;  // times what the memory's pins need
+constexpr double write_factor = 1.27;
+constexpr double per_l2_line = 1.71;
 
 // The throughput of an SM.
-constexpr double per_stage_byte = 0.00818;
-constexpr double per_fragment_byte = 0.00413;
-constexpr double per_product = 0.000204;
-constexpr double per_read_line = 0.606;
-constexpr double per_gathered_byte = 0.164;
-constexpr double per_sums_byte = 0.0123;
-constexpr double per_thread = 0.912;
-constexpr double per_written_line = 1.46;
-constexpr double per_exchanged_sum = 0.181;
+constexpr double per_stage_byte = 0.00726;
+constexpr double per_fragment_byte = 0.00249;
+constexpr double per_product = 0.000253;
+constexpr double per_read_line = 0.666;
+constexpr double per_gathered_byte = 0.0408;
+constexpr double per_sums_byte = 0.0141;
+constexpr double per_thread = 1.1;
+constexpr double per_written_line = 0.796;
+constexpr double per_exchanged_sum = 0.203;
 
 // The latencies of a block.
-constexpr double step_latency = 76.7;
-constexpr double gather_latency = 10.5;  // for each byte that a thread gathers
-constexpr double refill_latency = 556;
-constexpr double pass_latency = 75.6;
-constexpr double wave_latency = 1700;
-constexpr double serial_share = 0.68;  // of a block's throughput cost
+constexpr double step_latency = 128;
+constexpr double gather_latency = 38.2;  // for each byte that a thread gathers
+constexpr double refill_latency = 349;
+constexpr double pass_latency = 40.4;
+constexpr double wave_latency = 2020;
+constexpr double serial_share = 0.744;  // of a block's throughput cost
 
 // What the two ways of sharing out K add.
-constexpr double cluster_latency = 449;
-constexpr double per_cluster_block = 10.8;
-constexpr double schedule_latency = 2020;
-constexpr double reduce_latency = 2860;
-constexpr double per_partial_byte = 0.0007;
+constexpr double cluster_latency = 462;
+constexpr double per_cluster_block = 19.1;
+constexpr double schedule_latency = 2440;
+constexpr double reduce_latency = 2180;
+constexpr double per_partial_byte = 0.000799;
 
 /// What a launch asks of the GPU, however its blocks were scheduled.
 struct Load {
@@ -130,11 +130,8 @@ int64_t tile_count(const Problem& p, const TileShape& tile) {
 
 int resident_blocks(const Device& device, const TileShape& tile, int shared_bytes) {
   constexpr int reserved_bytes = 1024;
-  constexpr int sm_registers = 65536;
-  const int sums = tile.m * tile.n * tile.warps_k / tile.threads();
-  const int registers = round_up(48 + sums * 5 / 4, 8);
   return std::min(static_cast<int>(device.shared_per_sm / (shared_bytes + reserved_bytes)),
-                  sm_registers / (registers * tile.threads()));
+                  tile.register_blocks());
 }
 
 double estimate_us(const Problem& p, const Device& device, const TileShape& tile,

@@ -14,6 +14,7 @@ namespace {
 template <Types types, class Tile, bool trans_a, bool trans_b>
 __global__ void __launch_bounds__(Tile::threads, 1)
     mma_pipelined(MmaArgs<types, int64_t> args, TileSchedule schedule, float* partials) {
+  using Out = typename Elements<types>::Out;
   let_next_kernel_start();
   WorkQueue queue(schedule, static_cast<int>(blockIdx.x));
   for (Work part{}; queue.next(schedule, part);) {
@@ -22,10 +23,12 @@ __global__ void __launch_bounds__(Tile::threads, 1)
     const BlockWork<int64_t> work{static_cast<uint32_t>(place.batch), int64_t{place.row} * Tile::m,
                                   int64_t{place.col} * Tile::n, first_k,
                                   min(args.k, int64_t{part.k_end} * schedule.size.k) - first_k};
-    const float* plane =
-        Pipeline<types, Tile, trans_a, trans_b, int64_t>(args, work).multiply().stage_sums();
-    if (part.slot < 0) {
-      TileWriter<Tile, typename Elements<types>::Out>(args, work).write(plane);
+    const auto product = Pipeline<types, Tile, trans_a, trans_b, int64_t>(args, work).multiply();
+    if (part.slot < 0 && args.beta == 0 && args.c_vectors) {
+      TileCopier<Tile, Out, int64_t>(args, work)
+          .write(product.template stage_results<Out>(args.alpha));
+    } else if (const float* plane = product.stage_sums(); part.slot < 0) {
+      TileWriter<Tile, Out>(args, work).write(plane);
     } else {
       write_partial_sums<Tile>(partials + schedule.slot_offset(part.slot),
                                existing(args.m, work.row, Tile::m), plane);

@@ -17,7 +17,7 @@ struct ClusterSplit {
 
 // The grid's own three dimensions name the tile, so no division stands before the first load.
 template <Types types, class Tile, bool trans_a, bool trans_b>
-__global__ void __launch_bounds__(Tile::threads, 1)
+__global__ void __launch_bounds__(Tile::threads, Tile::register_blocks)
     mma_small(ClusterSplit split, MmaArgs<types, int> args) {
   const int tile_col = blockIdx.x >> split.size_log2;
   const int rank = blockIdx.x - (tile_col << split.size_log2);
@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(Tile::threads, 1)
   using Out = typename Elements<types>::Out;
   if constexpr (Tile::fit == Fit::vectors && Tile::warps_k == 1) {
     if (split.size_log2 == 0 && args.beta == 0) {
-      const TileCopier<Tile, Out> copier(args, work);
+      const TileCopier<Tile, Out, int> copier(args, work);
       return copier.write(pipeline.multiply().template stage_results<Out>(args.alpha));
     }
   }
@@ -100,29 +100,30 @@ Kernel describe() {
   return {info, offer_tiles<types, Tiles...>};
 }
 
-// The tiles. Tiny and Deep put the least work on each SM; Wide, Wider and Tall stream one large
-// operand; the Shallow ones keep many blocks resident for large outputs of little depth.
-using Tiny = Tile<16, 16, 256, 1, 1, 4, 8, Fit::vectors>;
+// The tiles. The deep ones put the least work on each SM, the wide and tall ones stream one large
+// operand, and the shallow ones keep many blocks resident for large outputs.
+using DeepTiny = Tile<16, 16, 256, 1, 1, 4, 8, Fit::vectors>;
 using Deep = Tile<32, 32, 256, 1, 1, 4, 5, Fit::vectors>;
-using DeepWide = Tile<32, 64, 256, 2, 2, 2, 4, Fit::vectors>;
+using Small = Tile<32, 32, 128, 2, 2, 1, 8, Fit::vectors>;
+using Medium = Tile<64, 64, 128, 2, 2, 1, 4, Fit::vectors>;
 using Wide = Tile<16, 64, 128, 1, 4, 1, 8, Fit::vectors>;
-using Wider = Tile<16, 128, 128, 1, 4, 2, 5, Fit::vectors>;
+using Wider = Tile<32, 128, 128, 1, 4, 1, 5, Fit::vectors>;
 using Tall = Tile<64, 16, 128, 4, 1, 1, 8, Fit::vectors>;
 using ShallowSmall = Tile<32, 64, 64, 2, 2, 1, 4, Fit::vectors>;
 using Shallow = Tile<64, 64, 64, 2, 2, 1, 4, Fit::vectors>;
-using ShallowLarge = Tile<64, 128, 64, 2, 4, 1, 4, Fit::vectors>;
+using ShallowLarge = Tile<64, 128, 64, 2, 2, 1, 4, Fit::vectors>;
 using Ragged = Tile<32, 32, 256, 2, 1, 4, 4, Fit::anything>;
 
 template <Types types>
 Kernel with_all_tiles() {
-  return describe<types, Tiny, Deep, DeepWide, Wide, Wider, Tall, ShallowSmall, Shallow,
+  return describe<types, DeepTiny, Deep, Small, Medium, Wide, Wider, Tall, ShallowSmall, Shallow,
                   ShallowLarge, Ragged>();
 }
 
 // Each tile costs four instantiations, so the rarer types get only those that gain the most.
 template <Types types>
 Kernel with_main_tiles() {
-  return describe<types, Tiny, Deep, Wide, Shallow, Ragged>();
+  return describe<types, DeepTiny, Deep, Wide, Shallow, Ragged>();
 }
 
 const Registration f16(with_all_tiles<Types::f16>());

@@ -33,6 +33,16 @@ __device__ __forceinline__ uint32_t stored_bits(const In* element) {
   }
 }
 
+/// A chunk of the first `count` of eight elements, and zeros.
+template <class In>
+__device__ __forceinline__ uint4 gather_chunk(const In* source, int count) {
+  uint32_t bits[8];
+#pragma unroll
+  for (int i = 0; i < 8; ++i) bits[i] = i < count ? stored_bits(source + i) : 0;
+  return {bits[0] | bits[1] << 16, bits[2] | bits[3] << 16, bits[4] | bits[5] << 16,
+          bits[6] | bits[7] << 16};
+}
+
 /// Each thread keeps to one column of chunks, and a pass of the whole block covers a few rows.
 template <class In, class Layout, class Tile, class Index>
 class TileLoader {
@@ -96,22 +106,30 @@ class TileLoader {
     }
   }
 
-  /// For any alignment, and for a chunk that an edge cuts. The loop stays rolled to keep it short.
+  /// For any alignment, and for a chunk that an edge cuts. Taking two passes at a time halves the
+  /// waits for memory, and taking no more keeps the code short.
   __device__ __forceinline__ void copy_elements(uint32_t tile, int rows, int cols) const {
+    constexpr int together = passes > 1 && sizeof(In) < 4 ? 2 : 1;
     const In* source = source_;
 #pragma unroll 1
-    for (int pass = 0; pass < passes; ++pass, source += int64_t{pass_rows} * ld_) {
-      const int count = pass * pass_rows < rows ? cols : 0;
-      const uint32_t target = tile + Layout::offset(row() + pass * pass_rows, chunk());
-      if constexpr (sizeof(In) == 4) {
+    for (int first = 0; first < passes * pass_rows; first += together * pass_rows) {
+      const auto target = [&](int i) {
+        return tile + Layout::offset(row() + first + i * pass_rows, chunk());
+      };
+      [[maybe_unused]] uint4 chunks[together];
 #pragma unroll
-        for (int i = 0; i < 4; ++i) copy_async<4>(target + 4 * i, source + i, i < count);
-      } else {
-        uint32_t bits[8];
+      for (int i = 0; i < together; ++i, source += int64_t{pass_rows} * ld_) {
+        const int count = first + i * pass_rows < rows ? cols : 0;
+        if constexpr (sizeof(In) == 4) {
 #pragma unroll
-        for (int i = 0; i < 8; ++i) bits[i] = i < count ? stored_bits(source + i) : 0;
-        store_chunk(target, {bits[0] | bits[1] << 16, bits[2] | bits[3] << 16,
-                             bits[4] | bits[5] << 16, bits[6] | bits[7] << 16});
+          for (int j = 0; j < 4; ++j) copy_async<4>(target(i) + 4 * j, source + j, j < count);
+        } else {
+          chunks[i] = gather_chunk(source, count);
+        }
+      }
+      if constexpr (sizeof(In) < 4) {
+#pragma unroll
+        for (int i = 0; i < together; ++i) store_chunk(target(i), chunks[i]);
       }
     }
   }

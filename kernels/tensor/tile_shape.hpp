@@ -4,11 +4,18 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "gemm/problem.hpp"
+
 namespace gemm::tensor {
+
+/// Whether every row starts and ends at a multiple of 16 bytes.
+inline bool holds_vectors(const Storage& storage) {
+  return storage.rows_aligned(16) && storage.cols * size_of(storage.element) % 16 == 0;
+}
 
 /// The operands that a compiled tile takes. Code for `vectors` alone is less than half as long.
 enum class Fit {
-  vectors,  // rows of A, B and C that start aligned and hold whole vectors
+  vectors,  // holds_vectors() of A, B and C
   anything
 };
 
@@ -20,6 +27,11 @@ struct TileShape {
   Fit fit;
 
   constexpr int threads() const { return 32 * warps_m * warps_n * warps_k; }
+  /// How many blocks an SM's registers must hold, which leaves each thread what it needs unspilled.
+  constexpr int register_blocks() const {
+    const int sums = m * n * warps_k / threads();
+    return 65536 / threads() / (sums <= 16 ? 64 : sums <= 32 ? 72 : 2 * sums);
+  }
   constexpr int stage_bytes() const { return (m + n) * k_bytes; }
   /// Floats between rows of staged sums; the padding spreads a fragment over all banks.
   constexpr int sums_pitch() const { return n + 8; }
@@ -45,6 +57,7 @@ struct Tile {
   static constexpr int warps_m = along_m, warps_n = along_n, warps_k = along_k;
   static constexpr int warp_m = m / warps_m, warp_n = n / warps_n;
   static constexpr int threads = shape.threads();
+  static constexpr int register_blocks = shape.register_blocks();
   static constexpr int stage_bytes = shape.stage_bytes();
   static constexpr int sums_pitch = shape.sums_pitch();
   /// A slice is the 32 bytes of K that one mma instruction takes.

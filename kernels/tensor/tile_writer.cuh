@@ -106,15 +106,16 @@ class TileWriter {
 };
 
 /// Overwrites a tile of C, whose rows hold whole vectors, with finished elements.
-template <class Tile, class Out>
+template <class Tile, class Out, class Index>
 class TileCopier {
  public:
   template <class Args>
-  __device__ __forceinline__ TileCopier(const Args& args, const BlockWork<int>& work)
+  __device__ __forceinline__ TileCopier(const Args& args, const BlockWork<Index>& work)
       : target_(args.c + (work.batch * args.stride_c + int64_t{work.row + Place::row()} * args.ldc +
                           (work.col + Place::col()))),
         ldc_(args.ldc),
-        rows_(work.col + Place::col() < args.n ? args.m - work.row - Place::row() : 0) {}
+        rows_(work.col + Place::col() < args.n ? existing(args.m, work.row, Tile::m) - Place::row()
+                                               : 0) {}
 
   __device__ __forceinline__ void write(const Out* results) const {
     const Out* source = results + Place::row() * Tile::sums_pitch + Place::col();
@@ -130,7 +131,8 @@ class TileCopier {
   static_assert(Tile::m % Place::pass_rows == 0, "the passes must cover the tile exactly");
 
   Out* target_;
-  int ldc_, rows_;
+  Index ldc_;
+  int rows_;
 };
 
 }  // namespace gemm::tensor
