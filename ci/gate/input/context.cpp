@@ -55,15 +55,12 @@ std::vector<std::string> differences(const Run& before, const Run& after, Role r
   return found;
 }
 
-std::string all_values(const std::vector<Run>& runs, std::string_view key) {
-  std::vector<std::string> values;
-  for (const Run& run : runs) {
-    for (std::string& value : split(run.context.text(key), ',')) {
-      if (!value.empty()) values.push_back(std::move(value));
-    }
-  }
+// Both are lists with commas, as is the result.
+std::string united(const std::string& a, const std::string& b) {
+  std::vector<std::string> values = split(a + "," + b, ',');
   std::sort(values.begin(), values.end());
   values.erase(std::unique(values.begin(), values.end()), values.end());
+  if (values.front().empty()) values.erase(values.begin());
   return join(values, ",");
 }
 
@@ -106,6 +103,17 @@ std::vector<std::string> environment_changes(const Run& before, const Run& after
   return found;
 }
 
+bool on_one_card(const Run& a, const Run& b) {
+  const std::string card = a.context.text("gpu_id");
+  return !card.empty() && card.find(',') == std::string::npos && card == b.context.text("gpu_id");
+}
+
+void add_cards(Run& run, const Run& source) {
+  for (Field& field : run.context.fields) {
+    if (field.key == "gpu_id") field.string = united(field.string, source.context.text("gpu_id"));
+  }
+}
+
 void require_comparable(const Run& a, const Run& b, std::string_view advice) {
   const std::vector<std::string> found = conflicts(a, b);
   if (found.empty()) return;
@@ -127,7 +135,9 @@ Record joint_context(const std::vector<Run>& runs) {
       return key.role == Role::detail && key.name == field.key;
     });
     if (may_differ && field.kind == Field::Kind::string) {
-      context.add(field.key, all_values(runs, field.key));
+      std::string values;
+      for (const Run& run : runs) values = united(values, run.context.text(field.key));
+      context.add(field.key, values);
     } else if (field.kind != Field::Kind::other) {
       context.fields.push_back(field);
     }

@@ -23,6 +23,12 @@ std::vector<std::string> environment_changes(const Run& before, const Run& after
 // Whether both runs state `key`, with different values.
 bool differ_in(const Run& a, const Run& b, std::string_view key);
 
+// Whether all their times are known to come from one and the same card.
+bool on_one_card(const Run& a, const Run& b);
+
+// Records that `run` also holds times from the cards of `source`.
+void add_cards(Run& run, const Run& source);
+
 // Refuses two runs with conflicts; `advice` ends the message.
 void require_comparable(const Run& a, const Run& b, std::string_view advice);
 

@@ -58,7 +58,7 @@ Run combine(const std::vector<Run>& runs) {
   return joint;
 }
 
-Method method_of(const Run& run) { return timed_on_gpu(run) ? Method::gpu : Method::plain; }
+Method method_of(const Run& run) { return timed_on_gpu(run) ? Method::any_card : Method::plain; }
 
 Observation observe_times(const Case& before, const Case& after, const Run& run) {
   return observe(before.time_us, after.time_us, before.time_us.value, method_of(run));
@@ -151,6 +151,7 @@ Acceptance accept(const std::optional<Run>& old, const std::vector<Run>& runs,
       result.removed.push_back(item.name);
     }
   }
+  if (result.kept > 0) add_cards(result.baseline, previous);
   return result;
 }
 

@@ -14,9 +14,12 @@ constexpr int most_freedom = 200;
 
 // The spread of one run's figure on a quiet machine. On a GPU it is a fixed time, within bounds.
 double noise_floor(double duration_us, Method method) {
-  if (method == Method::gpu) return std::clamp(0.45 / duration_us, 0.002, 0.015);
-  if (method == Method::gpu_paired) return std::clamp(0.15 / duration_us, 0.001, 0.01);
-  return 0.001;
+  if (method == Method::plain) return 0.001;
+  if (method == Method::paired) return std::clamp(0.1 / duration_us, 0.001, 0.01);
+  const double fixed_us = method == Method::same_card ? 0.25 : 0.45;
+  // Launch overhead, which is most of the shortest kernels, moves from one process to the next.
+  const double most = std::clamp(0.12 / duration_us, 0.015, 0.025);
+  return std::clamp(fixed_us / duration_us, 0.002, most);
 }
 
 }  // namespace

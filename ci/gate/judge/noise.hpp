@@ -12,7 +12,7 @@ namespace gemm::gate {
 // All intervals of one comparison hold together with this probability.
 constexpr double confidence = 0.99;
 
-enum class Method { plain, gpu, gpu_paired };
+enum class Method { plain, any_card, same_card, paired };
 
 // A change and the noise that its own data show. Changes are logarithms of after over before.
 struct Observation {

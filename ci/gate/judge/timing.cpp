@@ -40,10 +40,15 @@ void explain(Finding& finding, const std::vector<std::string>& facts) {
   finding.reasons.insert(finding.reasons.end(), facts.begin(), facts.end());
 }
 
+Method method_of(const Run& baseline, const Run& results) {
+  if (!timed_on_gpu(results)) return Method::plain;
+  return on_one_card(baseline, results) ? Method::same_card : Method::any_card;
+}
+
 class BaselineJudge {
  public:
   BaselineJudge(const std::vector<Pair>& pairs, const Run& baseline, const Run& results)
-      : method_(timed_on_gpu(results) ? Method::gpu : Method::plain),
+      : method_(method_of(baseline, results)),
         new_cublas_(differ_in(baseline, results, "cublas_version")),
         noise_(observe_times(pairs), method_),
         card_gain_(find_card_gain(pairs)) {}
@@ -179,7 +184,7 @@ void judge_against_baseline(const std::vector<Pair>& pairs, const Run& baseline,
 
 // Both builds meet the same card in the same state, so that state excuses nothing.
 void judge_against_build(const std::vector<Pair>& pairs, const Run& results) {
-  const Method method = timed_on_gpu(results) ? Method::gpu_paired : Method::plain;
+  const Method method = timed_on_gpu(results) ? Method::paired : Method::plain;
   std::vector<Observation> ratios;
   ratios.reserve(pairs.size());
   for (const Pair& pair : pairs) {

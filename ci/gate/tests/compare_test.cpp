@@ -31,6 +31,16 @@ TEST_F(Compare, NeedsBothTheThresholdAndSignificance) {
   EXPECT_TRUE(compare(one(1000), shaky).is(3, "too much for a threshold of 2%"));
 }
 
+TEST_F(Compare, AllowsShortKernelsMoreOnAnotherCard) {
+  EXPECT_TRUE(compare(one(50), one(51.5)).is(1));
+  EXPECT_TRUE(compare(one(50), one(51.5, 0, "", {{"gpu_id", "0000bbbb"}})).is(0));
+  ASSERT_TRUE(gate("accept base.json before.json").is(0));
+  write("other.json", results_json({steady("b", 9)}, h100({{"gpu_id", "0000bbbb"}})));
+  ASSERT_TRUE(gate("accept base.json other.json --subset").is(0));
+  EXPECT_TRUE(gate("compare base.json after.json --subset").is(0))
+      << "the old line is still the first card's";
+}
+
 TEST_F(Compare, OneOutlierDecidesNothing) {
   const std::string spike = results_json({{"f32/k/nn/8x8x8", {1000, 1001, 5000, 999, 1000}}});
   EXPECT_TRUE(compare(one(1000), spike).is(0));
