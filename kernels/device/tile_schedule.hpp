@@ -134,7 +134,9 @@ inline std::optional<TileSchedule> make_schedule(const Problem& p, TileSize size
     s.tile_steps = Divisor(static_cast<int>(tile_steps));
     s.shared_workers = static_cast<int>(ceil_div(shared * tile_steps, span));
   }
-  s.workers = std::max(std::min(s.whole_tiles, max_workers), s.shared_workers);
+  // The fewest workers that need no more waves: even waves share more of L2, and draw less power.
+  s.workers = shared == 0 ? static_cast<int>(ceil_div(tiles, ceil_div(tiles, max_workers)))
+                          : std::max(std::min(s.whole_tiles, max_workers), s.shared_workers);
 
   const int64_t band = std::min<int64_t>(band_rows, rows);
   s.batch_tiles = Divisor(static_cast<int>(rows * cols));

@@ -4,19 +4,26 @@
 #pragma once
 
 #include "device/epilogue.cuh"
-#include "hopper/barrier.cuh"
+#include "hopper/tma.cuh"
 
 namespace gemm::hopper {
 
 inline constexpr int warp_rows = 16;
 
-/// Which of the warp's rows is this thread's first (`half` 0) or second.
-template <bool paired_rows>
-__device__ __forceinline__ int fragment_row(int half) {
-  return paired_rows ? lane_index() / 4 * 2 + half : lane_index() / 4 + 8 * half;
+/// Stops the compiler from computing a rare path's addresses ahead of the main loop, where they
+/// would take the registers that the sums and the held outputs need.
+__device__ __forceinline__ int opaque(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
 }
 
-__device__ __forceinline__ int fragment_col() { return lane_index() % 4 * 2; }
+/// Which of the warp's rows is this thread's first (`half` 0) or second.
+template <bool paired_rows>
+__device__ __forceinline__ int fragment_row(int half, int lane = lane_index()) {
+  return paired_rows ? lane / 4 * 2 + half : lane / 4 + 8 * half;
+}
+
+__device__ __forceinline__ int fragment_col(int lane = lane_index()) { return lane % 4 * 2; }
 
 /// Calls `take(block, pair)` for the thread's pairs in one of its rows. A pair starts at column
 /// 8 * block + fragment_col().
@@ -81,18 +88,37 @@ __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, 
 }
 
 /// Writes the sums, unscaled, to a row-major slot of partial sums, of which `rows` x `cols` count.
+/// They pass through the warp's staging buffer, so that L2 gets whole lines and not quarters.
 template <bool paired_rows, int count>
 __device__ __forceinline__ void store_partial(float* first, int pitch, int rows, int cols,
-                                              const float (&sums)[count]) {
+                                              const float (&sums)[count], uint32_t buffer) {
+  constexpr int chunk_cols = 32;
+  const auto staged = [&](int row, int col) {
+    return __cvta_shared_to_generic(buffer + swizzled(row, col * 4));
+  };
+  const int lane = opaque(lane_index());
+  const int own_row = lane / 8;
+  const int own_col = lane % 8 * 4;
+  if (rows <= 0) return;
+  wait_for_store_reads<0>();
 #pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    const int row = fragment_row<paired_rows>(half);
-    if (row >= rows) continue;
-    auto* pairs = reinterpret_cast<float2*>(first + row * pitch + fragment_col());
-    for_each_pair(sums, half, [&](int block, float2 pair) {
-      if (8 * block < cols) pairs[4 * block] = pair;
-    });
+  for (int col = 0; col < 2 * count; col += chunk_cols) {
+    if (col >= cols) break;
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < chunk_cols / 2; i += 2) {
+      *static_cast<float2*>(
+          staged(fragment_row<paired_rows>(i / 2 % 2, lane), i / 4 * 8 + fragment_col(lane))) = {
+          sums[col / 2 + i], sums[col / 2 + i + 1]};
+    }
+    __syncwarp();
+#pragma unroll
+    for (int row = own_row; row < own_row + warp_rows; row += 4) {
+      const float4 run = *static_cast<const float4*>(staged(row, own_col));
+      if (row < rows) *reinterpret_cast<float4*>(first + row * pitch + col + own_col) = run;
+    }
   }
+  __syncwarp();
 }
 
 }  // namespace gemm::hopper

@@ -1,6 +1,8 @@
-// The cost model of wgmma_persistent.
+// The cost model of wgmma_persistent: a block's steps at the pace of the slowest unit they need,
+// overlapped with the memory traffic, between a fixed start and the last tile's stores.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "hopper/persistent_plan.hpp"
 #include "hopper/tile_load.hpp"
@@ -8,48 +10,179 @@
 namespace gemm::hopper {
 namespace {
 
+/// In microseconds. Fitted to `gemm_tune --log` over random shapes, by least squares on the
+/// logarithm of the time; docs/tuning.md has the method.
+struct Costs {
+  double start = 5.2;
+  double start_per_cluster_block = 0.0248;
+  double product_per_output = 1.79e-5;  // one stage's wgmma
+  double operand_row = 7.84e-4;         // wgmma reading it from shared memory
+  double lone_step = 0.0406;            // one warpgroup has nobody to hide its waits
+  double request = 1.08e-4;             // a block asking for one line
+  double delivery = 1.66e-4;            // a block receiving one line
+  double l2_request = 5.20e-6;          // L2 serving one line
+  double load_latency = 0.361;          // shared among the stages in flight
+  double first_step_share = 8.6;        // of a step's loading, before the first product
+  double memory_efficiency = 0.855;
+  double written_byte_share = 0.966;  // the rest is still in L2 at the end
+  double reread_share = 0.149;        // of the operand bytes that later waves need again
+  double tile_change = 0.319;
+  double tile_change_per_byte = 1.18e-5;
+  double last_store_per_byte = 8.89e-6;
+  double last_store_per_gpu_byte = 1.09e-7;
+  double unaligned_store_factor = 3.78;
+  double cluster_split = 0.543;
+  double cluster_split_per_output = 2.60e-4;
+  double split = 2.49;
+  double split_per_gpu_byte = 3.44e-7;
+  double unshared_line = 2.47e-6;  // stream-K's blocks are at different K and share little
+  double step_sharpness = 1.96;
+  double overlap_sharpness = 4.64;
+};
+
+constexpr Costs costs;
+
+/// The largest of some times, or a little more where they are close.
+double soft_max(std::initializer_list<double> times, double sharpness) {
+  double sum = 0;
+  for (const double time : times) sum += std::pow(time, sharpness);
+  return std::pow(sum, 1 / sharpness);
+}
+
 double bytes_of(const Storage& s) {
   return static_cast<double>(s.rows) * static_cast<double>(s.cols) * size_of(s.element) *
          static_cast<double>(s.stride == 0 ? 1 : s.batch);
 }
 
-}  // namespace
+/// The mean part of a tile's `extent` that lies inside a matrix of this `size`.
+double mean_extent(int64_t size, int extent) {
+  return static_cast<double>(size) / static_cast<double>(ceil_div(size, extent));
+}
 
-double estimate_us(const Repack& repack, const Device& device) {
+/// The 128-byte lines of an operand that one stage touches. Rows off that boundary straddle two.
+double lines_per_stage(const RepackedOperand& operand, int extent) {
+  const Storage& s = operand.result;
+  const int size = size_of(s.element);
+  const int row_elements = row_bytes / size;
+  const auto used =
+      static_cast<double>(std::min<int64_t>(extent, operand.k_major() ? s.rows : s.cols));
+  const double rows = operand.k_major()
+                          ? used
+                          : std::ceil(used / row_elements) *
+                                static_cast<double>(std::min<int64_t>(s.rows, row_elements));
+  const auto row_length = static_cast<double>(std::min<int64_t>(s.cols * size, row_bytes));
+  const auto alignment =
+      static_cast<double>(std::gcd(std::gcd(s.ld * size, s.alignment), row_bytes));
+  return rows * (1 + std::max(0.0, row_length - alignment) / row_bytes);
+}
+
+/// How much longer than 16-bit products a step's products take, with their waits.
+double product_factor(const PersistentConfig& c, Types types) {
+  if (types == Types::f32_split) return 5.8;
+  if (types == Types::e4m3) return c.tile_n <= 128 ? 1.2 : 1.1;
+  return c.route.a_in_registers && c.tile_n <= 128 ? 1.2 : 1;
+}
+
+/// One configuration's work, in the quantities that its time depends on.
+class Estimate {
+ public:
+  Estimate(const PersistentConfig& config, const Problem& problem, const Device& device)
+      : c_(config),
+        s_(config.schedule),
+        problem_(problem),
+        device_(device),
+        blocks_(s_.workers * c_.cluster.size()),
+        waves_(ceil_div(s_.whole_tiles, s_.workers)),
+        a_lines_(stages_per_step(problem.types) * lines_per_stage(c_.route.first(), c_.tile_m)),
+        b_lines_(stages_per_step(problem.types) * lines_per_stage(c_.route.second(), c_.tile_n)),
+        requests_(a_lines_ / c_.cluster.n + b_lines_ / c_.cluster.m),
+        outputs_(mean_extent(c_.route.transposed ? problem.n : problem.m, c_.tile_m) *
+                 mean_extent(c_.route.transposed ? problem.m : problem.n, c_.tile_n)) {}
+
+  double total() const {
+    const double start = costs.start + costs.start_per_cluster_block * (c_.cluster.size() - 1) +
+                         costs.first_step_share * step_loading();
+    return start + soft_max({block_time(), memory_time()}, costs.overlap_sharpness) + ending();
+  }
+
+ private:
+  double step_loading() const {
+    return soft_max({costs.request * requests_, costs.delivery * (a_lines_ + b_lines_),
+                     costs.l2_request * requests_ * blocks_},
+                    costs.step_sharpness);
+  }
+
+  double step() const {
+    const int warpgroups = c_.tile_m / 64;
+    const double products = std::max(costs.product_per_output * c_.tile_m * c_.tile_n,
+                                     costs.operand_row * warpgroups * (64 + c_.tile_n)) +
+                            (warpgroups == 1 ? costs.lone_step : 0);
+    const double waiting = s_.k_steps > c_.stages ? costs.load_latency / (c_.stages - 1) : 0;
+    return soft_max({products * product_factor(c_, problem_.types), step_loading(), waiting},
+                    costs.step_sharpness);
+  }
+
+  double tile_bytes() const {
+    return outputs_ * size_of(problem_.c().element) *
+           (problem_.c().rows_aligned(16) ? 1 : costs.unaligned_store_factor);
+  }
+
+  double block_time() const {
+    const double shared_steps = s_.shared_tiles > 0 ? s_.span.value() : 0;
+    const double unshared =
+        c_.splits == TileSchedule::stream_k ? costs.unshared_line * requests_ * blocks_ : 0;
+    const double changes = waves_ - (s_.shared_tiles > 0 ? 0 : 1);
+    return (waves_ * ceil_div(s_.k_steps, c_.cluster.k) + shared_steps) * step() +
+           shared_steps * unshared +
+           changes * (costs.tile_change + costs.tile_change_per_byte * tile_bytes());
+  }
+
+  double memory_time() const {
+    const double inputs = bytes_of(c_.route.repack.a.result) + bytes_of(c_.route.repack.b.result);
+    // A wave of blocks covers about a square of C, and reads that many rows and columns.
+    const double wave_bytes = 2 * std::sqrt(blocks_ * outputs_) * s_.k_steps *
+                              stages_per_step(problem_.types) * row_bytes;
+    const double reread = inputs > static_cast<double>(device_.l2_bytes) / 2
+                              ? std::max(0.0, waves_ * wave_bytes - inputs)
+                              : 0;
+    const double bytes =
+        inputs + costs.reread_share * reread + costs.written_byte_share * bytes_of(problem_.c());
+    return bytes / (device_.memory_gbps * 1e3 * costs.memory_efficiency);
+  }
+
+  double ending() const {
+    if (c_.cluster.k > 1) return costs.cluster_split + costs.cluster_split_per_output * outputs_;
+    const bool shares = s_.shared_tiles > 0;
+    const double bytes = shares ? outputs_ * sizeof(float) : tile_bytes();
+    const double store =
+        costs.last_store_per_byte * bytes + costs.last_store_per_gpu_byte * bytes * blocks_;
+    if (!shares) return store;
+    const int slots =
+        s_.shared_workers + (c_.splits == TileSchedule::stream_k ? s_.shared_tiles : 0);
+    return store + costs.split + costs.split_per_gpu_byte * bytes * slots * c_.cluster.size();
+  }
+
+  const PersistentConfig& c_;
+  const TileSchedule& s_;
+  const Problem& problem_;
+  const Device& device_;
+  double blocks_, waves_, a_lines_, b_lines_, requests_, outputs_;
+};
+
+/// A copy runs at about two thirds of the memory's pin bandwidth, after a launch of its own.
+double repack_time(const Repack& repack, const Device& device) {
   double bytes = 0;
   for (const RepackedOperand* operand : {&repack.a, &repack.b}) {
     if (operand->repacking != Repacking::none)
       bytes += bytes_of(operand->source) + bytes_of(operand->result);
   }
-  return repack.any() ? 2 + bytes / (device.memory_gbps * 850) : 0;
+  return repack.any() ? 2 + bytes / (device.memory_gbps * 1e3 * 0.67) : 0;
 }
 
-double estimate_us(const PersistentConfig& c, const Problem& p, const Device& device) {
-  const TileSchedule& s = c.schedule;
-  const double tiles = ceil_div(s.whole_tiles, s.workers) + (s.shared_tiles > 0 ? 1 : 0);
-  const double steps =
-      ceil_div(s.whole_tiles, s.workers) * static_cast<double>(ceil_div(s.k_steps, c.cluster.k)) +
-      (s.shared_tiles > 0 ? s.span.value() : 0);
-  const double products = p.types == Types::f32_split ? 6 : 1;
-  const double mma = products *
-                     std::max(c.tile_m * c.tile_n / 32.0, c.tile_m * (64 + c.tile_n) / 64.0 * 1.3) /
-                     1650;
-  const double stage = stages_per_step(p.types) * row_bytes;
-  const double blocks = s.workers * c.cluster.size();
-  const double rows =
-      static_cast<double>(std::min<int64_t>(c.tile_m, c.route.transposed ? p.n : p.m));
-  const double cols =
-      static_cast<double>(std::min<int64_t>(c.tile_n, c.route.transposed ? p.m : p.n));
-  const double load = std::max((rows + cols) * stage / 100e3,
-                               blocks * (rows / c.cluster.n + cols / c.cluster.m) * stage / 5.5e6);
-  const double busy = steps * std::max(mma, load) + tiles * rows * cols / 32768 * 1.5;
-  const double memory = p.bytes() / (device.memory_gbps * 900);
-  double time = 4.3 + std::hypot(busy, memory * 0.3);
-  time = std::max(time, 4 + memory + busy * 0.05);
-  if (c.cluster.size() > 1) time += 0.3;
-  if (c.cluster.k > 1) time += 0.5;
-  if (s.shared_tiles > 0) time += 2 + (s.shared_workers * c.cluster.size()) * rows * cols * 8 / 3e6;
-  return time + estimate_us(c.route.repack, device) + (c.shallow ? 0.1 : 0);
+}  // namespace
+
+double estimate_us(const PersistentConfig& config, const Problem& problem, const Device& device) {
+  return Estimate(config, problem, device).total() + repack_time(config.route.repack, device);
 }
 
 }  // namespace gemm::hopper

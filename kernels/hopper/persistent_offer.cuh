@@ -48,6 +48,8 @@ PersistentParams<Out> make_params(const PersistentConfig& config, const Problem&
   p.stages = config.stages;
   p.epilogue_bytes = config.epilogue_bytes;
   p.transposed = route.transposed;
+  p.repacked = route.repack.any();
+  for (int col = 0; col < config.cluster.n; ++col) p.first_row_ranks |= 1 << col * config.cluster.m;
   return p;
 }
 

@@ -9,8 +9,14 @@
 namespace gemm::hopper {
 namespace {
 
-/// Rows of C in a band of tiles: one wave then covers about a square.
-constexpr int band_elements = 2048;
+/// Rows of tiles in a band. A wave that covers about a square reads the least; but if all of B
+/// stays in L2 anyway, C is written fastest row by row.
+int band_rows(const Storage& b, int tile_m, const Device& device) {
+  constexpr int square_rows = 2048;
+  const bool b_stays =
+      static_cast<size_t>(b.rows * b.cols * size_of(b.element)) <= device.l2_bytes / 8;
+  return b_stays ? 1 : square_rows / tile_m;
+}
 
 Repacking to_k_major(const Storage& storage, bool k_major) {
   return k_major ? align_if_needed(storage) : Repacking::transpose;
@@ -28,12 +34,13 @@ std::vector<Route> tf32_routes(const Problem& p) {
   return found;
 }
 
-int epilogue_bytes(const Problem& p, const Variant& tile, const ClusterShape& cluster) {
+int epilogue_bytes(const Problem& p, const Variant& tile, const ClusterShape& cluster, int splits) {
   if (cluster.k > 1) {
     return round_up(tile.tile_m, cluster.k) * (tile.tile_n + exchange_padding) *
            static_cast<int>(sizeof(float));
   }
-  return size_of(output_element(p.types)) == 2 ? tile.tile_m / 16 * staging_bytes_per_warp : 0;
+  const bool stages_outputs = size_of(output_element(p.types)) == 2 || splits != 1;
+  return stages_outputs ? tile.tile_m / 16 * staging_bytes_per_warp : 0;
 }
 
 /// The most steps that any block takes.
@@ -61,7 +68,7 @@ class Enumeration {
     const int64_t rows = ceil_div(problem_.m, tile_.tile_m);
     const int64_t cols = ceil_div(problem_.n, tile_.tile_n);
     for (const ClusterShape cluster :
-         {ClusterShape{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}}) {
+         {ClusterShape{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}) {
       if (cluster.m <= rows && cluster.n <= cols) add_with_splits(cluster);
     }
     if (tile_.tile_m * tile_.tile_n > max_cluster_split_outputs) return;
@@ -73,7 +80,7 @@ class Enumeration {
     const TileSize size{tile_.tile_m * cluster.m, tile_.tile_n * cluster.n,
                         step_elements(problem_.types)};
     return make_schedule(problem_, size, device_.resident_clusters[cluster.size()], splits,
-                         band_elements / size.m);
+                         band_rows(route_.second().result, size.m, device_));
   }
 
   void add_with_splits(const ClusterShape& cluster) {
@@ -111,7 +118,7 @@ class Enumeration {
                             schedule,
                             0,
                             false,
-                            epilogue_bytes(problem_, tile_, cluster),
+                            epilogue_bytes(problem_, tile_, cluster, splits),
                             0};
     const int stage_bytes = (tile_.tile_m + tile_.tile_n) * row_bytes;
     const int other_bytes = fixed_shared_bytes + config.epilogue_bytes;

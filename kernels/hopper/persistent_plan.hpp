@@ -67,7 +67,4 @@ std::vector<PersistentConfig> persistent_configs(const Problem& problem, const D
 /// The estimated time with a cold L2, in microseconds.
 double estimate_us(const PersistentConfig& config, const Problem& problem, const Device& device);
 
-/// The estimated time of a repacking kernel, or 0 if there is none.
-double estimate_us(const Repack& repack, const Device& device);
-
 }  // namespace gemm::hopper

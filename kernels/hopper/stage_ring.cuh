@@ -22,13 +22,15 @@ class StageRing {
   __device__ StageRing(uint32_t barriers, int stages, int blocks = 1, int first_block = 0)
       : barriers_(barriers), stages_(stages), blocks_(blocks), first_block_(first_block) {}
 
-  /// Called by one thread. A block barrier (with multicast, a cluster barrier) must follow.
-  __device__ void init(int producers, int consumer_warps) const {
+  /// Called by one thread, or by one for each of `parts` parts. A block barrier (with multicast, a
+  /// cluster barrier) must follow.
+  template <int parts = 1>
+  __device__ void init(int producers, int consumer_warps, int part = 0) const {
 #pragma unroll
-    for (int stage = 0; stage < max_stages; ++stage) {
-      if (stage % 4 == 0 && stage >= stages_) break;
-      full(stage).init(producers);
-      empty(stage).init(consumer_warps * blocks_);
+    for (int i = 0; i < max_stages / parts; ++i) {
+      if (i % 4 == 0 && i >= stages_) break;
+      full(part * (max_stages / parts) + i).init(producers);
+      empty(part * (max_stages / parts) + i).init(consumer_warps * blocks_);
     }
     fence_barrier_init();
   }

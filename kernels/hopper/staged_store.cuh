@@ -52,19 +52,15 @@ class StagedStore {
   __device__ void store_rest() {
 #pragma unroll 1
     while (tile_n > chunk_cols && next_ < chunks_) store_next();
+    // Shows the compiler that the registers are free until the next hold().
+#pragma unroll
+    for (uint32_t& pair : held_) pair = 0;
   }
 
   /// Shared memory must outlast the stores that read it.
   __device__ void finish() const { wait_for_store_reads<0>(); }
 
  private:
-  /// Stops the compiler from computing a rare path's addresses ahead of the main loop, where they
-  /// would take the registers that the held outputs need.
-  static __device__ int opaque(int value) {
-    asm volatile("" : "+r"(value));
-    return value;
-  }
-
   static __device__ uint32_t round_pair(float low, float high) {
     uint32_t pair = 0;
     if constexpr (std::is_same_v<Out, __half>) {
@@ -182,7 +178,7 @@ class StagedStore {
   uint32_t buffer_, other_buffer_;
   BoxOrigin at_{};
   int next_ = 0, chunks_ = 0;
-  uint32_t held_[tile_n / 4];
+  uint32_t held_[tile_n / 4] = {};
 };
 
 }  // namespace gemm::hopper

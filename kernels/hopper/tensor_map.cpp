@@ -41,7 +41,7 @@ CUtensorMap make_tensor_map(const Storage& s, const void* data, const Box& box) 
   const auto encode = [&] {
     return encoder()(&map, data_type(s.element, box.round_to_tf32), 3, const_cast<void*>(data),
                      extents.data(), strides.data(), box_extents.data(), steps.data(),
-                     CU_TENSOR_MAP_INTERLEAVE_NONE, box.swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
+                     CU_TENSOR_MAP_INTERLEAVE_NONE, box.swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   };
   CUresult result = encode();

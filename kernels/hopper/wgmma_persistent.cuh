@@ -23,7 +23,8 @@ struct PersistentParams {
   ClusterShape cluster;
   Divisor cluster_size, cluster_rows;
   int stages, epilogue_bytes;
-  bool c_by_tma, transposed;
+  int first_row_ranks;  // the mask of the cluster's blocks in row 0
+  bool c_by_tma, transposed, repacked;
 };
 
 /// A block's place in its cluster, and its share of the cluster's work.
@@ -61,31 +62,60 @@ class BlockQueue {
   WorkQueue queue_;
 };
 
-/// Run by one thread for A (`operand` 0) and one for B.
-template <class Tile, class Loop, int operand, class Out>
+template <class Tile>
+inline constexpr int persistent_threads = (Tile::consumers + 1) * warpgroup_threads;
+
+/// Every thread calls it once: it waits until the ring's barriers, and with multicast those of the
+/// whole cluster, are ready. For a cluster split it also opens reduce_in_cluster's first phase.
+template <class Tile>
+__device__ __forceinline__ void meet(const ClusterShape& cluster) {
+  if (cluster.size() > 1) cluster_arrive_relaxed();
+  if (cluster.m * cluster.n > 1) return cluster_wait();
+  asm volatile("barrier.sync 1, %0;" ::"n"(persistent_threads<Tile>) : "memory");
+}
+
+/// Run by each producer warp. One thread cannot issue loads as fast as a small tile uses them, so
+/// two warps load A and two load B, taking turns. The first tile is located while the consumers
+/// set up the barriers.
+template <class Tile, class Loop, class Out>
 __device__ __forceinline__ void produce(const PersistentParams<Out>& p, StageRing ring,
-                                        uint32_t stages) {
-  const TileLoad& load = p.loads[operand];
+                                        uint32_t stages, int warp) {
+  const bool loads_b = warp % 2 != 0;
+  const TileLoad& load = p.loads[warp % 2];
+  if (elect_one()) prefetch_map(load.map);
   BlockQueue<Tile> queue(p);
   // Ranks run down the cluster's columns. A is shared along a row of blocks, B down a column.
-  int ranks = 0;
-#pragma unroll 1
-  for (int i = 0; i < load.sharers; ++i) {
-    ranks |= 1 << (operand == 0 ? i * p.cluster.m + queue.row : queue.col * p.cluster.m + i);
-  }
-  const Sharing sharing{operand == 0 ? queue.col : queue.row, static_cast<uint16_t>(ranks)};
-  wait_for_previous_kernel();
+  const int ranks = loads_b ? ((1 << p.cluster.m) - 1) << queue.col * p.cluster.m
+                            : p.first_row_ranks << queue.row;
+  const Sharing sharing{loads_b ? queue.row : queue.col, static_cast<uint16_t>(ranks)};
+  const uint32_t target = stages + (loads_b ? Tile::a_bytes : 0);
   Work work{};
   BoxOrigin tile{};
-  while (queue.next(p, work, tile)) {
+  queue.next(p, work, tile);
+  meet<Tile>(p.cluster);
+  if (!elect_one()) return;
+  if (p.repacked) wait_for_previous_kernel();
+  int k_offset = warp / 2;  // from the start of a piece of work to this warp's first turn in it
+  if (k_offset != 0) ring.advance();
+  // Every other tile runs backwards along K, starting with what the last one left in L2.
+  bool backwards = false;
+  do {
+    constexpr int per_step = Loop::stages_per_step;
+    const int count = (work.k_end - work.k_begin) * per_step;
+    int i = k_offset;
 #pragma unroll 1
-    for (int k = work.k_begin * Loop::stages_per_step; k < work.k_end * Loop::stages_per_step;
-         ++k) {
-      load_stage<Tile::stage_bytes>(ring, load, stages + operand * Tile::a_bytes,
-                                    operand == 0 ? tile.row : tile.col, k, tile.batch, sharing);
+    for (; i < count; i += 2) {
+      const int step = backwards ? work.k_end - 1 - i / per_step : work.k_begin + i / per_step;
+      load_stage<Tile::stage_bytes>(ring, load, target, loads_b ? tile.col : tile.row,
+                                    step * per_step + i % per_step, tile.batch, sharing);
+      ring.advance();
     }
-  }
-  if (p.cluster.m * p.cluster.n > 1) ring.drain();
+    k_offset = i - count;
+    backwards = !backwards;
+  } while (queue.next(p, work, tile));
+  // Not sooner: a launch disturbs the start of the kernel that is running.
+  let_next_kernel_start();
+  if (p.cluster.m * p.cluster.n > 1 && k_offset == 0) ring.drain();
 }
 
 /// The epilogue for FP32 outputs, which are too large to hold: nothing is left for later.
@@ -125,7 +155,8 @@ __device__ __forceinline__ void consume(const PersistentParams<Out>& p, StageRin
   constexpr bool overlaps = Tile::n <= Loop::max_held_cols;
   const uint32_t epilogue = stages + p.stages * Tile::stage_bytes;
   const StageOperands operands = stage_operands<Tile>(stages, warp / 4, p.loads[0], p.loads[1]);
-  auto store = make_store<Tile, Loop>(p, epilogue + warp * staging_bytes_per_warp);
+  const uint32_t buffers = epilogue + warp * staging_bytes_per_warp;
+  auto store = make_store<Tile, Loop>(p, buffers);
   BlockQueue<Tile> queue(p);
   Work work{};
   BoxOrigin tile{};
@@ -154,7 +185,7 @@ __device__ __forceinline__ void consume(const PersistentParams<Out>& p, StageRin
                      (queue.row * Tile::m + warp * warp_rows) * pitch + queue.col * Tile::n;
       store_partial<Loop::paired_rows>(
           first, pitch, static_cast<int>(p.transposed ? p.out.n : p.out.m) - own.row,
-          static_cast<int>(p.transposed ? p.out.m : p.out.n) - own.col, sums);
+          static_cast<int>(p.transposed ? p.out.m : p.out.n) - own.col, sums, buffers);
     }
     // Without it, ptxas takes the loop for divergent and leaves the uniform registers unused.
     __syncwarp();
@@ -162,9 +193,6 @@ __device__ __forceinline__ void consume(const PersistentParams<Out>& p, StageRin
   if constexpr (overlaps) store.store_rest();
   store.finish();
 }
-
-template <class Tile>
-inline constexpr int persistent_threads = (Tile::consumers + 1) * warpgroup_threads;
 
 template <class Tile, class Loop, class Out>
 __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
@@ -175,19 +203,10 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
   const int sharers = p.cluster.m * p.cluster.n;
   const StageRing ring(stages + p.stages * Tile::stage_bytes + p.epilogue_bytes, p.stages, sharers,
                        sharers > 1 ? 0 : cluster_rank());
-  if (warp == 0 && elect_one()) prefetch_map(p.loads[0].map);
-  if (warp == 1 && elect_one()) prefetch_map(p.loads[1].map);
-  if (warp == 2 && elect_one()) ring.init(2, Tile::consumers * 4);
-  if (warp == 3 && p.c_by_tma && elect_one()) prefetch_map(p.c_map);
-  let_next_kernel_start();
-  __syncthreads();
-  if (p.cluster_size.value() > 1) cluster_arrive_relaxed();
-  if (sharers > 1) cluster_wait();
 
   if (warp < 4) {
     if constexpr (trades_registers) give_up_registers<40>();
-    if (warp == 0 && elect_one()) produce<Tile, Loop, 0>(p, ring, stages);
-    if (warp == 1 && elect_one()) produce<Tile, Loop, 1>(p, ring, stages);
+    produce<Tile, Loop>(p, ring, stages, warp);
     if (p.cluster.k > 1) {
       __syncwarp();
       cluster_wait();
@@ -195,6 +214,11 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
       cluster_wait();
     }
   } else {
+    if (warp < 8 && elect_one()) ring.init<4>(2, Tile::consumers * 4, warp - 4);
+    __syncwarp();
+    meet<Tile>(p.cluster);
+    if (warp == 4 && p.c_by_tma && elect_one()) prefetch_map(p.c_map);
+    __syncwarp();
     if constexpr (trades_registers) claim_registers<232>();
     consume<Tile, Loop>(p, ring, stages, warp - 4);
   }
