@@ -18,7 +18,7 @@ constexpr int chunk_bytes = 16;
 
 /// One operand's copy. Lengths and pitches are in bytes.
 struct Job {
-  const char* source;
+  const char *source, *source_end;
   char* result;
   int64_t rows, row_bytes;
   int64_t source_pitch, result_pitch, source_stride, result_stride;
@@ -26,37 +26,67 @@ struct Job {
   int patches, width_log2;  // a patch is `1 << width_log2` chunks wide
   int element_bytes;
   Repacking repacking;
-  bool k_major;
+  bool k_major, aligned;
 };
 
 struct Jobs {
   Job first, second;
 };
 
-/// The 16 bytes at `offset` of a row of any alignment, with zeros past its end. Nothing outside
-/// the row is read.
-__device__ __forceinline__ uint4 load_chunk(const char* row, int64_t offset, int64_t row_bytes) {
-  const char* first = row + offset;
-  const auto address = reinterpret_cast<uintptr_t>(first);
-  const auto skew = static_cast<int>(address % 4);
-  if (address % chunk_bytes == 0 && offset + chunk_bytes <= row_bytes) {
-    return __ldg(reinterpret_cast<const uint4*>(first));
+/// The word at a multiple of 4 bytes, whose last bytes may lie at or past `end` and are then not
+/// read.
+__device__ __forceinline__ uint32_t load_last_word(const char* word, const char* end) {
+  uint32_t value = 0;
+  for (int i = 0; i < 3 && word + i < end; ++i)
+    value |= uint32_t{static_cast<uint8_t>(word[i])} << 8 * i;
+  return value;
+}
+
+/// For each pass, the 16 bytes at `offset` of a row of any alignment. Rows past the matrix and
+/// whole words past a row's end read as zeros. All loads are issued before any is used.
+__device__ __forceinline__ void load_chunks(const Job& job, const char* source, int64_t first_row,
+                                            int pass_rows, int64_t offset,
+                                            uint4 (&chunks)[passes]) {
+  const auto exists = [&](int pass) { return first_row + pass * pass_rows < job.rows; };
+  const auto first_byte = [&](int pass) {
+    return source + (first_row + pass * pass_rows) * job.source_pitch + offset;
+  };
+  const auto length = static_cast<int>(min(job.row_bytes - offset, int64_t{chunk_bytes}));
+  if (length <= 0) return;
+  if (job.aligned && length == chunk_bytes) {
+#pragma unroll
+    for (int pass = 0; pass < passes; ++pass) {
+      if (exists(pass)) chunks[pass] = __ldg(reinterpret_cast<const uint4*>(first_byte(pass)));
+    }
+    return;
   }
-  uint32_t words[5] = {};
-  if (offset >= skew && offset - skew + 20 <= row_bytes) {
+  const auto skew = [&](int pass) {
+    return static_cast<int>(reinterpret_cast<uintptr_t>(first_byte(pass)) % 4);
+  };
+  uint32_t words[passes][5] = {};
 #pragma unroll
-    for (int i = 0; i < 5; ++i)
-      words[i] = __ldg(reinterpret_cast<const uint32_t*>(first - skew) + i);
+  for (int pass = 0; pass < passes; ++pass) {
+    const char* first = first_byte(pass) - skew(pass);
+    const auto readable =
+        static_cast<int>(min(job.source_end - first - 3, int64_t{length + skew(pass)}));
 #pragma unroll
-    for (int i = 0; i < 4; ++i) words[i] = __funnelshift_r(words[i], words[i + 1], skew * 8);
-  } else if (offset < row_bytes) {
-#pragma unroll
-    for (int i = 0; i < chunk_bytes; ++i) {
-      if (offset + i < row_bytes)
-        words[i / 4] |= uint32_t{static_cast<uint8_t>(first[i])} << i % 4 * 8;
+    for (int i = 0; i < 5; ++i) {
+      if (exists(pass) && 4 * i < readable)
+        words[pass][i] = __ldg(reinterpret_cast<const uint32_t*>(first) + i);
     }
   }
-  return {words[0], words[1], words[2], words[3]};
+#pragma unroll
+  for (int pass = 0; pass < passes; ++pass) {
+    uint32_t* w = words[pass];
+    const char* first = first_byte(pass) - skew(pass);
+    if (const int64_t left = job.source_end - first; exists(pass) && left < 20 && left % 4 != 0) {
+      const uint32_t last = load_last_word(first + left / 4 * 4, job.source_end);
+#pragma unroll
+      for (int i = 0; i < 5; ++i) w[i] = i == left / 4 ? last : w[i];
+    }
+    const auto shifted = [&](int i) { return __funnelshift_r(w[i], w[i + 1], 8 * skew(pass)); };
+    chunks[pass] = {shifted(0), shifted(1), shifted(2), shifted(3)};
+  }
 }
 
 /// value = high + middle + low, exactly unless the low parts underflow. An infinity goes into the
@@ -125,7 +155,7 @@ __device__ __forceinline__ void store_transposed(const Job& job, const Patch& pa
   }
 }
 
-__global__ void __launch_bounds__(threads) repack_operands(const __grid_constant__ Jobs jobs) {
+__global__ void __launch_bounds__(threads, 4) repack_operands(const __grid_constant__ Jobs jobs) {
   __shared__ Patch patch;
   let_next_kernel_start();
   int index = static_cast<int>(blockIdx.x);
@@ -145,12 +175,7 @@ __global__ void __launch_bounds__(threads) repack_operands(const __grid_constant
   char* result = job.result + matrix * job.result_stride;
 
   uint4 chunks[passes] = {};
-#pragma unroll
-  for (int pass = 0; pass < passes; ++pass) {
-    const int64_t row = first_row + pass * pass_rows + own_row;
-    if (row < job.rows)
-      chunks[pass] = load_chunk(source + row * job.source_pitch, offset, job.row_bytes);
-  }
+  load_chunks(job, source, first_row + own_row, pass_rows, offset, chunks);
 #pragma unroll
   for (int pass = 0; pass < passes; ++pass) {
     const int64_t row = first_row + pass * pass_rows + own_row;
@@ -179,6 +204,8 @@ Job make_job(const RepackedOperand& operand, const void* given, void* workspace)
   job.source = static_cast<const char*>(given);
   job.result = static_cast<char*>(workspace) + operand.offset;
   job.element_bytes = size_of(from.element);
+  job.source_end = job.source + from.span() * job.element_bytes;
+  job.aligned = from.rows_aligned(chunk_bytes);
   job.rows = from.rows;
   job.row_bytes = from.cols * job.element_bytes;
   job.source_pitch = from.ld * job.element_bytes;

@@ -13,31 +13,31 @@ namespace {
 /// In microseconds. Fitted to `gemm_tune --log` over random shapes, by least squares on the
 /// logarithm of the time; docs/tuning.md has the method.
 struct Costs {
-  double start = 5.2;
-  double start_per_cluster_block = 0.0248;
-  double product_per_output = 1.79e-5;  // one stage's wgmma
-  double operand_row = 7.84e-4;         // wgmma reading it from shared memory
-  double lone_step = 0.0406;            // one warpgroup has nobody to hide its waits
-  double request = 1.08e-4;             // a block asking for one line
-  double delivery = 1.66e-4;            // a block receiving one line
-  double l2_request = 5.20e-6;          // L2 serving one line
-  double load_latency = 0.361;          // shared among the stages in flight
-  double first_step_share = 8.6;        // of a step's loading, before the first product
-  double memory_efficiency = 0.855;
-  double written_byte_share = 0.966;  // the rest is still in L2 at the end
-  double reread_share = 0.149;        // of the operand bytes that later waves need again
-  double tile_change = 0.319;
-  double tile_change_per_byte = 1.18e-5;
-  double last_store_per_byte = 8.89e-6;
-  double last_store_per_gpu_byte = 1.09e-7;
-  double unaligned_store_factor = 3.78;
-  double cluster_split = 0.543;
-  double cluster_split_per_output = 2.60e-4;
-  double split = 2.49;
-  double split_per_gpu_byte = 3.44e-7;
-  double unshared_line = 2.47e-6;  // stream-K's blocks are at different K and share little
-  double step_sharpness = 1.96;
-  double overlap_sharpness = 4.64;
+  double start = 4.76;
+  double start_per_cluster_block = 0.0771;
+  double product_per_output = 1.82e-5;  // one stage's wgmma
+  double operand_row = 7.97e-4;         // wgmma reading it from shared memory
+  double lone_step = 0.0353;            // one warpgroup has nobody to hide its waits
+  double request = 1.05e-4;             // a block asking for one line
+  double delivery = 3.65e-4;            // a block receiving one line
+  double l2_request = 7.46e-6;          // L2 serving one line
+  double load_latency = 0.685;          // shared among the stages in flight
+  double first_step_share = 5.3;        // of a step's loading, before the first product
+  double memory_efficiency = 0.919;
+  double written_byte_share = 0.975;  // the rest is still in L2 at the end
+  double reread_share = 0.154;        // of the operand bytes that later waves need again
+  double tile_change = 0.336;
+  double tile_change_per_byte = 1.50e-5;
+  double last_store_per_byte = 4.52e-6;
+  double last_store_per_gpu_byte = 1.40e-7;
+  double unaligned_store_factor = 3.59;
+  double cluster_split = 0.2;
+  double cluster_split_per_output = 2.97e-4;
+  double split = 1.56;
+  double split_per_gpu_byte = 2.58e-7;
+  double unshared_line = 2.25e-6;  // stream-K's blocks are at different K and share little
+  double step_sharpness = 3.79;
+  double overlap_sharpness = 4.3;
 };
 
 constexpr Costs costs;

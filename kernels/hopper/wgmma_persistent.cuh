@@ -113,8 +113,7 @@ __device__ __forceinline__ void produce(const PersistentParams<Out>& p, StageRin
     k_offset = i - count;
     backwards = !backwards;
   } while (queue.next(p, work, tile));
-  // Not sooner: a launch disturbs the start of the kernel that is running.
-  let_next_kernel_start();
+
   if (p.cluster.m * p.cluster.n > 1 && k_offset == 0) ring.drain();
 }
 
