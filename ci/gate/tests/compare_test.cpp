@@ -181,6 +181,20 @@ TEST_F(Compare, JudgesPairsWithoutABaseline) {
   EXPECT_TRUE(gate("compare --paired run.json").is(2, "--against"));
 }
 
+TEST_F(Compare, SharedGpuIsTooNoisyForPairsOnlyWhenTheyScatter) {
+  const auto shared = [&](const std::vector<std::string>& ratios) {
+    std::vector<Timed> rows;
+    rows.reserve(ratios.size());
+    for (const std::string& ratio : ratios) {
+      rows.push_back({"a", {200}, 0, R"("other_processes": 1, "against_ratio": )" + ratio});
+    }
+    write("run.json", results_json(rows));
+    return gate("compare --paired run.json");
+  };
+  EXPECT_TRUE(shared({"1.069", "1.07", "1.071"}).is(1, "shared with 1 other process"));
+  EXPECT_TRUE(shared({"0.9", "1.07", "1.3"}).is(3, "shared with 1 other process"));
+}
+
 TEST_F(Compare, BadUsageIsExitTwo) {
   EXPECT_TRUE(gate("").is(2, "Examples:"));
   EXPECT_TRUE(gate("--help").is(0, "Examples:"));
