@@ -29,6 +29,17 @@ __device__ __forceinline__ void copy_async(uint32_t target, const void* source, 
   }
 }
 
+/// Like copy_async<16>, but through L1, which merges the requests for a line that many threads or
+/// blocks of an SM read.
+__device__ __forceinline__ void copy_async_cached(uint32_t target, const void* source,
+                                                  bool exists) {
+  asm volatile(
+      "{ .reg .pred absent; setp.eq.u32 absent, %2, 0;\n"
+      "  cp.async.ca.shared.global.L2::128B [%0], [%1], 16, absent; }" ::"r"(target),
+      "l"(source), "r"(static_cast<uint32_t>(exists))
+      : "memory");
+}
+
 /// Closes a group of the copies that this thread has started since the last one; it may be empty.
 __device__ __forceinline__ void commit_copies() {
   asm volatile("cp.async.commit_group;" ::: "memory");

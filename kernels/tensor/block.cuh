@@ -25,10 +25,11 @@ struct MmaArgs {
   Index m, n, k, lda, ldb, ldc;
   int64_t stride_a, stride_b, stride_c;
   float alpha, beta;
-  bool a_aligned, b_aligned;  // whether every row starts at a multiple of 16 bytes
-  bool c_vectors;             // whether C's rows also end at one
+  Access a_access, b_access;
+  bool c_vectors;  // holds_vectors() of C
 
-  static MmaArgs make(const Problem& p, const Operands& o) {
+  static MmaArgs make(const Problem& p, const Operands& o, bool cache_a = false,
+                      bool cache_b = false) {
     const auto index = [](int64_t size) { return static_cast<Index>(size); };
     return {static_cast<const In*>(o.a),
             static_cast<const In*>(o.b),
@@ -44,8 +45,8 @@ struct MmaArgs {
             p.stride_c,
             o.alpha,
             o.beta,
-            p.a().rows_aligned(16),
-            p.b().rows_aligned(16),
+            {p.a().rows_aligned(16), cache_a},
+            {p.b().rows_aligned(16), cache_b},
             holds_vectors(p.c())};
   }
 };
@@ -90,9 +91,9 @@ class OperandLoader {
 
   __device__ __forceinline__ OperandLoader(const MmaArgs<types, Index>& args,
                                            const BlockWork<Index>& work)
-      : a_(args.a + work.batch * args.stride_a, args.lda, args.a_aligned, work.row,
+      : a_(args.a + work.batch * args.stride_a, args.lda, args.a_access, work.row,
            existing(args.m, work.row, Tile::m), work.first_k),
-        b_(args.b + work.batch * args.stride_b, args.ldb, args.b_aligned, work.col,
+        b_(args.b + work.batch * args.stride_b, args.ldb, args.b_access, work.col,
            existing(args.n, work.col, Tile::n), work.first_k) {}
 
   /// Loads the next step, when `k_left` values of K remain.

@@ -15,6 +15,11 @@ bool fits(const Problem& p, Fit fit) {
          (holds_vectors(p.a()) && holds_vectors(p.b()) && holds_vectors(p.c()));
 }
 
+/// Requests that bypass L1 queue up at the few lines of a small operand that many blocks read.
+bool is_worth_caching(const Storage& /*operand*/, int64_t readers, int64_t depth) {
+  return readers >= 8 && depth <= 128;
+}
+
 /// Adds the choice, unless the device has too little shared memory for it.
 template <class Kind>
 void add(std::vector<Kind>& choices, Kind choice, const std::string& suffix, const Problem& p,
@@ -46,6 +51,8 @@ std::vector<ClusterChoice> cluster_choices(const Problem& p, const Device& devic
     ClusterChoice choice;
     choice.splits = splits;  // A cluster's last blocks may have nothing to add.
     choice.split_depth = ceil_div(steps, splits) * k;
+    choice.cache_a = is_worth_caching(p.a(), ceil_div(p.n, tile.n), choice.split_depth);
+    choice.cache_b = is_worth_caching(p.b(), ceil_div(p.m, tile.m), choice.split_depth);
     choice.shared_bytes =
         tile.shared_bytes(choice.split_depth / k) + (splits > 1 ? tile.inbox_bytes() : 0);
     add(choices, std::move(choice),

@@ -21,8 +21,9 @@ struct Choice {
 
 /// For mma_small, which splits K over a cluster.
 struct ClusterChoice : Choice {
-  int splits = 1;           // blocks that share a tile's K
-  int64_t split_depth = 0;  // values of K for each of them, in whole steps
+  int splits = 1;                         // blocks that share a tile's K
+  int64_t split_depth = 0;                // values of K for each of them, in whole steps
+  bool cache_a = false, cache_b = false;  // whether the operand passes through L1
 };
 
 /// For mma_pipelined, which splits the K of its last wave through the workspace.

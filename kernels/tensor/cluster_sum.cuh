@@ -26,9 +26,7 @@ class ClusterSum {
     if (threadIdx.x == 0) {
       asm volatile(
           "mbarrier.init.shared::cta.b64 [%0], 1;\n"
-          "mbarrier.arrive.expect_tx.relaxed.cta.shared::cta.b64 _, [%0], %1;\n"
-          "fence.mbarrier_init.release.cluster;" ::"r"(barrier()),
-          "n"(sums_bytes)
+          "fence.mbarrier_init.release.cluster;" ::"r"(barrier())
           : "memory");
     }
     __syncwarp();
@@ -38,6 +36,8 @@ class ClusterSum {
   /// Exchanges the block's planes of sums with the others, and updates its band of C.
   template <class Out>
   __device__ __forceinline__ void write(TileWriter<Tile, Out>& band, const float* planes) const {
+    if (threadIdx.x == 0) expect_sums();
+    __syncwarp();
     asm volatile("barrier.cluster.wait.aligned;" ::: "memory");
     send(planes);
     wait_for_inbox();
@@ -78,6 +78,14 @@ class ClusterSum {
           "r"(barrier()), "r"(row >> band_log2_), "f"(run.x), "f"(run.y), "f"(run.z), "f"(run.w)
           : "memory");
     }
+  }
+
+  /// Sums may arrive before this: the barrier cannot complete without this arrival.
+  __device__ __forceinline__ void expect_sums() const {
+    asm volatile(
+        "mbarrier.arrive.expect_tx.relaxed.cta.shared::cta.b64 _, [%0], %1;" ::"r"(barrier()),
+        "n"(sums_bytes)
+        : "memory");
   }
 
   /// Also keeps the block alive for as long as others write to it.

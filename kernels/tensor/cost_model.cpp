@@ -12,8 +12,8 @@ namespace gemm::tensor {
 namespace {
 
 constexpr double fixed_us = 3.63;
-constexpr double ramp_us = 0.0894;  // for each doubling of the SMs in use
-constexpr double overlap = 2.32;  // the limits combine as a norm of this order
+constexpr double ramp_us = 0.0894;     // for each doubling of the SMs in use
+constexpr double overlap = 2.32;       // the limits combine as a norm of this order
 constexpr double read_factor = 0.914;  // times what the memory's pins need
 constexpr double write_factor = 1.27;
 constexpr double per_l2_line = 1.71;

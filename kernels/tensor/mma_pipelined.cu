@@ -15,7 +15,6 @@ template <Types types, class Tile, bool trans_a, bool trans_b>
 __global__ void __launch_bounds__(Tile::threads, 1)
     mma_pipelined(MmaArgs<types, int64_t> args, TileSchedule schedule, float* partials) {
   using Out = typename Elements<types>::Out;
-  let_next_kernel_start();
   WorkQueue queue(schedule, static_cast<int>(blockIdx.x));
   for (Work part{}; queue.next(schedule, part);) {
     const TilePlace place = schedule.locate(part.tile);
@@ -35,6 +34,7 @@ __global__ void __launch_bounds__(Tile::threads, 1)
     }
     __syncthreads();  // The next tile's operands will replace these sums.
   }
+  let_next_kernel_start();
 }
 
 template <Types types>

@@ -63,7 +63,8 @@ Plan make_plan(const Problem& p, const TileShape& tile, const ClusterChoice& cho
   const ClusterSplit split{__builtin_ctz(choice.splits), static_cast<int>(choice.split_depth),
                            choice.shared_bytes - tile.inbox_bytes()};
   return {[=](const Operands& operands, const Queue& queue) {
-            launch(function, shape, queue.stream, split, MmaArgs<types, int>::make(p, operands));
+            launch(function, shape, queue.stream, split,
+                   MmaArgs<types, int>::make(p, operands, choice.cache_a, choice.cache_b));
           },
           prepare_launch(function, shape)};
 }

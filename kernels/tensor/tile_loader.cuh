@@ -10,7 +10,13 @@
 
 namespace gemm::tensor {
 
-enum class Copy { through_registers, async };
+enum class Copy { through_registers, async, async_cached };
+
+/// What the host knows about how an operand may best be read.
+struct Access {
+  bool aligned;  // every row starts at a multiple of 16 bytes
+  bool cached;   // worth passing through L1; heeded by tiles of Fit::vectors
+};
 
 __device__ __forceinline__ void store_chunk(uint32_t target, const uint4& chunk) {
   asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"r"(target), "r"(chunk.x), "r"(chunk.y),
@@ -48,9 +54,12 @@ template <class In, class Layout, class Tile, class Index>
 class TileLoader {
  public:
   /// The block's share starts at row `first` of A, or column of B, and `width` of them exist.
-  __device__ __forceinline__ TileLoader(const In* matrix, Index ld, bool aligned, Index first,
+  __device__ __forceinline__ TileLoader(const In* matrix, Index ld, Access access, Index first,
                                         int width, Index first_k)
-      : ld_(ld), width_(width), aligned_(aligned && sizeof(In) == Layout::element_bytes) {
+      : ld_(ld),
+        width_(width),
+        aligned_(access.aligned && sizeof(In) == Layout::element_bytes),
+        cached_(access.cached) {
     const Index first_row = Layout::k_major ? first : first_k;
     const Index first_col = Layout::k_major ? first_k : first;
     source_ = matrix + (int64_t{first_row + row()} * ld + (first_col + col()));
@@ -63,7 +72,9 @@ class TileLoader {
     const int rows = (Layout::k_major ? width_ : depth) - row();
     const int cols = (Layout::k_major ? depth : width_) - col();
     const bool whole_or_absent = cols <= 0 || cols >= Layout::chunk_elements;
-    if (Tile::fit == Fit::vectors || (aligned_ && whole_or_absent)) {
+    if (copy == Copy::async && Tile::fit == Fit::vectors && cached_) {
+      copy_chunks<Copy::async_cached>(tile, cols > 0 ? rows : 0);
+    } else if (Tile::fit == Fit::vectors || (aligned_ && whole_or_absent)) {
       copy_chunks<copy>(tile, cols > 0 ? rows : 0);
     } else {
       copy_elements(tile, rows, cols);
@@ -96,6 +107,8 @@ class TileLoader {
       const bool exists = pass * pass_rows < rows;
       if constexpr (copy == Copy::async) {
         copy_async<16>(tile + offset(pass), source, exists);
+      } else if constexpr (copy == Copy::async_cached) {
+        copy_async_cached(tile + offset(pass), source, exists);
       } else {
         chunks[pass] = exists ? *reinterpret_cast<const uint4*>(source) : uint4{};
       }
@@ -137,7 +150,7 @@ class TileLoader {
   const In* source_;
   Index ld_;
   int width_;
-  bool aligned_;
+  bool aligned_, cached_;
 };
 
 }  // namespace gemm::tensor
