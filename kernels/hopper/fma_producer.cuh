@@ -1,5 +1,6 @@
-// The warpgroup that fills the stages. TMA cannot transpose, so a tile whose k is contiguous is
-// transposed where it landed, at two instructions for each 128 floats.
+// The warps that fill the stages: one starts the TMA loads, and a warpgroup transposes a tile whose
+// k is contiguous where it landed, at two instructions for each 128 floats. They only get the issue
+// slots in which the FMA warps stall, so neither can afford the other's work as well.
 #pragma once
 
 #include "hopper/fma_ring.cuh"
@@ -16,7 +17,8 @@ struct OperandMaps {
 
 /// One operand's tile of a stage.
 template <class Layout>
-struct TmaTile {
+class TmaTile {
+ public:
   /// TMA cannot pad either, so a panel's box takes one run more than is used.
   static Box box(bool k_contiguous) {
     if (k_contiguous) return {Layout::depth, Layout::extent, CU_TENSOR_MAP_SWIZZLE_NONE};
@@ -38,23 +40,23 @@ struct TmaTile {
     }
   }
 
-  /// Four lanes transpose a 4 x 4 patch: ldmatrix deals each of its rows out to them, which leaves
-  /// each lane holding one of its columns.
-  __device__ __forceinline__ static void transpose(uint32_t tile, unsigned thread) {
+  /// Works out a thread's part in transposing the first stage's `tile`.
+  __device__ __forceinline__ TmaTile(uint32_t tile, unsigned thread) {
     using simt::run;
-    constexpr int row_patches = Layout::depth / run;
-    constexpr int pass_rows = warpgroup_threads / row_patches;
-    static_assert(pass_rows % run == 0 && Layout::panel % pass_rows == 0,
-                  "a tile's patches must split evenly among a warpgroup");
     // Lane 8 * i + p gives the address of row i of its warp's p-th patch.
     const unsigned given = thread / warp_threads * 8 + thread % 8, held = thread / run;
-    const unsigned given_row = given / row_patches * run + thread % warp_threads / 8;
-    const uint32_t source =
-        tile + (given_row * Layout::depth + given % row_patches * run) * sizeof(float);
-    const uint32_t target =
-        tile + Layout::offset(held % row_patches * run + thread % run, held / row_patches * run) *
-                   sizeof(float);
+    const unsigned row = given / row_patches * run + thread % warp_threads / 8;
+    const int to =
+        Layout::offset(held % row_patches * run + thread % run, held / row_patches * run);
+    source_ =
+        simt::pinned(tile + (row * Layout::depth + given % row_patches * run) * sizeof(float));
+    target_ = simt::pinned(tile + to * sizeof(float));
+  }
 
+  /// Four lanes transpose a 4 x 4 patch: ldmatrix deals each of its rows out to them, which leaves
+  /// each lane holding one of its columns.
+  __device__ __forceinline__ void transpose(int stage_offset) const {
+    const uint32_t source = source_ + stage_offset, target = target_ + stage_offset;
     uint4 columns[Layout::extent / pass_rows];
 #pragma unroll
     for (int row = 0; row < Layout::extent; row += pass_rows) {
@@ -71,73 +73,71 @@ struct TmaTile {
           target + Layout::offset(0, row) * int{sizeof(float)})) = columns[row / pass_rows];
     }
   }
-};
-
-template <class Tile, class Ring>
-class Producer {
- public:
-  __device__ Producer(const simt::ScheduledArgs& args, const OperandMaps& maps, uint32_t buffers,
-                      Ring ring)
-      : args_(args), maps_(maps), buffers_(buffers), loading_(ring), finishing_(ring) {}
-
-  /// Called by the whole warpgroup; `warp` counts within it.
-  __device__ __forceinline__ void run(int warp, unsigned thread) {
-    WorkQueue queue(args_.schedule, static_cast<int>(blockIdx.x));
-    int started = 0;  // counts no further than the ring is long
-    for (Work work{}; queue.next(args_.schedule, work);) {
-      const TilePlace place = args_.schedule.locate(work.tile);
-#pragma unroll 1
-      for (int step = work.k_begin; step < work.k_end; ++step, loading_.advance()) {
-        if (started >= in_flight) finish_stage(thread);
-        if (started == Ring::stages) {
-          Ring::wait_until_released(loading_.stage());
-        } else {
-          ++started;
-        }
-        // The warps take turns, so that each scheduler loses the same few slots.
-        if (step % (warpgroup_threads / warp_threads) == warp && elect_one()) load(place, step);
-      }
-    }
-#pragma unroll 1
-    for (int i = 0; i < min(started, in_flight); ++i) finish_stage(thread);
-    let_next_kernel_start();
-#pragma unroll 1
-    for (int stage = 0; stage < started; ++stage) Ring::wait_until_released(stage);
-  }
 
  private:
-  using Stage = simt::Stage<Tile>;
-  using A = TmaTile<typename Stage::A>;
-  using B = TmaTile<typename Stage::B>;
-  static constexpr int in_flight = std::max(2, Ring::stages - 2);
-  static_assert(in_flight < Ring::stages, "a tile must leave room for three stages");
+  static constexpr int row_patches = Layout::depth / simt::run;
+  static constexpr int pass_rows = warpgroup_threads / row_patches;
+  static_assert(pass_rows % simt::run == 0 && Layout::panel % pass_rows == 0,
+                "a tile's patches must split evenly among a warpgroup");
 
-  __device__ __forceinline__ void load(const TilePlace& place, int step) const {
-    const uint32_t tile = buffers_ + loading_.stage() * Stage::bytes;
-    const Barrier landed = loading_.landed();
-    // Without this, TMA can overtake reads of the stage that are still queued.
-    fence_async_proxy();
-    landed.arrive_expecting(A::bytes(args_.a.k_contiguous()) + B::bytes(args_.b.k_contiguous()));
-    A::load(tile, maps_.a, args_.a.k_contiguous(), place.row * Tile::m, step * Tile::k,
-            args_.stride_a == 0 ? 0 : place.batch, landed);
-    B::load(tile + Stage::b_bytes_in, maps_.b, args_.b.k_contiguous(), place.col * Tile::n,
-            step * Tile::k, args_.stride_b == 0 ? 0 : place.batch, landed);
-  }
-
-  __device__ __forceinline__ void finish_stage(unsigned thread) {
-    const uint32_t tile = buffers_ + finishing_.stage() * Stage::bytes;
-    finishing_.landed().wait(finishing_.parity());
-    if (args_.a.k_contiguous()) A::transpose(tile, thread);
-    if (args_.b.k_contiguous()) B::transpose(tile + Stage::b_bytes_in, thread);
-    __syncwarp();
-    if (elect_one()) finishing_.ready().arrive();
-    finishing_.advance();
-  }
-
-  const simt::ScheduledArgs& args_;
-  const OperandMaps& maps_;
-  uint32_t buffers_;
-  Ring loading_, finishing_;
+  uint32_t source_, target_;
 };
+
+template <class Tile>
+using TmaTileA = TmaTile<typename simt::Stage<Tile>::A>;
+template <class Tile>
+using TmaTileB = TmaTile<typename simt::Stage<Tile>::B>;
+
+/// For one whole warp.
+template <class Tile, class Ring>
+__device__ __forceinline__ void load_stages(const simt::ScheduledArgs& args,
+                                            const OperandMaps& maps, uint32_t buffers, Ring ring) {
+  using Stage = simt::Stage<Tile>;
+  const bool turn_a = args.a.k_contiguous(), turn_b = args.b.k_contiguous();
+  const int bytes = TmaTileA<Tile>::bytes(turn_a) + TmaTileB<Tile>::bytes(turn_b);
+  Pace<Ring, Ring::stages> pace(ring);
+  WorkQueue queue(args.schedule, static_cast<int>(blockIdx.x));
+  for (Work work{}; queue.next(args.schedule, work);) {
+    const TilePlace place = args.schedule.locate(work.tile);
+#pragma unroll 1
+    for (int step = work.k_begin; step < work.k_end; ++step, ring.advance()) {
+      pace.step();
+      if (elect_one()) {
+        const uint32_t tile = buffers + ring.stage() * Stage::bytes;
+        // Without this, TMA can overtake reads of the stage that are still queued.
+        fence_async_proxy();
+        ring.landed().arrive_expecting(bytes);
+        TmaTileA<Tile>::load(tile, maps.a, turn_a, place.row * Tile::m, step * Tile::k,
+                             args.stride_a == 0 ? 0 : place.batch, ring.landed());
+        TmaTileB<Tile>::load(tile + Stage::b_bytes_in, maps.b, turn_b, place.col * Tile::n,
+                             step * Tile::k, args.stride_b == 0 ? 0 : place.batch, ring.landed());
+      }
+      __syncwarp();
+    }
+  }
+  pace.finish();
+}
+
+/// For a whole warpgroup. It keeps behind the loads, so that it seldom has to poll for one.
+template <class Tile, class Ring>
+__device__ __forceinline__ void transpose_stages(const simt::ScheduledArgs& args, uint32_t buffers,
+                                                 Ring ring, unsigned thread) {
+  using Stage = simt::Stage<Tile>;
+  Pace<Ring, (Ring::stages > 3 ? 3 : 2)> pace(ring);
+  const TmaTileA<Tile> a(buffers, thread);
+  const TmaTileB<Tile> b(buffers + Stage::b_bytes_in, thread);
+  WorkQueue queue(args.schedule, static_cast<int>(blockIdx.x));
+  for (Work work{}; queue.next(args.schedule, work);) {
+#pragma unroll 1
+    for (int step = work.k_begin; step < work.k_end; ++step, ring.advance()) {
+      pace.step();
+      ring.landed().wait(ring.parity());
+      if (args.a.k_contiguous()) a.transpose(ring.stage() * Stage::bytes);
+      if (args.b.k_contiguous()) b.transpose(ring.stage() * Stage::bytes);
+      ring.ready().arrive();
+    }
+  }
+  pace.finish();
+}
 
 }  // namespace gemm::hopper

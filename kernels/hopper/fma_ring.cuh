@@ -8,6 +8,8 @@
 namespace gemm::hopper {
 
 inline constexpr int fma_threads = 2 * warpgroup_threads;
+/// The rest of the warpgroup whose last warp starts the loads.
+inline constexpr int writer_threads = warpgroup_threads - warp_threads;
 
 /// Barrier 0 is __syncthreads.
 enum BarrierName : int { tile_staged = 1, stage_read_for_transposing, first_stage_free };
@@ -36,7 +38,7 @@ class FmaRing {
 #pragma unroll
     for (FmaRing place = *this; place.parity_ == 0; place.advance()) {
       place.landed().init(1);
-      place.ready().init(warpgroup_threads / warp_threads);
+      place.ready().init(warpgroup_threads);
     }
     fence_barrier_init();
   }
@@ -50,21 +52,47 @@ class FmaRing {
   }
 
   __device__ Barrier landed() const { return {barriers_ + stage_ * Barrier::bytes}; }
-  /// Each producer warp arrives here once the stage is fit to be multiplied.
+  /// Each transposing thread arrives here once the stage is fit to be multiplied.
   __device__ Barrier ready() const { return {landed().offset + stages * Barrier::bytes}; }
 
   /// Every FMA thread releases each stage, and every producer waits for that exactly once.
   __device__ void release() const { arrive_at<meeting>(first_stage_free + stage_); }
-  __device__ static void wait_until_released(int stage) {
-    wait_at<meeting>(first_stage_free + stage);
-  }
+  __device__ void wait_until_released() const { wait_at<meeting>(first_stage_free + stage_); }
 
  private:
-  static constexpr int meeting = fma_threads + warpgroup_threads;
+  static constexpr int meeting = fma_threads + warpgroup_threads + warp_threads;
 
   uint32_t barriers_;
   int stage_ = 0;
   uint32_t parity_ = 0;
+};
+
+/// Keeps a producer at most `lead` stages ahead of the FMA warps.
+template <class Ring, int lead>
+class Pace {
+ public:
+  __device__ explicit Pace(Ring ring) : oldest_(ring) {}
+
+  __device__ __forceinline__ void step() {
+    if (ahead_ == lead) return pass_oldest();
+    ++ahead_;
+  }
+
+  __device__ __forceinline__ void finish() {
+#pragma unroll 1
+    for (; ahead_ > 0; --ahead_) pass_oldest();
+  }
+
+ private:
+  static_assert(lead <= Ring::stages, "a producer cannot lead by more than the ring holds");
+
+  __device__ __forceinline__ void pass_oldest() {
+    oldest_.wait_until_released();
+    oldest_.advance();
+  }
+
+  Ring oldest_;
+  int ahead_ = 0;
 };
 
 }  // namespace gemm::hopper

@@ -20,7 +20,7 @@ struct Config {
 template <class Tile, int V>
 Config config(double fma_share) {
   using Stage = simt::Stage<Tile>;
-  return {Tile::name() + "_v" + std::to_string(V),
+  return {Tile::name(),
           fma_specialized<Tile, V>,
           FmaMemory<Tile>::bytes,
           TmaTile<typename Stage::A>::box,
@@ -31,14 +31,14 @@ Config config(double fma_share) {
 const std::vector<Config>& configs() {
   using Big = WarpTile<128, 256, 16, 64, 64, 16, 8>;
   static const std::vector<Config> all = {
-      config<Big, 1016>(.83),
-      config<Big, 1008>(.82),
-      config<WarpTile<128, 128, 16, 32, 64, 8, 8>, 16>(.80),
-      config<WarpTile<128, 64, 32, 64, 32, 8, 8, 2>, 1016>(.79),
-      config<WarpTile<64, 64, 64, 32, 64, 8, 8, 4>, 1016>(.78),
-      config<WarpTile<32, 64, 64, 32, 64, 8, 8, 8>, 1008>(.72),
-      config<WarpTile<16, 64, 64, 16, 64, 4, 8, 8>, 8>(.6),
-      config<WarpTile<16, 32, 128, 16, 32, 4, 4, 8>, 16>(.45),
+      config<Big, 1008>(.83),
+      config<WarpTile<128, 128, 32, 32, 64, 8, 8>, 16>(.79),
+      config<WarpTile<128, 64, 32, 64, 32, 8, 8, 2>, 16>(.77),
+      config<WarpTile<64, 64, 64, 32, 64, 8, 8, 4>, 16>(.75),
+      config<WarpTile<32, 64, 64, 32, 64, 8, 8, 8>, 8>(.65),
+      config<WarpTile<16, 64, 64, 16, 64, 4, 8, 8>, 8>(.45),
+      config<WarpTile<64, 32, 64, 64, 32, 8, 8, 8>, 8>(.62),
+      config<WarpTile<16, 32, 128, 16, 32, 4, 4, 8>, 16>(.4),
   };
   return all;
 }
@@ -72,6 +72,11 @@ Plan plan(const Config& config, const Problem& problem, const Repack& repack,
   return {enqueue, prepare_launch(config.function, shape)};
 }
 
+double repack_us(const Repack& repack, const Device& device) {
+  constexpr double round_trip_us = 3;  // unlike a reduction, it starts on cold memory
+  return round_trip_us + simt::pass_us(2 * repack.workspace_bytes, device);
+}
+
 Offer offer(const Problem& problem, const Device& device) {
   const Repack repack = plan_repack(problem, repacking_for(problem.a(), !problem.trans_a),
                                     repacking_for(problem.b(), problem.trans_b));
@@ -87,7 +92,7 @@ Offer offer(const Problem& problem, const Device& device) {
   }
   for (Candidate& candidate : result.candidates) {
     candidate.workspace_bytes += repack.workspace_bytes;
-    if (repack.any()) candidate.cost_us += simt::pass_us(2 * repack.workspace_bytes, device);
+    if (repack.any()) candidate.cost_us += repack_us(repack, device);
   }
   return simt::or_too_large(result);
 }

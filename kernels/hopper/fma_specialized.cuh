@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(fma_block_threads, 1)
   StagedTile<Tile> staged(staged_buffer, drained);
 
   if (threadIdx.x == 0) {
-    drained.init(warpgroup_threads);
+    drained.init(writer_threads);
     ring.init();
   } else if (threadIdx.x == warp_threads) {
     prefetch_map(maps.a);
@@ -89,10 +89,11 @@ __global__ void __launch_bounds__(fma_block_threads, 1)
     multiply_tiles<Tile, V>(args, fma_buffers, ring, staged);
   } else if (warp < 3 * group_warps) {
     give_up_registers<56>();
-    Producer<Tile, Ring>(args, maps, shared_offset(fma_buffers), ring)
-        .run(warp % group_warps, thread);
+    transpose_stages<Tile>(args, shared_offset(fma_buffers), ring, thread);
   } else {
     give_up_registers<56>();
+    if (warp == 4 * group_warps - 1)
+      return load_stages<Tile>(args, maps, shared_offset(fma_buffers), ring);
     WorkQueue queue(args.schedule, static_cast<int>(blockIdx.x));
     for (Work work{}; queue.next(args.schedule, work);) {
       staged.drain(args.destination<Tile>(work), thread);

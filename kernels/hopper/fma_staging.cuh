@@ -1,4 +1,4 @@
-// A finished tile passes through shared memory to a warpgroup that does nothing but write C, so
+// A finished tile passes through shared memory to warps that do nothing but write C, so
 // the FMA warps go on to the next tile at once.
 #pragma once
 
@@ -38,7 +38,7 @@ class StagedTile {
     arrive_at<meeting_threads>(tile_staged);
   }
 
-  /// Called by every thread of the writing warpgroup. Adds beta * C; alpha is already in.
+  /// Called by every writing thread. Adds beta * C; alpha is already in.
   __device__ __forceinline__ void drain(const Output<float>& out, unsigned thread) const {
     wait_at<meeting_threads>(tile_staged);
     if (simt::Window{out.c, out.ldc, out.m, out.n}.runs_aligned() && out.n % simt::run == 0) {
@@ -50,7 +50,7 @@ class StagedTile {
   }
 
  private:
-  static constexpr int meeting_threads = Tile::threads + warpgroup_threads;
+  static constexpr int meeting_threads = Tile::threads + writer_threads;
 
   /// Lanes that store together hold rows four apart; the XOR gives those different banks.
   __device__ float* at(int row, int col) const {
@@ -74,7 +74,7 @@ class StagedTile {
   __device__ __forceinline__ void write(const Output<float>& out, unsigned thread) const {
     using Piece = simt::Floats<width>;
     constexpr int lanes = Tile::n / width < warp_threads ? Tile::n / width : warp_threads;
-    constexpr int pieces = Tile::n / width / lanes, pass_rows = warpgroup_threads / lanes;
+    constexpr int pieces = Tile::n / width / lanes, pass_rows = writer_threads / lanes;
     const int first_row = thread / lanes, col = thread % lanes * width;
     const int rows = static_cast<int>(out.m), cols_left = static_cast<int>(out.n) - col;
     float* line = out.c + first_row * out.ldc + col;

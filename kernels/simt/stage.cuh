@@ -23,10 +23,13 @@ struct PanelLayout {
   }
 };
 
-/// The same pointer, by way of a shuffle that the compiler cannot see through. It would otherwise
-/// save a register by working the pointer out again from threadIdx in every turn of the main loop.
-__device__ __forceinline__ float* pinned(float* shared) {
-  const uint32_t address = __shfl_sync(~0U, shared_address(shared), threadIdx.x);
+/// The same address, by way of a shuffle that the compiler cannot see through. It would otherwise
+/// save a register by working the address out again from threadIdx in every turn of the main loop.
+__device__ __forceinline__ uint32_t pinned(uint32_t address) {
+  return __shfl_sync(~0U, address, threadIdx.x);
+}
+
+__device__ __forceinline__ float* shared_floats(uint32_t address) {
   return static_cast<float*>(__cvta_shared_to_generic(address));
 }
 
@@ -45,8 +48,9 @@ struct Stage {
   typename B::Panel b;
 
   __device__ Stage(float* stages, Position mine, int first_k = 0)
-      : a{pinned(stages + A::offset(first_k, mine.row))},
-        b{pinned(stages + A::floats + B::offset(first_k, mine.col))} {}
+      : a{shared_floats(pinned(shared_address(stages + A::offset(first_k, mine.row))))},
+        b{shared_floats(
+            pinned(shared_address(stages + A::floats + B::offset(first_k, mine.col))))} {}
 
   __device__ Stage operator[](int index) const {
     Stage result = *this;

@@ -7,27 +7,19 @@
 #include <random>
 #include <set>
 
+#include "device/tests/devices.hpp"
+
 namespace gemm::simt {
 namespace {
 
 constexpr TileCost large_tile{{128, 256, 16}, 8, 1, 0.83, 0.5, 4};
 
-Device h100() {
-  Device device;
-  device.capability = 90;
-  device.sm_count = 132;
-  device.shared_per_sm = size_t{228} * 1024;
-  device.clock_ghz = 1.98;
-  device.memory_gbps = 3352;
-  return device;
-}
-
 std::string cheapest(int64_t m, int64_t n, int64_t k) {
   const Problem problem = dense_problem(Types::f32, m, n, k);
-  const auto schedules = useful_schedules(large_tile, problem, h100());
+  const auto schedules = useful_schedules(large_tile, problem, hopper_device());
   const auto faster = [&](const NamedSchedule& left, const NamedSchedule& right) {
-    return estimate_us(large_tile, left.schedule, problem, h100()) <
-           estimate_us(large_tile, right.schedule, problem, h100());
+    return estimate_us(large_tile, left.schedule, problem, hopper_device()) <
+           estimate_us(large_tile, right.schedule, problem, hopper_device());
   };
   return std::min_element(schedules.begin(), schedules.end(), faster)->suffix;
 }
@@ -50,23 +42,23 @@ TEST(FmaCost, OffersDistinctNamesAndOneScheduleWithoutWorkspace) {
   for (int round = 0; round < 500; ++round) {
     const Problem problem = dense_problem(Types::f32, size(), size(), size());
     SCOPED_TRACE(to_string(problem));
-    const auto schedules = useful_schedules(large_tile, problem, h100());
+    const auto schedules = useful_schedules(large_tile, problem, hopper_device());
     ASSERT_FALSE(schedules.empty());
     EXPECT_EQ(schedules.front().schedule.workspace_bytes(), 0U);
     std::set<std::string> names;
     for (const auto& [suffix, schedule] : schedules) {
       EXPECT_TRUE(names.insert(suffix).second) << suffix;
       const double peak_flops_per_us = 67e6;
-      EXPECT_GT(estimate_us(large_tile, schedule, problem, h100()),
+      EXPECT_GT(estimate_us(large_tile, schedule, problem, hopper_device()),
                 problem.flops() / peak_flops_per_us);
     }
   }
 }
 
 TEST(FmaCost, CountsTheBlocksThatSharedMemoryAllows) {
-  EXPECT_EQ(blocks_that_fit(h100(), size_t{16} * 1024, 3), 3);
-  EXPECT_EQ(blocks_that_fit(h100(), size_t{113} * 1024, 3), 2);
-  EXPECT_EQ(blocks_that_fit(h100(), size_t{114} * 1024, 3), 1);
+  EXPECT_EQ(blocks_that_fit(hopper_device(), size_t{16} * 1024, 3), 3);
+  EXPECT_EQ(blocks_that_fit(hopper_device(), size_t{113} * 1024, 3), 2);
+  EXPECT_EQ(blocks_that_fit(hopper_device(), size_t{114} * 1024, 3), 1);
 }
 
 }  // namespace
