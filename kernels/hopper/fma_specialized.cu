@@ -17,11 +17,11 @@ struct Config {
   simt::TileCost cost;
 };
 
-template <class Tile, int V>
+template <class Tile>
 Config config(double fma_share) {
   using Stage = simt::Stage<Tile>;
   return {Tile::name(),
-          fma_specialized<Tile, V>,
+          fma_specialized<Tile>,
           FmaMemory<Tile>::bytes,
           TmaTile<typename Stage::A>::box,
           TmaTile<typename Stage::B>::box,
@@ -29,16 +29,15 @@ Config config(double fma_share) {
 }
 
 const std::vector<Config>& configs() {
-  using Big = WarpTile<128, 256, 16, 64, 64, 16, 8>;
   static const std::vector<Config> all = {
-      config<Big, 1008>(.83),
-      config<WarpTile<128, 128, 32, 32, 64, 8, 8>, 16>(.79),
-      config<WarpTile<128, 64, 32, 64, 32, 8, 8, 2>, 16>(.77),
-      config<WarpTile<64, 64, 64, 32, 64, 8, 8, 4>, 16>(.75),
-      config<WarpTile<32, 64, 64, 32, 64, 8, 8, 8>, 8>(.65),
-      config<WarpTile<16, 64, 64, 16, 64, 4, 8, 8>, 8>(.45),
-      config<WarpTile<64, 32, 64, 64, 32, 8, 8, 8>, 8>(.62),
-      config<WarpTile<16, 32, 128, 16, 32, 4, 4, 8>, 16>(.4),
+      config<FmaTile<WarpTile<128, 256, 16, 64, 64, 16, 8>, 8, true>>(0.83),
+      config<FmaTile<WarpTile<128, 128, 32, 32, 64, 8, 8>, 16>>(0.79),
+      config<FmaTile<WarpTile<128, 64, 32, 64, 32, 8, 8, 2>, 16>>(0.77),
+      config<FmaTile<WarpTile<64, 64, 64, 32, 64, 8, 8, 4>, 16>>(0.75),
+      config<FmaTile<WarpTile<32, 64, 64, 32, 64, 8, 8, 8>, 8>>(0.65),
+      config<FmaTile<WarpTile<16, 64, 64, 16, 64, 4, 8, 8>, 8>>(0.45),
+      config<FmaTile<WarpTile<64, 32, 64, 64, 32, 8, 8, 8>, 8>>(0.62),
+      config<FmaTile<WarpTile<16, 32, 128, 16, 32, 4, 4, 8>, 16>>(0.4),
   };
   return all;
 }

@@ -1,5 +1,6 @@
-// FP32 on Hopper with three kinds of warps: one warpgroup loads by TMA, one writes C, and two issue
-// almost nothing but FMAs and shared-memory reads. Limited by those reads and by register banks.
+// FP32 on Hopper with three kinds of warps: some fill stages by TMA, some write C, and eight
+// issue almost nothing but FMAs and shared-memory reads. Limited by those reads and by register
+// banks.
 #pragma once
 
 #include "hopper/fma_producer.cuh"
@@ -8,6 +9,16 @@
 namespace gemm::hopper {
 
 inline constexpr int fma_block_threads = fma_threads + 2 * warpgroup_threads;
+
+/// A tile and the shape of its main loop, which takes `Unroll` k a turn. With `Carry`, the last
+/// values read in a turn are multiplied in the next, which hides that turn's first reads.
+template <class WarpTile, int Unroll, bool Carry = false>
+struct FmaTile : WarpTile {
+  static constexpr int unroll = Unroll;
+  static constexpr bool carry = Carry;
+  static_assert(WarpTile::slice_k % unroll == 0 && unroll % 2 == 0,
+                "a slice of k must be whole turns of the loop, and a turn whole pairs of k");
+};
 
 /// Shared memory holds the stages, the staged tile and the barriers, in this order.
 template <class Tile>
@@ -23,10 +34,32 @@ struct FmaMemory {
   static_assert(Tile::k % 8 == 0, "tiles must start on the 128-byte boundaries that TMA needs");
 };
 
-template <class Tile, int V, class Ring>
+template <class Tile>
+__device__ __forceinline__ void multiply_stage(const simt::Stage<Tile>& stage,
+                                               simt::Fragment<Tile> (&values)[2],
+                                               simt::Accumulator<Tile>& accumulator) {
+  using PanelA = decltype(stage.a);
+  using PanelB = decltype(stage.b);
+  constexpr int a_row_bytes = PanelA::pitch * sizeof(float);
+  constexpr int b_row_bytes = PanelB::pitch * sizeof(float);
+  // Stepping 32-bit addresses leaves the loop no counter and no multiplication.
+  uint32_t a = shared_address(stage.a.first), b = shared_address(stage.b.first);
+  const uint32_t end = a + Tile::slice_k * a_row_bytes;
+#pragma unroll 1
+  do {
+#pragma unroll
+    for (int k = 0; k < Tile::unroll; ++k) {
+      values[k % 2].load(PanelA{simt::shared_floats(a)}, PanelB{simt::shared_floats(b)}, k, {});
+      accumulator.add(values[(Tile::carry ? k + 1 : k) % 2]);
+    }
+    a += Tile::unroll * a_row_bytes;
+    b += Tile::unroll * b_row_bytes;
+  } while (Tile::unroll < Tile::slice_k && a != end);
+}
+
+template <class Tile, class Ring>
 __device__ __forceinline__ void multiply_tiles(const simt::ScheduledArgs& args, float* buffers,
                                                Ring ring, StagedTile<Tile>& staged) {
-  constexpr int unroll = V % 100, fence = V / 100 % 10, lag = V / 1000;
   const simt::Stage<Tile> stages(buffers, Tile::position(threadIdx.x),
                                  Tile::slice(threadIdx.x) * Tile::slice_k);
   WorkQueue queue(args.schedule, static_cast<int>(blockIdx.x));
@@ -37,28 +70,15 @@ __device__ __forceinline__ void multiply_tiles(const simt::ScheduledArgs& args, 
     for (int left = work.k_end - work.k_begin; left > 0; --left, ring.advance()) {
       const simt::Stage<Tile> stage = stages[ring.stage()];
       ring.ready().wait(ring.parity());
-      uint32_t a = shared_address(stage.a.first), b = shared_address(stage.b.first);
-      const uint32_t end = a + Tile::slice_k * stage.a.pitch * 4;
-#pragma unroll 1
-      do {
-        const decltype(stage.a) at{static_cast<float*>(__cvta_shared_to_generic(a))};
-        const decltype(stage.b) bt{static_cast<float*>(__cvta_shared_to_generic(b))};
-#pragma unroll
-        for (int k = 0; k < unroll; ++k) {
-          values[k % 2].load(at, bt, k, {});
-          if (fence) __syncwarp();
-          accumulator.add(values[(k + lag) % 2]);
-        }
-        a += unroll * stage.a.pitch * 4, b += unroll * stage.b.pitch * 4;
-      } while (unroll < Tile::slice_k && a != end);
+      multiply_stage(stage, values, accumulator);
       ring.release();
     }
-    if (lag) accumulator.add(values[1]);
+    if (Tile::carry) accumulator.add(values[1]);
     staged.put(accumulator, work.slot < 0 ? args.out.alpha : 1, threadIdx.x);
   }
 }
 
-template <class Tile, int V>
+template <class Tile>
 __global__ void __launch_bounds__(fma_block_threads, 1)
     fma_specialized(const __grid_constant__ simt::ScheduledArgs args,
                     const __grid_constant__ OperandMaps maps) {
@@ -86,7 +106,7 @@ __global__ void __launch_bounds__(fma_block_threads, 1)
   const unsigned thread = threadIdx.x % warpgroup_threads;
   if (warp < 2 * group_warps) {
     claim_registers<200>();
-    multiply_tiles<Tile, V>(args, fma_buffers, ring, staged);
+    multiply_tiles(args, fma_buffers, ring, staged);
   } else if (warp < 3 * group_warps) {
     give_up_registers<56>();
     transpose_stages<Tile>(args, shared_offset(fma_buffers), ring, thread);

@@ -12,6 +12,8 @@
 namespace gemm::simt {
 namespace {
 
+using testing::hopper_device;
+
 constexpr TileCost large_tile{{128, 256, 16}, 8, 1, 0.83, 0.5, 4};
 
 std::string cheapest(int64_t m, int64_t n, int64_t k) {
