@@ -10,16 +10,39 @@ namespace {
 
 constexpr double far_behind = 4;
 constexpr double noise = 1.003;
+/// Below this, fetching its instructions is a visible part of a launch: about 1 us.
+constexpr double short_us = 100;
 
 struct Heat {
   size_t most;
   double margin, margin_us;  // who takes part: all within best * margin + margin_us
   measure::Budget budget;
+  bool beside_peer;
 };
 
 constexpr measure::Budget one_launch{0, 1, 1};
+constexpr measure::Budget two_launches{0, 2, 2};
 constexpr std::array<Heat, 2> heats = {
-    {{12, 1.12, 0.8, {0.01, 2, 6}}, {4, 1.025, 0.2, {0.02, 4, 24}}}};
+    {{12, 1.12, 0.8, {0.02, 2, 8}, false}, {4, 1.025, 0.2, {0.15, 4, 32}, true}}};
+
+measure::Timing first_timing(const measure::Launch& launch, Track& track) {
+  const measure::Timing cold = track.time({launch}, one_launch)[0];
+  return cold.us < short_us ? track.time({launch}, two_launches)[0] : cold;
+}
+
+/// Short candidates would push one another out of the instruction cache, so each has a spell of its
+/// own. In gemm_bench it shares that cache with the peer alone.
+std::vector<measure::Timing> time_apart(const std::vector<measure::Launch>& launches,
+                                        const Heat& heat, Track& track) {
+  const measure::Launch peer = heat.beside_peer ? track.peer() : nullptr;
+  std::vector<measure::Timing> timings;
+  for (const measure::Launch& launch : launches) {
+    const auto spell = peer ? std::vector{launch, peer} : std::vector{launch};
+    track.time(spell, one_launch);
+    timings.push_back(track.time(spell, heat.budget)[0]);
+  }
+  return timings;
+}
 
 void sort_by_time(std::vector<Standing>& standings, size_t count) {
   std::stable_sort(standings.begin(), standings.begin() + static_cast<std::ptrdiff_t>(count),
@@ -33,7 +56,9 @@ size_t run_heat(const Heat& heat, std::vector<Standing>& standings, size_t field
   for (size_t i = 0; i < std::min(field, heat.most) && standings[i].timing.us <= cut_us; ++i) {
     launches.push_back(standings[i].launch);
   }
-  const std::vector<measure::Timing> timings = track.time(launches, heat.budget);
+  const std::vector<measure::Timing> timings = standings[0].timing.us < short_us
+                                                   ? time_apart(launches, heat, track)
+                                                   : track.time(launches, heat.budget);
   for (size_t i = 0; i < timings.size(); ++i) standings[i].timing = timings[i];
   sort_by_time(standings, timings.size());
   return timings.size();
@@ -63,9 +88,10 @@ std::vector<Standing> search(const std::vector<ConfigCost>& candidates,
   for (const ConfigCost& candidate : candidates) {
     if (!standings.empty() && track.seconds_left() <= 0) break;
     if (const auto launch = track.admit(candidate.config)) {
-      standings.push_back({candidate, track.time({*launch}, one_launch)[0], *launch});
+      standings.push_back({candidate, first_timing(*launch, track), *launch});
     }
   }
+  track.begin_heats();
   size_t field = standings.size();
   sort_by_time(standings, field);
   for (const Heat& heat : heats) {

@@ -25,6 +25,10 @@ class Track {
   virtual std::optional<measure::Launch> admit(const std::string& config) = 0;
   virtual std::vector<measure::Timing> time(const std::vector<measure::Launch>& launches,
                                             const measure::Budget& budget) = 0;
+  /// From here on, what is timed is no longer the candidate that was admitted last.
+  virtual void begin_heats() {}
+  /// cuBLAS on the same operands; may be empty.
+  virtual measure::Launch peer() const { return {}; }
   virtual double seconds_left() const = 0;
 };
 

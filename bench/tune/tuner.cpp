@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 #include "gemm/cuda_check.hpp"
-#include "measure/peer.hpp"
 #include "tune/search.hpp"
 
 namespace gemm::tune {
@@ -63,9 +62,13 @@ class JobTrack final : public Track {
 
   std::vector<measure::Timing> time(const std::vector<measure::Launch>& launches,
                                     const measure::Budget& budget) override {
-    if (budget.max_rounds > 1) send_({message::running, ""});
+    if (in_heats_) send_({message::running, ""});
     return timer_.time(launches, budget);
   }
+
+  void begin_heats() override { in_heats_ = true; }
+  measure::Launch peer() const override { return peer_; }
+  void set_peer(const PackPlan& plan) { peer_ = measure::launch_of(plan, trial_.operands()); }
 
   double seconds_left() const override {
     return seconds_ - std::chrono::duration<double>(Clock::now() - start_).count();
@@ -78,6 +81,8 @@ class JobTrack final : public Track {
   measure::Timer& timer_;
   const double seconds_;
   const support::Sink& send_;
+  measure::Launch peer_;
+  bool in_heats_ = false;
   const Clock::time_point start_ = Clock::now();
 };
 
@@ -100,10 +105,9 @@ void Tuner::serve(const support::Message& request, const support::Sink& send) {
 /// Starts CUDA and cuBLAS, which belongs neither to the budget nor to a candidate's timeout.
 void Tuner::warm_up() {
   check_cuda(cudaFree(nullptr), "starting CUDA");
-  if (options_.log.empty()) return;
   Job small = jobs_.front();
   small.item.problem = dense_problem(small.item.problem.types, 256, 256, 256, false, true);
-  time_peer(small);
+  find_peer(small);
 }
 
 void Tuner::tune(const support::Message& request, const support::Sink& send) {
@@ -116,10 +120,12 @@ void Tuner::tune(const support::Message& request, const support::Sink& send) {
   };
   offered.erase(std::remove_if(offered.begin(), offered.end(), left_out), offered.end());
 
-  if (const auto peer_us = time_peer(job)) send({message::peer, std::to_string(*peer_us)});
+  const std::optional<measure::Peer> peer = find_peer(job);
+  if (peer) send({message::peer, std::to_string(peer->us)});
   const std::string incumbent = incumbent_of(own, job.item);
   send({message::offered, count, incumbent});
   JobTrack track(job.item, own, trial(job), timer(job), std::stod(request[2]), send);
+  if (peer) track.set_peer(peer->plan);
   for (const Standing& s :
        search(shortlist(offered, incumbent, options_.max_candidates), incumbent, track)) {
     send({message::standing, s.candidate.config, std::to_string(s.candidate.cost_us),
@@ -127,12 +133,15 @@ void Tuner::tune(const support::Message& request, const support::Sink& send) {
   }
 }
 
-std::optional<double> Tuner::time_peer(const Job& job) {
-  if (options_.log.empty() || job.kernel.on_host()) return std::nullopt;
+std::optional<measure::Peer> Tuner::find_peer(const Job& job) {
+  // The search has no use for it on a larger problem, which no GPU finishes in a short launch.
+  constexpr double most_flops = 1e11;
+  const bool wanted = !options_.log.empty() || job.item.problem.flops() < most_flops;
+  if (!wanted || job.kernel.on_host()) return std::nullopt;
   if (!peers_) peers_.emplace(Pack::builtin());
   for (const measure::Peer& peer :
        measure::rank_peers(timer(job), *peers_, job.item.problem, trial(job).operands())) {
-    if (verify(trial(job), peer.plan).passed()) return peer.us;
+    if (verify(trial(job), peer.plan).passed()) return peer;
   }
   return std::nullopt;
 }

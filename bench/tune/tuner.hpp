@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "measure/peer.hpp"
 #include "oracle/trial.hpp"
 #include "support/worker.hpp"
 #include "tune/jobs.hpp"
@@ -35,7 +36,7 @@ class Tuner {
   PackContext& context(const Pack& pack, const std::string& table);
   oracle::Trial& trial(const Job& job);
   measure::Timer& timer(const Job& job);
-  std::optional<double> time_peer(const Job& job);
+  std::optional<measure::Peer> find_peer(const Job& job);
   void warm_up();
   void tune(const support::Message& request, const support::Sink& send);
 

@@ -9,10 +9,12 @@ if("bench" IN_LIST GEMM_PARTS)
   add_dependencies(gemm_planted_test gemm_bench gemm_verify planted_gpu planted_host)
 endif()
 
+if(CMAKE_CUDA_HOST_COMPILER)
+  set(host_compiler "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+endif()
 add_test(NAME gemm_verify.uneven_tile_does_not_compile
   COMMAND "${CMAKE_CUDA_COMPILER}" -std=c++17 -DTHREAD_ROWS=12 -ptx -o uneven_tile.ptx
-          "$<$<BOOL:${CMAKE_CUDA_HOST_COMPILER}>:-ccbin=${CMAKE_CUDA_HOST_COMPILER}>"
-          "-I${PROJECT_SOURCE_DIR}/kernels" "${CMAKE_CURRENT_SOURCE_DIR}/uneven_tile.cu"
-  COMMAND_EXPAND_LISTS)
+          ${host_compiler}
+          "-I${PROJECT_SOURCE_DIR}/kernels" "${CMAKE_CURRENT_SOURCE_DIR}/uneven_tile.cu")
 set_tests_properties(gemm_verify.uneven_tile_does_not_compile PROPERTIES
   PASS_REGULAR_EXPRESSION "error[^\n]*a block's rows must split evenly among its threads")

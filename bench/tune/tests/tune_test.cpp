@@ -46,9 +46,15 @@ class ScriptedTrack final : public Track {
 
 TEST(Search, TimesFinalistsAgainAndClearLosersOnce) {
   ScriptedTrack track;
-  track.times = {{"a", {95, 102}}, {"b", {100}}, {"c", {300}}};
+  track.times = {{"a", {950, 1020}}, {"b", {1000}}, {"c", {3000}}};
   EXPECT_EQ(track.winner(), "b");
   EXPECT_EQ(track.timings, (std::map<std::string, size_t>{{"a", 3}, {"b", 3}, {"c", 1}}));
+}
+
+TEST(Search, ForgivesAShortCandidateItsFirstLaunch) {
+  ScriptedTrack track;
+  track.times = {{"a", {9}}, {"b", {12, 8}}};
+  EXPECT_EQ(track.winner(), "b");
 }
 
 TEST(Search, KeepsTheIncumbentOnlyWithinNoise) {
