@@ -7,7 +7,7 @@ namespace {
 
 template <class Tile>
 __global__ void __launch_bounds__(Tile::threads) coalesced(Args<float> args) {
-  const int thread = threadIdx.x;
+  const auto thread = static_cast<int>(threadIdx.x);
   compute_element<Tile>(args, {thread / Tile::n, thread % Tile::n});
 }
 

@@ -96,7 +96,8 @@ __device__ __forceinline__ void multiply(const Buffer<Tile>& buffer, int first_k
 template <class Tile>
 __device__ __forceinline__ void store_tile(const ScheduledArgs& args, const Work& work,
                                            bool transposed, const Shared<Tile>& shared) {
-  const int row = threadIdx.x / patches, col = threadIdx.x % patches * run;
+  const auto thread = static_cast<int>(threadIdx.x);
+  const int row = thread / patches, col = thread % patches * run;
   if (row >= Tile::m) return;
   Floats<run> total{};
 #pragma unroll

@@ -26,7 +26,7 @@ struct PanelLayout {
 /// The same address, by way of a shuffle that the compiler cannot see through. It would otherwise
 /// save a register by working the address out again from threadIdx in every turn of the main loop.
 __device__ __forceinline__ uint32_t pinned(uint32_t address) {
-  return __shfl_sync(~0U, address, threadIdx.x);
+  return __shfl_sync(~0U, address, static_cast<int>(threadIdx.x));
 }
 
 __device__ __forceinline__ float* shared_floats(uint32_t address) {
