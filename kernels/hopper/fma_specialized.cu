@@ -31,12 +31,12 @@ Config config(double fma_share) {
 const std::vector<Config>& configs() {
   static const std::vector<Config> all = {
       config<FmaTile<WarpTile<128, 256, 16, 64, 64, 16, 8>, 8, true>>(0.83),
-      config<FmaTile<WarpTile<128, 128, 32, 32, 64, 8, 8>, 16>>(0.79),
-      config<FmaTile<WarpTile<128, 64, 32, 64, 32, 8, 8, 2>, 16>>(0.77),
-      config<FmaTile<WarpTile<64, 64, 64, 32, 64, 8, 8, 4>, 16>>(0.75),
-      config<FmaTile<WarpTile<32, 64, 64, 32, 64, 8, 8, 8>, 8>>(0.65),
-      config<FmaTile<WarpTile<16, 64, 64, 16, 64, 4, 8, 8>, 8>>(0.45),
-      config<FmaTile<WarpTile<64, 32, 64, 64, 32, 8, 8, 8>, 8>>(0.62),
+      config<FmaTile<WarpTile<128, 128, 32, 32, 64, 8, 8>, 16>>(0.785),
+      config<FmaTile<WarpTile<128, 64, 32, 64, 32, 8, 8, 2>, 16>>(0.78),
+      config<FmaTile<WarpTile<64, 64, 64, 32, 64, 8, 8, 4>, 16>>(0.77),
+      config<FmaTile<WarpTile<32, 64, 64, 32, 64, 8, 8, 8>, 8>>(0.68),
+      config<FmaTile<WarpTile<16, 64, 64, 16, 64, 4, 8, 8>, 8>>(0.48),
+      config<FmaTile<WarpTile<64, 32, 64, 64, 32, 8, 8, 8>, 8>>(0.65),
       config<FmaTile<WarpTile<16, 32, 128, 16, 32, 4, 4, 8>, 16>>(0.4),
   };
   return all;
@@ -72,7 +72,7 @@ Plan plan(const Config& config, const Problem& problem, const Repack& repack,
 }
 
 double repack_us(const Repack& repack, const Device& device) {
-  constexpr double round_trip_us = 3;  // unlike a reduction, it starts on cold memory
+  constexpr double round_trip_us = 4.5;  // unlike a reduction, it starts on cold memory
   return round_trip_us + simt::pass_us(2 * repack.workspace_bytes, device);
 }
 

@@ -74,7 +74,7 @@ inline double estimate_us(const TileCost& cost, const TileSchedule& s, const Pro
   const double step_fmas = double{1} * cost.size.m * cost.size.n * cost.size.k;
   const int sharing_an_sm = ceil_div(s.workers, device.sm_count);
   // With one warp to each of an SM's four schedulers, nothing fills its stalls.
-  const double share = cost.fma_share * (sharing_an_sm * cost.fma_warps <= 4 ? 0.6 : 1);
+  const double share = cost.fma_share * (sharing_an_sm * cost.fma_warps <= 4 ? 0.7 : 1);
   const double compute_us = steps * sharing_an_sm * step_fmas / (fmas_per_us * share) +
                             (whole_tiles + (shares ? 1 : 0)) * cost.tile_us;
   const double reduce_us = shares ? pass_us(2 * s.workspace_bytes(), device) : 0;

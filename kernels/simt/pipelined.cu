@@ -74,11 +74,12 @@ void add_config(Offer& offer, const Problem& problem, const Device& device) {
   constexpr size_t shared_bytes = Config::stages * Stage<Tile>::bytes;
   const bool plain = access_a(problem) == Access::transposing && access_b(problem) == Access::runs;
   if (shared_bytes > device.shared_per_block || (Config::plain && !plain)) return;
+  constexpr double outputs_stored_per_us = 8192;
   const TileCost cost{{Tile::m, Tile::n, Tile::k},
                       Tile::threads / warp_size,
                       blocks_that_fit(device, shared_bytes, Config::blocks_per_sm),
                       Config::fma_percent / 100.0,
-                      4,
+                      Tile::m * Tile::n / outputs_stored_per_us,
                       4};
   const std::string name = Tile::name() + (Config::plain ? "_plain" : "");
   add_candidates(offer, name, cost, problem, device, [problem](const TileSchedule& schedule) {
