@@ -56,10 +56,9 @@ struct Barrier {
   /// Predicated, since a branch on the lane would cost a main loop its uniform registers.
   __device__ void arrive_in_block_if(bool condition, int rank) const {
     asm volatile(
-        "{.reg .pred p; .reg .b32 remote; setp.ne.b32 p, %2, 0;\n"
-        "@p mapa.shared::cluster.u32 remote, %0, %1;\n"
-        "@p mbarrier.arrive.shared::cluster.b64 _, [remote];}" ::"r"(offset),
-        "r"(rank), "r"(static_cast<int>(condition))
+        "{.reg .pred p; setp.ne.b32 p, %1, 0; @p mbarrier.arrive.shared::cluster.b64 _, [%0];}" ::
+            "r"(in_block(offset, rank)),
+        "r"(static_cast<int>(condition))
         : "memory");
   }
   __device__ void arrive_expecting(int incoming_bytes) const {

@@ -10,11 +10,12 @@ namespace gemm::hopper {
 
 inline constexpr int warp_rows = 16;
 
-/// Stops the compiler from computing a rare path's addresses ahead of the main loop, where they
-/// would take the registers that the sums and the held outputs need.
-__device__ __forceinline__ int opaque(int value) {
-  asm volatile("" : "+r"(value));
-  return value;
+/// lane_index(), read anew. It stops the compiler from computing a rare path's addresses ahead of
+/// the main loop, where they would take the registers that the sums and the held outputs need.
+__device__ __forceinline__ int fresh_lane_index() {
+  int lane = 0;
+  asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
 }
 
 /// Which of the warp's rows is this thread's first (`half` 0) or second.
@@ -96,7 +97,7 @@ __device__ __forceinline__ void store_partial(float* first, int pitch, int rows,
   const auto staged = [&](int row, int col) {
     return __cvta_shared_to_generic(buffer + swizzled(row, col * 4));
   };
-  const int lane = opaque(lane_index());
+  const int lane = fresh_lane_index();
   const int own_row = lane / 8;
   const int own_col = lane % 8 * 4;
   if (rows <= 0) return;

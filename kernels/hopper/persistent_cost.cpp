@@ -21,6 +21,9 @@ struct Costs {
   double request = 1.05e-4;             // a block asking for one line
   double delivery = 3.65e-4;            // a block receiving one line
   double l2_request = 7.46e-6;          // L2 serving one line
+  double multicast_factor = 1.2;        // on a delivered line that was multicast
+  double box = 0.01;                    // TMA starting one copy
+  double narrow_tile_factor = 1.1;      // on the loads of a tile with one warpgroup
   double load_latency = 0.685;          // shared among the stages in flight
   double first_step_share = 5.3;        // of a step's loading, before the first product
   double memory_efficiency = 0.919;
@@ -106,10 +109,21 @@ class Estimate {
   }
 
  private:
+  double delivering() const {
+    const auto operand = [&](const RepackedOperand& from, double lines, int extent, int sharers) {
+      const int boxes = from.k_major() ? 1 : extent * size_of(from.result.element) / row_bytes;
+      return costs.delivery * lines * (sharers > 1 ? costs.multicast_factor : 1) +
+             costs.box * boxes * sharers;
+    };
+    return (operand(c_.route.first(), a_lines_, c_.tile_m, c_.cluster.n) +
+            operand(c_.route.second(), b_lines_, c_.tile_n, c_.cluster.m)) *
+           (c_.tile_m == 64 ? costs.narrow_tile_factor : 1);
+  }
+
   double step_loading() const {
-    return soft_max({costs.request * requests_, costs.delivery * (a_lines_ + b_lines_),
-                     costs.l2_request * requests_ * blocks_},
-                    costs.step_sharpness);
+    return soft_max(
+        {costs.request * requests_, delivering(), costs.l2_request * requests_ * blocks_},
+        costs.step_sharpness);
   }
 
   double step() const {

@@ -76,7 +76,7 @@ class StageRing {
   /// A whole consumer warp says that it has finished reading `stage`.
   __device__ void release(int stage, bool condition = true) const {
     empty(stage).arrive_in_block_if(condition && lane_index() < blocks_,
-                                    first_block_ + lane_index());
+                                    first_block_ + min(lane_index(), blocks_ - 1));
   }
 
  private:

@@ -24,7 +24,7 @@ struct PersistentParams {
   Divisor cluster_size, cluster_rows;
   int stages, epilogue_bytes;
   int first_row_ranks;  // the mask of the cluster's blocks in row 0
-  bool c_by_tma, transposed, repacked;
+  bool c_in_vectors, c_by_tma, transposed, repacked;
 };
 
 /// A block's place in its cluster, and its share of the cluster's work.
@@ -141,7 +141,8 @@ struct ImmediateStore {
 template <class Tile, class Loop, class Out>
 __device__ __forceinline__ auto make_store(const PersistentParams<Out>& p, uint32_t buffers) {
   if constexpr (sizeof(Out) == 2) {
-    return StagedStore<Out, Tile::n>(p.out, p.c_by_tma ? &p.c_map : nullptr, buffers);
+    return StagedStore<Out, Tile::n>(p.out, p.c_in_vectors, p.c_by_tma ? &p.c_map : nullptr,
+                                     buffers);
   } else {
     return ImmediateStore<Loop, Out>{p.out, p.transposed};
   }
