@@ -10,14 +10,16 @@
 namespace gemm::tensor {
 namespace {
 
-bool fits(const Problem& p, Fit fit) {
-  return fit == Fit::anything ||
-         (holds_vectors(p.a()) && holds_vectors(p.b()) && holds_vectors(p.c()));
+/// The leanest code that takes the problem.
+Fit fit_of(const Problem& p) {
+  const bool vectors = holds_vectors(p.a()) && holds_vectors(p.b()) && holds_vectors(p.c());
+  return vectors ? Fit::vectors : Fit::anything;
 }
 
-/// Requests that bypass L1 queue up at the few lines of a small operand that many blocks read.
-bool is_worth_caching(const Storage& /*operand*/, int64_t readers, int64_t depth) {
-  return readers >= 8 && depth <= 128;
+/// Requests that bypass L1 queue up at lines that many blocks read, the more so when rows are
+/// short or straddle sectors. Any other operand streams faster without L1.
+bool is_worth_caching(const Storage& operand, int64_t readers, int64_t depth) {
+  return (readers >= 2 && depth <= 64) || (readers >= 16 && !operand.rows_aligned(32));
 }
 
 /// Adds the choice, unless the device has too little shared memory for it.
@@ -40,7 +42,7 @@ std::string split_suffix(int splits) {
 std::vector<ClusterChoice> cluster_choices(const Problem& p, const Device& device,
                                            const TileShape& tile) {
   std::vector<ClusterChoice> choices;
-  if (!fits(p, tile.fit)) return choices;
+  if (tile.fit != fit_of(p)) return choices;
   const int k = step_depth(tile, p.types);
   const int64_t steps = ceil_div(p.k, k);
   for (int splits = 1; splits <= Device::max_cluster_size; splits *= 2) {
@@ -64,7 +66,6 @@ std::vector<ClusterChoice> cluster_choices(const Problem& p, const Device& devic
 std::vector<ScheduleChoice> schedule_choices(const Problem& p, const Device& device,
                                              const TileShape& tile) {
   std::vector<ScheduleChoice> choices;
-  if (!fits(p, tile.fit)) return choices;
   const TileSize size{tile.m, tile.n, step_depth(tile, p.types)};
   const int shared_bytes = tile.shared_bytes(ceil_div(p.k, size.k));
   const auto add_schedule = [&](int workers, int splits) {

@@ -11,38 +11,41 @@
 namespace gemm::tensor {
 namespace {
 
-constexpr double fixed_us = 3.63;
-constexpr double ramp_us = 0.0894;     // for each doubling of the SMs in use
-constexpr double overlap = 2.32;       // the limits combine as a norm of this order
-constexpr double read_factor = 0.914;  // times what the memory's pins need
-constexpr double write_factor = 1.27;
+constexpr double fixed_us = 3.62;
+constexpr double ramp_us = 0.0644;     // for each doubling of the SMs in use
+constexpr double overlap = 2.17;       // the limits combine as a norm of this order
+constexpr double read_factor = 0.821;  // times what the memory's pins need
+constexpr double write_factor = 1.14;
+constexpr double split_sector_bytes = 22.4;  // what a sector costs that two blocks write
 constexpr double per_l2_line = 1.71;
 
 // The throughput of an SM.
-constexpr double per_stage_byte = 0.00726;
-constexpr double per_fragment_byte = 0.00249;
-constexpr double per_product = 0.000253;
-constexpr double per_read_line = 0.666;
-constexpr double per_gathered_byte = 0.0408;
-constexpr double per_sums_byte = 0.0141;
-constexpr double per_thread = 1.1;
-constexpr double per_written_line = 0.796;
-constexpr double per_exchanged_sum = 0.203;
+constexpr double per_stage_byte = 0.00743;
+constexpr double per_fragment_byte = 0.00556;
+constexpr double per_product = 0.0002;
+constexpr double per_read_line = 0.458;
+constexpr double per_gathered_byte = 0.0446;
+constexpr double per_sums_byte = 0.0187;
+constexpr double finished_share =
+    0.582;  // of that, when results are rounded before they are staged
+constexpr double per_thread = 0.476;
+constexpr double per_written_line = 0.221;
+constexpr double per_exchanged_sum = 0.189;
 
 // The latencies of a block.
-constexpr double step_latency = 128;
-constexpr double gather_latency = 38.2;  // for each byte that a thread gathers
-constexpr double refill_latency = 349;
-constexpr double pass_latency = 40.4;
-constexpr double wave_latency = 2020;
-constexpr double serial_share = 0.744;  // of a block's throughput cost
+constexpr double step_latency = 90.9;
+constexpr double gather_latency = 19.8;  // for each byte that a thread gathers
+constexpr double refill_latency = 380;
+constexpr double pass_latency = 80;
+constexpr double wave_latency = 1660;
+constexpr double serial_share = 0.765;  // of a block's throughput cost
 
 // What the two ways of sharing out K add.
-constexpr double cluster_latency = 462;
-constexpr double per_cluster_block = 19.1;
-constexpr double schedule_latency = 2440;
-constexpr double reduce_latency = 2180;
-constexpr double per_partial_byte = 0.000799;
+constexpr double cluster_latency = 472;
+constexpr double per_cluster_block = 26.1;
+constexpr double schedule_latency = 1510;
+constexpr double reduce_latency = 2920;
+constexpr double per_partial_byte = 0.000726;
 
 /// What a launch asks of the GPU, however its blocks were scheduled.
 struct Load {
@@ -51,6 +54,7 @@ struct Load {
   double steps;       // of an average block
   double step_bytes;  // of K that an average step really holds
   int shared_bytes;
+  bool splits_k;
 };
 
 /// The 128-byte lines that `rows` runs of `bytes` touch, when they lie as in `storage`.
@@ -77,9 +81,25 @@ double average_extent(int64_t size, int tile) {
   return static_cast<double>(size) / static_cast<double>(ceil_div(size, tile));
 }
 
-/// `extra_per_block` is work of each block beyond loading, multiplying and storing.
-double launch_us(const Problem& p, const Device& device, const TileShape& tile, const Load& load,
-                 double extra_per_block) {
+/// The time that DRAM needs for the operands, and for sectors of C that straddle two tiles.
+double dram_us(const Problem& p, const Device& device, const TileShape& tile) {
+  const auto rows = static_cast<double>(p.m * p.batch);
+  const double written = rows * static_cast<double>(p.n) * size_of(output_element(p.types));
+  const double seams =
+      p.c().rows_aligned(32) ? 0 : rows * static_cast<double>(ceil_div(p.n, tile.n) - 1);
+  return (read_factor * (p.bytes() - written) + write_factor * written +
+          split_sector_bytes * seams) /
+         (device.memory_gbps * 1e3);
+}
+
+struct BlockCost {
+  double throughput;  // cycles for which it keeps an SM busy
+  double latency;     // cycles from its start to its end
+  double lines;       // that it reads
+};
+
+/// `extra` is work beyond loading, multiplying and storing.
+BlockCost block_cost(const Problem& p, const TileShape& tile, const Load& load, double extra) {
   const double rows = average_extent(p.m, tile.m);
   const double cols = average_extent(p.n, tile.n);
   const double threads = tile.threads();
@@ -92,26 +112,32 @@ double launch_us(const Problem& p, const Device& device, const TileShape& tile, 
   const double step = per_stage_byte * tile.stage_bytes() + per_fragment_byte * fragment_bytes +
                       per_product * products + per_read_line * step_lines +
                       per_gathered_byte * gathered;
-  const int out_size = size_of(output_element(p.types));
-  const double block = load.steps * step + per_sums_byte * tile.sums_bytes() +
-                       per_thread * threads +
-                       per_written_line * lines(rows, cols * out_size, p.c()) + extra_per_block;
 
+  const bool finished = tile.warps_k == 1 && !load.splits_k && holds_vectors(p.c());
+  const double staging = finished ? finished_share : 1;
+  const double written_lines = lines(rows, cols * size_of(output_element(p.types)), p.c());
+  const double throughput = load.steps * step + staging * per_sums_byte * tile.sums_bytes() +
+                            per_thread * threads + per_written_line * written_lines + extra;
+
+  const double refills = std::max(0.0, load.steps / (tile.stages - 1) - 1);
+  const double passes = rows * tile.n / 4 / threads;
+  const double latency = load.steps * (step_latency + gather_latency * gathered / threads) +
+                         refills * refill_latency + staging * passes * pass_latency +
+                         serial_share * throughput;
+  return {throughput, latency, step_lines * load.steps};
+}
+
+double launch_us(const Problem& p, const Device& device, const TileShape& tile, const Load& load,
+                 double extra_per_block) {
+  const BlockCost block = block_cost(p, tile, load, extra_per_block);
   const double waves =
       std::ceil(load.sm_blocks / std::max(1, resident_blocks(device, tile, load.shared_bytes)));
-  const double refills = std::max(0.0, load.steps / (tile.stages - 1) - 1);
-  const double chain = waves * (load.steps * (step_latency + gather_latency * gathered / threads) +
-                                refills * refill_latency +
-                                pass_latency * rows * tile.n / 4 / threads + serial_share * block) +
-                       (waves - 1) * wave_latency;
+  const double busiest_sm = load.sm_blocks * block.throughput;
+  const double chain = waves * block.latency + (waves - 1) * wave_latency;
+  const double l2 = per_l2_line * block.lines * load.blocks / device.sm_count;
 
-  const double l2 = per_l2_line * step_lines * load.steps * load.blocks / device.sm_count;
-  const double written = static_cast<double>(p.m * p.n * p.batch) * out_size;
-  const double dram_us =
-      (read_factor * (p.bytes() - written) + write_factor * written) / (device.memory_gbps * 1e3);
-
-  double limits = std::pow(dram_us, overlap);
-  for (const double cycles : {load.sm_blocks * block, chain, l2}) {
+  double limits = std::pow(dram_us(p, device, tile), overlap);
+  for (const double cycles : {busiest_sm, chain, l2}) {
     limits += std::pow(cycles / (device.clock_ghz * 1e3), overlap);
   }
   return fixed_us + ramp_us * std::log2(std::min<double>(load.blocks, device.sm_count)) +
@@ -140,8 +166,12 @@ double estimate_us(const Problem& p, const Device& device, const TileShape& tile
   const int64_t blocks = tile_count(p, tile) * choice.splits;
   const int sms = split ? device.resident_clusters[choice.splits] * choice.splits : device.sm_count;
   const double steps = static_cast<double>(choice.split_depth) / step_depth(tile, p.types);
-  const Load load{static_cast<double>(blocks), static_cast<double>(ceil_div(blocks, sms)), steps,
-                  average_step_bytes(p, tile, steps * choice.splits), choice.shared_bytes};
+  const Load load{static_cast<double>(blocks),
+                  static_cast<double>(ceil_div(blocks, sms)),
+                  steps,
+                  average_step_bytes(p, tile, steps * choice.splits),
+                  choice.shared_bytes,
+                  split};
   if (!split) return launch_us(p, device, tile, load, 0);
   return launch_us(p, device, tile, load, per_exchanged_sum * tile.m * tile.n) +
          (cluster_latency + per_cluster_block * choice.splits) / (device.clock_ghz * 1e3);
@@ -152,9 +182,12 @@ double estimate_us(const Problem& p, const Device& device, const TileShape& tile
   const TileSchedule& s = choice.schedule;
   const double whole = ceil_div(s.whole_tiles, device.sm_count);
   const double parts = ceil_div(s.shared_workers, device.sm_count);
-  const Load load{static_cast<double>(s.whole_tiles + s.shared_workers), whole + parts,
+  const Load load{static_cast<double>(s.whole_tiles + s.shared_workers),
+                  whole + parts,
                   (whole * s.k_steps + parts * s.span.value()) / (whole + parts),
-                  average_step_bytes(p, tile, s.k_steps), choice.shared_bytes};
+                  average_step_bytes(p, tile, s.k_steps),
+                  choice.shared_bytes,
+                  s.shared_tiles > 0};
   const double partial_bytes =
       s.shared_workers * std::min<double>(tile.m, static_cast<double>(p.m)) * tile.n * 4;
   const double reduction =

@@ -14,6 +14,7 @@ namespace {
 template <Types types, class Tile, bool trans_a, bool trans_b>
 __global__ void __launch_bounds__(Tile::threads, 1)
     mma_pipelined(MmaArgs<types, int64_t> args, TileSchedule schedule, float* partials) {
+  static_assert(Tile::fit == Fit::anything, "the fallback must take every problem");
   using Out = typename Elements<types>::Out;
   WorkQueue queue(schedule, static_cast<int>(blockIdx.x));
   for (Work part{}; queue.next(schedule, part);) {
@@ -34,7 +35,6 @@ __global__ void __launch_bounds__(Tile::threads, 1)
     }
     __syncthreads();  // The next tile's operands will replace these sums.
   }
-  let_next_kernel_start();
 }
 
 template <Types types>

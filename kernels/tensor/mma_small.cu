@@ -102,7 +102,8 @@ Kernel describe() {
 }
 
 // The tiles. The deep ones put the least work on each SM, the wide and tall ones stream one large
-// operand, and the shallow ones keep many blocks resident for large outputs.
+// operand, and the shallow ones keep many blocks resident for large outputs. The ragged ones take
+// every problem that the others cannot.
 using DeepTiny = Tile<16, 16, 256, 1, 1, 4, 8, Fit::vectors>;
 using Deep = Tile<32, 32, 256, 1, 1, 4, 5, Fit::vectors>;
 using Small = Tile<32, 32, 128, 2, 2, 1, 8, Fit::vectors>;
@@ -114,11 +115,12 @@ using ShallowSmall = Tile<32, 64, 64, 2, 2, 1, 4, Fit::vectors>;
 using Shallow = Tile<64, 64, 64, 2, 2, 1, 4, Fit::vectors>;
 using ShallowLarge = Tile<64, 128, 64, 2, 2, 1, 4, Fit::vectors>;
 using Ragged = Tile<32, 32, 256, 2, 1, 4, 4, Fit::anything>;
+using RaggedLarge = Tile<64, 64, 128, 2, 4, 1, 3, Fit::anything>;
 
 template <Types types>
 Kernel with_all_tiles() {
   return describe<types, DeepTiny, Deep, Small, Medium, Wide, Wider, Tall, ShallowSmall, Shallow,
-                  ShallowLarge, Ragged>();
+                  ShallowLarge, Ragged, RaggedLarge>();
 }
 
 // Each tile costs four instantiations, so the rarer types get only those that gain the most.

@@ -8,18 +8,13 @@
 #include <random>
 #include <set>
 
+#include "device/tests/devices.hpp"
+
 namespace gemm::tensor {
 namespace {
 
 constexpr TileShape lean{16, 16, 256, 1, 1, 4, 8, Fit::vectors};
 constexpr TileShape large{128, 128, 128, 2, 2, 1, 3, Fit::anything};
-
-Device hopper() {
-  return {0,         "Hopper", 90,   132,  227 << 10,
-          228 << 10, 50 << 20, 1.98, 3350, {0, 132, 66, 39, 32, 22, 17, 15, 15}};
-}
-
-Device ada() { return {0, "Ada", 89, 128, 99 << 10, 100 << 10, 72 << 20, 2.5, 1008, {}}; }
 
 template <class Kind>
 void expect_usable(const std::vector<Kind>& choices, const Device& device) {
@@ -38,7 +33,7 @@ TEST(TensorChoices, CoverAllOfKWithinTheDevicesMeans) {
   for (int i = 0; i < 200; ++i) {
     const int64_t m = size(), n = size(), k = size();
     const Problem p = dense_problem(i % 3 == 0 ? Types::tf32 : Types::bf16, m, n, k);
-    const Device device = i % 2 == 0 ? hopper() : ada();
+    const Device device = i % 2 == 0 ? testing::hopper_device() : testing::ada_device();
     SCOPED_TRACE(to_string(p) + " on " + device.name);
     const auto clustered = cluster_choices(p, device, lean);
     expect_usable(clustered, device);
@@ -59,18 +54,25 @@ TEST(TensorChoices, DeepProductsAreCheapestWhenSplit) {
     });
   };
   const Problem p = dense_problem(Types::f16, 16, 16, 65536);
-  EXPECT_EQ(cheapest(cluster_choices(p, hopper(), lean)).splits, 8);
-  EXPECT_GT(cheapest(schedule_choices(p, ada(), large)).schedule.shared_workers, 8);
+  EXPECT_EQ(cheapest(cluster_choices(p, testing::hopper_device(), lean)).splits, 8);
+  EXPECT_GT(cheapest(schedule_choices(p, testing::ada_device(), large)).schedule.shared_workers, 8);
 }
 
 TEST(TensorChoices, LeanTilesTakeOnlyWholeAlignedVectors) {
   Problem p = dense_problem(Types::f16, 3, 64, 64);
-  EXPECT_FALSE(cluster_choices(p, hopper(), lean).empty());
+  EXPECT_FALSE(cluster_choices(p, testing::hopper_device(), lean).empty());
   p.k = 63;
-  EXPECT_TRUE(cluster_choices(p, hopper(), lean).empty());
+  EXPECT_TRUE(cluster_choices(p, testing::hopper_device(), lean).empty());
   p.k = 64;
   p.align_c = 4;
-  EXPECT_TRUE(cluster_choices(p, hopper(), lean).empty());
+  EXPECT_TRUE(cluster_choices(p, testing::hopper_device(), lean).empty());
+}
+
+TEST(TensorChoices, OnlyTheSmallSharedOperandPassesThroughL1) {
+  const Problem p = dense_problem(Types::f16, 8, 8192, 88);
+  const ClusterChoice choice = cluster_choices(p, testing::hopper_device(), lean).at(0);
+  EXPECT_TRUE(choice.cache_a);
+  EXPECT_FALSE(choice.cache_b);
 }
 
 TEST(TensorChoices, AContiguousColumnIsReadAsARow) {

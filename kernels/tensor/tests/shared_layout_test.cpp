@@ -9,14 +9,15 @@ namespace gemm::tensor {
 namespace {
 
 template <class Layout>
-class SwizzledLayout : public testing::Test {};
+class SwizzledLayout : public ::testing::Test {};
 
 template <int element_bytes, int width, int k_bytes, bool k_major>
 using Of = Swizzled<OperandTile<element_bytes, width, k_bytes, k_major>>;
 
-using Layouts = testing::Types<Of<2, 16, 64, true>, Of<2, 128, 128, true>, Of<4, 32, 512, true>,
-                               Of<2, 16, 256, false>, Of<2, 32, 64, false>, Of<2, 128, 128, false>,
-                               Of<4, 16, 256, false>, Of<4, 128, 128, false>>;
+using Layouts =
+    ::testing::Types<Of<2, 16, 64, true>, Of<2, 128, 128, true>, Of<4, 32, 512, true>,
+                     Of<2, 16, 256, false>, Of<2, 32, 64, false>, Of<2, 128, 128, false>,
+                     Of<4, 16, 256, false>, Of<4, 128, 128, false>>;
 TYPED_TEST_SUITE(SwizzledLayout, Layouts);
 
 TYPED_TEST(SwizzledLayout, GivesEveryChunkItsOwnPlace) {
