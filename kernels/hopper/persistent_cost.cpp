@@ -11,36 +11,36 @@ namespace gemm::hopper {
 namespace {
 
 /// In microseconds. Fitted to `gemm_tune --log` over random shapes, by least squares on the
-/// logarithm of the time; docs/tuning.md has the method.
+/// logarithm of the time; docs/tuning.md has the method. They work together, and none is a
+/// measurement of the hardware by itself.
 struct Costs {
-  double start = 4.76;
-  double start_per_cluster_block = 0.0771;
-  double product_per_output = 1.82e-5;  // one stage's wgmma
-  double operand_row = 7.97e-4;         // wgmma reading it from shared memory
-  double lone_step = 0.0353;            // one warpgroup has nobody to hide its waits
-  double request = 1.05e-4;             // a block asking for one line
-  double delivery = 3.65e-4;            // a block receiving one line
-  double l2_request = 7.46e-6;          // L2 serving one line
-  double multicast_factor = 1.2;        // on a delivered line that was multicast
-  double box = 0.01;                    // TMA starting one copy
-  double narrow_tile_factor = 1.1;      // on the loads of a tile with one warpgroup
-  double load_latency = 0.685;          // shared among the stages in flight
-  double first_step_share = 5.3;        // of a step's loading, before the first product
-  double memory_efficiency = 0.919;
-  double written_byte_share = 0.975;  // the rest is still in L2 at the end
-  double reread_share = 0.154;        // of the operand bytes that later waves need again
-  double tile_change = 0.336;
-  double tile_change_per_byte = 1.50e-5;
-  double last_store_per_byte = 4.52e-6;
-  double last_store_per_gpu_byte = 1.40e-7;
-  double unaligned_store_factor = 3.59;
-  double cluster_split = 0.2;
-  double cluster_split_per_output = 2.97e-4;
-  double split = 1.56;
-  double split_per_gpu_byte = 2.58e-7;
-  double unshared_line = 2.25e-6;  // stream-K's blocks are at different K and share little
-  double step_sharpness = 3.79;
-  double overlap_sharpness = 4.3;
+  double start = 4.73;
+  double start_per_cluster_block = 0.0576;
+  double product_per_output = 1.88e-5;  // one stage's wgmma
+  double operand_row = 8.17e-4;         // wgmma reading it from shared memory
+  double lone_step = 0.024;             // one warpgroup has nobody to hide its waits
+  double request = 4.15e-5;             // a block asking for one line
+  double delivery = 1.44e-4;            // a block receiving one line
+  double l2_request = 5.67e-6;          // L2 serving one line
+  double narrow_tile_factor = 2.58;     // on the loads of a tile with one warpgroup
+  double load_latency = 0.373;          // shared among the stages in flight
+  double first_step_share = 5.41;       // of a step's loading, before the first product
+  double memory_efficiency = 0.888;
+  double written_byte_share = 0.725;  // the rest is still in L2 at the end
+  double reread_share = 0.145;        // of the operand bytes that later waves need again
+  double tile_change = 0.217;
+  double tile_change_per_byte = 1.96e-5;
+  double last_store_per_byte = 3.07e-6;
+  double last_store_per_gpu_byte = 1.89e-7;
+  double unaligned_store_factor = 2.74;
+  double scattered_store_factor = 6.31;  // unaligned FP32 rows, a float at a time
+  double cluster_split = 0.106;
+  double cluster_split_per_output = 3.27e-4;
+  double split = 1.42;
+  double split_per_gpu_byte = 1.99e-7;
+  double unshared_line = 2.62e-6;  // stream-K's blocks are at different K and share little
+  double step_sharpness = 2.38;
+  double overlap_sharpness = 5.25;
 };
 
 constexpr Costs costs;
@@ -110,13 +110,7 @@ class Estimate {
 
  private:
   double delivering() const {
-    const auto operand = [&](const RepackedOperand& from, double lines, int extent, int sharers) {
-      const int boxes = from.k_major() ? 1 : extent * size_of(from.result.element) / row_bytes;
-      return costs.delivery * lines * (sharers > 1 ? costs.multicast_factor : 1) +
-             costs.box * boxes * sharers;
-    };
-    return (operand(c_.route.first(), a_lines_, c_.tile_m, c_.cluster.n) +
-            operand(c_.route.second(), b_lines_, c_.tile_n, c_.cluster.m)) *
+    return costs.delivery * (a_lines_ + b_lines_) *
            (c_.tile_m == 64 ? costs.narrow_tile_factor : 1);
   }
 
@@ -136,9 +130,13 @@ class Estimate {
                     costs.step_sharpness);
   }
 
+  /// Weighted by how slowly they are stored.
   double tile_bytes() const {
-    return outputs_ * size_of(problem_.c().element) *
-           (problem_.c().rows_aligned(16) ? 1 : costs.unaligned_store_factor);
+    const int size = size_of(problem_.c().element);
+    if (problem_.c().rows_aligned(16)) return outputs_ * size;
+    const bool scattered = size == sizeof(float) && !c_.route.transposed;
+    return outputs_ * size *
+           (scattered ? costs.scattered_store_factor : costs.unaligned_store_factor);
   }
 
   double block_time() const {

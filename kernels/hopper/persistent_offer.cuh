@@ -34,11 +34,9 @@ PersistentParams<Out> make_params(const PersistentConfig& config, const Problem&
   PersistentParams<Out> p{};
   p.loads[0] = make_tile_load(route.first(), a, config.tile_m, config.cluster.n);
   p.loads[1] = make_tile_load(route.second(), b, config.tile_n, config.cluster.m);
-  p.c_in_vectors = problem.c().rows_aligned(16) && problem.n % 8 == 0;
-  // TMA frees the warps for their next tile. With no next tile, their own stores end sooner.
-  const TileSchedule& s = config.schedule;
-  const bool tiles_follow = s.whole_tiles > 0 && s.whole_tiles + s.shared_tiles > s.workers;
-  p.c_by_tma = sizeof(Out) == 2 && p.c_in_vectors && tiles_follow;
+  // TMA writes whole 16-byte pieces, so a row that ends inside one is stored by the warps.
+  p.c_by_tma = sizeof(Out) == 2 && config.cluster.k == 1 && config.schedule.whole_tiles > 0 &&
+               problem.c().rows_aligned(16) && problem.n % 8 == 0;
   if (p.c_by_tma) p.c_map = make_tensor_map(problem.c(), operands.c, {row_bytes / 2, warp_rows});
   p.out = make_output<Out>(problem, operands);
   p.schedule = config.schedule;

@@ -1,6 +1,6 @@
 // The overlapped epilogue for 16-bit outputs. A warp rounds its 16 rows into half as many registers
 // and starts on its next tile at once. Between that tile's steps it moves them, 64 columns at a
-// time, through shared memory to C, by TMA or in coalesced stores.
+// time, through shared memory to C, by TMA, or in coalesced stores where TMA cannot address C.
 #pragma once
 
 #include "device/math.hpp"
@@ -15,11 +15,10 @@ class StagedStore {
  public:
   static constexpr int chunk_cols = 64;
 
-  /// `whole_vectors`: C's rows start and end at multiples of 16 bytes. `map` is null unless TMA is
-  /// to store. `buffers` are this warp's own.
-  __device__ StagedStore(const Output<Out>& out, bool whole_vectors, const CUtensorMap* map,
-                         uint32_t buffers)
-      : out_(out), whole_vectors_(whole_vectors), map_(map), buffers_(buffers) {}
+  /// `map` is null unless C's rows start and end at multiples of 16 bytes. `buffers` are this
+  /// warp's own.
+  __device__ StagedStore(const Output<Out>& out, const CUtensorMap* map, uint32_t buffers)
+      : out_(out), map_(map), buffers_(buffers) {}
 
   /// Brings the old values that hold() will want into L2.
   __device__ void prefetch(BoxOrigin at) const {
@@ -48,16 +47,14 @@ class StagedStore {
 #pragma unroll
     for (int i = 0; i < tile_n / 4; ++i) held_[i] = round_pair(sums[2 * i], sums[2 * i + 1]);
     // The first chunk leaves now, which frees its registers for the main loop.
-    store_one_of<0, 1>(whole_vectors_);
+    store_one_of<0, 1>();
   }
 
-  /// For the main loop, which has no registers to spare for vectors; TMA takes those there.
-  __device__ void store_next() { store_one_of<1, tile_n / chunk_cols>(false); }
+  __device__ void store_next() { store_one_of<1, tile_n / chunk_cols>(); }
 
   __device__ void store_rest() {
 #pragma unroll 1
-    while (tile_n > chunk_cols && next_ < chunks_)
-      store_one_of<1, tile_n / chunk_cols>(whole_vectors_);
+    while (tile_n > chunk_cols && next_ < chunks_) store_next();
     // Shows the compiler that the registers are free until the next hold().
 #pragma unroll
     for (uint32_t& pair : held_) pair = 0;
@@ -79,7 +76,7 @@ class StagedStore {
 
   /// Stores the next chunk, if there is one. It is among those from `first` to before `end`.
   template <int first, int end>
-  __device__ void store_one_of(bool in_vectors) {
+  __device__ void store_one_of() {
     if (first == end || next_ >= chunks_) return;
     claim_buffer();
 #pragma unroll
@@ -91,14 +88,10 @@ class StagedStore {
       fence_async_proxy();
       __syncwarp();
       if (elect_one()) tma_store(*map_, at, buffer());
-      return;
+    } else {
+      __syncwarp();
+      move_chunk<true, 4>(at);
     }
-    __syncwarp();
-    if (!in_vectors) return move_chunk<true, 4>(at);
-    for_each_vector(at, [](int /*i*/, bool inside, uint4& c, uint4& shared) {
-      const uint4 vector = shared;
-      if (inside) c = vector;
-    });
   }
 
   __device__ BoxOrigin chunk_origin(int chunk) const {
@@ -187,9 +180,9 @@ class StagedStore {
     // Aligned old values are loaded two chunks ahead of their use.
     uint4 ahead[2][warp_rows / 4] = {};
     const auto load = [&](int chunk) {
-      if (!whole_vectors_ || chunk >= chunks_) return;
+      if (map_ == nullptr || chunk >= chunks_) return;
       for_each_vector(chunk_origin(chunk), [&](int i, bool inside, uint4& c, uint4& /*shared*/) {
-        if (inside) ahead[chunk % 2][i] = c;
+        if (inside) ahead[chunk % 2][i] = __ldcg(&c);
       });
     };
     load(0);
@@ -199,7 +192,7 @@ class StagedStore {
     for (int chunk = 0; chunk < tile_n / chunk_cols; ++chunk) {
       if (chunk >= chunks_) break;
       __syncwarp();
-      if (whole_vectors_) {
+      if (map_ != nullptr) {
         for_each_vector(at_, [&](int i, bool /*inside*/, uint4& /*c*/, uint4& shared) {
           shared = ahead[chunk % 2][i];
         });
@@ -220,7 +213,7 @@ class StagedStore {
   }
 
   const Output<Out>& out_;
-  bool whole_vectors_;
+
   const CUtensorMap* map_;
   uint32_t buffers_;
   bool second_buffer_ = false;

@@ -24,7 +24,7 @@ struct PersistentParams {
   Divisor cluster_size, cluster_rows;
   int stages, epilogue_bytes;
   int first_row_ranks;  // the mask of the cluster's blocks in row 0
-  bool c_in_vectors, c_by_tma, transposed, repacked;
+  bool c_by_tma, transposed, repacked;
 };
 
 /// A block's place in its cluster, and its share of the cluster's work.
@@ -75,11 +75,12 @@ __device__ __forceinline__ void meet(const ClusterShape& cluster) {
 }
 
 /// Run by each producer warp. One thread cannot issue loads as fast as a small tile uses them, so
-/// two warps load A and two load B, taking turns. The first tile is located while the consumers
-/// set up the barriers.
+/// there two warps load A and two load B, taking turns. The first tile is located while the
+/// consumers set up the barriers.
 template <class Tile, class Loop, class Out>
 __device__ __forceinline__ void produce(const PersistentParams<Out>& p, StageRing ring,
                                         uint32_t stages, int warp) {
+  constexpr int turns = Tile::m * Tile::n <= 128 * 128 ? 2 : 1;
   const bool loads_b = warp % 2 != 0;
   const TileLoad& load = p.loads[warp % 2];
   if (elect_one()) prefetch_map(load.map);
@@ -93,7 +94,7 @@ __device__ __forceinline__ void produce(const PersistentParams<Out>& p, StageRin
   BoxOrigin tile{};
   queue.next(p, work, tile);
   meet<Tile>(p.cluster);
-  if (!elect_one()) return;
+  if (warp >= 2 * turns || !elect_one()) return;
   if (p.repacked) wait_for_previous_kernel();
   int k_offset = warp / 2;  // from the start of a piece of work to this warp's first turn in it
   if (k_offset != 0) ring.advance();
@@ -104,11 +105,11 @@ __device__ __forceinline__ void produce(const PersistentParams<Out>& p, StageRin
     const int count = (work.k_end - work.k_begin) * per_step;
     int i = k_offset;
 #pragma unroll 1
-    for (; i < count; i += 2) {
+    for (; i < count; i += turns) {
       const int step = backwards ? work.k_end - 1 - i / per_step : work.k_begin + i / per_step;
       load_stage<Tile::stage_bytes>(ring, load, target, loads_b ? tile.col : tile.row,
                                     step * per_step + i % per_step, tile.batch, sharing);
-      ring.advance();
+      if constexpr (turns == 2) ring.advance();
     }
     k_offset = i - count;
     backwards = !backwards;
@@ -141,8 +142,7 @@ struct ImmediateStore {
 template <class Tile, class Loop, class Out>
 __device__ __forceinline__ auto make_store(const PersistentParams<Out>& p, uint32_t buffers) {
   if constexpr (sizeof(Out) == 2) {
-    return StagedStore<Out, Tile::n>(p.out, p.c_in_vectors, p.c_by_tma ? &p.c_map : nullptr,
-                                     buffers);
+    return StagedStore<Out, Tile::n>(p.out, p.c_by_tma ? &p.c_map : nullptr, buffers);
   } else {
     return ImmediateStore<Loop, Out>{p.out, p.transposed};
   }
