@@ -6,12 +6,11 @@ namespace gemm::simt {
 namespace {
 
 template <class Tile>
-__global__ void __launch_bounds__(Tile::threads, 3) double_buffer(Args<float> args) {
+__global__ void __launch_bounds__(Tile::threads, 2) double_buffer(Args<float> args) {
   double_buffered_product<Tile>(args);
 }
 
-// Two blocks of 128 x 128 would leave a thread no registers for the values on their way.
-using Tile = BlockTile<64, 128, 8, 8, 8>;
+using Tile = BlockTile<128, 128, 8, 8, 8>;
 const Registration registration(rung(9, "double_buffer", {config<Tile>(double_buffer<Tile>)}));
 
 }  // namespace
