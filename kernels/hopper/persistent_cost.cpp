@@ -14,33 +14,36 @@ namespace {
 /// logarithm of the time; docs/tuning.md has the method. They work together, and none is a
 /// measurement of the hardware by itself.
 struct Costs {
-  double start = 4.73;
-  double start_per_cluster_block = 0.0576;
-  double product_per_output = 1.88e-5;  // one stage's wgmma
-  double operand_row = 8.17e-4;         // wgmma reading it from shared memory
-  double lone_step = 0.024;             // one warpgroup has nobody to hide its waits
-  double request = 4.15e-5;             // a block asking for one line
-  double delivery = 1.44e-4;            // a block receiving one line
-  double l2_request = 5.67e-6;          // L2 serving one line
-  double narrow_tile_factor = 2.58;     // on the loads of a tile with one warpgroup
-  double load_latency = 0.373;          // shared among the stages in flight
-  double first_step_share = 5.41;       // of a step's loading, before the first product
-  double memory_efficiency = 0.888;
-  double written_byte_share = 0.725;  // the rest is still in L2 at the end
-  double reread_share = 0.145;        // of the operand bytes that later waves need again
-  double tile_change = 0.217;
-  double tile_change_per_byte = 1.96e-5;
-  double last_store_per_byte = 3.07e-6;
-  double last_store_per_gpu_byte = 1.89e-7;
-  double unaligned_store_factor = 2.74;
-  double scattered_store_factor = 6.31;  // unaligned FP32 rows, a float at a time
-  double cluster_split = 0.106;
-  double cluster_split_per_output = 3.27e-4;
-  double split = 1.42;
-  double split_per_gpu_byte = 1.99e-7;
-  double unshared_line = 2.62e-6;  // stream-K's blocks are at different K and share little
-  double step_sharpness = 2.38;
-  double overlap_sharpness = 5.25;
+  double start = 4.77;
+  double start_per_cluster_block = 0.0553;
+  double product_per_output = 1.86e-5;  // one stage's wgmma
+  double operand_row = 8.29e-4;         // wgmma reading it from shared memory
+  double lone_step = 9.51e-3;           // one warpgroup has nobody to hide its waits
+  double split_factor = 5.45;           // on the products, for f32_split
+  double fp8_factor = 1.09;
+  double register_a_factor = 1.18;
+  double request = 3.23e-5;          // a block asking for one line
+  double delivery = 1.33e-4;         // a block receiving one line
+  double l2_request = 5.40e-6;       // L2 serving one line
+  double narrow_tile_factor = 3.07;  // on the loads of a tile with one warpgroup
+  double load_latency = 0.341;       // shared among the stages in flight
+  double first_step_share = 5.31;    // of a step's loading, before the first product
+  double memory_efficiency = 0.894;
+  double written_byte_share = 1.02;  // the rest is still in L2 at the end
+  double reread_share = 0.148;       // of the operand bytes that later waves need again
+  double tile_change = 0.275;
+  double tile_change_per_byte = 1.51e-5;
+  double last_store_per_byte = 2.64e-6;
+  double last_store_per_gpu_byte = 1.80e-7;
+  double unaligned_store_factor = 3.26;
+  double scattered_store_factor = 6.77;  // unaligned FP32 rows, a float at a time
+  double cluster_split = 0.0947;
+  double cluster_split_per_output = 3.26e-4;
+  double split = 1.32;
+  double split_per_gpu_byte = 2.45e-7;
+  double unshared_line = 2.68e-6;  // stream-K's blocks are at different K and share little
+  double step_sharpness = 2.27;
+  double overlap_sharpness = 5.8;
 };
 
 constexpr Costs costs;
@@ -81,9 +84,9 @@ double lines_per_stage(const RepackedOperand& operand, int extent) {
 
 /// How much longer than 16-bit products a step's products take, with their waits.
 double product_factor(const PersistentConfig& c, Types types) {
-  if (types == Types::f32_split) return 5.8;
-  if (types == Types::e4m3) return c.tile_n <= 128 ? 1.2 : 1.1;
-  return c.route.a_in_registers && c.tile_n <= 128 ? 1.2 : 1;
+  if (types == Types::f32_split) return costs.split_factor;
+  if (types == Types::e4m3) return costs.fp8_factor;
+  return c.route.a_in_registers && c.tile_n <= 128 ? costs.register_a_factor : 1;
 }
 
 /// One configuration's work, in the quantities that its time depends on.

@@ -4,9 +4,8 @@
 
 namespace gemm::hopper {
 
-static const Registration registration(
-    persistent_kernel(Types::f32_split, 0,
-                      compile_tiles<SplitLoop, float, BlockTile<128, 192>, BlockTile<128, 128>,
-                                    BlockTile<128, 64>, BlockTile<64, 64>>()));
+static const Registration registration(persistent_kernel(
+    Types::f32_split, 0,
+    compile_tiles<SplitLoop, float, BlockTile<128, 128>, BlockTile<128, 64>, BlockTile<64, 64>>()));
 
 }  // namespace gemm::hopper
