@@ -91,7 +91,7 @@ class ClusterSum {
   /// Also keeps the block alive for as long as others write to it.
   __device__ __forceinline__ void wait_for_inbox() const {
     uint32_t full = 0;
-    while (full == 0) {
+    while (full == 0) {  // NOLINT(bugprone-infinite-loop): the asm writes it
       asm volatile(
           "{ .reg .pred full;\n"
           "  mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 full, [%1], 0;\n"

@@ -19,8 +19,8 @@ struct ClusterSplit {
 template <Types types, class Tile, bool trans_a, bool trans_b>
 __global__ void __launch_bounds__(Tile::threads, Tile::register_blocks)
     mma_small(ClusterSplit split, MmaArgs<types, int> args) {
-  const int tile_col = blockIdx.x >> split.size_log2;
-  const int rank = blockIdx.x - (tile_col << split.size_log2);
+  const int tile_col = static_cast<int>(blockIdx.x >> split.size_log2);
+  const int rank = static_cast<int>(blockIdx.x) - (tile_col << split.size_log2);
   const int first_k = rank * split.depth;
   BlockWork<int> work{blockIdx.z, static_cast<int>(blockIdx.y) * Tile::m, tile_col * Tile::n,
                       first_k, existing(args.k, first_k, split.depth)};

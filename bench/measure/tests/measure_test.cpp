@@ -67,7 +67,7 @@ TEST(Rounds, ACostThatCyclesWithTheLaunchesFavoursNeither) {
 }
 
 TEST(Rounds, OnePercentShowsThroughCoarseTicksAndOutliers) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   std::normal_distribution<double> noise(0, 0.5);
   for (int trial = 0; trial < 50; ++trial) {
     const std::vector<Timing> timings = alternate(2, {0, 120}, [&](size_t index, int) {

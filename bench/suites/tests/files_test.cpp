@@ -96,7 +96,7 @@ TEST(SuiteFile, LimitsAreKept) {
 
 TEST(SuiteFile, DamagedFilesAreReadOrRefusedByName) {
   const std::string alphabet = "0123456789,;\t\"\r\n#. e-mnk\xC2\xA0";
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   for (int trial = 0; trial < 2000; ++trial) {
     std::string text = "m,n,k,label\n4096,16,8,\"a,b\"\n1,2,3,c\n";
     for (int i = 0; i < 3; ++i) text[random() % text.size()] = alphabet[random() % alphabet.size()];

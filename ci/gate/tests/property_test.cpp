@@ -82,7 +82,7 @@ class Property : public GateTest {
   }
 
   static constexpr int planted = 16;  // The case of 150 us
-  std::mt19937 random_{20240611};     // NOLINT(bugprone-random-generator-seed): must repeat
+  std::mt19937 random_{20240611};
 };
 
 std::vector<Verdict> verdicts(const Run& before, const Run& after, double percent = 2) {

@@ -118,8 +118,8 @@ class Recorded : public ::testing::Test {
     registry.add(
         {{"spy", Types::f32, Architectures::host()}, [this](const Problem& problem, const Device&) {
            planned.push_back(to_string(problem));
-           const Plan plan{
-               [this](const Operands& o, const Queue&) { first_operands.push_back(o.a); }, {}};
+           Plan plan{[this](const Operands& o, const Queue&) { first_operands.push_back(o.a); },
+                     {}};
            return Offer{{{"default", 0, 0, [=] { return plan; }}}, {}};
          }});
   }

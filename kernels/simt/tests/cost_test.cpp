@@ -37,7 +37,7 @@ TEST(FmaCost, SharesOutDeepTilesThatLeaveSmsIdle) {
 }
 
 TEST(FmaCost, OffersDistinctNamesAndOneScheduleWithoutWorkspace) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat
+  std::mt19937 random(1);
   const auto size = [&] {
     return int64_t(std::exp2(std::uniform_real_distribution(0., 15.)(random)));
   };

@@ -29,7 +29,7 @@ void expect_usable(const std::vector<Kind>& choices, const Device& device) {
 
 TEST(TensorChoices, CoverAllOfKWithinTheDevicesMeans) {
   std::mt19937 random(1);
-  const auto size = [&] { return int64_t{8} * (1 + random() % (1 << random() % 12)); };
+  const auto size = [&] { return 8 * static_cast<int64_t>(1 + random() % (1 << random() % 12)); };
   for (int i = 0; i < 200; ++i) {
     const int64_t m = size(), n = size(), k = size();
     const Problem p = dense_problem(i % 3 == 0 ? Types::tf32 : Types::bf16, m, n, k);

@@ -64,7 +64,7 @@ Arithmetic tensor_core(size_t group, int bits, size_t run) {
 /// The largest fraction of the allowed error over some dot products with inputs of `input_bits`.
 double worst(Types types, int input_bits, int64_t k, bool positive, const Arithmetic& arithmetic) {
   const Bound bound = bound_for({dense_problem(types, 1, 1, k)});
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937_64 random(1);
   std::normal_distribution<double> normal;
   std::uniform_real_distribution<double> uniform;
   double largest = 0;

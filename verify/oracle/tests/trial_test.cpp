@@ -113,7 +113,7 @@ TEST(Trial, KnowsItsMemoryBeforehand) {
 }
 
 TEST(Matrix, LocatesExactlyItsElementsWhateverTheStride) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   const auto up_to = [&](int most) { return static_cast<int64_t>(random() % (most + 1)); };
   for (int round = 0; round < 300; ++round) {
     Storage s{Element::f32, 1 + up_to(4), 1 + up_to(4), 0, 1 + up_to(3), up_to(40), 4};
