@@ -1,5 +1,6 @@
 // The two ways to load the card: with a rest after each launch, or without any.
 #include <algorithm>
+#include <random>
 #include <thread>
 
 #include "measure/rounds.hpp"
@@ -31,20 +32,23 @@ class RestedTimer final : public Timer {
   }
 
  private:
-  static constexpr double rest_per_launch_time = 3;
   static constexpr double max_rest_us = 50'000;
 
   Sample take_sample(const Launch& launch, int lane) {
     wait_until(rested_at_);
     stopwatch_.enqueue(launch, lane);
     const Sample sample = stopwatch_.collect(lane);
-    const double rest_us = std::min(rest_per_launch_time * sample.us, max_rest_us);
+    const double rest_us = std::min(rest_per_launch_time_(random_) * sample.us, max_rest_us);
     rested_at_ = Clock::now() + std::chrono::microseconds(static_cast<int64_t>(rest_us));
     return sample;
   }
 
   Stopwatch stopwatch_;
   Clock::time_point rested_at_ = Clock::now();
+  /// The rest varies, because a steady rhythm near 1 kHz can set off the power cap at a mean power
+  /// far below it.
+  std::uniform_real_distribution<double> rest_per_launch_time_{3, 5};
+  std::minstd_rand random_{1};
 };
 
 /// Runs each launch back to back for its share of the budget. Under the power cap each kernel
