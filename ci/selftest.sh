@@ -3,7 +3,8 @@
 # Shows how often the gate fails unchanged code on this machine, and how small a real slowdown it
 # sees, both against a stored baseline and against another build. Every run is a process of its own.
 #   --runs=N             of unchanged code, and of each slowdown (default 20)
-#   --slowdowns=S/P,...  percent slower than the baseline / than the other build (default 5/2,3/1,2.5/0.7)
+#   --slowdowns=S/P,...  percent slower than the baseline / than the other build (default 5/2,3/1,2.5/0.7);
+#                        empty to count false alarms only
 #   --pack=FILE --kernel=NAME  what to slow down (default: auto of libgemm.so)
 #   --suite=FILE         the cases (default: ten of mixed type and size)
 #   --out=FOLDER         keeps every result file (default: build/selftest)
@@ -47,25 +48,39 @@ plant() {
   cp "$pack" "$packs/$1/wrapped.so"
   : >"$packs/$1/delays.txt"
   if (($# > 1)); then
-    jq -rs --argjson fraction "$(jq -n "$2")" -f "$here/delays.jq" "$out"/baseline/*.json >"$packs/$1/delays.txt"
+    jq -rs --argjson fraction "$(jq -n "$2")" -f "$here/delays.jq" "$out"/zero-delay-baseline/*.json >"$packs/$1/delays.txt"
   fi
 }
 
-# measure SERIES RUN: one process, whose rows serve both methods.
+# measure SERIES RUN: one process, whose rows serve both methods. Unchanged code runs as it is, since
+# even a delay of zero is a launch, which adds noise of its own to a short kernel.
 measure() {
+  local sides=("--kernels=delayed_$kernel" "--load=$packs/$1/new/libgemm_delay.so" "--against=$packs/$1/old/libgemm_delay.so")
+  if [[ $1 == baseline || $1 == unchanged ]]; then
+    sides=("--kernels=$kernel" "--against=$packs/copy.so")
+    [[ $pack -ef $build/libgemm.so ]] || sides+=("--load=$pack")
+  fi
   mkdir -p "$out/$1"
-  "$build/gemm_bench" "--suite=$suite" "--kernels=delayed_$kernel" "--load=$packs/$1/new/libgemm_delay.so" \
-    "--against=$packs/$1/old/libgemm_delay.so" "${bench_flags[@]}" "--benchmark_out=$out/$1/$2.json" \
+  "$build/gemm_bench" "--suite=$suite" "${sides[@]}" "${bench_flags[@]}" "--benchmark_out=$out/$1/$2.json" \
     &>"$out/last-run.log" || { cat "$out/last-run.log" >&2 && die "run $2 of $1 failed"; }
+}
+
+record_baseline() {
+  local run
+  say "Recording the $1 of $baseline_runs runs"
+  for ((run = 1; run <= baseline_runs; ++run)); do measure "$1" "$run"; done
 }
 
 measure_all() {
   local series=(unchanged) slowdown name run
   [[ -f $pack ]] || die "there is no pack $pack"
-  rm -rf -- "$out"/{baseline,unchanged} "$out"/slowed-*
-  for name in {baseline,unchanged}/{new,old}; do plant "$name"; done
-  say "Recording a baseline of $baseline_runs runs"
-  for ((run = 1; run <= baseline_runs; ++run)); do measure baseline "$run"; done
+  rm -rf -- "$out"/{baseline,zero-delay-baseline,unchanged} "$out"/slowed-*
+  cp "$pack" "$packs/copy.so"
+  record_baseline baseline
+  if ((${#slowdowns[@]})); then
+    for name in zero-delay-baseline/{new,old}; do plant "$name"; done
+    record_baseline zero-delay-baseline
+  fi
 
   for slowdown in "${slowdowns[@]}"; do
     name=slowed-${slowdown/\//-}
@@ -89,12 +104,16 @@ verdicts() {
 }
 
 judge_all() {
-  local file series
+  local file series baseline
   [[ -d $out/unchanged ]] || die "$out holds no runs of the self-test"
-  "$build/gemm_gate" accept "$packs/baseline.json" "$out"/baseline/*.json --allow-noisy >/dev/null
+  for baseline in "$out"/*baseline; do
+    "$build/gemm_gate" accept "$packs/${baseline##*/}.json" "$baseline"/*.json --allow-noisy >/dev/null
+  done
   for file in "$out"/unchanged/*.json "$out"/slowed-*/*.json; do
     series=$(basename "${file%/*}")
-    verdicts "$series" "$packs/baseline.json" "$file"
+    baseline=zero-delay-baseline
+    [[ $series != unchanged ]] || baseline=baseline
+    verdicts "$series" "$packs/$baseline.json" "$file"
     verdicts "$series" --paired "$file" "--threshold=$paired_threshold"
   done >"$out/verdicts.jsonl"
   jq -rs -f "$here/report.jq" "$out/verdicts.jsonl" | tee "$out/summary.md"

@@ -15,15 +15,16 @@ def is_seen: count(is_slower) * 20 >= length * 19;
 
 def case_row:
   (map(select(.planted > 0)) | group_by(.planted)) as $slowed
-  | [ "`\(.[0].name | sub("/delayed_"; "/"))`",
-      (map(.baseline_us // 0) | median | rounded | tostring),
+  | [ "`\(.[0].name)`",
+      (map(select(.planted == 0) | .baseline_us // 0) | median | rounded | tostring),
       (map(select(.planted == 0)) | "\(count(is_slower))/\(length)"),
       ($slowed[] | caught),
       ($slowed | map(select(is_seen)) | if length > 0 then "\(.[0][0].planted)%" else "none" end) ]
   | row;
 
 def section($title):
-  [.[] | planted as $planted | .cases[] | select(.verdict != "skipped") | . + {$planted}] as $findings
+  [.[] | planted as $planted | .cases[] | select(.verdict != "skipped") | . + {$planted}
+    | .name |= sub("/delayed_"; "/")] as $findings
   | map(select(.series == "unchanged")) as $unchanged
   | ($findings | map(select(.planted == 0))) as $verdicts
   | ["Case", "µs", "False alarms", ($findings | map(.planted) | unique[] | select(. > 0) | "Planted \(.)%"),
