@@ -19,6 +19,7 @@ double noise_floor(double duration_us, Method method) {
   const double fixed_us = method == Method::same_card ? 0.25 : 0.45;
   // Launch overhead, which is most of the shortest kernels, moves from one process to the next.
   const double most = std::clamp(0.12 / duration_us, 0.015, 0.025);
+  if (method == Method::unlike_peer) return most;
   return std::clamp(fixed_us / duration_us, 0.002, most);
 }
 

@@ -12,7 +12,8 @@ namespace gemm::gate {
 // All intervals of one comparison hold together with this probability.
 constexpr double confidence = 0.99;
 
-enum class Method { plain, any_card, same_card, paired };
+// `unlike_peer` is `any_card` for a case whose peer cannot show what the other card does to it.
+enum class Method { plain, unlike_peer, any_card, same_card, paired };
 
 // A change and the noise that its own data show. Changes are logarithms of after over before.
 struct Observation {

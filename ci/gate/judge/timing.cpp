@@ -16,6 +16,10 @@ namespace {
 // Healthy cards of one model differ by less; past it, the baseline says little about this one.
 constexpr double most_card_slowdown = 0.10;
 
+// Cards of one model differ by up to 4% in some limits, such as tensor-core power, and not at all
+// in others. Only a peer of about a kernel's own speed can be trusted to meet the same limit.
+constexpr double most_peer_speed_factor = 1.5;
+
 std::string percent(double log_change) {
   return fmt::format("{:.1f}%", std::abs(std::expm1(log_change)) * 100);
 }
@@ -75,15 +79,22 @@ class BaselineJudge {
     return pair.before->vs_cublas.known() && pair.after().vs_cublas.known();
   }
 
+  Method method_for(const Pair& pair) const {
+    const bool is_alike = has_peer(pair) && std::abs(std::log(pair.before->vs_cublas.value)) <=
+                                                std::log(most_peer_speed_factor);
+    return method_ == Method::any_card && !is_alike ? Method::unlike_peer : method_;
+  }
+
   Observation observe_time(const Pair& pair) const {
     const Estimate& before = pair.before->time_us;
-    return observe(before, pair.after().time_us, before.value, method_);
+    return observe(before, pair.after().time_us, before.value, method_for(pair));
   }
 
   Observation observe_beside_peer(const Pair& pair) const {
     const Case& before = *pair.before;
     const double shorter_us = before.time_us.value * std::min(1.0, before.vs_cublas.value);
-    Observation ratio = observe(before.vs_cublas, pair.after().vs_cublas, shorter_us, method_);
+    Observation ratio =
+        observe(before.vs_cublas, pair.after().vs_cublas, shorter_us, method_for(pair));
     ratio.change = -ratio.change;
     return ratio;
   }

@@ -41,6 +41,15 @@ TEST_F(Compare, AllowsShortKernelsMoreOnAnotherCard) {
       << "the old line is still the first card's";
 }
 
+TEST_F(Compare, TrustsOnlyAPeerOfLikeSpeedOnAnotherCard) {
+  const Context other_card = {{"gpu_id", "0000bbbb"}};
+  EXPECT_TRUE(compare(one(50, 50), one(51.5, 50, "", other_card)).is(0)) << "a short kernel";
+  EXPECT_TRUE(compare(one(1000, 1000), one(1030, 1000, "", other_card)).is(1));
+  EXPECT_TRUE(compare(one(1000, 2500), one(1030, 2500)).is(1)) << "on the same card";
+  EXPECT_TRUE(compare(one(1000, 2500), one(1040, 2500, "", other_card)).is(0));
+  EXPECT_TRUE(compare(one(1000, 2500), one(1090, 2500, "", other_card)).is(1));
+}
+
 TEST_F(Compare, OneOutlierDecidesNothing) {
   const std::string spike = results_json({{"f32/k/nn/8x8x8", {1000, 1001, 5000, 999, 1000}}});
   EXPECT_TRUE(compare(one(1000), spike).is(0));
