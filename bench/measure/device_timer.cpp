@@ -45,8 +45,7 @@ class RestedTimer final : public Timer {
 
   Stopwatch stopwatch_;
   Clock::time_point rested_at_ = Clock::now();
-  /// The rest varies, because a steady rhythm near 1 kHz can set off the power cap at a mean power
-  /// far below it.
+  /// The rest varies, so that launches cannot fall into step with the card's power control.
   std::uniform_real_distribution<double> rest_per_launch_time_{3, 5};
   std::minstd_rand random_{1};
 };
