@@ -1,8 +1,9 @@
 # gemm_gate. It knows only the result format, and builds without CUDA.
 add_library(gemm_gate_core STATIC
-  io/files.cpp io/json_parser.cpp io/json_record.cpp io/text.cpp
+  io/files.cpp io/json_parser.cpp io/json_record.cpp io/json_scanner.cpp io/json_string.cpp
+  io/text.cpp io/text_file.cpp
   input/baseline.cpp input/case_name.cpp input/context.cpp input/estimate.cpp input/policy.cpp
-  input/rows.cpp input/run.cpp input/shards.cpp
+  input/rows.cpp input/run.cpp input/shards.cpp input/traits.cpp
   judge/accept.cpp judge/causes.cpp judge/comparison.cpp judge/noise.cpp judge/recheck.cpp
   judge/timing.cpp
   report/machine.cpp report/markdown.cpp report/terminal.cpp report/wording.cpp
@@ -14,7 +15,7 @@ target_link_libraries(gemm_gate_core
   PRIVATE nlohmann_json::nlohmann_json Boost::headers Threads::Threads)
 # Only the code that touches every byte repays the build time of full optimisation.
 target_compile_options(gemm_gate_core PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
-set_source_files_properties(io/files.cpp io/json_parser.cpp
+set_source_files_properties(io/json_parser.cpp io/json_record.cpp io/json_scanner.cpp io/text_file.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>")
 set_source_files_properties(judge/noise.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
@@ -25,10 +26,11 @@ target_compile_definitions(gemm_gate PRIVATE GEMM_GATE_VERSION="${PROJECT_VERSIO
 target_compile_options(gemm_gate PRIVATE -O0)
 
 gemm_add_test(gemm_gate_tests
-  SOURCES tests/compare_test.cpp tests/files_test.cpp tests/fixtures.cpp tests/property_test.cpp
-          tests/report_test.cpp
-  LIBRARIES gemm_gate_core)
+  SOURCES tests/compare_test.cpp tests/files_test.cpp tests/fixtures.cpp tests/json_test.cpp
+          tests/property_test.cpp tests/released_test.cpp tests/report_test.cpp
+  LIBRARIES gemm_gate_core nlohmann_json::nlohmann_json)
 if(TARGET gemm_gate_tests)
-  target_compile_definitions(gemm_gate_tests PRIVATE GEMM_GATE_PROGRAM="$<TARGET_FILE:gemm_gate>")
+  target_compile_definitions(gemm_gate_tests PRIVATE GEMM_GATE_PROGRAM="$<TARGET_FILE:gemm_gate>"
+    RELEASED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/tests/released")
   add_dependencies(gemm_gate_tests gemm_gate)
 endif()

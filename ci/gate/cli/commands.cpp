@@ -37,7 +37,7 @@ Run read_baseline(const std::string& place, const Run& results) {
     refuse("{}: no baseline for this GPU; record one with `gemm_gate accept {} RESULTS...`", path,
            place);
   }
-  return read_run(is_folder(place) ? path : place);
+  return read_run(is_folder(place) ? path : place, Commands::drop);
 }
 
 struct Sides {
@@ -57,7 +57,7 @@ Sides read_sides(const Arguments& arguments) {
     return {read_baseline(arguments.baseline, results), std::move(results)};
   }
   // Parsing takes nearly all the time, so two large files are read side by side.
-  std::future<Run> baseline = std::async(read_run, arguments.baseline);
+  std::future<Run> baseline = std::async(read_run, arguments.baseline, Commands::drop);
   Run results = read_results(results_path);
   return {baseline.get(), std::move(results)};
 }

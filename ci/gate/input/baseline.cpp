@@ -29,7 +29,7 @@ Record case_record(const Case& item) {
     record.add("vs_cublas", rounded(item.vs_cublas.value, 5))
         .add("vs_cublas_spread", rounded(item.vs_cublas.spread, 2));
   }
-  for (std::size_t i = 0; i < item.traits.size(); ++i) record.add(trait_keys[i], item.traits[i]);
+  for (std::size_t i = 0; i < trait_keys.size(); ++i) record.add(trait_keys[i], item.traits[i]);
   record.add("sm_clock_mhz", std::round(item.card.sm_clock_mhz));
   if (item.card.other_processes > 0) record.add("other_processes", item.card.other_processes);
   return record;
@@ -52,7 +52,7 @@ Case read_case(const std::string& path, const Record& record) {
   };
   item.time_us = estimate("time_us", "spread");
   if (record.find("vs_cublas")) item.vs_cublas = estimate("vs_cublas", "vs_cublas_spread");
-  item.traits = read_traits(record);
+  item.traits = Traits(record);
   item.card.sm_clock_mhz = record.number("sm_clock_mhz");
   item.card.other_processes = std::fmax(0, record.number("other_processes"));
   return item;
@@ -69,7 +69,7 @@ void StoredCases::add(const Record& record) {
   }
 }
 
-std::vector<Case> StoredCases::finish() {
+std::deque<Case> StoredCases::finish() {
   if (!first_fault_.empty()) throw Error(first_fault_);
   std::unordered_set<std::string_view> names(cases_.size());
   for (const Case& item : cases_) {

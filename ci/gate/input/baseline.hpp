@@ -1,8 +1,8 @@
 // The baseline file: one case a line, sorted by name, with no host name or path.
 #pragma once
 
+#include <deque>
 #include <string>
-#include <vector>
 
 #include "input/run.hpp"
 
@@ -18,11 +18,11 @@ class StoredCases {
   explicit StoredCases(std::string path) : path_(std::move(path)) {}
 
   void add(const Record& record);
-  std::vector<Case> finish();
+  std::deque<Case> finish();
 
  private:
   std::string path_;
-  std::vector<Case> cases_;
+  std::deque<Case> cases_;
   std::string first_fault_;
 };
 

@@ -58,10 +58,11 @@ void mark_if_bad_time(Case& item, double time_us) {
       std::isnan(time_us) ? "its time is not a number" : fmt::format("its time is {} us", time_us));
 }
 
-void read_description(Case& item, const Record& row) {
-  item.traits = read_traits(row);
-  item.against_traits = read_traits(row, "against_");
+void read_description(Case& item, const Record& row, Commands commands) {
+  item.traits = Traits(row);
+  item.against_traits = Traits(row, "against_");
   item.rung = row.number("rung");
+  if (commands == Commands::drop) return;
   item.reproduce = row.text("reproduce");
   item.profile = row.text("profile");
 }
@@ -104,10 +105,10 @@ RowCollector::Group& RowCollector::group_of(const std::string& run_name, const R
   const int instance = as_count(row.number("per_family_instance_index"));
   const auto found = registered_.find({family, instance, run_name});
   if (found != registered_.end()) return *found->second;
-  Group& group = groups_.emplace_back();
+  Group& group = groups_.emplace_back(cases_.emplace_back());
   group.item.run_name = run_name;
   group.item.name = without_suffixes(run_name);
-  read_description(group.item, row);
+  read_description(group.item, row, commands_);
   registered_[{family, instance, group.item.run_name}] = &group;
   return group;
 }
@@ -201,14 +202,11 @@ void RowCollector::separate_duplicates(std::vector<std::string>& warnings) {
                                  path_, count_of(numbered, "duplicate name")));
 }
 
-std::vector<Case> RowCollector::finish(std::vector<std::string>& warnings) {
+std::deque<Case> RowCollector::finish(std::vector<std::string>& warnings) {
   separate_duplicates(warnings);
   registered_.clear();
-  std::vector<Case> cases;
-  cases.reserve(groups_.size());
   std::size_t aggregates_only = 0;
-  for (; !groups_.empty(); groups_.pop_front()) {
-    Group& group = groups_.front();
+  for (const Group& group : groups_) {
     Case& item = group.item;
     if (item.measured() && group.repetitions.empty()) {
       mark_if_bad_time(item, group.middle.time_us);
@@ -221,14 +219,13 @@ std::vector<Case> RowCollector::finish(std::vector<std::string>& warnings) {
     }
     item.tflops /= item.time_us.value;
     item.gbps /= item.time_us.value;
-    cases.push_back(std::move(item));
   }
   if (aggregates_only > 0) {
     warnings.push_back(fmt::format(
         "{} has only aggregates for {}, which cannot show an outlier or why a repetition failed",
         path_, count_of(aggregates_only, "case")));
   }
-  return cases;
+  return std::move(cases_);
 }
 
 }  // namespace gemm::gate

@@ -13,10 +13,10 @@ namespace gemm::gate {
 
 class RowCollector {
  public:
-  explicit RowCollector(std::string path) : path_(std::move(path)) {}
+  RowCollector(std::string path, Commands commands) : path_(std::move(path)), commands_(commands) {}
 
   void add(const Record& row);
-  std::vector<Case> finish(std::vector<std::string>& warnings);
+  std::deque<Case> finish(std::vector<std::string>& warnings);
 
  private:
   struct Sample {
@@ -26,7 +26,9 @@ class RowCollector {
   };
 
   struct Group {
-    Case item;
+    explicit Group(Case& described) : item(described) {}
+
+    Case& item;
     std::vector<Sample> repetitions;
     Sample middle;  // From the aggregates
     Sample deviation;
@@ -42,7 +44,9 @@ class RowCollector {
   static Estimate estimate(const Group& group, double Sample::* quantity);
 
   std::string path_;
+  Commands commands_;
   std::size_t row_count_ = 0;
+  std::deque<Case> cases_;
   std::deque<Group> groups_;
   // By family, instance and run name: in order of registration, and with duplicates apart.
   std::map<std::tuple<int, int, std::string_view>, Group*> registered_;

@@ -9,22 +9,10 @@
 
 namespace gemm::gate {
 
-Traits read_traits(const Record& row, const std::string& prefix) {
-  Traits traits;
-  for (std::size_t i = 0; i < trait_keys.size(); ++i) {
-    const Field* field = row.find(prefix + std::string(trait_keys[i]));
-    if (!field) continue;
-    traits.resize(trait_keys.size());
-    const bool is_fraction = field->kind == Field::Kind::number && field->number < 1;
-    traits[i] = is_fraction ? fmt::format("{:.3g}", field->number) : field->text();
-  }
-  return traits;
-}
-
-Run read_run(const std::string& path) {
+Run read_run(const std::string& path, Commands commands) {
   Run run;
   run.path = path;
-  RowCollector rows(path);
+  RowCollector rows(path, commands);
   StoredCases stored(path);
   const Record top = read_json(path, [&](const std::string& member, const Record& record) {
     if (member == "benchmarks") rows.add(record);

@@ -1,25 +1,19 @@
 // What the gate knows of a run or a baseline, whatever file it came from.
 #pragma once
 
-#include <array>
+#include <deque>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "input/estimate.hpp"
+#include "input/traits.hpp"
 #include "io/json.hpp"
 
 namespace gemm::gate {
 
 constexpr int results_version = 1;
-
-// What ran and what it used: the values of `trait_keys`, or nothing in a plain file.
-using Traits = std::vector<std::string>;
-constexpr std::array<std::string_view, 7> trait_keys = {
-    "kernel", "config", "config_source", "registers", "local_bytes", "shared_bytes", "occupancy"};
-
-Traits read_traits(const Record& row, const std::string& prefix = "");
 
 // The card while a case ran, at its worst.
 struct CardState {
@@ -57,14 +51,17 @@ struct Case {
 struct Run {
   std::string path;
   Record context;
-  std::vector<Case> cases;
+  std::deque<Case> cases;  // Grows without a second copy, which a large run would feel
   bool is_baseline = false;
   bool complete = true;
   std::vector<std::string> warnings;
 };
 
+// No report shows the `reproduce` and `profile` of the earlier side, and they are most of its size.
+enum class Commands { keep, drop };
+
 // Reads Google Benchmark's JSON, or a baseline.
-Run read_run(const std::string& path);
+Run read_run(const std::string& path, Commands commands = Commands::keep);
 
 // Reads a run that is to be judged or stored: not a baseline, and not interrupted.
 Run read_results(const std::string& path);

@@ -1,16 +1,17 @@
-// Whole files in and out.
+// Writing whole files, and asking about them.
 #pragma once
 
-#include <cstddef>
+#include <cstdio>
+#include <memory>
 #include <string>
 #include <string_view>
 
 namespace gemm::gate {
 
-constexpr std::size_t max_file_bytes = std::size_t{256} << 20;
-
-// The content of a UTF-8 or UTF-16 file or pipe, as valid UTF-8.
-std::string read_text(const std::string& path);
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
 
 // Creates missing folders. If it fails or is interrupted, an earlier file at `path` is untouched.
 void write_text(const std::string& path, std::string_view text);

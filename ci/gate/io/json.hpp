@@ -23,6 +23,7 @@ struct Field {
   std::string string;
 
   std::string text() const;
+  void clear_value();
 };
 
 struct Record {
@@ -47,6 +48,9 @@ Record read_json(const std::string& path, const RecordSink& sink);
 
 // Refuses a file whose format version, under `key`, is later than `newest` or is not a version.
 void check_version(const std::string& path, const Record& record, std::string_view key, int newest);
+
+// False if `quoted` is not a JSON string.
+bool from_json(std::string_view quoted, std::string& text);
 
 std::string to_json(std::string_view text);
 std::string to_json(const Field& field);    // "key": value

@@ -28,6 +28,12 @@ std::string Field::text() const {
   return string;
 }
 
+void Field::clear_value() {
+  kind = Kind::other;
+  number = unknown;
+  string.clear();
+}
+
 const Field* Record::find(std::string_view key) const {
   for (const Field& field : fields) {
     if (field.key == key) return &field;

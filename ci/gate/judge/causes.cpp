@@ -24,7 +24,7 @@ bool is_hard_throttle(const std::string& reason) {
 
 std::vector<std::string> trait_changes(const Traits& before, const Traits& after) {
   std::vector<std::string> changes;
-  for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+  for (std::size_t i = 0; i < trait_keys.size(); ++i) {
     if (before[i] == after[i] || before[i].empty() || after[i].empty()) continue;
     changes.push_back(fmt::format("{}{}: {} -> {}", trait_keys[i],
                                   trait_keys[i] == "local_bytes" ? " (spills)" : "", before[i],

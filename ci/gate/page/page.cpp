@@ -114,7 +114,8 @@ std::string case_row(const Case& item, const Finding* finding, const History& hi
   if (!finding && item.outcome == Outcome::skipped) verdict = to_string(Verdict::skipped);
   std::vector<double> drift;
   for (const Point& point : history.drift(item.name)) drift.push_back(point.y);
-  const std::string ran = item.traits.empty() ? "" : item.traits[0] + " " + item.traits[1];
+  const std::string ran =
+      item.traits.empty() ? "" : fmt::format("{} {}", item.traits[0], item.traits[1]);
   return "<tr>" +
          elements("td", {item.name, format_time(item.time_us.value), figure_or_dash(item.tflops, 2),
                          figure_or_dash(item.gbps, 0), figure_or_dash(item.vs_cublas.value, 3),
@@ -128,7 +129,7 @@ std::string case_table(const History& history, const std::optional<Comparison>& 
   if (comparison) {
     for (const Finding& finding : comparison->findings) findings.emplace(finding.name, &finding);
   }
-  const std::vector<Case>& cases = history.latest().cases;
+  const std::deque<Case>& cases = history.latest().cases;
   std::string rows;
   for (std::size_t i = 0; i < std::min(cases.size(), most_rows); ++i) {
     rows += case_row(cases[i], findings[cases[i].name], history);
@@ -162,7 +163,7 @@ std::string alerts(const History& history) {
     if (run.complete) continue;
     html += element("p", file_name(run.path) + " is incomplete: the run was interrupted.", "wrong");
   }
-  const std::vector<Case>& cases = history.latest().cases;
+  const std::deque<Case>& cases = history.latest().cases;
   const auto wrong = std::count_if(cases.begin(), cases.end(), std::mem_fn(&Case::wrong));
   if (wrong == 0) return html;
   return html +

@@ -1,0 +1,80 @@
+// The files that release 0.1.0 wrote open whole, and give the verdicts that they gave then.
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "input/baseline.hpp"
+#include "io/text.hpp"
+#include "tests/fixtures.hpp"
+
+namespace gemm::gate {
+namespace {
+
+using nlohmann::json;
+
+// Sentences may be reworded, and intervals follow the model of the noise.
+bool may_change(const std::string& key) {
+  return key == "reasons" || key == "warnings" || key == "environment_changes" ||
+         ends_with(key, "interval_percent");
+}
+
+// Later releases may add keys.
+void expect_kept(const json& then, const json& now) {
+  if (then.is_primitive()) {
+    EXPECT_EQ(now, then);
+  } else if (then.is_array()) {
+    ASSERT_EQ(now.size(), then.size());
+    for (std::size_t i = 0; i < then.size(); ++i) expect_kept(then[i], now[i]);
+  } else {
+    for (const auto& [key, value] : then.items()) {
+      SCOPED_TRACE(key);
+      ASSERT_TRUE(now.contains(key));
+      if (!may_change(key)) expect_kept(value, now[key]);
+    }
+  }
+}
+
+class Released : public GateTest {
+ protected:
+  Released() { std::filesystem::copy(RELEASED_FOLDER "/0.1.0", path("")); }
+
+  json parsed(const std::string& name) const { return json::parse(read(name)); }
+};
+
+TEST_F(Released, BaselinesLoseNothing) {
+  for (const char* name : {"baseline.json", "baseline-of-one-run.json"}) {
+    SCOPED_TRACE(name);
+    expect_kept(parsed(name), json::parse(baseline_json(read_run(path(name)))));
+  }
+}
+
+TEST_F(Released, ResultsGiveTheSameBaseline) {
+  ASSERT_TRUE(gate("accept now.json results.json").is(0, "2 added"));
+  expect_kept(parsed("baseline-of-one-run.json"), parsed("now.json"));
+}
+
+TEST_F(Released, BaselineResultsAndPolicyGiveTheSameReport) {
+  ASSERT_TRUE(
+      gate("compare baseline.json results.json --policy=policy.json --json=now.json").is(0));
+  expect_kept(parsed("verdicts.json"), parsed("now.json"));
+}
+
+TEST_F(Released, APairedRunGivesTheSameReport) {
+  ASSERT_TRUE(gate("compare --paired paired.json --threshold=0.5 --json=now.json").is(1));
+  expect_kept(parsed("paired-verdicts.json"), parsed("now.json"));
+}
+
+TEST_F(Released, ShardsMergeWithEveryRow) {
+  ASSERT_TRUE(gate("merge --out=now.json shard-1.json shard-2.json").is(0));
+  json rows = parsed("shard-1.json")["benchmarks"];
+  rows.push_back(parsed("shard-2.json")["benchmarks"][0]);
+  expect_kept(rows, parsed("now.json")["benchmarks"]);
+  EXPECT_TRUE(gate("compare shard-1.json now.json").is(1, "54 of 64 elements wrong"));
+}
+
+TEST_F(Released, ResultsStillDrawAPage) {
+  ASSERT_TRUE(gate("report --out=page.html --baseline=baseline.json results.json").is(0));
+  EXPECT_TRUE(has(read("page.html"), "wgmma_persistent 128x256_share2x1"));
+}
+
+}  // namespace
+}  // namespace gemm::gate
