@@ -13,9 +13,10 @@ target_include_directories(gemm_gate_core PUBLIC .)
 target_link_libraries(gemm_gate_core
   PUBLIC fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json Boost::headers Threads::Threads)
-# Only the code that touches every byte repays the build time of full optimisation.
+# Only the code that touches every byte or row repays the build time of full optimisation.
 target_compile_options(gemm_gate_core PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
 set_source_files_properties(io/json_parser.cpp io/json_record.cpp io/json_scanner.cpp io/text_file.cpp
+  input/rows.cpp input/run.cpp input/traits.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>")
 set_source_files_properties(judge/noise.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -105,7 +105,7 @@ RowCollector::Group& RowCollector::group_of(const std::string& run_name, const R
   const int instance = as_count(row.number("per_family_instance_index"));
   const auto found = registered_.find({family, instance, run_name});
   if (found != registered_.end()) return *found->second;
-  Group& group = groups_.emplace_back(cases_.emplace_back());
+  Group& group = groups_.emplace_back(cases_.emplace_back(), &scratch_);
   group.item.run_name = run_name;
   group.item.name = without_suffixes(run_name);
   read_description(group.item, row, commands_);
@@ -204,7 +204,6 @@ void RowCollector::separate_duplicates(std::vector<std::string>& warnings) {
 
 std::deque<Case> RowCollector::finish(std::vector<std::string>& warnings) {
   separate_duplicates(warnings);
-  registered_.clear();
   std::size_t aggregates_only = 0;
   for (const Group& group : groups_) {
     Case& item = group.item;

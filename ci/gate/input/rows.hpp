@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -26,10 +27,11 @@ class RowCollector {
   };
 
   struct Group {
-    explicit Group(Case& described) : item(described) {}
+    Group(Case& described, std::pmr::memory_resource* memory)
+        : item(described), repetitions(memory) {}
 
     Case& item;
-    std::vector<Sample> repetitions;
+    std::pmr::vector<Sample> repetitions;
     Sample middle;  // From the aggregates
     Sample deviation;
     int aggregated = 0;
@@ -47,9 +49,11 @@ class RowCollector {
   Commands commands_;
   std::size_t row_count_ = 0;
   std::deque<Case> cases_;
-  std::deque<Group> groups_;
+  // For what is dropped after reading, which would otherwise leave the heap full of holes.
+  std::pmr::monotonic_buffer_resource scratch_;
+  std::pmr::deque<Group> groups_{&scratch_};
   // By family, instance and run name: in order of registration, and with duplicates apart.
-  std::map<std::tuple<int, int, std::string_view>, Group*> registered_;
+  std::pmr::map<std::tuple<int, int, std::string_view>, Group*> registered_{&scratch_};
 };
 
 }  // namespace gemm::gate
