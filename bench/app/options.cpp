@@ -15,7 +15,8 @@ constexpr const char* examples = R"(Examples:
   gemm_bench --types=bf16 --shapes=1..256x8192x8192      auto, with M = 1, 2, 4, ... 256
   gemm_bench --load=libmine.so --kernels=loaded --suite=shapes.csv
   gemm_bench --suite=standard --against=base/libgemm.so  two builds, launch by launch
-  ncu --nvtx --nvtx-include "warptile/" gemm_bench --profile --benchmark_filter=warptile
+  ncu --clock-control none --nvtx --nvtx-include "warptile/" \
+      gemm_bench --profile --benchmark_filter=warptile
 
 Exit codes: 0 done; 1 a kernel was wrong, crashed or hung; 2 bad usage, nothing matched or
 output not written; 4 every selected case needs a GPU that is not there.)";
