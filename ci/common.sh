@@ -17,7 +17,7 @@ die() {
 }
 
 # Prints the running script's opening comment, which is its manual.
-usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
+usage() { sed -n '/^# shellcheck/d; 2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
 
 # shellcheck source=ci/gpu.sh
 source "$root/ci/gpu.sh"

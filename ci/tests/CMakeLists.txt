@@ -5,6 +5,7 @@ function(add_script_test name)
     ENVIRONMENT "GEMM_BUILD_DIR=${PROJECT_BINARY_DIR};CUDACXX=${CMAKE_CUDA_COMPILER}")
 endfunction()
 
+add_script_test(help)
 add_script_test(ptxas)
 if(TARGET gemm_bench AND TARGET gemm_verify AND TARGET gemm_gate)
   gemm_add_pack(test_host_kernel SOURCES host_kernel.cpp)
