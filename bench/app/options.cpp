@@ -94,6 +94,11 @@ class Flags {
     return app_.add_option(name, to, help)->type_name(type)->group(group_)->allow_extra_args(false);
   }
 
+  CLI::Option* comma_list(const std::string& name, const char* type, const char* help,
+                          std::vector<std::string>& to) {
+    return list(name, type, help, to)->delimiter(',');
+  }
+
   CLI::Option* flag(const std::string& name, const char* help,
                     const std::function<void(bool)>& set) {
     return app_.add_flag_function(
@@ -112,16 +117,13 @@ class Flags {
          "ladder, standard (both by default), sweep, llm, attention, random; a CSV file; a cuBLAS "
          "log",
          s.suites);
-    list("--shapes", "MxNxK,...", "Sizes; ranges such as 128..4096 (doubling) or 128..4096+128",
-         s.shapes)
-        ->delimiter(',');
-    list("--types", "TYPES,...", "f32, tf32, f32_split, f16, bf16, f16_f32, f16_acc16, e4m3",
-         s.types)
-        ->delimiter(',');
-    list("--transposes", "nn|nt|tn|tt,...", "Of A and B, row-major", s.transposes)->delimiter(',');
-    list("--kernels", "NAME,...", "Kernels to run in place of the suite's own; also loaded, all",
-         s.kernels)
-        ->delimiter(',');
+    comma_list("--shapes", "MxNxK,...",
+               "Sizes; ranges such as 128..4096 (doubling) or 128..4096+128", s.shapes);
+    comma_list("--types", "TYPES,...", "f32, tf32, f32_split, f16, bf16, f16_f32, f16_acc16, e4m3",
+               s.types);
+    comma_list("--transposes", "nn|nt|tn|tt,...", "Of A and B, row-major", s.transposes);
+    comma_list("--kernels", "NAME,...",
+               "Kernels to run in place of the suite's own; also loaded, all", s.kernels);
     text("--benchmark_filter", "REGEX", "Only the cases that match; after -, those that do not",
          o_.filter)
         ->envname("BENCHMARK_FILTER");
@@ -194,8 +196,7 @@ class Flags {
          o_.report_aggregates_only);
     flag("--benchmark_display_aggregates_only", "The same, on standard output only",
          o_.display_aggregates_only);
-    list("--benchmark_context", "KEY=VALUE,...", "Add to the context", context_pairs_)
-        ->delimiter(',')
+    comma_list("--benchmark_context", "KEY=VALUE,...", "Add to the context", context_pairs_)
         ->each([this](const std::string& pair) { add_context(pair); });
     // The table has no colour, and its counters are always in columns.
     for (const char* name : {"--benchmark_color", "--benchmark_counters_tabular", "--v"}) {
