@@ -101,6 +101,12 @@ bool Storage::rows_aligned(int bytes) const {
          (batch <= 1 || stride * size % bytes == 0);
 }
 
+double Storage::bytes() const {
+  const int64_t matrices = stride == 0 ? std::min<int64_t>(batch, 1) : batch;
+  return static_cast<double>(rows) * static_cast<double>(cols) * static_cast<double>(matrices) *
+         size_of(element);
+}
+
 Storage Problem::a() const {
   const bool flipped = trans_a != column_major;
   return {input_element(types), flipped ? k : m, flipped ? m : k, lda, batch, stride_a, align_a};
@@ -126,15 +132,7 @@ double Problem::flops() const {
          static_cast<double>(batch);
 }
 
-double Problem::bytes() const {
-  double total = 0;
-  for (const Storage& s : {a(), b(), c()}) {
-    const int64_t matrices = s.stride == 0 ? std::min<int64_t>(batch, 1) : batch;
-    total += static_cast<double>(s.rows) * static_cast<double>(s.cols) *
-             static_cast<double>(matrices) * size_of(s.element);
-  }
-  return total;
-}
+double Problem::bytes() const { return a().bytes() + b().bytes() + c().bytes(); }
 
 bool operator==(const Problem& left, const Problem& right) { return fields(left) == fields(right); }
 

@@ -37,6 +37,8 @@ struct Storage {
 
   /// Elements from the first to one past the last, over the whole batch.
   int64_t span() const;
+  /// The size of all its elements; matrices that coincide count once.
+  double bytes() const;
   /// Whether every row of every matrix starts at a multiple of `bytes`.
   bool rows_aligned(int bytes) const;
 };
