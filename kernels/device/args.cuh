@@ -19,6 +19,11 @@ struct Output {
     result.c += index * stride_c;
     return result;
   }
+
+  /// The part of C from this element on.
+  __device__ Output from(int64_t row, int64_t col) const {
+    return {c + row * ldc + col, m - row, n - col, ldc, stride_c, alpha, beta};
+  }
 };
 
 template <class In, class Out = In>

@@ -7,13 +7,17 @@ namespace gemm {
 namespace {
 
 constexpr int threads = 256;
-constexpr int loads_in_flight = 8;
+constexpr int warp_log2 = 5;
+constexpr int few_loads = 4, many_loads = 16;
 
-/// A block takes `1 << width_log2` runs of four elements of one tile. Its other threads share out
-/// the partial sums of each run, so that a deep split costs about one trip to L2.
+/// A thread adds partial sums of one run of four elements. A warp's lanes form groups, which share
+/// out the parts of the same runs, so that a deep split costs about one trip to L2.
 struct ReduceShape {
   Divisor tile_blocks, row_runs;
-  int width_log2;
+  int groups_log2;
+  int stack_log2;  // neighbouring lanes take this many rows, which in a transposed C are neighbours
+  int slot_runs;
+  uint32_t stride;  // in bytes, between the parts that one lane adds
   bool transposed;
 };
 
@@ -21,55 +25,73 @@ __device__ __forceinline__ void add(float4& sum, const float4& part) {
   sum = {sum.x + part.x, sum.y + part.y, sum.z + part.z, sum.w + part.w};
 }
 
-template <class Out>
-__global__ void __launch_bounds__(threads, 4)
-    split_reduce(TileSchedule schedule, ReduceShape shape, const float* partials, Output<Out> out) {
-  __shared__ float4 group_sums[threads];
-  const int thread = static_cast<int>(threadIdx.x);
-  const int block = static_cast<int>(blockIdx.x);
-  const int width = 1 << shape.width_log2;
-  const int groups = threads >> shape.width_log2;
-  const int group = thread >> shape.width_log2;
-  const int shared = shape.tile_blocks.divide(block);
-  const int run = (block - shared * shape.tile_blocks.value()) * width + (thread & (width - 1));
-  const int tile_row = shape.row_runs.divide(run);
-  const TilePlace place = schedule.locate(schedule.whole_tiles + shared);
-  const int64_t row = int64_t{place.row} * schedule.size.m + tile_row;
-  const int64_t col =
-      int64_t{place.col} * schedule.size.n + (run - tile_row * shape.row_runs.value()) * 4;
-  const bool inside = tile_row < schedule.size.m && row < (shape.transposed ? out.n : out.m) &&
-                      col < (shape.transposed ? out.m : out.n);
-  const int first = schedule.first_worker(shared) + group;
-  const int last = inside ? schedule.last_worker(shared) : -1;
-  const auto* part =
-      reinterpret_cast<const float4*>(partials + schedule.slot_offset(first + shared)) + run;
-  const auto stride = static_cast<int>(schedule.slot_offset(groups) / 4);
-
-  wait_for_previous_kernel();
+template <int loads_in_flight>
+__device__ __forceinline__ float4 add_parts(const char* part, uint32_t stride, int parts) {
   float4 sum{};
 #pragma unroll 1
-  for (int left = last - first; left >= 0; left -= groups * loads_in_flight) {
-    float4 parts[loads_in_flight] = {};
+  for (; parts > 0; parts -= loads_in_flight) {
+    float4 loaded[loads_in_flight] = {};
 #pragma unroll
     for (int i = 0; i < loads_in_flight; ++i, part += stride) {
-      if (i * groups <= left) parts[i] = *part;
+      if (i < parts) loaded[i] = *reinterpret_cast<const float4*>(part);
     }
     // ptxas would otherwise save registers by waiting for each load before it issues the next.
     __syncwarp(__activemask());
 #pragma unroll
-    for (const float4& loaded : parts) add(sum, loaded);
+    for (const float4& one : loaded) add(sum, one);
   }
-  if (groups > 1) {
-    group_sums[thread] = sum;
-    __syncthreads();
-    if (group != 0) return;
+  return sum;
+}
 
+/// It uses no shared memory, so that it can start beside the kernel before it.
+template <class Out, int loads_in_flight>
+__global__ void __launch_bounds__(threads, loads_in_flight == few_loads ? 6 : 2)
+    split_reduce(TileSchedule schedule, ReduceShape shape, const float4* partials,
+                 Output<Out> out) {
+  const int shared = shape.tile_blocks.divide(static_cast<int>(blockIdx.x));
+  const auto thread =
+      static_cast<int>((blockIdx.x - shared * shape.tile_blocks.value()) * threads + threadIdx.x);
+  const int width_log2 = warp_log2 - shape.groups_log2;
+  const int group = thread % (1 << warp_log2) >> width_log2;
+  const int index = (thread >> warp_log2 << width_log2) + (thread & ((1 << width_log2) - 1));
+  const int stack = shape.row_runs.divide(index >> shape.stack_log2);
+  const int tile_row = (stack << shape.stack_log2) + (index & ((1 << shape.stack_log2) - 1));
+  const int run = (index >> shape.stack_log2) - stack * shape.row_runs.value();
+
+  const TilePlace place = schedule.locate(schedule.whole_tiles + shared);
+  const int64_t row = int64_t{place.row} * schedule.size.m + tile_row;
+  const int64_t col = int64_t{place.col} * schedule.size.n + run * 4;
+  out = out.of_batch(place.batch).from(shape.transposed ? col : row, shape.transposed ? row : col);
+  const bool inside = tile_row < schedule.size.m && out.m > 0 && out.n > 0;
+  const int first = schedule.first_worker(shared) + group;
+  const int parts = inside ? ((schedule.last_worker(shared) - first) >> shape.groups_log2) + 1 : 0;
+  const float4* part = partials + int64_t{first + shared} * shape.slot_runs +
+                       tile_row * shape.row_runs.value() + run;
+  // Testing the addresses makes ptxas compute them before the wait, and not after it.
+  if (!__any_sync(~0U, parts > 0 && part != nullptr && out.c != nullptr)) return;
+
+  wait_for_previous_kernel();
+  float4 sum = add_parts<loads_in_flight>(reinterpret_cast<const char*>(part), shape.stride, parts);
 #pragma unroll 1
-    for (int other = 1; other < groups; ++other) add(sum, group_sums[thread + other * width]);
+  for (int across = 1 << width_log2; across < 1 << warp_log2; across *= 2) {
+    add(sum, {__shfl_xor_sync(~0U, sum.x, across), __shfl_xor_sync(~0U, sum.y, across),
+              __shfl_xor_sync(~0U, sum.z, across), __shfl_xor_sync(~0U, sum.w, across)});
   }
-  if (!inside) return;
+  if (!inside || group != 0) return;
   const float sums[] = {sum.x, sum.y, sum.z, sum.w};
-  store_sums(out.of_batch(place.batch), shape.transposed, row, col, sums);
+  store_sums(out, shape.transposed, 0, 0, sums);
+}
+
+/// More groups shorten each lane's list of parts, but with eight a load is only half a line.
+int choose_groups_log2(int parts, int64_t runs) {
+  constexpr int64_t threads_to_fill_a_gpu = 32768;
+  int log2 = 0;
+  for (; log2 < 3; ++log2) {
+    const bool few_threads = runs << log2 < threads_to_fill_a_gpu;
+    const int enough = few_threads ? few_loads : (log2 < 2 ? many_loads / 2 : many_loads);
+    if (parts <= enough << log2) break;
+  }
+  return log2;
 }
 
 }  // namespace
@@ -79,16 +101,26 @@ void reduce_shared_tiles(const TileSchedule& schedule, const float* partials,
                          bool overlap, bool transposed) {
   if (schedule.shared_tiles == 0) return;
   const int parts = ceil_div(schedule.k_steps, schedule.span.value());
-  int width_log2 = 8;
-  while (width_log2 > 4 && (threads >> width_log2) * loads_in_flight < parts) --width_log2;
   const int64_t rows = std::min<int64_t>(schedule.size.m, transposed ? problem.n : problem.m);
   const int row_runs = schedule.size.n / 4;
-  const auto tile_blocks = static_cast<int>(ceil_div(rows * row_runs, 1 << width_log2));
-  const ReduceShape shape{Divisor(tile_blocks), Divisor(row_runs), width_log2, transposed};
+  const int groups_log2 = choose_groups_log2(parts, rows * row_runs * schedule.shared_tiles);
+  const int stack_log2 = transposed ? 3 - groups_log2 : 0;
+  const auto tile_blocks = static_cast<int>(
+      ceil_div(round_up(rows, 1 << stack_log2) * row_runs << groups_log2, threads));
+  const int slot_runs = schedule.size.m * row_runs;
+  const ReduceShape shape{Divisor(tile_blocks),
+                          Divisor(row_runs),
+                          groups_log2,
+                          stack_log2,
+                          slot_runs,
+                          static_cast<uint32_t>(slot_runs * sizeof(float4) << groups_log2),
+                          transposed};
   const LaunchShape grid{dim3(schedule.shared_tiles * tile_blocks), threads, 0, 1, overlap};
   const auto launch_for = [&](auto element) {
     using Out = decltype(element);
-    launch(split_reduce<Out>, grid, stream, schedule, shape, partials,
+    const bool few = parts <= few_loads << groups_log2;
+    launch(few ? split_reduce<Out, few_loads> : split_reduce<Out, many_loads>, grid, stream,
+           schedule, shape, reinterpret_cast<const float4*>(partials),
            make_output<Out>(problem, operands));
   };
   const Element element = output_element(problem.types);
