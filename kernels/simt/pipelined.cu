@@ -80,7 +80,7 @@ void add_config(Offer& offer, const Problem& problem, const Device& device) {
                       blocks_that_fit(device, shared_bytes, Config::blocks_per_sm),
                       Config::fma_percent / 100.0,
                       Tile::m * Tile::n / outputs_stored_per_us,
-                      4};
+                      4.6};
   const std::string name = Tile::name() + (Config::plain ? "_plain" : "");
   add_candidates(offer, name, cost, problem, device, [problem](const TileSchedule& schedule) {
     const LaunchShape shape{dim3(schedule.workers), Tile::threads, shared_bytes};
@@ -105,6 +105,8 @@ const Registration registration(
      offer<Config<WarpTile<128, 256, 16, 64, 64, 16, 8>, 3, 1, 80, true>,
            Config<WarpTile<64, 128, 16, 32, 64, 8, 8>, 3, 3, 77, true>,
            Config<WarpTile<64, 128, 16, 32, 64, 8, 8>, 3, 3, 75>,
+           Config<WarpTile<64, 64, 16, 32, 64, 8, 8>, 3, 6, 69>,
+           Config<WarpTile<32, 64, 16, 16, 64, 4, 8>, 3, 8, 56>,
            Config<WarpTile<32, 64, 16, 16, 32, 4, 4>, 4, 4, 45>>});
 
 }  // namespace

@@ -186,7 +186,7 @@ Offer offer_tile(const Problem& problem, const Device& device) {
                       blocks,
                       Tile::m > 4 ? 0.34 : 0.16,
                       1,
-                      2};
+                      3.2};
   Offer result;
   add_candidates(result, Tile::name(), cost, thin, device, prepare);
   return or_too_large(result);
