@@ -226,6 +226,9 @@ Cases config_probes(Types types) {
                          {144, 272, 4112}, {7, 1040, 1040}, {1040, 48, 1040}, {144, 80, 528, 3}};
   for_each(types, shapes, {nn, nt},
            [&](const Problem& p) { cases.push_back(telling(p, 1, p.trans_b ? 1 : 0)); });
+  // With the betas the other way round, and aligned rows of C that end inside a tile.
+  for_each(types, {{200, 328, 448}, {3000, 2200, 80}}, {nn, nt},
+           [&](const Problem& p) { cases.push_back(telling(p, 1, p.trans_b ? 0 : 1)); });
   return cases;
 }
 
