@@ -80,9 +80,17 @@ struct TileSchedule {
 class WorkQueue {
  public:
   GEMM_HOST_DEVICE WorkQueue(const TileSchedule& schedule, int worker)
-      : worker_(worker),
+      : WorkQueue(schedule, worker, worker) {}
+
+  /// It takes the whole tiles of `worker`, but the parts of shared tiles of `sharer`.
+  GEMM_HOST_DEVICE WorkQueue(const TileSchedule& schedule, int worker, int sharer)
+      : worker_(sharer),
         tile_(worker),
-        step_(worker < schedule.shared_workers ? worker * schedule.span.value() : -1) {}
+        step_(sharer < schedule.shared_workers ? sharer * schedule.span.value() : -1) {}
+
+  GEMM_HOST_DEVICE bool empty(const TileSchedule& s) const {
+    return tile_ >= s.whole_tiles && step_ < 0;
+  }
 
   GEMM_HOST_DEVICE bool next(const TileSchedule& s, Work& work) {
     if (tile_ < s.whole_tiles) {

@@ -1,61 +1,63 @@
-// Split-K within a cluster: no workspace and no second kernel. The tile's rows are dealt out to the
-// blocks, each block sends its sums of a row to the row's owner, and the owner adds them in order.
+// Split-K within a cluster: no workspace and no second kernel. The warps' rows are dealt out to the
+// blocks. Each warp sends its sums to its twin in the block that owns them, which adds them in
+// order.
 #pragma once
 
+#include "device/barrier.cuh"
 #include "device/divisor.hpp"
-#include "hopper/fragment_store.cuh"
-#include "hopper/shared_layout.hpp"
-#include "hopper/tma.cuh"
 
 namespace gemm::hopper {
 
-/// `inbox` is shared memory for [block][owned row][padded column] floats. Every block must have
-/// started, which the cluster barrier phase that is open on entry shows. Ends the next phase too.
-template <class Tile, bool paired_rows, class Out>
-__device__ __forceinline__ void reduce_in_cluster(const typename Tile::Sums& sums, Output<Out> out,
-                                                  bool transposed, BoxOrigin tile, uint32_t inbox,
-                                                  Divisor blocks, int rank, int warp) {
-  constexpr int pitch = Tile::n + exchange_padding;
-  const int rows = min(Tile::m, static_cast<int>(transposed ? out.n : out.m) - tile.row);
-  const int cols = static_cast<int>(transposed ? out.m : out.n) - tile.col;
-  const int block_floats = blocks.divide(Tile::m + blocks.value() - 1) * pitch;
+/// Every thread of the cluster that has not ended calls it. Returns whether this warp now has its
+/// rows' totals. `cols` of its columns exist, and none if its rows do not. `inbox` may be memory
+/// that the block has used until now; `delivered` is the warp's own barrier, and has had no use.
+template <int count>
+__device__ __forceinline__ bool reduce_in_cluster(float (&sums)[count], int cols, uint32_t inbox,
+                                                  Barrier delivered, Divisor blocks, int rank,
+                                                  int warp) {
+  constexpr int quad_bytes = warp_threads * sizeof(float4);  // eight columns of a warp's sums
+  constexpr int message_bytes = count / 4 * quad_bytes;
+  const int owned = blocks.divide(warp);
+  const int owner = warp - owned * blocks.value();
+  const int senders = blocks.value() - 1;
+  const uint32_t messages = inbox + owned * senders * message_bytes + lane_index() * sizeof(float4);
 
+  if (elect_one()) {
+    delivered.init(1);
+    fence_barrier_init();
+  }
+  __syncwarp();
+  cluster_arrive_relaxed();
   cluster_wait();
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    const int row = warp * warp_rows + fragment_row<paired_rows>(half);
-    if (row >= rows) continue;
-    const int owned = blocks.divide(row);
+  if (cols <= 0) return false;
+  if (rank != owner) {
     const uint32_t target =
-        in_block(inbox + 4 * (rank * block_floats + owned * pitch + fragment_col()),
-                 row - owned * blocks.value());
-    for_each_pair(sums, half, [&](int block, float2 pair) {
-      if (8 * block >= cols) return;
-      asm volatile("st.shared::cluster.v2.f32 [%0], {%1, %2};" ::"r"(target + 32 * block),
-                   "f"(pair.x), "f"(pair.y)
-                   : "memory");
-    });
-  }
-  cluster_arrive();
-  cluster_wait();
-
-  constexpr int row_runs = Tile::n / 4;
-  out = out.of_batch(tile.batch);
-  const auto* received = static_cast<const float*>(__cvta_shared_to_generic(inbox));
-  for (int run = warp * warp_threads + lane_index();; run += Tile::consumers * warpgroup_threads) {
-    const int row = run / row_runs * blocks.value() + rank;
-    const int col = run % row_runs * 4;
-    if (row >= rows) break;
-    if (col >= cols) continue;
-    float total[4] = {};
-    for (int block = 0; block < blocks.value(); ++block) {
-      const auto part = *reinterpret_cast<const Vector<float, 4>*>(received + block * block_floats +
-                                                                   run / row_runs * pitch + col);
+        in_block(messages + (rank < owner ? rank : rank - 1) * message_bytes, owner);
 #pragma unroll
-      for (int i = 0; i < 4; ++i) total[i] += part.values[i];
+    for (int i = 0; i < count; i += 4) {
+      if (2 * i >= cols) break;
+      send_in_cluster(target + i / 4 * quad_bytes, {sums[i], sums[i + 1], sums[i + 2], sums[i + 3]},
+                      in_block(delivered.offset, owner));
     }
-    store_sums(out, transposed, tile.row + row, tile.col + col, total);
+    return false;
   }
+
+  if (elect_one()) delivered.arrive_expecting(senders * ceil_div(cols, 8) * quad_bytes);
+  __syncwarp();
+  delivered.wait_for_cluster(0);
+  const auto* message = static_cast<const float4*>(__cvta_shared_to_generic(messages));
+#pragma unroll 1
+  for (int sender = 0; sender < senders; ++sender, message += message_bytes / sizeof(float4)) {
+#pragma unroll
+    for (int i = 0; i < count; i += 4) {
+      const float4 part = message[i / 4 * warp_threads];
+      sums[i] += part.x;
+      sums[i + 1] += part.y;
+      sums[i + 2] += part.z;
+      sums[i + 3] += part.w;
+    }
+  }
+  return true;
 }
 
 }  // namespace gemm::hopper

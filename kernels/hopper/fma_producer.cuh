@@ -3,6 +3,8 @@
 // slots in which the FMA warps stall, so neither can afford the other's work as well.
 #pragma once
 
+#include "device/elements.cuh"
+#include "device/matrices.cuh"
 #include "hopper/fma_ring.cuh"
 #include "hopper/tensor_map.hpp"
 #include "hopper/tma.cuh"
@@ -57,19 +59,16 @@ class TmaTile {
   /// each lane holding one of its columns.
   __device__ __forceinline__ void transpose(int stage_offset) const {
     const uint32_t source = source_ + stage_offset, target = target_ + stage_offset;
-    uint4 columns[Layout::extent / pass_rows];
+    Vector<uint32_t, 4> columns[Layout::extent / pass_rows];
 #pragma unroll
     for (int row = 0; row < Layout::extent; row += pass_rows) {
-      uint4& c = columns[row / pass_rows];
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(c.x), "=r"(c.y), "=r"(c.z), "=r"(c.w)
-                   : "r"(source + row * Layout::depth * int{sizeof(float)})
-                   : "memory");
+      load_matrices<false>(columns[row / pass_rows].values,
+                           source + row * Layout::depth * int{sizeof(float)});
     }
     wait_at<warpgroup_threads>(stage_read_for_transposing);
 #pragma unroll
     for (int row = 0; row < Layout::extent; row += pass_rows) {
-      *static_cast<uint4*>(__cvta_shared_to_generic(
+      *static_cast<Vector<uint32_t, 4>*>(__cvta_shared_to_generic(
           target + Layout::offset(0, row) * int{sizeof(float)})) = columns[row / pass_rows];
     }
   }

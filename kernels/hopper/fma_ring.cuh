@@ -3,7 +3,7 @@
 // polls an mbarrier takes 2% of the issue slots, and here all of them are needed.
 #pragma once
 
-#include "hopper/barrier.cuh"
+#include "device/barrier.cuh"
 
 namespace gemm::hopper {
 
@@ -11,18 +11,7 @@ inline constexpr int fma_threads = 2 * warpgroup_threads;
 /// The rest of the warpgroup whose last warp starts the loads.
 inline constexpr int writer_threads = warpgroup_threads - warp_threads;
 
-/// Barrier 0 is __syncthreads.
 enum BarrierName : int { tile_staged = 1, stage_read_for_transposing, first_stage_free };
-
-template <int threads>
-__device__ __forceinline__ void wait_at(int name) {
-  asm volatile("bar.sync %0, %1;" ::"r"(name), "n"(threads) : "memory");
-}
-
-template <int threads>
-__device__ __forceinline__ void arrive_at(int name) {
-  asm volatile("bar.arrive %0, %1;" ::"r"(name), "n"(threads) : "memory");
-}
 
 /// A place in the ring.
 template <int Stages>

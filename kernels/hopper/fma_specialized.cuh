@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(fma_block_threads, 1)
   using Ring = FmaRing<Memory::stages>;
   extern __shared__ __align__(128) float fma_buffers[];
   float* staged_buffer = fma_buffers + Memory::stages * simt::Stage<Tile>::floats;
-  const uint32_t barriers = shared_offset(staged_buffer) + Memory::staged_bytes;
+  const uint32_t barriers = shared_address(staged_buffer) + Memory::staged_bytes;
   const Barrier drained{barriers + Ring::barrier_bytes};
   const Ring ring(barriers);
   StagedTile<Tile> staged(staged_buffer, drained);
@@ -109,11 +109,11 @@ __global__ void __launch_bounds__(fma_block_threads, 1)
     multiply_tiles(args, fma_buffers, ring, staged);
   } else if (warp < 3 * group_warps) {
     give_up_registers<56>();
-    transpose_stages<Tile>(args, shared_offset(fma_buffers), ring, thread);
+    transpose_stages<Tile>(args, shared_address(fma_buffers), ring, thread);
   } else {
     give_up_registers<56>();
     if (warp == 4 * group_warps - 1)
-      return load_stages<Tile>(args, maps, shared_offset(fma_buffers), ring);
+      return load_stages<Tile>(args, maps, shared_address(fma_buffers), ring);
     WorkQueue queue(args.schedule, static_cast<int>(blockIdx.x));
     for (Work work{}; queue.next(args.schedule, work);) {
       staged.drain(args.destination<Tile>(work), thread);

@@ -10,12 +10,22 @@ namespace gemm::hopper {
 
 inline constexpr int warp_rows = 16;
 
+/// Where a kernel's sums go.
+template <class Out>
+struct Destination {
+  Output<Out> out;
+  int rows, cols;   // of all the sums: C's, or with `transposed` its transpose's
+  int width;        // of a tile
+  bool transposed;  // the sums are of C's transpose
+  bool by_tma;      // C's rows start and end at multiples of 16 bytes
+};
+
 /// lane_index(), read anew. It stops the compiler from computing a rare path's addresses ahead of
 /// the main loop, where they would take the registers that the sums and the held outputs need.
 __device__ __forceinline__ int fresh_lane_index() {
-  int lane = 0;
+  uint32_t lane = 0;
   asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
-  return lane;
+  return static_cast<int>(lane % warp_threads);
 }
 
 /// Which of the warp's rows is this thread's first (`half` 0) or second.
@@ -25,17 +35,6 @@ __device__ __forceinline__ int fragment_row(int half, int lane = lane_index()) {
 }
 
 __device__ __forceinline__ int fragment_col(int lane = lane_index()) { return lane % 4 * 2; }
-
-/// Calls `take(block, pair)` for the thread's pairs in one of its rows. A pair starts at column
-/// 8 * block + fragment_col().
-template <int count, class Take>
-__device__ __forceinline__ void for_each_pair(const float (&sums)[count], int half,
-                                              const Take& take) {
-#pragma unroll
-  for (int block = 0; block < count / 4; ++block) {
-    take(block, float2{sums[4 * block + 2 * half], sums[4 * block + 2 * half + 1]});
-  }
-}
 
 /// Updates C from the sums whose first element is C[row][col], or with `transposed` C[col][row].
 template <bool paired_rows, bool transposed, class Out, int count>
@@ -88,6 +87,30 @@ __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, 
   }
 }
 
+/// The epilogue for FP32 outputs, which are too large to hold: nothing is left for later. It has
+/// the interface of StagedStore.
+template <bool paired_rows, class Out>
+struct ImmediateStore {
+  const Destination<Out>& to;
+  int warp;
+
+  __device__ bool work_beside(BoxOrigin /*tile*/) const { return false; }
+  __device__ void prefetch(BoxOrigin /*tile*/) const {}
+  __device__ void drop() const {}
+  __device__ void store_rest() const {}
+  __device__ void finish() const {}
+
+  template <int count>
+  __device__ void hold(const float (&sums)[count], BoxOrigin tile, bool /*at_once*/) const {
+    const Output<Out> out = to.out.of_batch(tile.batch);
+    const int row = tile.row + warp * warp_rows;
+    if constexpr (paired_rows) {
+      if (to.transposed) return store_fragment<true, true>(out, row, tile.col, sums);
+    }
+    store_fragment<paired_rows, false>(out, row, tile.col, sums);
+  }
+};
+
 /// Writes the sums, unscaled, to a row-major slot of partial sums, of which `rows` x `cols` count.
 /// They pass through the warp's staging buffer, so that L2 gets whole lines and not quarters.
 template <bool paired_rows, int count>
@@ -100,7 +123,6 @@ __device__ __forceinline__ void store_partial(float* first, int pitch, int rows,
   const int lane = fresh_lane_index();
   const int own_row = lane / 8;
   const int own_col = lane % 8 * 4;
-  if (rows <= 0) return;
   wait_for_store_reads<0>();
 #pragma unroll
   for (int col = 0; col < 2 * count; col += chunk_cols) {
@@ -116,7 +138,8 @@ __device__ __forceinline__ void store_partial(float* first, int pitch, int rows,
 #pragma unroll
     for (int row = own_row; row < own_row + warp_rows; row += 4) {
       const float4 run = *static_cast<const float4*>(staged(row, own_col));
-      if (row < rows) *reinterpret_cast<float4*>(first + row * pitch + col + own_col) = run;
+      if (row < rows && col + own_col < cols)
+        *reinterpret_cast<float4*>(first + row * pitch + col + own_col) = run;
     }
   }
   __syncwarp();

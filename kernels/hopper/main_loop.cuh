@@ -1,10 +1,10 @@
 // The consumer's side of the ring: a warpgroup multiplies its 64 rows of a tile over some steps.
 //
-// Each loop is a type with a `run` that overwrites `sums`. It calls `meanwhile` once a step, while
-// the tensor cores work.
+// Each loop is a type with a `run` that overwrites `sums`. After the first step has started, while
+// the tensor cores work, it calls `meanwhile` with the number of steps yet to start. That returns
+// the number at which it must be called again; the loop may call it sooner, and calls it at 0.
 #pragma once
 
-#include "device/repack.hpp"
 #include "hopper/stage_ring.cuh"
 #include "hopper/tile_load.hpp"
 #include "hopper/tma.cuh"
@@ -32,36 +32,75 @@ struct BlockTile {
 struct StageOperands {
   uint32_t a, b;
   bool a_k_major, b_k_major;
+  int stage_bytes;
+  int trim;  // the columns by which the tile is narrower than compiled; needs a K-major b
 };
 
 template <class Tile>
 __device__ __forceinline__ StageOperands stage_operands(uint32_t stages, int warpgroup,
-                                                        const TileLoad& a, const TileLoad& b) {
-  return {stages + warpgroup * warpgroup_rows * row_bytes, stages + Tile::a_bytes, a.k_major,
-          b.k_major};
+                                                        const TileLoad& a, const TileLoad& b,
+                                                        int stage_bytes = Tile::stage_bytes,
+                                                        int trim = 0) {
+  return {stages + warpgroup * warpgroup_rows * row_bytes,
+          stages + Tile::a_bytes,
+          a.k_major,
+          b.k_major,
+          stage_bytes,
+          trim};
 }
 
-/// Calls `loop` with the layouts as constants. wgmma needs them so, and one kernel with four small
-/// loops compiles far sooner than four kernels.
-template <class In, class Loop>
-__device__ __forceinline__ void with_layouts(const StageOperands& at, const Loop& loop) {
+/// Calls `use` with the layouts as constants, as wgmma needs them. One kernel that branches
+/// compiles far sooner than a kernel for each.
+template <class In, class Use>
+__device__ __forceinline__ void with_layouts(const StageOperands& at, const Use& use) {
   constexpr std::true_type yes;
   if constexpr (sizeof(In) == 2) {
     constexpr std::false_type no;
-    if (!at.a_k_major) return at.b_k_major ? loop(no, yes) : loop(no, no);
-    if (!at.b_k_major) return loop(yes, no);
+    if (!at.a_k_major) return at.b_k_major ? use(no, yes) : use(no, no);
+    if (!at.b_k_major) return use(yes, no);
   }
-  loop(yes, yes);
+  use(yes, yes);
 }
 
-template <class In, bool a_k_major, bool b_k_major, int count>
-__device__ __forceinline__ void multiply_stage(float (&sums)[count], uint32_t a, uint32_t b,
-                                               bool add) {
+template <class In, bool a_k_major, bool b_k_major, int width>
+__device__ __forceinline__ void multiply_stage(float* sums, uint32_t a, uint32_t b, bool add) {
 #pragma unroll
   for (int i = 0; i < instructions_per_stage; ++i) {
-    wgmma<In, a_k_major, b_k_major>(sums, descriptor<a_k_major>(a, i), descriptor<b_k_major>(b, i),
-                                    add || i > 0);
+    wgmma<In, a_k_major, b_k_major>(Width<width>{}, sums, descriptor<a_k_major>(a, i),
+                                    descriptor<b_k_major>(b, i), add || i > 0);
   }
+}
+
+/// Calls `use` with the tile's Width.
+template <int compiled, class Use>
+__device__ __forceinline__ void with_width(const StageOperands& at, const Use& use) {
+  if (at.trim == 0) return use(Width<compiled>{});
+  if (at.trim == width_step) return use(Width<compiled - width_step>{});
+  if (at.trim == 2 * width_step) return use(Width<compiled - 2 * width_step>{});
+  use(Width<compiled - 3 * width_step>{});
+}
+
+/// Calls `use` with the width and both layouts.
+template <class In, int compiled, class Use>
+__device__ __forceinline__ void with_form(const StageOperands& at, const Use& use) {
+  with_layouts<In>(at, [&](auto a_k_major, auto b_k_major) {
+    if constexpr (decltype(b_k_major)::value) {
+      with_width<compiled>(at, [&](auto width) { use(width, a_k_major, b_k_major); });
+    } else {
+      use(Width<compiled>{}, a_k_major, b_k_major);
+    }
+  });
+}
+
+/// Starts the products of one stage, from its column `first_col` on, as a group.
+template <class In, int width, bool a_k_major = true, bool b_k_major = true>
+__device__ __forceinline__ void start_products(float* sums, const StageOperands& at, int stage,
+                                               bool add, int first_col = 0) {
+  const int offset = stage * at.stage_bytes;
+  wgmma_begin();
+  multiply_stage<In, a_k_major, b_k_major, width>(sums, at.a + offset,
+                                                  at.b + offset + first_col * row_bytes, add);
+  wgmma_commit();
 }
 
 template <int count>
@@ -75,8 +114,9 @@ struct LoopTraits {
   static constexpr int stages_per_step = 1;
   /// Whether a thread's two rows are neighbours, not 8 apart as wgmma has them.
   static constexpr bool paired_rows = false;
-  /// Up to this many columns, the loop leaves enough registers to hold the last tile's outputs.
-  static constexpr int max_held_cols = 256;
+  /// Whether the last tile's outputs wait in registers, and leave between this one's steps.
+  template <class Tile>
+  static constexpr bool can_hold = Tile::n > 64;
 };
 
 /// All of K is summed in the tensor cores, and one step's instructions are always in flight.
@@ -86,166 +126,28 @@ struct DirectLoop : LoopTraits {
   static __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,
                                              const StageOperands& at, int steps,
                                              const Meanwhile& meanwhile) {
-    with_layouts<In>(at, [&](auto a_k_major, auto b_k_major) {
-      int previous = 0;
-      int step = 0;
-      // A loop that could be skipped would make ptxas serialize the wgmma.
+    int previous = -1;
+    int pause = steps - 1;
+    // A loop that could be skipped would make ptxas serialize the wgmma.
 #pragma unroll 1
-      do {
-        const int stage = ring.take();
-        const int offset = stage * Tile::stage_bytes;
-        wgmma_begin();
-        multiply_stage<In, decltype(a_k_major)::value, decltype(b_k_major)::value>(
-            sums, at.a + offset, at.b + offset, step > 0);
-        wgmma_commit();
-        wgmma_wait<1>();
-        ring.release(previous, step > 0);
-        previous = stage;
-        meanwhile();
-        __syncwarp();
-      } while (++step < steps);
-      wgmma_wait<0>();
-      pin(sums);
-      ring.release(previous);
-    });
-  }
-};
-
-/// FP8 tensor cores keep only about 14 bits of a sum, so each step's is added into FP32 outside
-/// them, 128 columns at a time. The other warpgroup has the tensor cores meanwhile.
-struct Fp8Loop : LoopTraits {
-  static constexpr int max_held_cols = 128;
-
-  template <class Tile, class Meanwhile>
-  static __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,
-                                             const StageOperands& at, int steps,
-                                             const Meanwhile& meanwhile) {
-    constexpr int parts = Tile::n == 256 ? 2 : 1;
-    constexpr int part_n = Tile::n / parts;
-    float part_sums[part_n / 2];
-    clear(sums);
+    do {
+      with_form<In, Tile::n>(at, [&](auto width, auto a_k_major, auto b_k_major) {
 #pragma unroll 1
-    for (int step = 0; step < steps; ++step) {
-      const int stage = ring.take();
-      const int offset = stage * Tile::stage_bytes;
-#pragma unroll
-      for (int part = 0; part < parts; ++part) {
-        pin(part_sums);
-        wgmma_begin();
-        multiply_stage<E4m3, true, true>(part_sums, at.a + offset,
-                                         at.b + offset + part * part_n * row_bytes, false);
-        wgmma_commit();
-        if (part == 0) meanwhile();
-        wgmma_wait<0>();
-        pin(part_sums);
-        if (part == parts - 1) ring.release(stage);
-#pragma unroll
-        for (int i = 0; i < part_n / 2; ++i) sums[part * part_n / 2 + i] += part_sums[i];
-      }
-    }
-  }
-};
-
-/// FP32 as six products of BF16 parts, which arrive as three stages: low, middle, high. Tensor
-/// cores truncate as they add, so the small products go first, and each step's sum is added outside
-/// them.
-struct SplitLoop : LoopTraits {
-  static constexpr int stages_per_step = split_parts;
-
-  template <class Tile, class Meanwhile>
-  static __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,
-                                             const StageOperands& at, int steps,
-                                             const Meanwhile& /*meanwhile*/) {
-    clear(sums);
-    with_layouts<__nv_bfloat16>(at, [&](auto a_k_major, auto b_k_major) {
-      typename Tile::Sums step_sums;
-      const auto multiply = [&](int a_stage, int b_stage, bool add) {
-        multiply_stage<__nv_bfloat16, decltype(a_k_major)::value, decltype(b_k_major)::value>(
-            step_sums, at.a + a_stage * Tile::stage_bytes, at.b + b_stage * Tile::stage_bytes, add);
-      };
-#pragma unroll 1
-      for (int step = 0; step < steps; ++step) {
-        const int low = ring.take();
-        const int middle = ring.take();
-        const int high = ring.take();
-        pin(step_sums);
-        wgmma_begin();
-        multiply(low, high, false);
-        multiply(high, low, true);
-        wgmma_commit();
-        multiply(middle, middle, true);
-        multiply(middle, high, true);
-        multiply(high, middle, true);
-        wgmma_commit();
-        wgmma_wait<1>();
-        ring.release(low);
-        multiply(high, high, true);
-        wgmma_commit();
-        wgmma_wait<1>();
-        ring.release(middle);
-        wgmma_wait<0>();
-        pin(step_sums);
-        ring.release(high);
-#pragma unroll
-        for (int i = 0; i < Tile::n / 2; ++i) sums[i] += step_sums[i];
-      }
-    });
-  }
-};
-
-/// TF32 with an A that is not K-major. wgmma cannot read that from shared memory, but takes A from
-/// registers, which ordinary loads can fill in any order.
-struct Tf32RegisterLoop : LoopTraits {
-  static constexpr bool paired_rows = true;
-
-  template <class Tile, class Meanwhile>
-  static __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,
-                                             const StageOperands& at, int steps,
-                                             const Meanwhile& /*meanwhile*/) {
-    constexpr int box_bytes = 32 * row_bytes;
-    const int row = warp_index() % 4 * 16 + lane_index() / 4 * 2;
-    const uint32_t box = at.a + row / 32 * box_bytes;
-    // A thread needs k and k + 4. Odd lanes fetch them the other way round, to use all banks.
-    const bool odd = lane_index() % 2 != 0;
-    const int first_k = lane_index() % 4 + (odd ? 4 : 0);
-    const uint32_t first = box + swizzled(first_k, row % 32 * 4);
-    const uint32_t second = box + swizzled(first_k ^ 4, row % 32 * 4);
-#pragma unroll 1
-    for (int step = 0; step < steps; ++step) {
-      const int stage = ring.take();
-      const int offset = stage * Tile::stage_bytes;
-      uint32_t a[instructions_per_stage][4];
-#pragma unroll
-      for (int i = 0; i < instructions_per_stage; ++i) {
-        const uint2 x = load_shared_pair(first + offset + i * 8 * row_bytes);
-        const uint2 y = load_shared_pair(second + offset + i * 8 * row_bytes);
-        a[i][0] = odd ? y.x : x.x;
-        a[i][1] = odd ? y.y : x.y;
-        a[i][2] = odd ? x.x : y.x;
-        a[i][3] = odd ? x.y : y.y;
-#pragma unroll
-        for (uint32_t& word : a[i]) asm volatile("" : "+r"(word));
-      }
-      wgmma_begin();
-#pragma unroll
-      for (int i = 0; i < instructions_per_stage; ++i) {
-        wgmma_tf32(sums, a[i], descriptor<true>(at.b + offset, i), step > 0 || i > 0);
-      }
-      wgmma_commit();
-      wgmma_wait<0>();
-      pin(sums);
-      ring.release(stage);
-    }
-  }
-
- private:
-  static __device__ __forceinline__ uint2 load_shared_pair(uint32_t offset) {
-    uint2 pair{};
-    asm volatile("ld.shared.v2.b32 {%0, %1}, [%2];"
-                 : "=r"(pair.x), "=r"(pair.y)
-                 : "r"(offset)
-                 : "memory");
-    return pair;
+        do {
+          const int stage = ring.take();
+          start_products<In, decltype(width)::value, decltype(a_k_major)::value,
+                         decltype(b_k_major)::value>(sums, at, stage, previous >= 0);
+          wgmma_wait<1>();
+          ring.release(previous, previous >= 0);
+          previous = stage;
+        } while (--steps > pause);
+      });
+      pause = meanwhile(steps);
+      __syncwarp();
+    } while (steps > 0);
+    wgmma_wait<0>();
+    pin(sums);
+    ring.release(previous);
   }
 };
 

@@ -14,50 +14,53 @@ namespace {
 /// logarithm of the time; docs/tuning.md has the method. They work together, and none is a
 /// measurement of the hardware by itself.
 struct Costs {
-  double start = 4.77;
-  double start_per_cluster_block = 0.0553;
-  double product_per_output = 1.86e-5;  // one stage's wgmma
-  double operand_row = 8.29e-4;         // wgmma reading it from shared memory
-  double lone_step = 9.51e-3;           // one warpgroup has nobody to hide its waits
-  double split_factor = 5.45;           // on the products, for f32_split
-  double fp8_factor = 1.09;
-  double register_a_factor = 1.18;
-  double request = 3.23e-5;          // a block asking for one line
-  double delivery = 1.33e-4;         // a block receiving one line
-  double l2_request = 5.40e-6;       // L2 serving one line
-  double narrow_tile_factor = 3.07;  // on the loads of a tile with one warpgroup
-  double load_latency = 0.341;       // shared among the stages in flight
-  double first_step_share = 5.31;    // of a step's loading, before the first product
-  double memory_efficiency = 0.894;
-  double written_byte_share = 1.02;  // the rest is still in L2 at the end
-  double reread_share = 0.148;       // of the operand bytes that later waves need again
-  double tile_change = 0.275;
-  double tile_change_per_byte = 1.51e-5;
-  double last_store_per_byte = 2.64e-6;
-  double last_store_per_gpu_byte = 1.80e-7;
-  double unaligned_store_factor = 3.26;
-  double scattered_store_factor = 6.77;  // unaligned FP32 rows, a float at a time
-  double cluster_split = 0.0947;
-  double cluster_split_per_output = 3.26e-4;
+  double start = 4.86;
+  double start_per_cluster_block = 0.0988;
+  double product_per_output = 1.65e-5;  // one stage's wgmma
+  double operand_row = 5.63e-4;         // wgmma reading it from shared memory
+  double lone_step = 0.0117;            // one warpgroup has nobody to hide its waits
+  double least_step = 0.0779;           // the loops' own instructions
+  double split_factor = 5.66;           // on the products, for f32_split
+  double fp8_factor = 1.33;
+  double register_a_factor = 1.69;
+  double request = 2.72e-5;          // a block asking for one line
+  double delivery = 7.55e-5;         // a block receiving one line
+  double l2_request = 5.64e-6;       // L2 serving one line
+  double pair_saving = 0.4;          // of the requests for a tile that two neighbouring blocks load
+  double later_pair_saving = 0.342;  // over several waves, in which they drift apart
+  double narrow_tile_factor = 1.91;  // on the loads of a tile with one warpgroup
+  double load_latency = 0.535;       // shared among the stages in flight
+  double first_step_share = 4.49;    // of a step's loading, before the first product
+  double memory_efficiency = 0.912;
+  double written_byte_share = 1.3;  // the rest is still in L2 at the end
+  double reread_share = 0.154;      // of the operand bytes that later waves need again
+  double tile_change = 0.481;
+  double tile_change_per_byte = 1.16e-5;
+  double last_store_per_byte = 3.30e-6;
+  double last_store_per_gpu_byte = 5.17e-8;
+  double unaligned_store_factor = 4.44;
+  double scattered_store_factor = 12.1;  // unaligned FP32 rows, a float at a time
+  double transposed_store_factor = 1.27;
+  double trimmed_store_factor = 1.56;  // where a tile ends inside a line of C
+  double cluster_split = 0.324;
+  double cluster_split_per_output = 6.75e-5;
   double split = 1.32;
-  double split_per_gpu_byte = 2.45e-7;
-  double unshared_line = 2.68e-6;  // stream-K's blocks are at different K and share little
-  double step_sharpness = 2.27;
-  double overlap_sharpness = 5.8;
+  double split_per_gpu_byte = 3.55e-7;
+  double unshared_line = 2.06e-6;  // stream-K's blocks are at different K and share little
 };
 
 constexpr Costs costs;
 
-/// The largest of some times, or a little more where they are close.
-double soft_max(std::initializer_list<double> times, double sharpness) {
+/// The largest of some times, or more where they are close: the `power`-norm.
+template <int power>
+double soft_max(std::initializer_list<double> times) {
   double sum = 0;
-  for (const double time : times) sum += std::pow(time, sharpness);
-  return std::pow(sum, 1 / sharpness);
-}
-
-double bytes_of(const Storage& s) {
-  return static_cast<double>(s.rows) * static_cast<double>(s.cols) * size_of(s.element) *
-         static_cast<double>(s.stride == 0 ? 1 : s.batch);
+  for (const double time : times) {
+    double product = 1;
+    for (int i = 0; i < power; ++i) product *= time;
+    sum += product;
+  }
+  return power == 2 ? std::sqrt(sum) : std::pow(sum, 1.0 / power);
 }
 
 /// The mean part of a tile's `extent` that lies inside a matrix of this `size`.
@@ -101,26 +104,37 @@ class Estimate {
         waves_(ceil_div(s_.whole_tiles, s_.workers)),
         a_lines_(stages_per_step(problem.types) * lines_per_stage(c_.route.first(), c_.tile_m)),
         b_lines_(stages_per_step(problem.types) * lines_per_stage(c_.route.second(), c_.tile_n)),
-        requests_(a_lines_ / c_.cluster.n + b_lines_ / c_.cluster.m),
+        requests_(count_requests()),
         outputs_(mean_extent(c_.route.transposed ? problem.n : problem.m, c_.tile_m) *
                  mean_extent(c_.route.transposed ? problem.m : problem.n, c_.tile_n)) {}
 
   double total() const {
     const double start = costs.start + costs.start_per_cluster_block * (c_.cluster.size() - 1) +
                          costs.first_step_share * step_loading();
-    return start + soft_max({block_time(), memory_time()}, costs.overlap_sharpness) + ending();
+    return start + soft_max<6>({block_time(), memory_time()}) + ending();
   }
 
  private:
+  /// Two neighbouring blocks sit on one pair of SMs, whose requests for the same line are merged.
+  double count_requests() const {
+    if (c_.cluster.size() > 1) return a_lines_ / c_.cluster.n + b_lines_ / c_.cluster.m;
+    if (s_.whole_tiles == 0 && !c_.pairs_tiles()) return a_lines_ + b_lines_;
+    const bool share_b = s_.band_rows.value() > 1;
+    // In an odd run of tiles that share, the last has no partner.
+    const int run = share_b ? s_.band_rows.value() : s_.tile_cols;
+    const double paired = static_cast<double>(run - run % 2) / run;
+    const double saving = waves_ > 1 ? costs.later_pair_saving : costs.pair_saving;
+    return a_lines_ + b_lines_ - paired * saving * (share_b ? b_lines_ : a_lines_);
+  }
+
   double delivering() const {
     return costs.delivery * (a_lines_ + b_lines_) *
            (c_.tile_m == 64 ? costs.narrow_tile_factor : 1);
   }
 
   double step_loading() const {
-    return soft_max(
-        {costs.request * requests_, delivering(), costs.l2_request * requests_ * blocks_},
-        costs.step_sharpness);
+    return soft_max<2>(
+        {costs.request * requests_, delivering(), costs.l2_request * requests_ * blocks_});
   }
 
   double step() const {
@@ -129,14 +143,18 @@ class Estimate {
                                      costs.operand_row * warpgroups * (64 + c_.tile_n)) +
                             (warpgroups == 1 ? costs.lone_step : 0);
     const double waiting = s_.k_steps > c_.stages ? costs.load_latency / (c_.stages - 1) : 0;
-    return soft_max({products * product_factor(c_, problem_.types), step_loading(), waiting},
-                    costs.step_sharpness);
+    return soft_max<2>(
+        {products * product_factor(c_, problem_.types), step_loading(), waiting, costs.least_step});
   }
 
   /// Weighted by how slowly they are stored.
   double tile_bytes() const {
     const int size = size_of(problem_.c().element);
-    if (problem_.c().rows_aligned(16)) return outputs_ * size;
+    if (problem_.c().rows_aligned(16)) {
+      if (c_.route.transposed)
+        return outputs_ * size * (size == 2 ? costs.transposed_store_factor : 1);
+      return outputs_ * size * (c_.tile_n % 64 != 0 ? costs.trimmed_store_factor : 1);
+    }
     const bool scattered = size == sizeof(float) && !c_.route.transposed;
     return outputs_ * size *
            (scattered ? costs.scattered_store_factor : costs.unaligned_store_factor);
@@ -153,7 +171,7 @@ class Estimate {
   }
 
   double memory_time() const {
-    const double inputs = bytes_of(c_.route.repack.a.result) + bytes_of(c_.route.repack.b.result);
+    const double inputs = c_.route.repack.a.result.bytes() + c_.route.repack.b.result.bytes();
     // A wave of blocks covers about a square of C, and reads that many rows and columns.
     const double wave_bytes = 2 * std::sqrt(blocks_ * outputs_) * s_.k_steps *
                               stages_per_step(problem_.types) * row_bytes;
@@ -161,16 +179,17 @@ class Estimate {
                               ? std::max(0.0, waves_ * wave_bytes - inputs)
                               : 0;
     const double bytes =
-        inputs + costs.reread_share * reread + costs.written_byte_share * bytes_of(problem_.c());
+        inputs + costs.reread_share * reread + costs.written_byte_share * problem_.c().bytes();
     return bytes / (device_.memory_gbps * 1e3 * costs.memory_efficiency);
   }
 
   double ending() const {
-    if (c_.cluster.k > 1) return costs.cluster_split + costs.cluster_split_per_output * outputs_;
     const bool shares = s_.shared_tiles > 0;
     const double bytes = shares ? outputs_ * sizeof(float) : tile_bytes();
-    const double store =
-        costs.last_store_per_byte * bytes + costs.last_store_per_gpu_byte * bytes * blocks_;
+    const double store = costs.last_store_per_byte * bytes +
+                         costs.last_store_per_gpu_byte * bytes * blocks_ / c_.cluster.k;
+    if (c_.cluster.k > 1)
+      return store + costs.cluster_split + costs.cluster_split_per_output * outputs_;
     if (!shares) return store;
     const int slots =
         s_.shared_workers + (c_.splits == TileSchedule::stream_k ? s_.shared_tiles : 0);
@@ -189,7 +208,7 @@ double repack_time(const Repack& repack, const Device& device) {
   double bytes = 0;
   for (const RepackedOperand* operand : {&repack.a, &repack.b}) {
     if (operand->repacking != Repacking::none)
-      bytes += bytes_of(operand->source) + bytes_of(operand->result);
+      bytes += operand->source.bytes() + operand->result.bytes();
   }
   return repack.any() ? 2 + bytes / (device.memory_gbps * 1e3 * 0.67) : 0;
 }

@@ -12,8 +12,10 @@ namespace gemm::hopper {
 
 template <class Out>
 struct CompiledVariant {
+  using Function = void (*)(PersistentParams<Out>);
+
   Variant variant;
-  void (*function)(PersistentParams<Out>);
+  Function general, plain;
   int threads;
 };
 
@@ -21,6 +23,7 @@ template <class Loop, class Out, class... Tiles>
 std::vector<CompiledVariant<Out>> compile_tiles() {
   return {{{Tiles::m, Tiles::n, Loop::paired_rows},
            wgmma_persistent<Tiles, Loop, Out>,
+           wgmma_persistent<Tiles, Loop, Out, sizeof(Out) == 2>,
            persistent_threads<Tiles>}...};
 }
 
@@ -34,20 +37,25 @@ PersistentParams<Out> make_params(const PersistentConfig& config, const Problem&
   PersistentParams<Out> p{};
   p.loads[0] = make_tile_load(route.first(), a, config.tile_m, config.cluster.n);
   p.loads[1] = make_tile_load(route.second(), b, config.tile_n, config.cluster.m);
-  // TMA writes whole 16-byte pieces, so a row that ends inside one is stored by the warps.
-  p.c_by_tma = sizeof(Out) == 2 && config.cluster.k == 1 && config.schedule.whole_tiles > 0 &&
-               problem.c().rows_aligned(16) && problem.n % 8 == 0;
-  if (p.c_by_tma) p.c_map = make_tensor_map(problem.c(), operands.c, {row_bytes / 2, warp_rows});
-  p.out = make_output<Out>(problem, operands);
-  p.schedule = config.schedule;
+  const bool by_tma = config.stores_by_tma(problem);
+  if (by_tma) p.c_map = make_tensor_map(problem.c(), operands.c, {chunk_cols, warp_rows});
+  p.to = {make_output<Out>(problem, operands),
+          static_cast<int>(route.transposed ? problem.n : problem.m),
+          static_cast<int>(route.transposed ? problem.m : problem.n),
+          config.tile_n,
+          route.transposed,
+          by_tma};
+  p.schedule =
+      ClusterSchedule(config.schedule, config.cluster, config.splits, config.pairs_tiles());
   p.partials =
       reinterpret_cast<float*>(static_cast<char*>(workspace) + route.repack.workspace_bytes);
-  p.cluster = config.cluster;
-  p.cluster_size = Divisor(config.cluster.size());
-  p.cluster_rows = Divisor(config.cluster.m);
+
   p.stages = config.stages;
-  p.epilogue_bytes = config.epilogue_bytes;
-  p.transposed = route.transposed;
+  p.stage_bytes = config.stage_bytes;
+  p.staging_offset = config.stages * config.stage_bytes;
+  p.barrier_offset = config.barrier_offset();
+  p.stagger = config.stagger(problem.types);
+  p.reduced = config.schedule.shared_tiles > 0;
   p.repacked = route.repack.any();
   for (int col = 0; col < config.cluster.n; ++col) p.first_row_ranks |= 1 << col * config.cluster.m;
   return p;
@@ -57,16 +65,18 @@ template <class Out>
 Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& config,
                const Problem& problem) {
   const LaunchShape shape{dim3(config.schedule.workers * config.cluster.size()), compiled.threads,
-                          config.shared_bytes, config.cluster.size(), config.route.repack.any()};
+                          config.shared_bytes(), config.cluster.size(), config.route.repack.any()};
+  const auto without_beta = config.can_be_plain(problem) ? compiled.plain : compiled.general;
   const auto run = [=](const Operands& operands, const Queue& queue) {
     const PersistentParams<Out> params =
         make_params<Out>(config, problem, operands, queue.workspace);
     run_repack(config.route.repack, operands, queue.workspace, queue.stream);
-    launch(compiled.function, shape, queue.stream, params);
+    launch(operands.beta == 0 ? without_beta : compiled.general, shape, queue.stream, params);
     reduce_shared_tiles(config.schedule, params.partials, problem, operands, queue.stream, true,
                         config.route.transposed);
   };
-  return {run, prepare_launch(compiled.function, shape)};
+  prepare_launch(compiled.general, shape);
+  return {run, prepare_launch(without_beta, shape)};
 }
 
 template <class Out>
@@ -95,8 +105,9 @@ Kernel persistent_16bit_kernel() {
   using Loop = DirectLoop<typename Elements<types>::In>;
   return persistent_kernel(
       types, 6,
-      compile_tiles<Loop, typename Elements<types>::Out, BlockTile<128, 256>, BlockTile<128, 192>,
-                    BlockTile<128, 128>, BlockTile<128, 64>, BlockTile<64, 256>, BlockTile<64, 128>,
+      compile_tiles<Loop, typename Elements<types>::Out, BlockTile<192, 192>, BlockTile<192, 128>,
+                    BlockTile<128, 256>, BlockTile<128, 192>, BlockTile<128, 128>,
+                    BlockTile<128, 64>, BlockTile<64, 256>, BlockTile<64, 192>, BlockTile<64, 128>,
                     BlockTile<64, 64>>());
 }
 

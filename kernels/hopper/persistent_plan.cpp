@@ -1,6 +1,7 @@
 #include "hopper/persistent_plan.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "hopper/shared_layout.hpp"
@@ -9,44 +10,26 @@
 namespace gemm::hopper {
 namespace {
 
-/// Rows of tiles in a band. A wave that covers about a square reads the least; but if all of B
-/// stays in L2 anyway, C is written fastest row by row.
-int band_rows(const Storage& b, int tile_m, const Device& device) {
-  constexpr int square_rows = 2048;
-  const bool b_stays =
-      static_cast<size_t>(b.rows * b.cols * size_of(b.element)) <= device.l2_bytes / 8;
-  return b_stays ? 1 : square_rows / tile_m;
+/// Whether tiles go row by row, and not down the columns of bands. Neighbouring blocks then share
+/// their A, and not their B; in a lone wave they should share the larger. With more waves, C is
+/// written fastest by rows, which pays if all of B stays in L2.
+bool goes_by_rows(const Storage& b, const TileSize& size, bool one_wave, const Device& device) {
+  if (one_wave) return size.m > size.n;
+  return static_cast<size_t>(b.rows * b.cols * size_of(b.element)) <= device.l2_bytes / 8;
 }
 
-Repacking to_k_major(const Storage& storage, bool k_major) {
-  return k_major ? align_if_needed(storage) : Repacking::transpose;
+/// What reduce_in_cluster needs of the stages' memory: the other blocks' sums of each owned warp.
+int inbox_bytes(const Variant& tile, int blocks) {
+  return ceil_div(tile.tile_m / 16, blocks) * (blocks - 1) * 16 * tile.tile_n *
+         static_cast<int>(sizeof(float));
 }
 
-/// TF32 takes one operand in any layout, through registers; the other must be K-major.
-std::vector<Route> tf32_routes(const Problem& p) {
-  const Repacking a_as_is = align_if_needed(p.a());
-  const Repacking b_as_is = align_if_needed(p.b());
-  const Repacking a_k_major = to_k_major(p.a(), !p.trans_a);
-  const Repacking b_k_major = to_k_major(p.b(), p.trans_b);
-  std::vector<Route> found = {{plan_repack(p, a_k_major, b_k_major)}};
-  if (p.trans_a) found.push_back({plan_repack(p, a_as_is, b_k_major), false, true, "_rega"});
-  if (!p.trans_b) found.push_back({plan_repack(p, a_k_major, b_as_is), true, true, "_regb"});
-  return found;
-}
-
-int epilogue_bytes(const Problem& p, const Variant& tile, const ClusterShape& cluster, int splits) {
-  if (cluster.k > 1) {
-    return round_up(tile.tile_m, cluster.k) * (tile.tile_n + exchange_padding) *
-           static_cast<int>(sizeof(float));
-  }
-  const bool stages_outputs = size_of(output_element(p.types)) == 2 || splits != 1;
-  return stages_outputs ? tile.tile_m / 16 * staging_bytes_per_warp : 0;
-}
+int waves(const TileSchedule& s) { return ceil_div(s.whole_tiles, s.workers); }
 
 /// The most steps that any block takes.
 int64_t longest_queue(const PersistentConfig& c) {
   const TileSchedule& s = c.schedule;
-  return int64_t{ceil_div(s.whole_tiles, s.workers)} * ceil_div(s.k_steps, c.cluster.k) +
+  return int64_t{waves(s)} * ceil_div(s.k_steps, c.cluster.k) +
          (s.shared_tiles > 0 ? s.span.value() : 0);
 }
 
@@ -66,77 +49,102 @@ class Enumeration {
 
   void run() {
     const int64_t rows = ceil_div(problem_.m, tile_.tile_m);
-    const int64_t cols = ceil_div(problem_.n, tile_.tile_n);
     for (const ClusterShape cluster :
          {ClusterShape{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}) {
-      if (cluster.m <= rows && cluster.n <= cols) add_with_splits(cluster);
+      if (cluster.m > rows) continue;
+      for (const int width : widths(cluster)) {
+        if (cluster.n <= ceil_div(problem_.n, width)) add_with_splits(width, cluster);
+      }
     }
-    if (tile_.tile_m * tile_.tile_n > max_cluster_split_outputs) return;
-    for (const int blocks : {2, 3, 4, 6, 8}) add_cluster_split(blocks);
+    // A cluster split deals out warps, but StagedStore transposes with whole warpgroups.
+    if (route_.transposed && stages_outputs(problem_.types)) return;
+    for (const int blocks : {2, 3, 4, 6, 8}) {
+      for (const int width : widths({1, 1, blocks})) add_cluster_split(width, {1, 1, blocks});
+    }
   }
 
  private:
-  std::optional<TileSchedule> schedule(const ClusterShape& cluster, int splits) const {
-    const TileSize size{tile_.tile_m * cluster.m, tile_.tile_n * cluster.n,
-                        step_elements(problem_.types)};
-    return make_schedule(problem_, size, device_.resident_clusters[cluster.size()], splits,
-                         band_rows(route_.second().result, size.m, device_));
+  /// The compiled width, and the narrowest that need no more tiles, and no more waves.
+  std::set<int> widths(const ClusterShape& cluster) const {
+    std::set<int> found = {tile_.tile_n};
+    const auto full = schedule(tile_.tile_n, cluster, 1);
+    if (!full || !stages_outputs(problem_.types) || !route_.second().k_major()) return found;
+    int for_tiles = tile_.tile_n, for_waves = tile_.tile_n;
+    for (int trim = width_step; trim <= max_trim; trim += width_step) {
+      const auto trimmed = schedule(tile_.tile_n - trim, cluster, 1);
+      if (!trimmed || waves(*trimmed) > waves(*full)) break;
+      for_waves = tile_.tile_n - trim;
+      if (trimmed->whole_tiles == full->whole_tiles) for_tiles = for_waves;
+    }
+    found.insert({for_tiles, for_waves});
+    return found;
   }
 
-  void add_with_splits(const ClusterShape& cluster) {
-    const auto whole = schedule(cluster, 1);
+  std::optional<TileSchedule> schedule(int width, const ClusterShape& cluster, int splits,
+                                       bool flipped = false) const {
+    const TileSize size{tile_.tile_m * cluster.m, width * cluster.n, step_elements(problem_.types)};
+    const int workers = device_.resident_clusters[cluster.size()];
+    const bool one_wave =
+        ceil_div(problem_.m, size.m) <= workers / ceil_div(problem_.n, size.n) / problem_.batch;
+    const bool by_rows = goes_by_rows(route_.second().result, size, one_wave, device_) != flipped;
+    // A wave that covers about a square reads the least.
+    constexpr int square_rows = 2048;
+    return make_schedule(problem_, size, workers, splits, by_rows ? 1 : square_rows / size.m);
+  }
+
+  void add_with_splits(int width, const ClusterShape& cluster) {
+    const auto whole = schedule(width, cluster, 1);
     if (!whole) return;
-    add(cluster, 1, *whole);
+    add(width, cluster, 1, *whole);
+    if (cluster.size() == 1 && waves(*whole) == 1 && problem_.m > tile_.tile_m &&
+        problem_.n > width) {
+      if (const auto flipped = schedule(width, cluster, 1, true))
+        add(width, cluster, 1, *flipped, true);
+    }
     const int workers = device_.resident_clusters[cluster.size()];
     const int last_wave = whole->whole_tiles % workers;
     if (last_wave == 0) return;
     for (int most = std::min(workers / last_wave, whole->k_steps); most >= 2; most /= 2) {
       const int splits = ceil_div(whole->k_steps, ceil_div(whole->k_steps, most));
-      if (const auto split = schedule(cluster, splits)) add(cluster, splits, *split);
+      if (const auto split = schedule(width, cluster, splits)) add(width, cluster, splits, *split);
     }
     // With many parts to a tile, an even split already keeps nearly every worker busy.
     if (workers / last_wave >= 4 || workers % last_wave == 0) return;
-    if (const auto streamed = schedule(cluster, TileSchedule::stream_k))
-      add(cluster, TileSchedule::stream_k, *streamed);
+    if (const auto streamed = schedule(width, cluster, TileSchedule::stream_k))
+      add(width, cluster, TileSchedule::stream_k, *streamed);
   }
 
   /// Each cluster takes exactly one tile, and each of its blocks at least one step.
-  void add_cluster_split(int blocks) {
-    const ClusterShape cluster{1, 1, blocks};
-    const auto whole = schedule(cluster, 1);
+  void add_cluster_split(int width, const ClusterShape& cluster) {
+    const int blocks = cluster.k;
+    const auto whole = schedule(width, cluster, 1);
     if (!whole || whole->whole_tiles != whole->workers) return;
-    if (ceil_div(whole->k_steps, blocks) * (blocks - 1) < whole->k_steps) add(cluster, 1, *whole);
+    if (blocks <= whole->k_steps) add(width, cluster, 1, *whole);
   }
 
-  void add(const ClusterShape& cluster, int splits, const TileSchedule& schedule) {
-    PersistentConfig config{route_,
-                            variant_,
-                            tile_.tile_m,
-                            tile_.tile_n,
-                            cluster,
-                            splits,
-                            schedule,
-                            0,
-                            false,
-                            epilogue_bytes(problem_, tile_, cluster, splits),
-                            0};
-    const int stage_bytes = (tile_.tile_m + tile_.tile_n) * row_bytes;
-    const int other_bytes = fixed_shared_bytes + config.epilogue_bytes;
-    const int fit = std::min(
-        max_stages, (static_cast<int>(device_.shared_per_block) - other_bytes) / stage_bytes);
-    const int least = stages_per_step(problem_.types) + 1;
+  /// Lists it with as many stages as it can use, and with half of those.
+  void add(int width, const ClusterShape& cluster, int splits, const TileSchedule& schedule,
+           bool flipped = false) {
+    PersistentConfig config{route_,  variant_, tile_.tile_m, width,
+                            cluster, splits,   schedule,     flipped};
+    // Each block that shares a tile loads whole groups of 8 of its rows.
+    config.stage_bytes = (tile_.tile_m + round_up(width, 8 * cluster.m)) * row_bytes;
+    if (stages_outputs(problem_.types) || splits != 1 || cluster.k > 1)
+      config.staging_bytes = tile_.tile_m / 16 * staging_bytes_per_warp;
+    const int per_step = stages_per_step(problem_.types);
+    const int least =
+        std::max(per_step + 1, ceil_div(inbox_bytes(tile_, cluster.k), config.stage_bytes));
+    const int room =
+        static_cast<int>(device_.shared_per_block) - fixed_shared_bytes - config.staging_bytes;
+    const int fit = std::min(max_stages, room / config.stage_bytes);
     if (fit < least) return;
-    const auto add_with_stages = [&](int stages) {
-      config.stages = stages;
-      config.shared_bytes = other_bytes + stages * stage_bytes;
-      found_.push_back(config);
-    };
-    const auto deepest =
-        static_cast<int>(std::clamp<int64_t>(longest_queue(config) * (least - 1), least, fit));
-    add_with_stages(deepest);
+    config.stages =
+        static_cast<int>(std::clamp<int64_t>(longest_queue(config) * per_step, least, fit));
+    found_.push_back(config);
+    config.stages /= 2;
     config.shallow = true;
-    if (deepest / 2 >= std::max(4, least) && cluster.m * cluster.n == 1)
-      add_with_stages(deepest / 2);
+    if (config.stages >= std::max(4, least) && cluster.sharers() == 1 && !flipped)
+      found_.push_back(config);
   }
 
   Problem problem_;
@@ -155,22 +163,34 @@ int step_elements(Types types) {
   return types == Types::f32_split ? split_block : row_bytes / size_of(input_element(types));
 }
 
-std::vector<Route> routes(const Problem& p) {
-  if (p.types == Types::tf32) return tf32_routes(p);
-  if (p.types == Types::f32_split) return {{plan_repack(p, Repacking::split, Repacking::split)}};
-  if (p.types == Types::e4m3) {
-    return {{plan_repack(p, to_k_major(p.a(), !p.trans_a), to_k_major(p.b(), p.trans_b))}};
-  }
-  return {{plan_repack(p, align_if_needed(p.a()), align_if_needed(p.b()))}};
+int PersistentConfig::stagger(Types types) const {
+  // A narrower tile's warpgroup cannot keep the tensor cores busy alone.
+  if (tile_m != 128 || tile_n <= 128 || cluster.k > 1) return 0;
+  return std::min(3, (stages - 1) / stages_per_step(types));
+}
+
+bool PersistentConfig::pairs_tiles() const {
+  const auto straddles = [](const RepackedOperand& o) {
+    return o.k_major() && !o.result.rows_aligned(row_bytes);
+  };
+  return splits > 1 && cluster.size() == 1 && !straddles(route.repack.a) &&
+         !straddles(route.repack.b);
+}
+
+bool PersistentConfig::stores_by_tma(const Problem& problem) const {
+  // TMA writes whole 16-byte pieces, so a row that ends inside one is stored by the warps.
+  return stages_outputs(problem.types) && schedule.whole_tiles > 0 &&
+         problem.c().rows_aligned(16) && problem.n % 8 == 0;
 }
 
 std::string PersistentConfig::name() const {
   std::string text = std::to_string(tile_m) + 'x' + std::to_string(tile_n) + route.suffix;
-  if (cluster.m * cluster.n > 1)
+  if (cluster.sharers() > 1)
     text += "_share" + std::to_string(cluster.m) + 'x' + std::to_string(cluster.n);
   if (cluster.k > 1) text += "_cluster" + std::to_string(cluster.k);
   if (splits == TileSchedule::stream_k) text += "_stream";
   if (splits > 1) text += "_split" + std::to_string(splits);
+  if (flipped) text += "_flip";
   if (shallow) text += "_stages" + std::to_string(stages);
   return text;
 }

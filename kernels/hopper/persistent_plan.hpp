@@ -4,38 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "device/repack.hpp"
-#include "device/tile_schedule.hpp"
 #include "gemm/device.hpp"
+#include "hopper/block_queue.hpp"
+#include "hopper/route.hpp"
+#include "hopper/shared_layout.hpp"
 
 namespace gemm::hopper {
-
-/// How the operands reach the tensor cores.
-struct Route {
-  Repack repack;
-  bool transposed = false;      // C's transpose is computed, so that A and B change places
-  bool a_in_registers = false;  // Tf32RegisterLoop
-  const char* suffix = "";      // of the configuration's name
-
-  const RepackedOperand& first() const { return transposed ? repack.b : repack.a; }
-  const RepackedOperand& second() const { return transposed ? repack.a : repack.b; }
-};
 
 /// A compiled kernel.
 struct Variant {
   int tile_m, tile_n;
   bool a_in_registers;
 };
-
-/// The blocks of a cluster either share operand tiles (m x n) or split K, never both.
-struct ClusterShape {
-  int m = 1, n = 1, k = 1;
-
-  GEMM_HOST_DEVICE int size() const { return m * n * k; }
-};
-
-/// Only tiles up to this size have room for reduce_in_cluster's inbox.
-inline constexpr int max_cluster_split_outputs = 128 * 128;
 
 struct PersistentConfig {
   Route route;
@@ -44,11 +24,22 @@ struct PersistentConfig {
   ClusterShape cluster;
   int splits;  // as make_schedule takes it
   TileSchedule schedule;
-  int stages;
-  bool shallow;  // fewer stages than would fit
-  int epilogue_bytes;
-  size_t shared_bytes;
+  bool flipped = false;  // its tiles go in the other order than usual
+  int stages = 0, stage_bytes = 0;
+  bool shallow = false;   // fewer stages than would fit
+  int staging_bytes = 0;  // after the stages
 
+  /// The steps by which the first consumer warpgroup gets ahead at the end.
+  int stagger(Types types) const;
+  int barrier_offset() const { return stages * stage_bytes + staging_bytes; }
+  size_t shared_bytes() const { return fixed_shared_bytes + barrier_offset(); }
+  /// Whether neighbouring blocks take the same part of K of two tiles, and not two parts of one.
+  bool pairs_tiles() const;
+  bool stores_by_tma(const Problem& problem) const;
+  /// Whether the plain kernel runs it if beta is 0.
+  bool can_be_plain(const Problem& problem) const {
+    return stores_by_tma(problem) && cluster.k == 1 && schedule.shared_tiles == 0;
+  }
   std::string name() const;
   size_t workspace_bytes() const {
     return route.repack.workspace_bytes + schedule.workspace_bytes();
@@ -58,8 +49,6 @@ struct PersistentConfig {
 /// Stages that one step takes, and the elements of K in it.
 int stages_per_step(Types types);
 int step_elements(Types types);
-
-std::vector<Route> routes(const Problem& problem);
 
 std::vector<PersistentConfig> persistent_configs(const Problem& problem, const Device& device,
                                                  const std::vector<Variant>& variants);

@@ -1,4 +1,4 @@
-// The producer's side of the ring: one thread issues an operand's TMA loads.
+// The producer's side of the ring: it issues an operand's TMA loads.
 #pragma once
 
 #include "hopper/stage_ring.cuh"
@@ -13,29 +13,52 @@ struct Sharing {
   uint16_t ranks = 0;
 };
 
-/// Waits for the ring's next stage, and starts loading the `k_index`-th 128 bytes of K into it.
-/// `first` is the tile's first row of op(A) or column of op(B); `target` is its place in stage 0.
-template <int stage_bytes>
-__device__ __forceinline__ void load_stage(StageRing& ring, const TileLoad& load, uint32_t target,
-                                           int first, int k_index, int batch,
-                                           Sharing sharing = {}) {
-  const int slice_row = sharing.slice * load.slice_rows;
-  const int k = k_index * load.row_elements;
-  BoxOrigin at{load.k_major ? k : first, (load.k_major ? first : k) + slice_row,
-               load.batched ? batch : 0};
-  target += ring.stage() * stage_bytes + slice_row * row_bytes;
-  const Barrier landed = ring.acquire(load.bytes);
+/// One operand of one tile. A whole warp calls it, which keeps its arithmetic in the uniform
+/// registers that TMA reads; a lone thread takes several times as long over each load.
+class Producer {
+ public:
+  /// `first` is the tile's first row of op(A) or column of op(B); `target` is its place in stage 0.
+  __device__ Producer(const TileLoad& load, uint32_t target, int stage_bytes, int first, int batch,
+                      Sharing sharing = {})
+      : load_(load),
+        target_(target + sharing.slice * load.slice_rows * row_bytes),
+        stage_bytes_(stage_bytes),
+        origin_{load.k_major ? 0 : first,
+                (load.k_major ? first : 0) + sharing.slice * load.slice_rows,
+                load.batched ? batch : 0},
+        col_step_(load.k_major ? load.row_elements : 0),
+        row_step_(load.k_major ? 0 : load.row_elements),
+        ranks_(sharing.ranks) {}
+
+  /// Waits for the ring's next stage, and starts loading the `k_index`-th 128 bytes of K into it.
+  __device__ void load(StageRing& ring, int k_index) const {
+    BoxOrigin at{origin_.col + k_index * col_step_, origin_.row + k_index * row_step_,
+                 origin_.batch};
+    uint32_t target = target_ + ring.stage() * stage_bytes_;
+    const Barrier landed = ring.acquire();
+    if (elect_one()) landed.arrive_expecting(load_.bytes);
+    int boxes = load_.boxes;
 #pragma unroll 1
-  for (int box = 0; box < load.boxes; ++box) {
-    if (load.sharers == 1) {
-      tma_load(target, load.map, at, landed);
-    } else {
-      tma_multicast(target, load.map, at, landed, sharing.ranks);
-    }
-    at.col += load.row_elements;
-    target += load.row_elements * row_bytes;
+    do {
+      if (load_.sharers == 1) {
+        if (elect_one()) tma_load(target, load_.map, at, landed);
+      } else {
+        if (elect_one()) tma_multicast(target, load_.map, at, landed, ranks_);
+      }
+      at.col += row_step_;
+      target += row_step_ * row_bytes;
+      __syncwarp();
+    } while (--boxes > 0);
+    ring.advance();
   }
-  ring.advance();
-}
+
+ private:
+  const TileLoad& load_;
+  uint32_t target_;
+  int stage_bytes_;
+  BoxOrigin origin_;
+  int col_step_, row_step_;  // in elements, from one index of K to the next
+  uint16_t ranks_;
+};
 
 }  // namespace gemm::hopper

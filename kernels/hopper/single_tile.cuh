@@ -24,13 +24,13 @@ struct SingleTileParams {
   }
 };
 
-/// Fills the ring's next stage with both operands. The ring has two producers' arrivals.
+/// A warp fills the ring's next stage with both operands. The ring has two producers' arrivals.
 template <class Tile, class Out>
 __device__ __forceinline__ void load_both(StageRing& ring, const SingleTileParams<Out>& p,
                                           uint32_t stages, BoxOrigin tile, int step) {
   StageRing same_stage = ring;
-  load_stage<Tile::stage_bytes>(same_stage, p.a, stages, tile.row, step, 0);
-  load_stage<Tile::stage_bytes>(ring, p.b, stages + Tile::a_bytes, tile.col, step, 0);
+  Producer(p.a, stages, Tile::stage_bytes, tile.row, 0).load(same_stage, step);
+  Producer(p.b, stages + Tile::a_bytes, Tile::stage_bytes, tile.col, 0).load(ring, step);
 }
 
 template <class Tile, class Out>

@@ -1,7 +1,8 @@
 // A ring of shared-memory stages between producers, which fill them by TMA, and consumer warps.
 #pragma once
 
-#include "hopper/barrier.cuh"
+#include "device/async_copy.cuh"
+#include "device/barrier.cuh"
 #include "hopper/shared_layout.hpp"
 
 namespace gemm::hopper {
@@ -9,14 +10,12 @@ namespace gemm::hopper {
 /// The block's dynamic shared memory, from its first address at which a stage may start.
 __device__ __forceinline__ uint32_t aligned_shared_memory() {
   extern __shared__ char dynamic_shared[];
-  return (shared_offset(dynamic_shared) + stage_alignment - 1) / stage_alignment * stage_alignment;
+  return (shared_address(dynamic_shared) + stage_alignment - 1) / stage_alignment * stage_alignment;
 }
 
 /// Each thread keeps its own copy, and so its own place in the ring.
 class StageRing {
  public:
-  static constexpr int barrier_bytes = ring_barrier_bytes;
-
   /// The stages are filled by `blocks` blocks of the cluster, from rank `first_block` on: by all of
   /// them with multicast, else by this block alone.
   __device__ StageRing(uint32_t barriers, int stages, int blocks = 1, int first_block = 0)
@@ -44,23 +43,16 @@ class StageRing {
   }
 
   /// A producer waits for the stage to be free, and gets the barrier at which it is to arrive.
-  __device__ Barrier wait_until_free() const {
+  __device__ Barrier acquire() const {
     empty(stage_).wait(parity_ ^ 1);
     return full(stage_);
-  }
-
-  /// The same for a producer that loads by TMA: it arrives, and its loads signal the barrier.
-  __device__ Barrier acquire(int incoming_bytes) const {
-    const Barrier landed = wait_until_free();
-    landed.arrive_expecting(incoming_bytes);
-    return landed;
   }
 
   /// A producer waits until every stage has been released. With multicast, a block that ended
   /// sooner would leave others signalling barriers that no longer exist.
   __device__ void drain() {
     for (int i = 0; i < stages_; ++i) {
-      wait_until_free();
+      acquire();
       advance();
     }
   }
@@ -78,6 +70,9 @@ class StageRing {
     empty(stage).arrive_in_block_if(condition && lane_index() < blocks_,
                                     first_block_ + min(lane_index(), blocks_ - 1));
   }
+
+  /// A barrier that the ring leaves to consumer warp `warp`, uninitialized.
+  __device__ Barrier spare_barrier(int warp) const { return full(2 * max_stages + warp); }
 
  private:
   __device__ Barrier full(int stage) const { return {barriers_ + stage * Barrier::bytes}; }

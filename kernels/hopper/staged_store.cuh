@@ -1,61 +1,81 @@
 // The overlapped epilogue for 16-bit outputs. A warp rounds its 16 rows into half as many registers
-// and starts on its next tile at once. Between that tile's steps it moves them, 64 columns at a
-// time, through shared memory to C, by TMA, or in coalesced stores where TMA cannot address C.
+// and starts on its next tile at once. Between that tile's steps it moves them, a chunk at a time,
+// through shared memory to C, by TMA, or in coalesced stores where TMA cannot address C.
 #pragma once
 
-#include "device/math.hpp"
-#include "hopper/fragment_store.cuh"
-#include "hopper/shared_layout.hpp"
-#include "hopper/tma.cuh"
+#include "hopper/staging_buffer.cuh"
 
 namespace gemm::hopper {
 
-template <class Out, int tile_n>
+/// If `plain`, beta is 0 and TMA can address C.
+template <class Out, int tile_n, bool plain>
 class StagedStore {
  public:
-  static constexpr int chunk_cols = 64;
-
-  /// `map` is null unless C's rows start and end at multiples of 16 bytes. `buffers` are this
-  /// warp's own.
-  __device__ StagedStore(const Output<Out>& out, const CUtensorMap* map, uint32_t buffers)
-      : out_(out), map_(map), buffers_(buffers) {}
+  /// `warp` counts the consumers alone. `map` is used if `to.by_tma`.
+  __device__ StagedStore(const Destination<Out>& to, const CUtensorMap& map, uint32_t buffers,
+                         int warp)
+      : to_(to), map_(map), warp_(warp), buffer_(buffers, warp, to.transposed) {}
 
   /// Brings the old values that hold() will want into L2.
-  __device__ void prefetch(BoxOrigin at) const {
-    if (out_.beta == 0) return;
+  __device__ void prefetch(BoxOrigin tile) const {
+    if (!reads_c()) return;
     const int lane = fresh_lane_index();
-    if (at.row + lane / 2 >= out_.m) return;
-    const Out* row = element(at) + lane / 2 * out_.ldc;
-    for (int col = lane % 2 * chunk_cols; col < tile_n && at.col + col < out_.n;
-         col += 2 * chunk_cols) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(row + col));
+    const Share share = share_of(tile);
+#pragma unroll
+    for (int col = 0; col < tile_n; col += 2 * chunk_cols) {
+      const BoxInC<Out> box = box_of(share, col + lane / warp_rows * chunk_cols);
+      if (lane % warp_rows < box.rows && box.cols > 0)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(box.first + lane % warp_rows * box.pitch));
     }
   }
 
-  /// Takes over the sums whose first element goes to `at`. Nothing may be left from the last call.
-  __device__ void hold(float (&sums)[tile_n / 2], BoxOrigin at) {
-    at_ = at;
-    next_ = 0;
-    chunks_ = at.row < out_.m ? min(tile_n / chunk_cols,
-                                    ceil_div(static_cast<int>(out_.n) - at.col, chunk_cols))
-                              : 0;
-    if (out_.alpha != 1) {
+  /// Takes over the sums of this warp's rows of `tile`. Nothing may be left from the last call.
+  /// `at_once` says that no steps follow which could hide the stores.
+  __device__ __forceinline__ void hold(float (&sums)[tile_n / 2], BoxOrigin tile, bool at_once) {
+    share_ = share_of(tile);
+    next_col_ = 0;
+    // TMA stops at C's edge, but not at that of a tile which ends inside the box.
+    tma_cols_ = to_.transposed ? share_.cols - warp_ % 4 * warp_rows : to_.width & -chunk_cols;
+    if (!by_tma()) tma_cols_ = 0;
+    if (to_.out.alpha != 1) {
 #pragma unroll
-      for (float& sum : sums) sum *= out_.alpha;
+      for (float& sum : sums) sum *= to_.out.alpha;
     }
-    if (out_.beta != 0) add_old_values(sums);
+    if (reads_c()) add_old_values(sums);
 #pragma unroll
     for (int i = 0; i < tile_n / 4; ++i) held_[i] = round_pair(sums[2 * i], sums[2 * i + 1]);
-    // The first chunk leaves now, which frees its registers for the main loop.
-    store_one_of<0, 1>();
+    if (at_once && round_up(tma_cols_, chunk_cols) >= share_.cols) {
+      // Straight code, since a branch over the other ways to store waits for an instruction fetch.
+#pragma unroll
+      for (int col = 0; col < tile_n; col += chunk_cols) {
+        if (col < share_.cols)
+          store_chunk<true>(col, [&] { buffer_.write_chunk(held_ + col / 4); });
+      }
+      next_col_ = tile_n;
+    } else if (share_.cols > 0) {
+      // With few steps to a tile the stores set the pace, so the first chunk does not wait for one.
+      store_chunk<false>(0, [&] { buffer_.write_chunk(held_); });
+      next_col_ = chunk_cols;
+    }
   }
 
-  __device__ void store_next() { store_one_of<1, tile_n / chunk_cols>(); }
+  /// Does a little of what can be done between the steps of `tile`, and says whether more is left.
+  __device__ __forceinline__ bool work_beside(BoxOrigin tile) {
+    if (pending()) {
+      store_next();
+      return pending() || wants_old_values();
+    }
+    if (wants_old_values()) fetch_old_values(share_of(tile));
+    return false;
+  }
 
-  __device__ void store_rest() {
+  __device__ __forceinline__ void store_rest() {
 #pragma unroll 1
-    while (tile_n > chunk_cols && next_ < chunks_) store_next();
-    // Shows the compiler that the registers are free until the next hold().
+    while (pending()) store_next();
+  }
+
+  /// Shows the compiler that the registers are free until the next hold(), after store_rest().
+  __device__ void drop() {
 #pragma unroll
     for (uint32_t& pair : held_) pair = 0;
   }
@@ -64,6 +84,41 @@ class StagedStore {
   __device__ void finish() const { wait_for_store_reads<0>(); }
 
  private:
+  using Buffer = StagingBuffer<Out>;
+
+  /// What a warp stores of a tile: its first box in C, and the columns of sums that exist. Warps
+  /// that share their boxes agree on those.
+  struct Share {
+    BoxOrigin first;
+    int cols;
+  };
+
+  __device__ bool reads_c() const { return !plain && to_.out.beta != 0; }
+  __device__ bool by_tma() const { return plain || to_.by_tma; }
+  __device__ bool pending() const { return tile_n > chunk_cols && next_col_ < share_.cols; }
+
+  __device__ Share share_of(BoxOrigin tile) const {
+    const int in_group = warp_ % 4 * warp_rows;
+    const int row = tile.row + warp_ * warp_rows - (to_.transposed ? in_group : 0);
+    return {to_.transposed ? BoxOrigin{row, tile.col + in_group, tile.batch}
+                           : BoxOrigin{tile.col, row, tile.batch},
+            row < to_.rows ? min(to_.width, to_.cols - tile.col) : 0};
+  }
+
+  /// The box of the chunk that starts at column `col` of the sums.
+  __device__ BoxOrigin origin_of(const Share& share, int col) const {
+    return {share.first.col + (to_.transposed ? 0 : col),
+            share.first.row + (to_.transposed ? col : 0), share.first.batch};
+  }
+
+  __device__ BoxInC<Out> box_of(const Share& share, int col) const {
+    const BoxOrigin at = origin_of(share, col);
+    const int left = share.cols - col;
+    return {to_.out.of_batch(at.batch).c + at.row * to_.out.ldc + at.col, to_.out.ldc,
+            to_.transposed ? left - warp_ % 4 * warp_rows : to_.rows - at.row,
+            to_.transposed ? to_.rows - at.col : left};
+  }
+
   static __device__ uint32_t round_pair(float low, float high) {
     uint32_t pair = 0;
     if constexpr (std::is_same_v<Out, __half>) {
@@ -74,151 +129,81 @@ class StagedStore {
     return pair;
   }
 
-  /// Stores the next chunk, if there is one. It is among those from `first` to before `end`.
-  template <int first, int end>
-  __device__ void store_one_of() {
-    if (first == end || next_ >= chunks_) return;
-    claim_buffer();
+  __device__ __forceinline__ void store_next() {
+    store_chunk<false>(next_col_, [&] {
 #pragma unroll
-    for (int chunk = first; chunk < end; ++chunk) {
-      if (chunk == next_) stage(held_ + chunk * chunk_cols / 4);
-    }
-    const BoxOrigin at = chunk_origin(next_++);
-    if (map_ != nullptr) {
-      fence_async_proxy();
-      __syncwarp();
-      if (elect_one()) tma_store(*map_, at, buffer());
-    } else {
-      __syncwarp();
-      move_chunk<true, 4>(at);
-    }
+      for (int col = chunk_cols; col < tile_n; col += chunk_cols) {
+        // With ==, the compiler would index by next_col_, and so keep held_ in memory.
+        if (next_col_ > col - chunk_cols && next_col_ <= col) buffer_.write_chunk(held_ + col / 4);
+      }
+    });
+    next_col_ += chunk_cols;
   }
 
-  __device__ BoxOrigin chunk_origin(int chunk) const {
-    return {at_.col + chunk * chunk_cols, at_.row, at_.batch};
-  }
-
-  __device__ Out* element(BoxOrigin at) const {
-    return out_.of_batch(at.batch).c + at.row * out_.ldc + at.col;
-  }
-
-  __device__ uint32_t buffer() const {
-    return buffers_ + (second_buffer_ ? staging_buffer_bytes : 0);
-  }
-
-  __device__ Out& staged(int row, int col) const {
-    return *static_cast<Out*>(__cvta_shared_to_generic(buffer() + swizzled(row, col * 2)));
-  }
-
-  /// Changes to the other buffer, once the store before last has read it.
-  __device__ void claim_buffer() {
-    second_buffer_ = !second_buffer_;
-    wait_for_store_reads<1>();
+  template <bool only_tma, class Write>
+  __device__ __forceinline__ void store_chunk(int col, const Write& write) {
+    buffer_.claim_other();
+    write();
+    fence_async_proxy();
+    buffer_.sync();
+    store_box<only_tma>(col);
+    commit_stores();
+    // Without it, ptxas takes the main loop for divergent and leaves the uniform registers unused.
     __syncwarp();
   }
 
-  __device__ void stage(const uint32_t* pairs) const {
-    const int lane = fresh_lane_index();
-#pragma unroll
-    for (int i = 0; i < chunk_cols / 16; ++i) {
-      const uint32_t row = buffer() + swizzled(lane % 16, i * 32 + lane / 16 * 16);
-      asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
-                   "r"(pairs[4 * i]), "r"(pairs[4 * i + 1]), "r"(pairs[4 * i + 2]),
-                   "r"(pairs[4 * i + 3])
-                   : "memory");
+  template <bool only_tma>
+  __device__ __forceinline__ void store_box(int col) const {
+    if (only_tma || col < tma_cols_) {
+      if (elect_one()) tma_store(map_, origin_of(share_, col), buffer_.address());
+    } else if (by_tma()) {
+      buffer_.store_vectors(box_of(share_, col));
+    } else {
+      buffer_.template move_elements<true, 4>(box_of(share_, col));
     }
   }
 
-  /// Visits a lane's share of a chunk, 16 bytes from each of four rows.
-  template <class Act>
-  __device__ void for_each_vector(BoxOrigin at, const Act& act) const {
-    const int lane = fresh_lane_index();
-    const int col = lane % 8 * 8;
-    const int rows =
-        at.col + col < static_cast<int>(out_.n) ? static_cast<int>(out_.m) - at.row : 0;
-    Out* c = element(at) + lane / 8 * out_.ldc + col;
+  __device__ bool wants_old_values() const { return reads_c() && by_tma() && !fetched_; }
+
+  /// Starts to load an aligned C into the registers that will hold the outputs.
+  __device__ __forceinline__ void fetch_old_values(const Share& share) {
 #pragma unroll
-    for (int i = 0; i < warp_rows / 4; ++i, c += 4 * out_.ldc) {
-      const int row = 4 * i + lane / 8;
-      act(i, row < rows, *reinterpret_cast<uint4*>(c), reinterpret_cast<uint4&>(staged(row, col)));
-    }
+    for (int col = 0; col < tile_n; col += chunk_cols)
+      Buffer::fetch(box_of(share, col), held_ + col / 4);
+    fetched_ = true;
   }
 
-  /// Moves a chunk of an unaligned C to or from the buffer, `group` rows at a time and two columns
-  /// 32 apart to a lane. A group's reads all come before its writes, so that their latencies
-  /// overlap.
-  template <bool to_c, int group>
-  __device__ void move_chunk(BoxOrigin at) const {
-    const int lane = fresh_lane_index();
-    const int rows = min(warp_rows, static_cast<int>(out_.m) - at.row);
-    const int cols = static_cast<int>(out_.n) - at.col - lane;
-    Out* c = element(at) + lane;
-#pragma unroll 1
-    for (int first = 0; first < rows; first += group, c += group * out_.ldc) {
-      Out values[group][2] = {};
-#pragma unroll
-      for (int pass = 0; pass < 2; ++pass) {
-#pragma unroll
-        for (int i = 0; i < 2 * group; ++i) {
-          const int row = i / 2;
-          const int col = i % 2 * warp_threads;
-          const bool in_c = (pass == 1) == to_c;
-          if (in_c && (first + row >= rows || col >= cols)) continue;
-          Out& place = in_c ? c[row * out_.ldc + col] : staged(first + row, col + lane);
-          if (pass == 0) {
-            values[row][i % 2] = place;
-          } else {
-            place = values[row][i % 2];
-          }
-        }
-      }
-    }
-  }
-
-  __device__ void add_old_values(float (&sums)[tile_n / 2]) {
-    const int lane = fresh_lane_index();
-    // Aligned old values are loaded two chunks ahead of their use.
-    uint4 ahead[2][warp_rows / 4] = {};
-    const auto load = [&](int chunk) {
-      if (map_ == nullptr || chunk >= chunks_) return;
-      for_each_vector(chunk_origin(chunk), [&](int i, bool inside, uint4& c, uint4& /*shared*/) {
-        if (inside) ahead[chunk % 2][i] = __ldcg(&c);
-      });
-    };
-    load(0);
-    load(1);
+  __device__ __forceinline__ void add_old_values(float (&sums)[tile_n / 2]) {
+    if (wants_old_values()) fetch_old_values(share_);
+    fetched_ = false;
     wait_for_store_reads<0>();
 #pragma unroll
-    for (int chunk = 0; chunk < tile_n / chunk_cols; ++chunk) {
-      if (chunk >= chunks_) break;
-      __syncwarp();
-      if (map_ != nullptr) {
-        for_each_vector(at_, [&](int i, bool /*inside*/, uint4& /*c*/, uint4& shared) {
-          shared = ahead[chunk % 2][i];
-        });
-        if (chunk + 2 < tile_n / chunk_cols) load(chunk + 2);
+    for (int col = 0; col < tile_n; col += chunk_cols) {
+      if (col >= share_.cols) break;
+      buffer_.sync();
+      if (to_.by_tma) {
+        buffer_.fill(held_ + col / 4);
       } else {
-        move_chunk<false, 8>(chunk_origin(chunk));
+        buffer_.template move_elements<false, 8>(box_of(share_, col));
       }
-      __syncwarp();
+      buffer_.sync();
+      uint32_t* old = held_ + col / 4;
+      buffer_.read_chunk(old);
 #pragma unroll
-      for (int i = 0; i < chunk_cols / 2; i += 2) {
-        const auto old = reinterpret_cast<Vector<Out, 2>&>(
-            staged(lane / 4 + i / 2 % 2 * 8, i / 4 * 8 + lane % 4 * 2));
-        float* pair = sums + chunk * chunk_cols / 2 + i;
-        pair[0] = fmaf(out_.beta, static_cast<float>(old.values[0]), pair[0]);
-        pair[1] = fmaf(out_.beta, static_cast<float>(old.values[1]), pair[1]);
+      for (int i = 0; i < 2 * Buffer::pairs; ++i) {
+        const Out value = reinterpret_cast<const Vector<Out, 2>&>(old[i / 2]).values[i % 2];
+        sums[col / 2 + i] = fmaf(to_.out.beta, static_cast<float>(value), sums[col / 2 + i]);
       }
     }
   }
 
-  const Output<Out>& out_;
-
-  const CUtensorMap* map_;
-  uint32_t buffers_;
-  bool second_buffer_ = false;
-  BoxOrigin at_{};
-  int next_ = 0, chunks_ = 0;
+  const Destination<Out>& to_;
+  const CUtensorMap& map_;
+  int warp_;
+  Buffer buffer_;
+  Share share_{};
+  int next_col_ = 0, tma_cols_ = 0;
+  bool fetched_ = false;
   uint32_t held_[tile_n / 4] = {};
 };
 

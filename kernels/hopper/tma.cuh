@@ -4,7 +4,7 @@
 
 #include <cuda.h>
 
-#include "hopper/barrier.cuh"
+#include "device/barrier.cuh"
 
 namespace gemm::hopper {
 
@@ -39,13 +39,17 @@ __device__ __forceinline__ void tma_multicast(uint32_t target, const CUtensorMap
 
 __device__ __forceinline__ void tma_store(const CUtensorMap& map, BoxOrigin at, uint32_t source) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
-      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
       "r"(at.col), "r"(at.row), "r"(at.batch), "r"(source)
       : "memory");
 }
 
-/// Waits until at most `pending` of this thread's stores have yet to read their shared memory.
+/// Makes a group, which may be empty, of this thread's stores since the last.
+__device__ __forceinline__ void commit_stores() {
+  asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+}
+
+/// Waits until at most `pending` of this thread's groups have yet to read their shared memory.
 template <int pending>
 __device__ __forceinline__ void wait_for_store_reads() {
   asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(pending) : "memory");

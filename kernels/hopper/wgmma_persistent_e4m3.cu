@@ -1,4 +1,5 @@
 // wgmma_persistent.cuh in e4m3. An operand that is not K-major is transposed into the workspace.
+#include "hopper/fp8_loop.cuh"
 #include "hopper/persistent_offer.cuh"
 
 namespace gemm::hopper {

@@ -1,6 +1,7 @@
 // wgmma_persistent.cuh in f32_split: both operands are split into three BF16 parts in the
 // workspace.
 #include "hopper/persistent_offer.cuh"
+#include "hopper/split_loop.cuh"
 
 namespace gemm::hopper {
 

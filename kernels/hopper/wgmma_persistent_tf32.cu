@@ -1,6 +1,7 @@
 // wgmma_persistent.cuh in tf32. TMA rounds the inputs. One operand that is not K-major goes through
 // registers; only a second one has to be transposed into the workspace.
 #include "hopper/persistent_offer.cuh"
+#include "hopper/tf32_register_loop.cuh"
 
 namespace gemm::hopper {
 namespace {

@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(threads, 1)
   const BoxOrigin tile = p.origin();
   if (consumer_warp < 0) {
     give_up_registers<40>();
-    if (threadIdx.x != 0) return;
+    if (consumer_warp != -1) return;
     for (int step = 0; step < p.schedule.k_steps; ++step)
       load_both<Tile>(ring, p, stages, tile, step);
   } else {
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(threads, 1)
     Tile::Sums sums;
     DirectLoop<In>::template run<Tile>(sums, ring,
                                        stage_operands<Tile>(stages, consumer_warp / 4, p.a, p.b),
-                                       p.schedule.k_steps, [] {});
+                                       p.schedule.k_steps, [](int /*steps_left*/) { return 0; });
     store_fragment<false, false>(p.out, tile.row + consumer_warp * warp_rows, tile.col, sums);
   }
 }

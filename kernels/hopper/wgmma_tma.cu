@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(threads, 2)
   const BoxOrigin tile = p.origin();
   int loaded = 0;
   const auto load_next = [&] {
-    if (threadIdx.x == 0 && loaded < p.schedule.k_steps)
+    if (warp == 0 && loaded < p.schedule.k_steps)
       load_both<Tile>(filling, p, stages, tile, loaded++);
     __syncwarp();
   };
@@ -31,7 +31,10 @@ __global__ void __launch_bounds__(threads, 2)
   Tile::Sums sums;
   DirectLoop<In>::template run<Tile>(sums, reading,
                                      stage_operands<Tile>(stages, warp / 4, p.a, p.b),
-                                     p.schedule.k_steps, load_next);
+                                     p.schedule.k_steps, [&](int steps_left) {
+                                       load_next();
+                                       return steps_left - 1;
+                                     });
   store_fragment<false, false>(p.out, tile.row + warp * warp_rows, tile.col, sums);
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "device/async_copy.cuh"
+#include "device/barrier.cuh"
 #include "gemm/device.hpp"
 #include "tensor/tile_writer.cuh"
 
@@ -24,23 +25,22 @@ class ClusterSum {
   /// Tells the other blocks that the inbox is ready, without waiting for them.
   __device__ __forceinline__ void open() const {
     if (threadIdx.x == 0) {
-      asm volatile(
-          "mbarrier.init.shared::cta.b64 [%0], 1;\n"
-          "fence.mbarrier_init.release.cluster;" ::"r"(barrier())
-          : "memory");
+      barrier().init(1);
+      fence_barrier_init();
     }
     __syncwarp();
-    asm volatile("barrier.cluster.arrive.relaxed.aligned;" ::: "memory");
+    cluster_arrive_relaxed();
   }
 
   /// Exchanges the block's planes of sums with the others, and updates its band of C.
   template <class Out>
   __device__ __forceinline__ void write(TileWriter<Tile, Out>& band, const float* planes) const {
-    if (threadIdx.x == 0) expect_sums();
+    // Sums may arrive before this: the barrier cannot complete without this arrival.
+    if (threadIdx.x == 0) barrier().arrive_expecting(sums_bytes);
     __syncwarp();
-    asm volatile("barrier.cluster.wait.aligned;" ::: "memory");
+    cluster_wait();
     send(planes);
-    wait_for_inbox();
+    barrier().wait_for_cluster(0);  // also keeps the block alive while others write to it
     band.write_runs([&](int row) {
       float4 total{};
 #pragma unroll 1
@@ -58,7 +58,7 @@ class ClusterSum {
 
   static __device__ int log2_m() { return 31 - __clz(Tile::m); }
   __device__ int rank() const { return blockIdx.x & (size_ - 1); }
-  __device__ uint32_t barrier() const { return shared_address(inbox_) + sums_bytes; }
+  __device__ Barrier barrier() const { return {shared_address(inbox_) + sums_bytes}; }
 
   __device__ const float* slot(int sender, int row) const {
     return inbox_ + ((sender << band_log2_) + row) * Tile::n + Place::col();
@@ -68,37 +68,9 @@ class ClusterSum {
 #pragma unroll 1
     for (int row = Place::row(); row < Tile::m; row += Place::pass_rows) {
       const float4 run = block_run<Tile>(planes, row);
-      asm volatile(
-          "{ .reg .b32 slot, barrier;\n"
-          "  mapa.shared::cluster.u32 slot, %0, %2;\n"
-          "  mapa.shared::cluster.u32 barrier, %1, %2;\n"
-          "  st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32"
-          " [slot], {%3, %4, %5, %6}, [barrier]; }" ::"r"(
-              shared_address(slot(rank(), row & ((1 << band_log2_) - 1)))),
-          "r"(barrier()), "r"(row >> band_log2_), "f"(run.x), "f"(run.y), "f"(run.z), "f"(run.w)
-          : "memory");
-    }
-  }
-
-  /// Sums may arrive before this: the barrier cannot complete without this arrival.
-  __device__ __forceinline__ void expect_sums() const {
-    asm volatile(
-        "mbarrier.arrive.expect_tx.relaxed.cta.shared::cta.b64 _, [%0], %1;" ::"r"(barrier()),
-        "n"(sums_bytes)
-        : "memory");
-  }
-
-  /// Also keeps the block alive for as long as others write to it.
-  __device__ __forceinline__ void wait_for_inbox() const {
-    uint32_t full = 0;
-    while (full == 0) {  // NOLINT(bugprone-infinite-loop): the asm writes it
-      asm volatile(
-          "{ .reg .pred full;\n"
-          "  mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 full, [%1], 0;\n"
-          "  selp.u32 %0, 1, 0, full; }"
-          : "=r"(full)
-          : "r"(barrier())
-          : "memory");
+      const int owner = row >> band_log2_;
+      send_in_cluster(in_block(shared_address(slot(rank(), row & ((1 << band_log2_) - 1))), owner),
+                      run, in_block(barrier().offset, owner));
     }
   }
 

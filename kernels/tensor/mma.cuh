@@ -1,4 +1,4 @@
-// The warp-wide 16 x 8 matrix instruction of each type, and ldmatrix, which feeds it.
+// The warp-wide 16 x 8 matrix instruction of each type.
 #pragma once
 
 #include <cstdint>
@@ -16,24 +16,6 @@ struct Fragment {
 /// How a type's inputs lie in shared memory. Ampere has no FP8, and FP16 holds every E4M3 value.
 template <Types types>
 using Stored = std::conditional_t<types == Types::e4m3, __half, typename Elements<types>::In>;
-
-/// Each lane names one 16-byte row of four 8 x 8 matrices, and receives two elements of each.
-template <bool transposed>
-__device__ __forceinline__ Fragment load_matrices(uint32_t row_address) {
-  Fragment f;
-  if constexpr (transposed) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(f.words[0]), "=r"(f.words[1]), "=r"(f.words[2]), "=r"(f.words[3])
-                 : "r"(row_address)
-                 : "memory");
-  } else {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(f.words[0]), "=r"(f.words[1]), "=r"(f.words[2]), "=r"(f.words[3])
-                 : "r"(row_address)
-                 : "memory");
-  }
-  return f;
-}
 
 __device__ __forceinline__ uint32_t load_word(uint32_t address) {
   uint32_t word;

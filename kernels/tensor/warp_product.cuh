@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "device/matrices.cuh"
 #include "tensor/block.cuh"
 #include "tensor/mma.cuh"
 
@@ -32,7 +33,7 @@ class FragmentReader {
   __device__ __forceinline__ Fragment read(uint32_t tile, int index, int slice) const {
     Fragment fragment;
     if constexpr (Layout::k_major) {
-      fragment = load_matrices<false>(tile + moved(16 * index, 2 * slice));
+      load_matrices<false>(fragment.words, tile + moved(16 * index, 2 * slice));
     } else if constexpr (Layout::read_by_words) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
@@ -40,7 +41,7 @@ class FragmentReader {
             load_word(tile + moved(8 * slice + 4 * depth_half(i), 4 * index + 2 * width_half(i)));
       }
     } else {
-      fragment = load_matrices<true>(tile + moved(16 * slice, 2 * index));
+      load_matrices<true>(fragment.words, tile + moved(16 * slice, 2 * index));
     }
     if constexpr (Layout::element_bytes == 4) round_to_tf32(fragment);
     return fragment;

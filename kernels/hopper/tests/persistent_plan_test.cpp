@@ -7,6 +7,7 @@
 #include <cmath>
 #include <random>
 #include <set>
+#include <tuple>
 
 #include "device/tests/devices.hpp"
 #include "hopper/shared_layout.hpp"
@@ -15,11 +16,11 @@ namespace gemm::hopper {
 namespace {
 
 const std::vector<Variant> variants = {
-    {128, 256, false}, {128, 128, false}, {64, 64, false}, {128, 128, true}};
+    {192, 192, false}, {128, 256, false}, {128, 128, false}, {64, 64, false}, {128, 128, true}};
 
 void expect_launchable(const PersistentConfig& c, const Problem& p, const Device& device) {
   SCOPED_TRACE(to_string(p) + ' ' + c.name());
-  EXPECT_LE(c.shared_bytes, device.shared_per_block);
+  EXPECT_LE(c.shared_bytes(), device.shared_per_block);
   EXPECT_GT(c.stages, stages_per_step(p.types));
   EXPECT_LE(c.stages, max_stages);
   EXPECT_LE(c.schedule.workers, device.resident_clusters.at(c.cluster.size()));
@@ -28,6 +29,15 @@ void expect_launchable(const PersistentConfig& c, const Problem& p, const Device
     EXPECT_TRUE(c.route.second().k_major());
     EXPECT_NE(c.route.first().k_major(), c.route.a_in_registers);
   }
+  const Variant& compiled = variants.at(c.variant);
+  EXPECT_TRUE(c.tile_n <= compiled.tile_n && c.tile_n >= compiled.tile_n - max_trim &&
+              c.tile_n % width_step == 0);
+  if (c.tile_n != compiled.tile_n) {
+    EXPECT_TRUE(c.route.second().k_major() && size_of(p.c().element) == 2);
+  }
+  EXPECT_EQ(c.stage_bytes % stage_alignment, 0);
+  // The warpgroup that runs ahead needs stages which the other does not hold.
+  EXPECT_LT(c.stagger(p.types) * stages_per_step(p.types), c.stages);
   const double estimate = estimate_us(c, p, device);
   EXPECT_TRUE(std::isfinite(estimate) && estimate > 0);
 }
@@ -49,6 +59,43 @@ TEST(PersistentPlan, EveryConfigurationFitsTheDeviceAndHasItsOwnName) {
   }
 }
 
+/// Runs every block's queue, as the kernel does.
+void expect_each_step_of_each_tile_once(const PersistentConfig& c, const Problem& p) {
+  SCOPED_TRACE(to_string(p) + ' ' + c.name());
+  const ClusterSchedule schedule(c.schedule, c.cluster, c.splits, c.pairs_tiles());
+  const int64_t rows = c.route.transposed ? p.n : p.m;
+  const int64_t cols = c.route.transposed ? p.m : p.n;
+  std::set<std::tuple<int, int, int, int>> done;
+  std::set<std::pair<int, int>> slots;
+  for (int block = 0; block < c.schedule.workers * c.cluster.size(); ++block) {
+    BlockQueue queue(schedule, block);
+    do {
+      BlockWork w{};
+      ASSERT_TRUE(queue.next(schedule, w) && w.steps > 0);
+      ASSERT_TRUE(w.row % c.tile_m == 0 && w.col % c.tile_n == 0 && w.batch < p.batch);
+      ASSERT_LT(w.first_step + (w.steps - 1) * w.stride, c.schedule.k_steps);
+      ASSERT_TRUE(w.slot < 0 || slots.emplace(w.slot, queue.rank).second);
+      for (int i = 0; i < w.steps && w.row < rows && w.col < cols; ++i)
+        ASSERT_TRUE(done.emplace(w.batch, w.row, w.col, w.first_step + i * w.stride).second);
+    } while (!queue.empty(schedule));
+  }
+  EXPECT_EQ(done.size(),
+            p.batch * ceil_div(rows, c.tile_m) * ceil_div(cols, c.tile_n) * c.schedule.k_steps);
+}
+
+TEST(PersistentPlan, TheBlocksQueuesCoverTheProblemOnce) {
+  std::mt19937 random(4);
+  const auto size = [&] { return 8 + 8 * static_cast<int64_t>(random() % (2 << random() % 8)); };
+  for (int i = 0; i < 40; ++i) {
+    const Problem p =
+        dense_problem(Types::bf16, size(), size(), 8 * size(), false, i % 2 != 0, 1 + i % 3 / 2);
+    for (const PersistentConfig& config :
+         persistent_configs(p, testing::hopper_device(), variants)) {
+      if (random() % 8 == 0) expect_each_step_of_each_tile_once(config, p);
+    }
+  }
+}
+
 PersistentConfig cheapest(const Problem& p, const Device& device) {
   const auto configs = persistent_configs(p, device, variants);
   return *std::min_element(configs.begin(), configs.end(), [&](const auto& l, const auto& r) {
@@ -58,8 +105,11 @@ PersistentConfig cheapest(const Problem& p, const Device& device) {
 
 TEST(PersistentPlan, TheCostModelFollowsTheShapeAndTheDevice) {
   Device device = testing::hopper_device();
-  EXPECT_EQ(cheapest(dense_problem(Types::bf16, 8000, 8000, 8000), device).tile_n, 256);
-  EXPECT_EQ(cheapest(dense_problem(Types::bf16, 400, 400, 400), device).tile_n, 64);
+  EXPECT_GE(cheapest(dense_problem(Types::bf16, 8000, 8000, 8000), device).tile_n, 192);
+  EXPECT_LE(cheapest(dense_problem(Types::bf16, 400, 400, 400), device).tile_n, 64);
+  // 16 x 16 tiles of this width are two nearly full waves.
+  EXPECT_EQ(cheapest(dense_problem(Types::bf16, 2048, 3584, 4096, false, true), device).tile_n,
+            224);
   EXPECT_GT(cheapest(dense_problem(Types::bf16, 200, 200, 100000), device).splits, 4);
   device.resident_clusters = {0, 20};
   EXPECT_LE(cheapest(dense_problem(Types::bf16, 8000, 8000, 8000), device).schedule.workers, 20);

@@ -4,18 +4,16 @@
 
 #include <cstdint>
 
-namespace gemm::hopper {
+namespace gemm {
 
 inline constexpr int warp_threads = 32;
 inline constexpr int warpgroup_threads = 128;
 
-__device__ __forceinline__ uint32_t shared_offset(const void* pointer) {
-  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
-}
-
 /// The shuffle tells the compiler that the value is the same across the warp.
 __device__ __forceinline__ int warp_index() {
-  return __shfl_sync(~0U, static_cast<int>(threadIdx.x / warp_threads), 0);
+  const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / warp_threads), 0);
+  __builtin_assume(warp >= 0);
+  return warp;
 }
 
 __device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x % warp_threads); }
@@ -39,6 +37,17 @@ __device__ __forceinline__ uint32_t in_block(uint32_t offset, int rank) {
   uint32_t mapped = 0;
   asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(mapped) : "r"(offset), "r"(rank));
   return mapped;
+}
+
+/// A block's named barriers, at which `threads` threads meet. Number 0 is __syncthreads.
+template <int threads>
+__device__ __forceinline__ void wait_at(int name) {
+  asm volatile("barrier.sync %0, %1;" ::"r"(name), "n"(threads) : "memory");
+}
+
+template <int threads>
+__device__ __forceinline__ void arrive_at(int name) {
+  asm volatile("barrier.arrive %0, %1;" ::"r"(name), "n"(threads) : "memory");
 }
 
 /// An mbarrier. A phase ends when its arrivals and its expected bytes have all come.
@@ -75,7 +84,26 @@ struct Barrier {
         "r"(parity)
         : "memory");
   }
+  /// The same for bytes that come from send_in_cluster().
+  __device__ void wait_for_cluster(uint32_t parity) const {
+    asm volatile(
+        "{.reg .pred done;\n"
+        "retry: mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 done, [%0], %1;\n"
+        "@!done bra retry;}" ::"r"(offset),
+        "r"(parity)
+        : "memory");
+  }
 };
+
+/// Writes 16 bytes into another block, and counts them at a barrier there. Both are from
+/// in_block().
+__device__ __forceinline__ void send_in_cluster(uint32_t target, float4 values, uint32_t barrier) {
+  asm volatile(
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32"
+      " [%0], {%1, %2, %3, %4}, [%5];" ::"r"(target),
+      "f"(values.x), "f"(values.y), "f"(values.z), "f"(values.w), "r"(barrier)
+      : "memory");
+}
 
 /// Orders this thread's shared-memory writes before later TMA and wgmma accesses.
 __device__ __forceinline__ void fence_async_proxy() {
@@ -91,9 +119,7 @@ __device__ __forceinline__ void fence_barrier_init() {
 __device__ __forceinline__ void cluster_arrive_relaxed() {
   asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
 }
-__device__ __forceinline__ void cluster_arrive() {
-  asm volatile("barrier.cluster.arrive;" ::: "memory");
-}
+
 __device__ __forceinline__ void cluster_wait() {
   asm volatile("barrier.cluster.wait;" ::: "memory");
 }
@@ -108,4 +134,4 @@ __device__ __forceinline__ void claim_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(registers));
 }
 
-}  // namespace gemm::hopper
+}  // namespace gemm

@@ -1,0 +1,93 @@
+// A block's place in its cluster, and its share of the work that a TileSchedule gives the cluster.
+//
+// Blocks that split a tile's K evenly take its steps in turn, not a range each. At any moment they
+// then read neighbouring addresses, which memory serves faster.
+#pragma once
+
+#include "device/tile_schedule.hpp"
+
+namespace gemm::hopper {
+
+/// The blocks of a cluster either share operand tiles (m x n) or split K, never both.
+struct ClusterShape {
+  int m = 1, n = 1, k = 1;
+
+  GEMM_HOST_DEVICE int sharers() const { return m * n; }
+  GEMM_HOST_DEVICE int size() const { return m * n * k; }
+};
+
+struct ClusterSchedule {
+  ClusterSchedule() = default;
+  /// `splits` is what make_schedule was given.
+  ClusterSchedule(const TileSchedule& schedule, const ClusterShape& shape, int splits,
+                  bool pair_tiles)
+      : tiles(schedule),
+        cluster(shape),
+        blocks(shape.size()),
+        rows(shape.m),
+        parts(std::max(splits, shape.k)),
+        split_tiles(pair_tiles ? schedule.shared_tiles : 1),
+        block_m(schedule.size.m / shape.m),
+        block_n(schedule.size.n / shape.n) {}
+
+  TileSchedule tiles;
+  ClusterShape cluster;
+  Divisor blocks, rows;  // of a cluster
+  Divisor parts;         // into which K is split evenly; 1 for stream-K
+  Divisor split_tiles;   // that are split evenly among clusters, or 1
+  int block_m, block_n;
+};
+
+/// `steps` steps of the block's tile, `stride` apart. Its first sum is at `row` and `col`.
+struct BlockWork {
+  int batch, row, col;
+  int first_step, steps, stride;
+  int slot;  // as in Work
+};
+
+class BlockQueue {
+ public:
+  GEMM_HOST_DEVICE BlockQueue(const ClusterSchedule& s, int block)
+      : BlockQueue(s, block, s.blocks.divide(block)) {}
+
+  GEMM_HOST_DEVICE bool empty(const ClusterSchedule& s) const { return queue_.empty(s.tiles); }
+
+  GEMM_HOST_DEVICE bool next(const ClusterSchedule& s, BlockWork& own) {
+    Work work{};
+    if (!queue_.next(s.tiles, work)) return false;
+    const TilePlace place = s.tiles.locate(work.tile);
+    own = {place.batch,
+           place.row * s.tiles.size.m + row * s.block_m,
+           place.col * s.tiles.size.n + col * s.block_n,
+           work.k_begin,
+           work.k_end - work.k_begin,
+           1,
+           work.slot};
+    if (s.parts.value() > 1 && (s.cluster.k > 1 || work.slot >= 0)) {
+      own.first_step = s.cluster.k > 1 ? rank : s.tiles.span.divide(work.k_begin);
+      own.stride = s.parts.value();
+      own.steps = s.parts.divide(s.tiles.k_steps - own.first_step + own.stride - 1);
+    }
+    return true;
+  }
+
+  int rank, col, row;
+
+ private:
+  GEMM_HOST_DEVICE BlockQueue(const ClusterSchedule& s, int block, int worker)
+      : rank(block - worker * s.blocks.value()),
+        col(s.cluster.k > 1 ? 0 : s.rows.divide(rank)),
+        row(s.cluster.k > 1 ? 0 : rank - col * s.cluster.m),
+        queue_(s.tiles, worker, sharer(s, worker)) {}
+
+  /// Neighbouring workers take the same part of different tiles, so that they share operands.
+  static GEMM_HOST_DEVICE int sharer(const ClusterSchedule& s, int worker) {
+    if (s.split_tiles.value() == 1 || worker >= s.tiles.shared_workers) return worker;
+    const int part = s.split_tiles.divide(worker);
+    return (worker - part * s.split_tiles.value()) * s.parts.value() + part;
+  }
+
+  WorkQueue queue_;
+};
+
+}  // namespace gemm::hopper

@@ -1,0 +1,37 @@
+#include "hopper/route.hpp"
+
+namespace gemm::hopper {
+namespace {
+
+Repacking to_k_major(const Storage& storage, bool k_major) {
+  return k_major ? align_if_needed(storage) : Repacking::transpose;
+}
+
+/// TF32 takes one operand in any layout, through registers; the other must be K-major.
+std::vector<Route> tf32_routes(const Problem& p) {
+  const Repacking a_as_is = align_if_needed(p.a());
+  const Repacking b_as_is = align_if_needed(p.b());
+  const Repacking a_k_major = to_k_major(p.a(), !p.trans_a);
+  const Repacking b_k_major = to_k_major(p.b(), p.trans_b);
+  std::vector<Route> found = {{plan_repack(p, a_k_major, b_k_major)}};
+  if (p.trans_a) found.push_back({plan_repack(p, a_as_is, b_k_major), false, true, "_rega"});
+  if (!p.trans_b) found.push_back({plan_repack(p, a_k_major, b_as_is), true, true, "_regb"});
+  return found;
+}
+
+}  // namespace
+
+std::vector<Route> routes(const Problem& p) {
+  if (p.types == Types::tf32) return tf32_routes(p);
+  if (p.types == Types::f32_split) return {{plan_repack(p, Repacking::split, Repacking::split)}};
+  const Repack repack =
+      p.types == Types::e4m3
+          ? plan_repack(p, to_k_major(p.a(), !p.trans_a), to_k_major(p.b(), p.trans_b))
+          : plan_repack(p, align_if_needed(p.a()), align_if_needed(p.b()));
+  // Transposed, a tile's width runs along M, and can be trimmed to fit that.
+  if (stages_outputs(p.types) && repack.a.k_major())
+    return {{repack}, {repack, true, false, "_trans"}};
+  return {{repack}};
+}
+
+}  // namespace gemm::hopper
