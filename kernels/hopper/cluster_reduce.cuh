@@ -47,7 +47,7 @@ __device__ __forceinline__ bool reduce_in_cluster(float (&sums)[count], int cols
   delivered.wait_for_cluster(0);
   const auto* message = static_cast<const float4*>(__cvta_shared_to_generic(messages));
 #pragma unroll 1
-  for (int sender = 0; sender < senders; ++sender, message += message_bytes / sizeof(float4)) {
+  for (int sender = 0; sender < senders; ++sender, message += count / 4 * warp_threads) {
 #pragma unroll
     for (int i = 0; i < count; i += 4) {
       const float4 part = message[i / 4 * warp_threads];

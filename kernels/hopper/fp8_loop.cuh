@@ -49,16 +49,18 @@ struct Fp8Loop : LoopTraits {
       wgmma_wait<1>();
       ring.release(previous);
       add(sums, running);
-      meanwhile(--steps);
     };
 #pragma unroll 1
     while (steps >= 2) {
       hand_over(even, odd);
+      meanwhile(--steps);
       hand_over(odd, even);
+      meanwhile(--steps);
       __syncwarp();
     }
     if (steps == 1) {
       hand_over(even, odd);
+      meanwhile(0);
       wgmma_wait<0>();
       add(sums, odd);
     } else {
