@@ -14,39 +14,40 @@ namespace {
 /// logarithm of the time; docs/tuning.md has the method. They work together, and none is a
 /// measurement of the hardware by itself.
 struct Costs {
-  double start = 4.86;
-  double start_per_cluster_block = 0.0988;
-  double product_per_output = 1.65e-5;  // one stage's wgmma
-  double operand_row = 5.63e-4;         // wgmma reading it from shared memory
-  double lone_step = 0.0117;            // one warpgroup has nobody to hide its waits
-  double least_step = 0.0779;           // the loops' own instructions
-  double split_factor = 5.66;           // on the products, for f32_split
+  double start = 4.8;
+  double cluster_start = 0.153;
+  double start_per_cluster_block = 0.0509;
+  double product_per_output = 1.63e-5;  // one stage's wgmma
+  double operand_row = 5.62e-4;         // wgmma reading it from shared memory
+  double lone_step = 0.0126;            // one warpgroup has nobody to hide its waits
+  double least_step = 0.0791;           // the loops' own instructions
+  double split_factor = 5.71;           // on the products, for f32_split
   double fp8_factor = 1.33;
-  double register_a_factor = 1.69;
-  double request = 2.72e-5;          // a block asking for one line
-  double delivery = 7.55e-5;         // a block receiving one line
-  double l2_request = 5.64e-6;       // L2 serving one line
-  double pair_saving = 0.4;          // of the requests for a tile that two neighbouring blocks load
-  double later_pair_saving = 0.342;  // over several waves, in which they drift apart
-  double narrow_tile_factor = 1.91;  // on the loads of a tile with one warpgroup
-  double load_latency = 0.535;       // shared among the stages in flight
-  double first_step_share = 4.49;    // of a step's loading, before the first product
+  double register_a_factor = 1.68;
+  double request = 2.80e-5;          // a block asking for one line
+  double delivery = 1.43e-4;         // a block receiving one line
+  double l2_request = 5.37e-6;       // L2 serving one line
+  double pair_saving = 0.642;        // of the requests for a tile that two neighbouring blocks load
+  double loose_pair_saving = 0.281;  // the same if rows straddle lines, or waves let them drift
+  double narrow_tile_factor = 1.27;  // on the loads of a tile with one warpgroup
+  double load_latency = 0.564;       // shared among the stages in flight
+  double first_step_share = 4.81;    // of a step's loading, before the first product
   double memory_efficiency = 0.912;
-  double written_byte_share = 1.3;  // the rest is still in L2 at the end
-  double reread_share = 0.154;      // of the operand bytes that later waves need again
-  double tile_change = 0.481;
-  double tile_change_per_byte = 1.16e-5;
-  double last_store_per_byte = 3.30e-6;
-  double last_store_per_gpu_byte = 5.17e-8;
-  double unaligned_store_factor = 4.44;
-  double scattered_store_factor = 12.1;  // unaligned FP32 rows, a float at a time
-  double transposed_store_factor = 1.27;
-  double trimmed_store_factor = 1.56;  // where a tile ends inside a line of C
-  double cluster_split = 0.324;
-  double cluster_split_per_output = 6.75e-5;
-  double split = 1.32;
-  double split_per_gpu_byte = 3.55e-7;
-  double unshared_line = 2.06e-6;  // stream-K's blocks are at different K and share little
+  double written_byte_share = 1.28;  // a written byte against a read one
+  double reread_share = 0.125;       // of the operand bytes that later waves need again
+  double tile_change = 0.469;
+  double tile_change_per_byte = 1.23e-5;
+  double last_store_per_byte = 5.99e-6;
+  double last_store_per_gpu_byte = 3.62e-8;
+  double unaligned_store_factor = 4.13;
+  double scattered_store_factor = 11.4;  // unaligned FP32 rows, a float at a time
+  double transposed_store_factor = 1.25;
+  double trimmed_store_factor = 1.5;  // where a tile ends inside a line of C
+  double cluster_split = 0.222;
+  double cluster_split_per_output = 9.47e-5;
+  double split = 1.34;
+  double split_per_gpu_byte = 3.42e-7;
+  double unshared_line = 2.05e-6;  // stream-K's blocks are at different K and share little
 };
 
 constexpr Costs costs;
@@ -109,7 +110,8 @@ class Estimate {
                  mean_extent(c_.route.transposed ? problem.m : problem.n, c_.tile_n)) {}
 
   double total() const {
-    const double start = costs.start + costs.start_per_cluster_block * (c_.cluster.size() - 1) +
+    const double start = costs.start + (c_.cluster.size() > 1 ? costs.cluster_start : 0) +
+                         costs.start_per_cluster_block * (c_.cluster.size() - 1) +
                          costs.first_step_share * step_loading();
     return start + soft_max<6>({block_time(), memory_time()}) + ending();
   }
@@ -123,7 +125,9 @@ class Estimate {
     // In an odd run of tiles that share, the last has no partner.
     const int run = share_b ? s_.band_rows.value() : s_.tile_cols;
     const double paired = static_cast<double>(run - run % 2) / run;
-    const double saving = waves_ > 1 ? costs.later_pair_saving : costs.pair_saving;
+    const bool aligned =
+        (share_b ? c_.route.second() : c_.route.first()).result.rows_aligned(row_bytes);
+    const double saving = aligned && waves_ <= 1 ? costs.pair_saving : costs.loose_pair_saving;
     return a_lines_ + b_lines_ - paired * saving * (share_b ? b_lines_ : a_lines_);
   }
 
