@@ -114,6 +114,8 @@ struct LoopTraits {
   static constexpr int stages_per_step = 1;
   /// Whether a thread's two rows are neighbours, not 8 apart as wgmma has them.
   static constexpr bool paired_rows = false;
+  /// Whether it gains by a Stagger.
+  static constexpr bool staggers = true;
   /// Whether the last tile's outputs wait in registers, and leave between this one's steps.
   template <class Tile>
   static constexpr bool can_hold = Tile::n > 64;

@@ -103,6 +103,7 @@ __device__ __forceinline__ void consume(const PersistentParams<Out>& p, StageRin
   // The largest tile has the registers for held outputs only without the other ways to store.
   constexpr bool overlaps =
       Loop::template can_hold<Tile> && (plain || Tile::m * Tile::n <= 128 * 256);
+  constexpr bool staggers = Loop::staggers && Tile::consumers == 2 && Tile::n > 128;
   const Destination<Out>& to = p.to;
   const int width = sizeof(Out) == 2 ? to.width : Tile::n;
   const uint32_t staging = stages + p.staging_offset;
@@ -118,8 +119,7 @@ __device__ __forceinline__ void consume(const PersistentParams<Out>& p, StageRin
     last = queue.empty(p.schedule);
     store.prefetch(tile);
     __syncwarp();
-    const Stagger stagger(
-        Tile::consumers == 2 && Tile::n > 128 && last ? min(p.stagger, work.steps - 1) : 0, warp);
+    const Stagger stagger(staggers && last ? min(p.stagger, work.steps - 1) : 0, warp);
     typename Tile::Sums sums;
     Loop::template run<Tile>(sums, ring, operands, work.steps, [&](int steps_left) {
       const bool busy = overlaps && store.work_beside(tile);
