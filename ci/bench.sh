@@ -7,6 +7,7 @@
 #   --out=FOLDER         for results and reports (default: build/results)
 #   --baselines=FOLDER   instead of the project's baselines/
 #   --accept[=RUNS]      store that many runs (default 5) as the baseline, and judge nothing
+#   --allow-noisy        with --accept: store cases that are too noisy as well
 #   --shard=I/N          only measure one part of the suite, into shard-I.json
 #   --merge=FOLDER       judge that folder's shard-*.json files instead of a new run
 #   --threshold=PERCENT, --policy=FILE, --subset, --report-only  as for gemm_gate compare
@@ -15,7 +16,7 @@
 # shellcheck source=ci/gating.sh
 source "$(dirname "$0")/gating.sh"
 
-baselines='' accept_runs=0 shard='' shards=''
+baselines='' accept_runs=0 accept_flags=() shard='' shards=''
 for argument; do
   case $argument in
     --baselines=?*) baselines=${argument#*=} ;;
@@ -24,6 +25,7 @@ for argument; do
       accept_runs=${argument#*=}
       [[ $accept_runs =~ ^[1-9][0-9]?$ ]] || die "--accept takes 1 to 99 runs, not $accept_runs"
       ;;
+    --allow-noisy) accept_flags+=("$argument") ;;
     --shard=*) shard=${argument#*=} bench_flags+=("$argument") ;;
     --merge=?*) shards=${argument#*=} ;;
     *) take_flag "$argument" ;;
@@ -36,17 +38,24 @@ if [[ -z $baselines ]]; then
 fi
 ((!!accept_runs + !!${#shard} + !!${#shards} <= 1)) || die "give one of --accept, --shard and --merge"
 
+((accept_runs || !${#accept_flags[@]})) || die "--allow-noisy goes with --accept"
+
 accept() {
-  local runs=() subset=() run
+  local runs=() run
   for ((run = 1; run <= accept_runs; ++run)); do
     say "Run $run of $accept_runs"
     runs+=("$out/run-$run.json")
     measure "${runs[-1]}"
     ((!wrong)) || exit 1
   done
-  [[ " ${gate_flags[*]} " != *" --subset "* ]] || subset=(--subset)
+  [[ " ${gate_flags[*]} " != *" --subset "* ]] || accept_flags+=(--subset)
   mkdir -p -- "$baselines"
-  "$build/gemm_gate" accept "$baselines" "${runs[@]}" "${limit_flags[@]}" "${subset[@]}"
+  local command=("$build/gemm_gate" accept "$baselines" "${runs[@]}" "${limit_flags[@]}" "${accept_flags[@]}")
+  "${command[@]}" && return
+  say "The runs are kept. To store them with other flags, or with more runs of the noisy cases, extend:"
+  printf '%q ' "${command[@]}" >&2
+  echo >&2
+  exit 2
 }
 
 has_baseline() { [[ -d $1 ]] && "$build/gemm_gate" locate "$1" "$out/results.json" >/dev/null; }

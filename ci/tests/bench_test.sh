@@ -13,6 +13,13 @@ printed 'no baseline for this device'
 TEST_WRONG=1 expect 1 bench
 
 expect 0 bench --accept=3
+expect 0 bench --accept=1 --allow-noisy --baselines=other
+expect 2 bench --allow-noisy
+printed 'goes with --accept'
+echo damaged | tee other/*/baseline.json >/dev/null
+expect 2 bench --accept=1 --baselines=other
+printed 'runs are kept'
+written out/run-1.json
 expect 0 bench
 for report in results.json summary.md junit.xml verdicts.json report.html; do written "out/$report"; done
 
