@@ -105,8 +105,8 @@ PersistentConfig cheapest(const Problem& p, const Device& device) {
 
 TEST(PersistentPlan, TheCostModelFollowsTheShapeAndTheDevice) {
   Device device = testing::hopper_device();
-  EXPECT_GE(cheapest(dense_problem(Types::bf16, 8000, 8000, 8000), device).tile_n, 192);
-  EXPECT_LE(cheapest(dense_problem(Types::bf16, 400, 400, 400), device).tile_n, 64);
+  EXPECT_EQ(cheapest(dense_problem(Types::bf16, 8000, 8000, 8000), device).tile_n, 256);
+  EXPECT_EQ(cheapest(dense_problem(Types::bf16, 400, 400, 400), device).tile_n, 32);
   // 16 x 16 tiles of this width are two nearly full waves.
   EXPECT_EQ(cheapest(dense_problem(Types::bf16, 2048, 3584, 4096, false, true), device).tile_n,
             224);
