@@ -102,12 +102,12 @@ class Estimate {
         problem_(problem),
         device_(device),
         blocks_(s_.workers * c_.cluster.size()),
-        waves_(ceil_div(s_.whole_tiles, s_.workers)),
+        waves_(waves(s_)),
         a_lines_(stages_per_step(problem.types) * lines_per_stage(c_.route.first(), c_.tile_m)),
         b_lines_(stages_per_step(problem.types) * lines_per_stage(c_.route.second(), c_.tile_n)),
         requests_(count_requests()),
-        outputs_(mean_extent(c_.route.transposed ? problem.n : problem.m, c_.tile_m) *
-                 mean_extent(c_.route.transposed ? problem.m : problem.n, c_.tile_n)) {}
+        outputs_(mean_extent(c_.route.rows(problem), c_.tile_m) *
+                 mean_extent(c_.route.cols(problem), c_.tile_n)) {}
 
   double total() const {
     const double start = costs.start + (c_.cluster.size() > 1 ? costs.cluster_start : 0) +
@@ -169,8 +169,7 @@ class Estimate {
     const double unshared =
         c_.splits == TileSchedule::stream_k ? costs.unshared_line * requests_ * blocks_ : 0;
     const double changes = waves_ - (s_.shared_tiles > 0 ? 0 : 1);
-    return (waves_ * ceil_div(s_.k_steps, c_.cluster.k) + shared_steps) * step() +
-           shared_steps * unshared +
+    return static_cast<double>(c_.longest_queue()) * step() + shared_steps * unshared +
            changes * (costs.tile_change + costs.tile_change_per_byte * tile_bytes());
   }
 

@@ -40,8 +40,8 @@ PersistentParams<Out> make_params(const PersistentConfig& config, const Problem&
   const bool by_tma = config.stores_by_tma(problem);
   if (by_tma) p.c_map = make_tensor_map(problem.c(), operands.c, {chunk_cols, warp_rows});
   p.to = {make_output<Out>(problem, operands),
-          static_cast<int>(route.transposed ? problem.n : problem.m),
-          static_cast<int>(route.transposed ? problem.m : problem.n),
+          static_cast<int>(route.rows(problem)),
+          static_cast<int>(route.cols(problem)),
           config.tile_n,
           route.transposed,
           by_tma};
@@ -49,10 +49,9 @@ PersistentParams<Out> make_params(const PersistentConfig& config, const Problem&
       ClusterSchedule(config.schedule, config.cluster, config.splits, config.pairs_tiles());
   p.partials =
       reinterpret_cast<float*>(static_cast<char*>(workspace) + route.repack.workspace_bytes);
-
   p.stages = config.stages;
   p.stage_bytes = config.stage_bytes;
-  p.staging_offset = config.stages * config.stage_bytes;
+  p.staging_offset = config.staging_offset();
   p.barrier_offset = config.barrier_offset();
   p.stagger = config.stagger(problem.types);
   p.reduced = config.schedule.shared_tiles > 0;

@@ -24,15 +24,6 @@ int inbox_bytes(const Variant& tile, int blocks) {
          static_cast<int>(sizeof(float));
 }
 
-int waves(const TileSchedule& s) { return ceil_div(s.whole_tiles, s.workers); }
-
-/// The most steps that any block takes.
-int64_t longest_queue(const PersistentConfig& c) {
-  const TileSchedule& s = c.schedule;
-  return int64_t{waves(s)} * ceil_div(s.k_steps, c.cluster.k) +
-         (s.shared_tiles > 0 ? s.span.value() : 0);
-}
-
 /// Lists the configurations of one route and one compiled tile.
 class Enumeration {
  public:
@@ -116,10 +107,9 @@ class Enumeration {
 
   /// Each cluster takes exactly one tile, and each of its blocks at least one step.
   void add_cluster_split(int width, const ClusterShape& cluster) {
-    const int blocks = cluster.k;
     const auto whole = schedule(width, cluster, 1);
     if (!whole || whole->whole_tiles != whole->workers) return;
-    if (blocks <= whole->k_steps) add(width, cluster, 1, *whole);
+    if (cluster.k <= whole->k_steps) add(width, cluster, 1, *whole);
   }
 
   /// Lists it with as many stages as it can use, and with half of those.
@@ -139,7 +129,7 @@ class Enumeration {
     const int fit = std::min(max_stages, room / config.stage_bytes);
     if (fit < least) return;
     config.stages =
-        static_cast<int>(std::clamp<int64_t>(longest_queue(config) * per_step, least, fit));
+        static_cast<int>(std::clamp<int64_t>(config.longest_queue() * per_step, least, fit));
     found_.push_back(config);
     config.stages /= 2;
     config.shallow = true;
@@ -161,6 +151,11 @@ int stages_per_step(Types types) { return types == Types::f32_split ? split_part
 
 int step_elements(Types types) {
   return types == Types::f32_split ? split_block : row_bytes / size_of(input_element(types));
+}
+
+int64_t PersistentConfig::longest_queue() const {
+  return int64_t{waves(schedule)} * ceil_div(schedule.k_steps, cluster.k) +
+         (schedule.shared_tiles > 0 ? schedule.span.value() : 0);
 }
 
 int PersistentConfig::stagger(Types types) const {

@@ -29,9 +29,12 @@ struct PersistentConfig {
   bool shallow = false;   // fewer stages than would fit
   int staging_bytes = 0;  // after the stages
 
+  /// The most steps that any block takes.
+  int64_t longest_queue() const;
   /// The steps by which the first consumer warpgroup gets ahead at the end.
   int stagger(Types types) const;
-  int barrier_offset() const { return stages * stage_bytes + staging_bytes; }
+  int staging_offset() const { return stages * stage_bytes; }
+  int barrier_offset() const { return staging_offset() + staging_bytes; }
   size_t shared_bytes() const { return fixed_shared_bytes + barrier_offset(); }
   /// Whether neighbouring blocks take the same part of K of two tiles, and not two parts of one.
   bool pairs_tiles() const;
@@ -45,6 +48,9 @@ struct PersistentConfig {
     return route.repack.workspace_bytes + schedule.workspace_bytes();
   }
 };
+
+/// The most whole tiles that any worker takes.
+inline int waves(const TileSchedule& s) { return ceil_div(s.whole_tiles, s.workers); }
 
 /// Stages that one step takes, and the elements of K in it.
 int stages_per_step(Types types);

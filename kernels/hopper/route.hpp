@@ -15,6 +15,9 @@ struct Route {
 
   const RepackedOperand& first() const { return transposed ? repack.b : repack.a; }
   const RepackedOperand& second() const { return transposed ? repack.a : repack.b; }
+  /// Of the product that is computed.
+  int64_t rows(const Problem& problem) const { return transposed ? problem.n : problem.m; }
+  int64_t cols(const Problem& problem) const { return transposed ? problem.m : problem.n; }
 };
 
 /// Whether C is written by StagedStore, which can transpose it and takes trimmed tiles.
