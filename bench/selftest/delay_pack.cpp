@@ -146,6 +146,19 @@ gemm_status run(gemm_pack_plan* plan, float alpha, const void* a, const void* b,
   });
 }
 
+gemm_status declarations(size_t kernel, gemm_pack_declarations* declared) {
+  return forward([&] {
+    to_abi(wrapped().renamed.at(kernel).declared, *declared);
+    return GEMM_SUCCESS;
+  });
+}
+
+gemm_status set_up(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
+                   void* c, cudaStream_t stream) {
+  if (!plan->kernel.declared.prepares) return GEMM_SUCCESS;
+  return forward([&] { return api().set_up(plan->wrapped, alpha, a, b, beta, c, stream); });
+}
+
 constexpr gemm_pack pack = {
     GEMM_PACK_ABI_VERSION,
     sizeof(gemm_pack),
@@ -162,6 +175,8 @@ constexpr gemm_pack pack = {
     destroy_plan,
     describe,
     run,
+    declarations,
+    set_up,
 };
 
 }  // namespace

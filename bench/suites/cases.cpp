@@ -56,6 +56,21 @@ void require_known(const std::vector<std::string>& kernels, const std::vector<En
   }
 }
 
+bool declares(const KernelInfo& kernel, Transposes transposes) {
+  const std::vector<std::string>& names = kernel.declared.transposes;
+  const std::string name{transposes.a ? 't' : 'n', transposes.b ? 't' : 'n'};
+  return names.empty() || contains(names, name);
+}
+
+/// What the shape leaves open follows the kernel's declarations.
+Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
+  const Declarations& declared = kernel.declared;
+  const bool layout_is_open = !shape.column_major && !shape.lda && !shape.ldb && !shape.ldc;
+  if (layout_is_open) shape.column_major = declared.column_major && declares(kernel, transposes);
+  return {kernel.name, problem_of(shape, kernel.types, transposes), shape.alpha.value_or(1),
+          shape.beta.value_or(declared.plain_beta()), shape.label};
+}
+
 /// Gathers cases, each name once, grouped by problem in the order in which problems first come.
 class Selector {
  public:
@@ -74,8 +89,7 @@ class Selector {
            {nn, nt, Transposes{true, false}, Transposes{true, true}}) {
         for (const Shape& shape : shapes) {
           if (shape.types.value_or(types) != types) continue;
-          if (!takes_transposes(suite, shape, types, transposes)) continue;
-          add_kernels(suite, shape, problem_of(shape, types, transposes), for_host);
+          add_kernels(suite, shape, types, transposes, for_host);
         }
       }
     }
@@ -88,16 +102,20 @@ class Selector {
   }
 
  private:
-  bool takes_transposes(const std::string& suite, const Shape& shape, Types types,
+  bool takes_transposes(const std::string& suite, const Shape& shape, const KernelInfo& kernel,
                         Transposes transposes) const {
     if (!transposes_.empty() && !contains(transposes_, transposes)) return false;
     if (shape.transposes) return *shape.transposes == transposes;
     if (!transposes_.empty()) return true;
     // FP8 tensor cores want K contiguous in both operands. Leading dimensions fit one layout only.
-    if (types == Types::e4m3 && !shape.ldb) return transposes == nt;
+    const Types types = kernel.types;
+    const Transposes usual = types == Types::e4m3 && !shape.ldb ? nt : nn;
+    if (!declares(kernel, usual) && !shape.lda && !shape.ldb) {
+      return transposes == transposes_named(kernel.declared.transposes.front());
+    }
     const bool both =
         (suite == "standard" || suite == "random") && (types == Types::f16 || types == Types::bf16);
-    return transposes == nn || (both && transposes == nt);
+    return transposes == usual || (both && transposes == nt);
   }
 
   /// For a shape that states no types, and without --types.
@@ -121,13 +139,14 @@ class Selector {
     return entry.loaded || (selection_.also && selection_.also(item));
   }
 
-  void add_kernels(const std::string& suite, const Shape& shape, const Problem& problem,
+  void add_kernels(const std::string& suite, const Shape& shape, Types types, Transposes transposes,
                    bool for_host) {
     for (const Entry& entry : entries_) {
-      if (entry.info.types != problem.types) continue;
+      if (entry.info.types != types) continue;
       if (!suite.empty() && entry.info.architectures.is_host() != for_host) continue;
       if (types_.empty() && !shape.types && !is_default_types(suite, entry)) continue;
-      const Case item{entry.info.name, problem, shape.alpha, shape.beta, shape.label};
+      if (!takes_transposes(suite, shape, entry.info, transposes)) continue;
+      const Case item = case_of(entry.info, shape, transposes);
       if (runs_kernel(suite, entry, item)) insert(item);
     }
   }

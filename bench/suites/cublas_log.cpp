@@ -137,8 +137,9 @@ class Collector {
       Shape shape = read(call);
       if (std::min({shape.m, shape.n, shape.k, shape.batch}) == 0) return;
       shape.origin = fmt::format("{}:{}", source_, line);
-      const std::string key = fmt::format(
-          "{} {}", to_string(problem_of(shape, *shape.types, *shape.transposes)), shape.beta);
+      const std::string key =
+          fmt::format("{} {}", to_string(problem_of(shape, *shape.types, *shape.transposes)),
+                      shape.beta.value_or(0));
       const auto [entry, is_new] = seen_.try_emplace(key, Seen{found_.shapes.size()});
       if (is_new) found_.shapes.push_back(shape);
       const int calls = ++entry->second.calls;

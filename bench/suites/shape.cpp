@@ -31,7 +31,9 @@ void set_layout(Shape& shape, std::string_view value) {
     shape.transposes = transposes_named(word);
   } else if (is_one_of(word, {"col", "column", "colmajor", "columnmajor"})) {
     shape.column_major = true;
-  } else if (!is_one_of(word, {"row", "rowmajor"})) {
+  } else if (is_one_of(word, {"row", "rowmajor"})) {
+    shape.column_major = false;
+  } else {
     throw std::invalid_argument(fmt::format("layout is {}, not row or col", quote(value)));
   }
 }
@@ -147,7 +149,8 @@ void set_field(Shape& shape, std::string_view field, std::string_view value) {
   if (field == "alpha") shape.alpha = parse_real(field, value);
   if (field == "beta") shape.beta = parse_real(field, value);
   if (field == "label") shape.label = value;
-  if (shape.alpha == 0) throw std::invalid_argument("alpha is 0, which leaves no product to time");
+  if (shape.alpha == 0.0F)
+    throw std::invalid_argument("alpha is 0, which leaves no product to time");
 }
 
 Types types_named(std::string_view name) {
@@ -171,7 +174,9 @@ Transposes transposes_named(std::string_view name) {
 }
 
 Problem problem_of(const Shape& shape, Types types, Transposes transposes) {
-  Problem p{types, shape.column_major, transposes.a, transposes.b, shape.m, shape.n, shape.k};
+  Problem p{
+      types,  shape.column_major.value_or(false), transposes.a, transposes.b, shape.m, shape.n,
+      shape.k};
   p.lda = shape.lda.value_or(p.a().cols);
   p.ldb = shape.ldb.value_or(p.b().cols);
   p.ldc = shape.ldc.value_or(p.c().cols);

@@ -22,9 +22,9 @@ struct Shape {
   int64_t m = 0, n = 0, k = 0, batch = 1;
   std::optional<Types> types;
   std::optional<Transposes> transposes;
-  bool column_major = false;
+  std::optional<bool> column_major;
   std::optional<int64_t> lda, ldb, ldc, stride_a, stride_b, stride_c;  // dense if empty
-  float alpha = 1, beta = 0;
+  std::optional<float> alpha, beta;
   std::string label;
   std::string origin;  // for messages, such as "shapes.csv:4"
 };

@@ -23,6 +23,12 @@ void check_current_device(const Device& device) {
                                     ", but device " + std::to_string(current) + " is current");
 }
 
+void require_scalars(const Declarations& declared, const Operands& operands) {
+  if (declared.takes(operands.alpha, operands.beta)) return;
+  throw Error(GEMM_UNSUPPORTED, std::string("it takes only alpha = 1 and beta = ") +
+                                    (declared.plain_beta() == 0 ? '0' : '1'));
+}
+
 void read_resources(const MainLaunch& main, const Device& device, gemm_pack_plan_info& info) {
   cudaFuncAttributes attributes{};
   check_cuda(cudaFuncGetAttributes(&attributes, main.function), "reading a kernel's resources");
@@ -78,6 +84,7 @@ void Execution::run(Operands operands, cudaStream_t stream) {
   if (!on_host) check_current_device(planner_.device);
 
   if (multiplies) {
+    require_scalars(kernel_.info.declared, operands);
     if (given_.column_major) std::swap(operands.a, operands.b);
     multiply(operands, stream);
     if (!on_host) check_cuda(cudaGetLastError(), "launch error");
@@ -87,11 +94,28 @@ void Execution::run(Operands operands, cudaStream_t stream) {
   }
 }
 
+void Execution::set_up(Operands operands, cudaStream_t stream) {
+  if (!plan_.set_up) return;
+  if (given_.column_major) std::swap(operands.a, operands.b);
+  plan_.set_up(operands, stream);
+  set_up_for_ = operands;
+}
+
+void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue) {
+  const bool is_set_up =
+      &plan == &plan_ && o.a == set_up_for_.a && o.b == set_up_for_.b && o.c == set_up_for_.c;
+  if (plan.set_up && !is_set_up) {
+    plan.set_up(o, queue.stream);
+    set_up_for_ = {};
+  }
+  plan.run(o, queue);
+}
+
 void Execution::multiply(const Operands& operands, cudaStream_t stream) {
-  if (workspace_bytes_ == 0) return plan_.run(operands, {stream, nullptr});
+  if (workspace_bytes_ == 0) return launch(plan_, operands, {stream, nullptr});
   const Workspace::Lease lease = workspace_.lease(workspace_bytes_, stream);
   const Plan& plan = lease.data() != nullptr ? plan_ : plan_without_workspace();
-  plan.run(operands, {stream, lease.data()});
+  launch(plan, operands, {stream, lease.data()});
 }
 
 const Plan& Execution::plan_without_workspace() {

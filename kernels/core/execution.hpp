@@ -19,10 +19,13 @@ class Execution {
             const Planner& planner, Workspace& workspace);
 
   void run(Operands operands, cudaStream_t stream);
+  /// Runs the plan's set-up, which `run` then leaves out for these addresses.
+  void set_up(Operands operands, cudaStream_t stream);
   gemm_pack_plan_info describe() const;
 
  private:
   void multiply(const Operands& operands, cudaStream_t stream);
+  void launch(const Plan& plan, const Operands& operands, const Queue& queue);
   const Plan& plan_without_workspace();
 
   const Kernel& kernel_;
@@ -35,6 +38,7 @@ class Execution {
   size_t workspace_bytes_ = 0;
   Plan plan_;
   std::optional<Plan> fallback_;
+  Operands set_up_for_;
 };
 
 /// Whether there is anything to multiply.

@@ -16,6 +16,13 @@ void check(const gemm_pack* api, gemm_status status) {
   if (status != GEMM_SUCCESS) throw Error(status, api->last_error());
 }
 
+/// Whether the pack's build is new enough to have that member of gemm_pack.
+template <class Function>
+bool has(const gemm_pack* api, Function gemm_pack::* member) {
+  const auto* end = reinterpret_cast<const char*>(&(api->*member) + 1);
+  return end <= reinterpret_cast<const char*>(api) + api->size && api->*member != nullptr;
+}
+
 const gemm_pack* open_pack(const std::string& path) {
   const auto refuse = [&](const std::string& cause) {
     return Error(GEMM_BAD_KERNEL, "cannot load the pack " + path + ": " + cause);
@@ -45,7 +52,12 @@ Pack::Pack(const std::string& path) : path_(path), api_(open_pack(path)) {
   size_t count = 0;
   const gemm_status status = api_->kernels(&kernels, &count);
   if (status != GEMM_SUCCESS) throw Error(status, path + ": " + api_->last_error());
-  for (size_t i = 0; i < count; ++i) kernels_.push_back(from_abi(kernels[i]));
+  for (size_t i = 0; i < count; ++i) {
+    gemm_pack_declarations declared{};
+    declared.size = sizeof declared;
+    if (has(api_, &gemm_pack::declarations)) check(api_, api_->declarations(i, &declared));
+    kernels_.emplace_back(from_abi(kernels[i])).declared = from_abi(declared);
+  }
 }
 
 Pack Pack::builtin() {
@@ -60,6 +72,11 @@ PackPlan::PackPlan(const gemm_pack* api, std::shared_ptr<gemm_pack_plan> plan)
 
 void PackPlan::run(const Operands& o, CUstream_st* stream) const {
   check(api_, api_->run(plan_.get(), o.alpha, o.a, o.b, o.beta, o.c, stream));
+}
+
+void PackPlan::set_up(const Operands& o, CUstream_st* stream) const {
+  if (!has(api_, &gemm_pack::set_up)) return;
+  check(api_, api_->set_up(plan_.get(), o.alpha, o.a, o.b, o.beta, o.c, stream));
 }
 
 PlanInfo PackPlan::info() const {

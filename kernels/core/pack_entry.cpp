@@ -72,6 +72,16 @@ gemm_status run(gemm_pack_plan* plan, float alpha, const void* a, const void* b,
   return guarded([&] { plan->execution.run({a, b, c, alpha, beta}, stream); });
 }
 
+gemm_status declarations(size_t kernel, gemm_pack_declarations* declared) {
+  return guarded(
+      [&] { to_abi(Registry::of_pack().kernels().at(kernel).info.declared, *declared); });
+}
+
+gemm_status set_up(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
+                   void* c, cudaStream_t stream) {
+  return guarded([&] { plan->execution.set_up({a, b, c, alpha, beta}, stream); });
+}
+
 constexpr gemm_pack pack = {
     GEMM_PACK_ABI_VERSION,
     sizeof(gemm_pack),
@@ -88,6 +98,8 @@ constexpr gemm_pack pack = {
     [](gemm_pack_plan* plan) { delete plan; },
     describe,
     run,
+    declarations,
+    set_up,
 };
 
 }  // namespace

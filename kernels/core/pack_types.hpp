@@ -1,6 +1,10 @@
 // Conversions between the C++ values and their forms in the pack ABI.
 #pragma once
 
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+
 #include "gemm/kernel_info.hpp"
 #include "gemm/pack.h"
 #include "gemm/problem.hpp"
@@ -58,6 +62,25 @@ inline gemm_pack_kernel to_abi(const KernelInfo& k) {
           k.batched,
           k.reference,
           k.default_stream};
+}
+
+/// Fills as much of `to` as its `size` says that the caller knows.
+inline void to_abi(const Declarations& d, gemm_pack_declarations& to) {
+  gemm_pack_declarations all{to.size,        d.reads_c,  static_cast<int32_t>(d.scalars),
+                             d.column_major, d.prepares, {}};
+  for (size_t i = 0; i < std::min(d.transposes.size(), std::size(all.transposes)); ++i) {
+    d.transposes[i].copy(all.transposes[i], 2);
+  }
+  std::memcpy(&to, &all, std::min<size_t>(to.size, sizeof all));
+}
+
+inline Declarations from_abi(const gemm_pack_declarations& d) {
+  Declarations result{d.reads_c != 0, static_cast<Scalars>(d.scalars), d.column_major != 0,
+                      d.prepares != 0};
+  for (const char* name : d.transposes) {
+    if (*name != 0) result.transposes.emplace_back(name, 2);
+  }
+  return result;
 }
 
 inline KernelInfo from_abi(const gemm_pack_kernel& k) {

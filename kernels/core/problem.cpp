@@ -67,6 +67,16 @@ void validate_storage(const Storage& s, int64_t least_stride, const OperandNames
   }
 }
 
+Problem in_other_layout(Problem p) {
+  p.column_major = !p.column_major;
+  std::swap(p.trans_a, p.trans_b);
+  std::swap(p.m, p.n);
+  std::swap(p.lda, p.ldb);
+  std::swap(p.stride_a, p.stride_b);
+  std::swap(p.align_a, p.align_b);
+  return p;
+}
+
 auto fields(const Problem& p) {
   return std::tie(p.types, p.column_major, p.trans_a, p.trans_b, p.m, p.n, p.k, p.lda, p.ldb, p.ldc,
                   p.batch, p.stride_a, p.stride_b, p.stride_c, p.align_a, p.align_b, p.align_c);
@@ -152,15 +162,15 @@ Problem dense_problem(Types types, int64_t m, int64_t n, int64_t k, bool trans_a
 }
 
 Problem as_row_major(const Problem& problem) {
-  Problem p = problem;
-  if (!p.column_major) return p;
-  p.column_major = false;
-  std::swap(p.trans_a, p.trans_b);
-  std::swap(p.m, p.n);
-  std::swap(p.lda, p.ldb);
-  std::swap(p.stride_a, p.stride_b);
-  std::swap(p.align_a, p.align_b);
-  return p;
+  return problem.column_major ? in_other_layout(problem) : problem;
+}
+
+Problem as_column_major(const Problem& problem) {
+  return problem.column_major ? problem : in_other_layout(problem);
+}
+
+std::string transposes_of(const Problem& p) {
+  return {p.trans_a ? 't' : 'n', p.trans_b ? 't' : 'n'};
 }
 
 void validate(const Problem& p) {
@@ -180,9 +190,8 @@ void validate(const Problem& p) {
 }
 
 std::string to_string(const Problem& p) {
-  std::string text = std::string(to_string(p.types)) + '/' + (p.trans_a ? 't' : 'n') +
-                     (p.trans_b ? 't' : 'n') + '/' + std::to_string(p.m) + 'x' +
-                     std::to_string(p.n) + 'x' + std::to_string(p.k);
+  std::string text = std::string(to_string(p.types)) + '/' + transposes_of(p) + '/' +
+                     std::to_string(p.m) + 'x' + std::to_string(p.n) + 'x' + std::to_string(p.k);
   const auto append = [&](const std::string& key, int64_t value) {
     text += '/' + key + ':' + std::to_string(value);
   };

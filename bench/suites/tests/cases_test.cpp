@@ -42,6 +42,21 @@ Selection suite(const std::string& name) {
   return selection;
 }
 
+TEST(Cases, WhatAShapeLeavesOpenFollowsTheKernelsDeclarations) {
+  Catalog kernels;
+  kernels.loaded = {{"adds"}, {"blas"}, {"linear"}};
+  kernels.loaded[0].declared.scalars = Scalars::accumulates;
+  kernels.loaded[1].declared.column_major = true;
+  kernels.loaded[1].declared.transposes = {"tn"};
+  kernels.loaded[2].declared.transposes = {"nt", "tt"};
+  EXPECT_EQ(
+      names(f32_shapes({"4x2x8"}), kernels),
+      (Names{"f32/adds/nn/4x2x8/beta:1", "f32/linear/nt/4x2x8", "f32/blas/tn/4x2x8/layout:col"}));
+  // The row-major nt is the column-major tn.
+  EXPECT_EQ(names(f32_shapes({"4x2x8/transposes:nt/beta:0"}), kernels),
+            (Names{"f32/adds/nt/4x2x8", "f32/blas/nt/4x2x8", "f32/linear/nt/4x2x8"}));
+}
+
 TEST(Cases, TheLadderRunsRungsInOrderAndHostKernelsSmall) {
   EXPECT_EQ(names(suite("ladder")),
             (Names{"f32/cpu/nn/128x128x128", "f32/z_first/nn/1024x1024x1024",

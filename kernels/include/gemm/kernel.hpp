@@ -1,7 +1,7 @@
 // What a kernel's author needs: describe the kernel, offer configurations, register it.
 //
 // A kernel sees only problems that are valid, row-major and not empty (m, n, k, batch >= 1), and
-// only operands with alpha != 0. It must not read C when beta is 0.
+// only operands with alpha != 0. It must not read C when beta is 0, unless it declares that.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -37,6 +37,9 @@ struct MainLaunch {
 struct Plan {
   std::function<void(const Operands&, const Queue&)> run;
   MainLaunch main;
+  /// Optional. Runs before the launches with these addresses and these values of B; A's values come
+  /// later. It gets no workspace. It is not timed if the kernel declares `prepares`.
+  std::function<void(const Operands&, cudaStream_t)> set_up = {};
 };
 
 /// One way in which a kernel can run a problem.

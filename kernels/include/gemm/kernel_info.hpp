@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "gemm/problem.hpp"
 
@@ -18,6 +19,30 @@ struct Architectures {
   constexpr bool is_host() const { return max == 0; }
 };
 
+/// The alpha and beta that a kernel computes with.
+enum class Scalars : int {
+  any,
+  none,         // C = A B
+  accumulates,  // C += A B
+};
+
+/// Where a kernel departs from BLAS. It is verified and timed within what it declares.
+struct Declarations {
+  bool reads_c = false;  // even at beta = 0, so C must then hold finite values
+  Scalars scalars = Scalars::any;
+  /// Its own matrices are column-major: its B is the A of the row-major problem that it is offered.
+  bool column_major = false;
+  bool prepares = false;  // its plans have a `set_up`
+  /// Among "nn", "nt", "tn" and "tt", in its own layout. Empty if only its offers tell.
+  std::vector<std::string> transposes = {};
+
+  bool takes(float alpha, float beta) const {
+    return scalars == Scalars::any || (alpha == 1 && beta == plain_beta());
+  }
+  /// The beta with which it runs where none is asked for.
+  float plain_beta() const { return scalars == Scalars::accumulates ? 1 : 0; }
+};
+
 struct KernelInfo {
   std::string name;  // of the characters [A-Za-z0-9_]
   Types types = Types::f32;
@@ -27,6 +52,7 @@ struct KernelInfo {
   bool batched = false;         // takes strided batches
   bool reference = false;       // a peer or a reference: cublas, cpu_reference
   bool default_stream = false;  // launches on the legacy default stream, whichever it is given
+  Declarations declared = {};
 };
 
 }  // namespace gemm

@@ -1,7 +1,7 @@
-// Registers a launcher that you already have, with its limits:
+// Registers a launcher that you already have, with its limits and habits:
 //
 //   const gemm::Registration registration(
-//       gemm::Launcher("my_sgemm", gemm::Types::f32, my_sgemm).multiples(128, 128, 8));
+//       gemm::Launcher("my_sgemm", gemm::Types::f32, my_sgemm).multiples(128, 128, 8).reads_c());
 //
 // Problems outside the limits are declined with the reason. By default a launcher is given dense,
 // row-major matrices without transposes, in GPU memory.
@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "gemm/kernel.hpp"
+#include "gemm/signatures.hpp"
 
 namespace gemm {
 
@@ -28,26 +29,28 @@ class Launcher {
   Launcher(std::string name, Types types, Function function) : function_(std::move(function)) {
     info_.name = std::move(name);
     info_.types = types;
+    info_.declared.transposes = {"nn"};
   }
 
-  /// `function(M, N, K, alpha, A, B, beta, C)`, which launches on the default stream, or the same
-  /// with a cudaStream_t after C. A returned cudaError_t is checked.
-  template <class Result, class Size, class Scalar, class In, class Out, class... Stream>
-  Launcher(std::string name, Types types,
-           Result (*function)(Size, Size, Size, Scalar, In*, In*, Scalar, Out*, Stream...))
-      : Launcher(std::move(name), types, adapt(function)) {
-    static_assert((std::is_same_v<Stream, cudaStream_t> && ...) && sizeof...(Stream) <= 1,
-                  "only a cudaStream_t may follow C; wrap other signatures in a lambda");
-    info_.default_stream = sizeof...(Stream) == 0;
+  /// `function(M, N, K, alpha, A, B, beta, C)`; or `function(M, N, K, A, B, C)` or
+  /// `function(A, B, C, M, N, K)`, which imply without_scalars(). It launches on the default
+  /// stream, unless a cudaStream_t comes last. A returned cudaError_t is checked.
+  template <class Result, class... Params, class Form = signatures::Form<Result (*)(Params...)>,
+            class = typename Form::Size>
+  Launcher(std::string name, Types types, Result (*function)(Params...))
+      : Launcher(std::move(name), types, Function(signatures::form_of(function))) {
+    info_.default_stream = !Form::has_stream;
+    if (!Form::has_scalars) without_scalars();
     only_if(
         [](const Problem& p) {
-          return holds<In>(input_element(p.types)) && holds<Out>(output_element(p.types));
+          return holds<typename Form::In>(input_element(p.types)) &&
+                 holds<typename Form::Out>(output_element(p.types));
         },
         "its pointers do not match the types it is registered with");
     only_if(
         [](const Problem& p) {
           return static_cast<uint64_t>(std::max({p.m, p.n, p.k})) <=
-                 static_cast<uint64_t>(std::numeric_limits<Size>::max());
+                 static_cast<uint64_t>(std::numeric_limits<typename Form::Size>::max());
         },
         "a size does not fit its parameter's type");
   }
@@ -77,15 +80,63 @@ class Launcher {
         "every row must be aligned to " + std::to_string(bytes) + " bytes");
   }
 
-  /// The transposes that it computes, among "nn" (the default), "nt", "tn" and "tt".
+  /// The transposes that it computes, among "nn" (the default), "nt", "tn" and "tt". Without "nn",
+  /// the first is the one in which it is measured by default.
   Launcher& transposes(std::vector<std::string> names) {
-    transposes_ = std::move(names);
+    const auto unknown = [](const std::string& name) {
+      return name.size() != 2 || name.find_first_not_of("nt") != std::string::npos;
+    };
+    names.erase(std::remove_if(names.begin(), names.end(), unknown), names.end());
+    info_.declared.transposes = std::move(names);
     return *this;
   }
 
   /// It honours Problem::lda, ldb and ldc, so it is given padded matrices too.
   Launcher& padded() {
     padded_ = true;
+    return *this;
+  }
+
+  /// It takes all three matrices column-major, as cuBLAS does. Its sizes, transposes and limits are
+  /// those of the column-major problem.
+  Launcher& column_major() {
+    info_.declared.column_major = true;
+    return *this;
+  }
+
+  /// It reads C even at beta = 0, as `alpha * sum + beta * C` does. C then holds finite values.
+  Launcher& reads_c() {
+    info_.declared.reads_c = true;
+    return *this;
+  }
+
+  /// It computes C = A B only.
+  Launcher& without_scalars() {
+    info_.declared.scalars = Scalars::none;
+    return *this;
+  }
+
+  /// It computes C += A B only.
+  Launcher& accumulates() {
+    info_.declared.scalars = Scalars::accumulates;
+    return *this;
+  }
+
+  /// Set-up that is not timed, such as making TMA maps or packing weights. It runs again whenever
+  /// the problem, an address or B's values change, and never sees A's values. It has any signature
+  /// that a launcher may have, or takes only the Problem and the Operands.
+  template <class SetUp>
+  Launcher& prepare(SetUp function) {
+    if constexpr (std::is_invocable_v<SetUp&, const Problem&, const Operands&>) {
+      set_up_ = [function](const Problem& p, const Operands& o, cudaStream_t) mutable {
+        function(p, o);
+      };
+    } else if constexpr (std::is_convertible_v<SetUp, Function>) {
+      set_up_ = std::move(function);
+    } else {
+      set_up_ = signatures::form_of(+function);
+    }
+    info_.declared.prepares = true;
     return *this;
   }
 
@@ -111,7 +162,9 @@ class Launcher {
   operator Kernel() const {
     KernelInfo info = info_;
     if (info.architectures.is_host()) info.default_stream = false;
-    return {info, [self = *this](const Problem& p, const Device&) { return self.offer(p); }};
+    return {info, [self = *this](const Problem& p, const Device&) {
+              return self.offer(self.info_.declared.column_major ? as_column_major(p) : p);
+            }};
   }
 
  private:
@@ -129,29 +182,12 @@ class Launcher {
     }
   }
 
-  template <class Result, class Size, class Scalar, class In, class Out, class... Stream>
-  static Function adapt(Result (*function)(Size, Size, Size, Scalar, In*, In*, Scalar, Out*,
-                                           Stream...)) {
-    return [function](const Problem& p, const Operands& o, [[maybe_unused]] cudaStream_t stream) {
-      // Many launchers leave out const; verification checks that A and B are unchanged.
-      const auto input = [](const void* data) { return static_cast<In*>(const_cast<void*>(data)); };
-      const auto call = [&] {
-        return function(static_cast<Size>(p.m), static_cast<Size>(p.n), static_cast<Size>(p.k),
-                        static_cast<Scalar>(o.alpha), input(o.a), input(o.b),
-                        static_cast<Scalar>(o.beta), static_cast<Out*>(o.c), Stream{stream}...);
-      };
-      if constexpr (std::is_same_v<Result, cudaError_t>) {
-        check_cuda(call(), "launching the kernel");
-      } else {
-        call();
-      }
-    };
-  }
-
+  /// `p` is in the launcher's own layout.
   Offer offer(const Problem& p) const {
-    const std::string transposes{p.trans_a ? 't' : 'n', p.trans_b ? 't' : 'n'};
-    if (std::count(transposes_.begin(), transposes_.end(), transposes) == 0) {
-      return decline("it does not take the transposes " + transposes);
+    const std::vector<std::string>& taken = info_.declared.transposes;
+    if (std::count(taken.begin(), taken.end(), transposes_of(p)) == 0) {
+      return decline("it does not take the transposes " + transposes_of(p) +
+                     (p.column_major ? " in column-major terms" : ""));
     }
     if (!padded_ && (p.lda != p.a().cols || p.ldb != p.b().cols || p.ldc != p.c().cols)) {
       return decline("it takes only dense matrices");
@@ -163,18 +199,23 @@ class Launcher {
   }
 
   Plan plan(const Problem& problem) const {
-    const bool on_gpu = !info_.architectures.is_host();
-    return {[function = function_, problem, on_gpu](const Operands& operands, const Queue& queue) {
-              function(problem, operands, queue.stream);
-              if (on_gpu) check_cuda(cudaGetLastError(), "launching the kernel");
-            },
-            main_};
+    const auto bind = [&](const Function& function, const char* action) {
+      return [=, on_gpu = !info_.architectures.is_host()](Operands operands, cudaStream_t stream) {
+        if (problem.column_major) std::swap(operands.a, operands.b);
+        function(problem, operands, stream);
+        if (on_gpu) check_cuda(cudaGetLastError(), action);
+      };
+    };
+    Plan result{[run = bind(function_, "launching the kernel")](
+                    const Operands& operands, const Queue& queue) { run(operands, queue.stream); },
+                main_};
+    if (set_up_) result.set_up = bind(set_up_, "preparing the kernel");
+    return result;
   }
 
   KernelInfo info_;
-  Function function_;
+  Function function_, set_up_;
   std::vector<Limit> limits_;
-  std::vector<std::string> transposes_{"nn"};
   bool padded_ = false;
   MainLaunch main_;
 };

@@ -48,6 +48,9 @@ class PackPlan {
  public:
   /// Enqueues the product; a host kernel has finished when this returns.
   void run(const Operands& operands, CUstream_st* stream) const;
+  /// For a kernel that declares `prepares`: does its set-up, so that launches at these addresses
+  /// need not. Call it again whenever the kernel's B has changed.
+  void set_up(const Operands& operands, CUstream_st* stream) const;
   PlanInfo info() const;
 
  private:

@@ -26,6 +26,13 @@ typedef struct gemm_pack_kernel {
   int32_t dispatchable, batched, reference, default_stream;
 } gemm_pack_kernel;
 
+/* See gemm::Declarations. The caller zeroes it and sets `size`; it only grows at its end. */
+typedef struct gemm_pack_declarations {
+  uint32_t size;
+  int32_t reads_c, scalars, column_major, prepares;
+  char transposes[4][3]; /* such as "nt"; the unused ones are empty */
+} gemm_pack_declarations;
+
 /* The strings live as long as the plan. Resources are -1 where unknown. */
 typedef struct gemm_pack_plan_info {
   const char* kernel; /* for "auto", the kernel that it chose */
@@ -61,6 +68,15 @@ typedef struct gemm_pack {
   gemm_status (*describe)(gemm_pack_plan* plan, gemm_pack_plan_info* info);
   gemm_status (*run)(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
                      void* c, struct CUstream_st* stream);
+
+  /* A pack has those below only if its `size` covers them. */
+
+  /* Of the kernel with this index in `kernels`. */
+  gemm_status (*declarations)(size_t kernel, gemm_pack_declarations* declarations);
+  /* Runs the plan's set-up for these addresses and B's present values. Without this call, `run`
+   * does that each time. */
+  gemm_status (*set_up)(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
+                        void* c, struct CUstream_st* stream);
 } gemm_pack;
 
 GEMM_EXPORT const gemm_pack* gemm_pack_entry(void);

@@ -74,6 +74,12 @@ Problem dense_problem(Types types, int64_t m, int64_t n, int64_t k, bool trans_a
 /// The same product in row-major terms. For a column-major problem, A and B change places.
 Problem as_row_major(const Problem& problem);
 
+/// The same product in column-major terms. For a row-major problem, A and B change places.
+Problem as_column_major(const Problem& problem);
+
+/// "nn", "nt", "tn" or "tt".
+std::string transposes_of(const Problem& problem);
+
 /// Throws an Error that names the first bad field.
 void validate(const Problem& problem);
 
