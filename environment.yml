@@ -20,6 +20,8 @@ dependencies:
   - gtest
   - gmock
   - nlohmann_json
+  - rapidjson
+  - pugixml
   - fmt
   - cli11
   - libboost-devel

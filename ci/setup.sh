@@ -85,7 +85,7 @@ set_up_build() {
     return
   fi
   apt_install g++ cmake ninja-build jq libbenchmark-dev libgtest-dev libgmock-dev \
-    nlohmann-json3-dev libfmt-dev libcli11-dev libboost-dev ||
+    nlohmann-json3-dev libfmt-dev libcli11-dev libboost-dev rapidjson-dev libpugixml-dev ||
     say "System packages cannot be installed here; CMake will fetch any missing library"
   if ! has_cmake; then
     local prefix

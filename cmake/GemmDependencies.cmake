@@ -48,6 +48,23 @@ gemm_dependency(nlohmann_json 3.11
   d6c65aca6b1ed68e7a182f4757257b107ae403032760ed6ef121c9d55e81757d
   OPTIONS JSON_Install=OFF)
 
+# Only headers, and its release defines no target.
+gemm_dependency(RapidJSON 1.1
+  https://github.com/Tencent/rapidjson/archive/v1.1.0.tar.gz
+  bf7ced29704a1e696fbccf2a2b4ea068e7774fa37f6d7dd4039d0787f8bed98e
+  SOURCE_SUBDIR include)
+find_path(GEMM_RAPIDJSON_HEADERS rapidjson/reader.h HINTS "${RapidJSON_SOURCE_DIR}/include"
+          NO_CACHE REQUIRED)
+add_library(gemm_rapidjson INTERFACE IMPORTED)
+target_include_directories(gemm_rapidjson INTERFACE "${GEMM_RAPIDJSON_HEADERS}")
+
+if("ci/gate" IN_LIST GEMM_PARTS)
+  gemm_dependency(pugixml 1.11
+    https://github.com/zeux/pugixml/releases/download/v1.15/pugixml-1.15.tar.gz
+    655ade57fa703fb421c2eb9a0113b5064bddb145d415dd1f88c79353d90d511a
+    OPTIONS PUGIXML_INSTALL=OFF)
+endif()
+
 gemm_dependency(fmt 9
   https://github.com/fmtlib/fmt/archive/refs/tags/10.2.1.tar.gz
   1250e4cc58bf06ee631567523f48848dc4596133e163f02615c97f78bab6c811
