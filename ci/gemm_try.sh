@@ -43,14 +43,9 @@ name=${sources[0]##*/}
 pack=${pack:-lib${name%.*}.so}
 [[ $pack == *.so ]] || die "--pack must name a .so file, not $pack"
 
-if [[ " ${nvcc_flags[*]}" != *\ -@(arch|gencode|-gpu-architecture|-generate-code)* ]]; then
-  # shellcheck source=ci/gpu.sh
-  source "$prefix/share/gemm/gpu.sh"
-  architectures=$(gpu_architectures)
-  for architecture in ${architectures:-80 90a}; do
-    nvcc_flags+=("-gencode=arch=compute_$architecture,code=sm_$architecture")
-  done
-fi
+# shellcheck source=ci/gpu.sh
+source "$prefix/share/gemm/gpu.sh"
+mapfile -d '' nvcc_flags < <(with_architectures "${nvcc_flags[@]}")
 
 # nvcc splits linker flags at spaces and commas, so it is given the installation by a plain name.
 scratch=$(mktemp -d)
