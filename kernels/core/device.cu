@@ -2,6 +2,8 @@
 
 #include <cuda_runtime.h>
 
+#include "core/gpu_status.hpp"
+#include "core/kernel_loading.hpp"
 #include "gemm/cuda_check.hpp"
 
 namespace gemm {
@@ -18,9 +20,10 @@ int attribute(cudaDeviceAttr name, int device) {
 
 /// Clusters cannot span GPCs, whose sizes differ from card to card, so the driver has to be asked.
 void count_resident_clusters(Device& device) {
+  device.resident_clusters[1] = device.sm_count;
+  if (!may_load(probe_kernel())) return;
   cudaFuncSetAttribute(occupancy_probe, cudaFuncAttributeMaxDynamicSharedMemorySize,
                        static_cast<int>(device.shared_per_block));
-  device.resident_clusters[1] = device.sm_count;
   for (unsigned size = 2; size <= Device::max_cluster_size; ++size) {
     cudaLaunchAttribute cluster{};
     cluster.id = cudaLaunchAttributeClusterDimension;
@@ -34,6 +37,8 @@ void count_resident_clusters(Device& device) {
 
 }  // namespace
 
+const void* probe_kernel() { return reinterpret_cast<const void*>(occupancy_probe); }
+
 Device current_device() {
   Device device;
   int index = 0;
@@ -41,10 +46,7 @@ Device current_device() {
   cudaError_t result = cudaGetDevice(&index);
   if (result == cudaSuccess) result = cudaGetDeviceProperties(&properties, index);
   if (result != cudaSuccess) {
-    cudaGetLastError();
-    int driver = 0;
-    cudaDriverGetVersion(&driver);
-    device.name = driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(result);
+    device.name = explain_failed_start(result).message;
     return device;
   }
   device.index = index;

@@ -14,7 +14,8 @@ struct TuningEntry {
 };
 
 /// Its text is tab-separated: "gemm-tuning <version>", "gpu <name>", "capability <90>", then one
-/// "<problem> <kernel> <config> <time_us>" a line. Blank lines and "#" lines are passed over.
+/// "<problem> <kernel> <config> <time_us>" a line. Blank lines and "#" lines are passed over,
+/// but for "# sm_count <132>", which has that form so that earlier releases can read the table.
 struct TuningTable {
   static constexpr int format_version = 1;
 
@@ -22,6 +23,8 @@ struct TuningTable {
   int capability = 0;
   /// Keyed by to_string(row-major problem) and the kernel's name.
   std::map<std::pair<std::string, std::string>, TuningEntry> entries;
+  /// Splits and tile counts suit one number of SMs, so the table applies to no other. 0: unknown.
+  int sm_count = 0;
 };
 
 /// Throws GEMM_BAD_TUNING_TABLE with "<source>:<line>: <cause>".
