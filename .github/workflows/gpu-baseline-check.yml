@@ -17,7 +17,7 @@ jobs:
     runs-on: [self-hosted, linux, gpu]
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: ci/bench.sh --require-gpu --shard=${{ matrix.shard }}/${{ strategy.job-total }}
@@ -32,10 +32,10 @@ jobs:
     runs-on: [self-hosted, linux, gpu] # to measure suspects again
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: build/shards

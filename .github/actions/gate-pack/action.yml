@@ -27,7 +27,7 @@ runs:
         INPUT_FLAGS: ${{ inputs.flags }}
         INPUT_INSTALLED: ${{ inputs.installed }}
     - if: ${{ !cancelled() }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: ${{ runner.temp }}/gemm-results

@@ -10,7 +10,7 @@ runs:
     - if: hashFiles('build/results/summary.md') != ''
       shell: bash
       run: cat build/results/summary.md >>"$GITHUB_STEP_SUMMARY"
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.name }}
         path: build/results

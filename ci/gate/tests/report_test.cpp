@@ -143,8 +143,9 @@ document.title = [
 </script>)";
 
 TEST_F(Report, PageWorksInABrowser) {
-  const Reply found = shell("command -v chromium || command -v google-chrome");
-  if (found.exit_code != 0) GTEST_SKIP() << "needs chromium or google-chrome";
+  // Ubuntu's Chromium is a snap, which has a /tmp of its own and so cannot see the page.
+  const Reply found = shell("command -v google-chrome || command -v chromium | grep -v /snap/");
+  if (found.exit_code != 0) GTEST_SKIP() << "needs google-chrome, or a chromium that is no snap";
   write_page();
   write("probed.html", read("page.html") + probe);
   // The page is the test's own, and the browser's sandbox does not start in a container.
