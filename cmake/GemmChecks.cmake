@@ -8,6 +8,12 @@ if(GEMM_WERROR)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
 
+# ccache otherwise compares what nvcc preprocesses for the first architecture alone, and after an
+# edit under `#if __CUDA_ARCH__ >= 900` hands back the old object.
+if(CMAKE_CUDA_COMPILER_LAUNCHER MATCHES "ccache")
+  list(PREPEND CMAKE_CUDA_COMPILER_LAUNCHER env CCACHE_DEPEND=1)
+endif()
+
 # Flags for the kernels of libgemm.so.
 set(GEMM_KERNEL_CUDA_FLAGS "")
 if(GEMM_CHECK_KERNELS)
