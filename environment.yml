@@ -22,6 +22,8 @@ dependencies:
   - nlohmann_json
   - rapidjson
   - pugixml
+  - xxhash
+  - zstd
   - fmt
   - cli11
   - libboost-devel

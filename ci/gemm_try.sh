@@ -53,9 +53,15 @@ trap 'rm -rf "$scratch"' EXIT
 ln -s "$prefix" "$scratch/gemm"
 lib=$scratch/gemm/lib
 
+# The pack records how it was built. The seed and the layout give the same code the same hash.
+nvcc_flags=(-std=c++17 -O3 -lineinfo --frandom-seed=1 "${nvcc_flags[@]}")
+record=$(<"$lib/cmake/gemm/pack_record.cpp.in")
+printf '%s\n' "${record%@flags@*}" "${nvcc_flags[@]}" "${record#*@flags@}" >"$scratch/gemm_record.cpp"
+[[ ${nvcc_flags[*]} == *-fuse-ld=@(gold|mold)* ]] || nvcc_flags+=("-Xlinker=-T,$lib/cmake/gemm/pack.ld")
+
 echo "Compiling $pack" >&2
-nvcc -std=c++17 -O3 -lineinfo -shared --threads=0 -Xcompiler=-fPIC,-fvisibility=hidden \
-  "-I$scratch/gemm/include" "${sources[@]}" -o "$scratch/pack.so" \
+nvcc -shared --threads=0 -Xcompiler=-fPIC,-fvisibility=hidden \
+  "-I$scratch/gemm/include" "${sources[@]}" "$scratch/gemm_record.cpp" -o "$scratch/pack.so" \
   "-Xlinker=--whole-archive,$lib/libgemm_sdk.a,--no-whole-archive,$lib/libgemm_host.a" \
   "-Xlinker=--version-script=$lib/cmake/gemm/pack.map,--no-undefined" "${nvcc_flags[@]}" ||
   die "the kernel did not compile"

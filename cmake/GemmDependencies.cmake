@@ -30,6 +30,28 @@ if("bench" IN_LIST GEMM_PARTS)
     https://github.com/google/benchmark/archive/refs/tags/v1.8.3.tar.gz
     6bc180a57d23d4d9515519f92b0c83d61b05b5bab188961f36ac7b06b0d9e9ce
     OPTIONS BENCHMARK_ENABLE_TESTING=OFF BENCHMARK_ENABLE_INSTALL=OFF BENCHMARK_ENABLE_WERROR=OFF)
+
+  # Not every distribution gives these two a CMake package. xxHash is used as a header.
+  find_path(GEMM_XXHASH_HEADERS xxhash.h NO_CACHE)
+  if(NOT GEMM_XXHASH_HEADERS)
+    gemm_dependency(xxHash 0.8
+      https://github.com/Cyan4973/xxHash/archive/refs/tags/v0.8.2.tar.gz
+      baee0c6afd4f03165de7a4e67988d16f0f2b257b51d0e3cb91909302a26a79c4)
+    set(GEMM_XXHASH_HEADERS "${xxHash_SOURCE_DIR}")
+  endif()
+  find_path(GEMM_ZSTD_HEADERS zstd.h NO_CACHE)
+  find_library(GEMM_ZSTD_LIBRARY zstd NO_CACHE)
+  if(NOT GEMM_ZSTD_HEADERS OR NOT GEMM_ZSTD_LIBRARY)
+    gemm_dependency(zstd 1.4
+      https://github.com/facebook/zstd/releases/download/v1.5.6/zstd-1.5.6.tar.gz
+      8c29e06cf42aacc1eafc4077ae2ec6c6fcb96a626157e0593d5e82a34fd403c1
+      SOURCE_SUBDIR lib)
+    file(GLOB sources "${zstd_SOURCE_DIR}/lib/common/*.c" "${zstd_SOURCE_DIR}/lib/decompress/*.c")
+    add_library(gemm_zstd STATIC ${sources})
+    target_compile_definitions(gemm_zstd PRIVATE ZSTD_DISABLE_ASM)
+    set(GEMM_ZSTD_HEADERS "${zstd_SOURCE_DIR}/lib")
+    set(GEMM_ZSTD_LIBRARY gemm_zstd)
+  endif()
 endif()
 
 if(GEMM_BUILD_TESTS OR "verify" IN_LIST GEMM_PARTS)

@@ -17,7 +17,7 @@ endforeach()
 if(has_programs)
   # These differ in name and ABI from one distribution to the next, so the programs bring their own.
   install(RUNTIME_DEPENDENCY_SET program_libraries DESTINATION "${private_folder}"
-          PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|gtest|gmock|pugixml)" PRE_EXCLUDE_REGEXES ".")
+          PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|gtest|gmock|pugixml|zstd)" PRE_EXCLUDE_REGEXES ".")
 endif()
 
 if(TARGET gemm)
@@ -29,6 +29,7 @@ if(TARGET gemm)
   install(DIRECTORY kernels/include/gemm TYPE INCLUDE)
   write_basic_package_version_file(gemmConfigVersion.cmake COMPATIBILITY SameMajorVersion)
   install(FILES cmake/gemmConfig.cmake cmake/GemmPack.cmake kernels/core/pack.map
+                kernels/core/pack.ld kernels/core/pack_record.cpp.in
                 "${PROJECT_BINARY_DIR}/gemmConfigVersion.cmake" DESTINATION "${package_folder}")
   install(DIRECTORY examples DESTINATION "${data_folder}")
 endif()

@@ -37,6 +37,9 @@ target_link_libraries(gemm PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,gemm_sdk>" CUDA
 target_link_options(gemm PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core/pack.map"
                                  "LINKER:-Bsymbolic" "LINKER:--no-undefined")
 set_target_properties(gemm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
+# The seed keeps nvcc's process ID out of kernels' names, and so out of the hash of the code.
+list(APPEND GEMM_KERNEL_CUDA_FLAGS --frandom-seed=1)
+_gemm_record_build(gemm CUDA ${GEMM_KERNEL_CUDA_FLAGS})
 
 # Each family is a folder of kernels; adding a file there adds its kernels.
 foreach(family IN ITEMS device LISTS GEMM_KERNEL_FAMILIES)

@@ -1,0 +1,17 @@
+# One source, and a copy of it in another folder with more comments.
+set(moved "${CMAKE_CURRENT_BINARY_DIR}/a folder whose name is longer/sample.cu")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sample.cu)
+file(READ sample.cu text)
+string(REPLACE "\n" "\n\n// A comment.\n" text "${text}")
+file(CONFIGURE OUTPUT "${moved}" CONTENT "${text}" @ONLY)
+
+set(CMAKE_CUDA_ARCHITECTURES 80-real 90-virtual)
+gemm_add_pack(sample_plain SOURCES sample.cu)
+gemm_add_pack(sample_moved SOURCES "${moved}")
+target_compile_definitions(sample_moved PRIVATE UNUSED_TILE=64 "UNUSED_FOLDER=${PROJECT_SOURCE_DIR}")
+gemm_add_pack(sample_other_ptx SOURCES sample.cu)
+target_compile_definitions(sample_other_ptx PRIVATE OTHER_PTX)
+
+gemm_add_test(gemm_provenance_test SOURCES provenance_test.cpp LIBRARIES gemm_provenance)
+target_compile_definitions(gemm_provenance_test PRIVATE PACKS_FOLDER="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+add_dependencies(gemm_provenance_test gemm sample_plain sample_moved sample_other_ptx)
