@@ -9,6 +9,7 @@
 
 #include "app/filter.hpp"
 #include "app/messages.hpp"
+#include "plumbing/text.hpp"
 #include "suites/text.hpp"
 
 namespace gemm::bench {
@@ -40,13 +41,13 @@ std::string nearest_names(std::string filter, const std::vector<suites::Case>& c
   std::set<std::string> parts;
   for (const suites::Case& item : cases) {
     const std::string name = name_of(item);
-    for (const std::string_view part : suites::split(name, '/')) parts.emplace(part);
+    for (const std::string_view part : plumbing::split(name, '/')) parts.emplace(part);
   }
   for (const KernelInfo& info : catalog.builtin) parts.insert(info.name);
   const auto separates = [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; };
   std::replace_if(filter.begin(), filter.end(), separates, ' ');
   std::string names;
-  for (const std::string_view word : suites::split(filter, ' ')) {
+  for (const std::string_view word : plumbing::split(filter, ' ')) {
     if (word.size() < 3 || parts.count(std::string(word)) > 0) continue;
     const std::string close = suites::nearest(word, {parts.begin(), parts.end()});
     names += (names.empty() || close.empty() ? "" : ", ") + close;

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <stdexcept>
 
+#include "plumbing/text.hpp"
 #include "suites/text.hpp"
 
 namespace gemm::bench {
@@ -77,7 +78,7 @@ class Flags {
 
   void choice(const std::string& name, const char* choices, const char* help, const Setter& set) {
     value(name, choices, help, [=](const std::string& given) {
-      for (const auto choice : suites::split(choices, '|')) {
+      for (const auto choice : plumbing::split(choices, '|')) {
         if (choice == given) return set(given);
       }
       throw std::invalid_argument(name + " is " + suites::quote(given) + ", not " + choices);

@@ -13,7 +13,7 @@ add_library(gemm_suites STATIC
   cases.cpp cublas_log.cpp names.cpp shape.cpp source.cpp table.cpp text.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/builtin.cpp")
 target_include_directories(gemm_suites PUBLIC ..)
-target_link_libraries(gemm_suites PUBLIC gemm_host PRIVATE fmt::fmt)
+target_link_libraries(gemm_suites PUBLIC gemm_host gemm_plumbing PRIVATE fmt::fmt)
 target_compile_options(gemm_suites PRIVATE -O1)
 
 if(GEMM_BUILD_TESTS)

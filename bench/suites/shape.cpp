@@ -6,10 +6,13 @@
 #include <stdexcept>
 
 #include "gemm/error.hpp"
+#include "plumbing/text.hpp"
 #include "suites/text.hpp"
 
 namespace gemm::suites {
 namespace {
+
+using plumbing::split;
 
 bool is_one_of(const std::string& word, std::initializer_list<std::string_view> words) {
   for (const std::string_view candidate : words) {

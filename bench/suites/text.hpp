@@ -10,7 +10,6 @@ namespace gemm::suites {
 
 /// Without spaces, no-break ones too, at either end.
 std::string_view trim(std::string_view text);
-std::vector<std::string_view> split(std::string_view text, char separator);
 /// Its letters and digits in lower case: "Trans_A" gives "transa".
 std::string keyword(std::string_view text);
 /// In quotes, shortened and without control characters, for a message.
