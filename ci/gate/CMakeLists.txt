@@ -1,7 +1,6 @@
 # gemm_gate. It knows only the result format, and builds without CUDA.
 add_library(gemm_gate_core STATIC
-  io/files.cpp io/json_parser.cpp io/json_record.cpp io/json_scanner.cpp io/json_string.cpp
-  io/text.cpp io/text_file.cpp
+  io/files.cpp io/json.cpp io/json_reader.cpp io/text.cpp io/xml.cpp
   input/baseline.cpp input/case_name.cpp input/context.cpp input/estimate.cpp input/policy.cpp
   input/rows.cpp input/run.cpp input/shards.cpp input/traits.cpp
   judge/accept.cpp judge/causes.cpp judge/comparison.cpp judge/noise.cpp judge/recheck.cpp
@@ -11,12 +10,11 @@ add_library(gemm_gate_core STATIC
   cli/commands.cpp)
 target_include_directories(gemm_gate_core PUBLIC .)
 target_link_libraries(gemm_gate_core
-  PUBLIC fmt::fmt
-  PRIVATE nlohmann_json::nlohmann_json Boost::headers Threads::Threads)
+  PUBLIC fmt::fmt gemm_plumbing pugixml::pugixml
+  PRIVATE gemm_rapidjson Boost::headers)
 # Only the code that touches every byte or row repays the build time of full optimisation.
 target_compile_options(gemm_gate_core PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
-set_source_files_properties(io/json_parser.cpp io/json_record.cpp io/json_scanner.cpp io/text_file.cpp
-  input/rows.cpp input/run.cpp input/traits.cpp
+set_source_files_properties(io/json.cpp io/json_reader.cpp io/text.cpp input/rows.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>")
 set_source_files_properties(judge/noise.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

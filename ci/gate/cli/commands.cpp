@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <future>
 
 #include "input/baseline.hpp"
 #include "input/shards.hpp"
@@ -50,16 +49,9 @@ struct Sides {
 };
 
 Sides read_sides(const Arguments& arguments) {
-  const std::string& results_path = arguments.results.front();
-  if (arguments.paired) return {std::nullopt, read_results(results_path)};
-  if (is_folder(arguments.baseline)) {
-    Run results = read_results(results_path);
-    return {read_baseline(arguments.baseline, results), std::move(results)};
-  }
-  // Parsing takes nearly all the time, so two large files are read side by side.
-  std::future<Run> baseline = std::async(read_run, arguments.baseline, Commands::drop);
-  Run results = read_results(results_path);
-  return {baseline.get(), std::move(results)};
+  Run results = read_results(arguments.results.front());
+  if (arguments.paired) return {std::nullopt, std::move(results)};
+  return {read_baseline(arguments.baseline, results), std::move(results)};
 }
 
 Run read_recheck(const std::string& path, const Run& first) {
@@ -135,6 +127,7 @@ ExitCode run_accept(const Arguments& arguments) {
                               arguments.allow_noisy};
   const std::vector<Run> runs = read_distinct_results(arguments.results);
   const std::string path = baseline_path(arguments.baseline, runs.front());
+  const UpdateLock lock(path);
   std::optional<Run> old;
   if (has_content(path)) old = read_run(path);
   const Acceptance result = accept(old, runs, options);

@@ -121,7 +121,11 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return gemm::gate::run(argc, argv);
+    const int code = gemm::gate::run(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      gemm::gate::refuse("cannot write the standard output; is the disk full?");
+    }
+    return code;
   } catch (const std::exception& error) {
     std::fflush(stdout);
     std::fprintf(stderr, "gemm_gate: %s\n", error.what());

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "io/text.hpp"
+#include "plumbing/text.hpp"
 
 namespace gemm::gate {
 namespace {
@@ -31,9 +32,9 @@ std::string escape_regex(std::string_view text) {
   return escaped;
 }
 
-double parse_size(const std::string& text) {
+double parse_size(std::string_view text) {
   const bool digits = text.find_first_not_of("0123456789") == std::string::npos;
-  return digits && text.size() < 19 ? std::strtod(text.c_str(), nullptr) : 0;
+  return digits && text.size() < 19 ? std::strtod(std::string(text).c_str(), nullptr) : 0;
 }
 
 }  // namespace
@@ -63,12 +64,13 @@ std::string filter_for(const std::vector<const Case*>& cases) {
 }
 
 std::optional<CaseName> parse_case_name(const std::string& name) {
-  const std::vector<std::string> parts = split(name, '/');
+  const std::vector<std::string_view> parts = plumbing::split(name, '/');
   if (parts.size() < 4) return std::nullopt;
-  const std::vector<std::string> sizes = split(parts[3], 'x');
+  const std::vector<std::string_view> sizes = plumbing::split(parts[3], 'x');
   if (sizes.size() != 3) return std::nullopt;
-  CaseName parsed{parts[0], parts[1], parts[2], parts[3], {}};
-  for (std::size_t i = 4; i < parts.size(); ++i) parsed.options += "/" + parts[i];
+  const std::vector<std::string> words(parts.begin(), parts.end());
+  CaseName parsed{words[0], words[1], words[2], words[3], {}};
+  for (std::size_t i = 4; i < words.size(); ++i) parsed.options += "/" + words[i];
   parsed.m = parse_size(sizes[0]);
   parsed.n = parse_size(sizes[1]);
   parsed.k = parse_size(sizes[2]);

@@ -2,10 +2,13 @@
 #include "input/context.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <set>
 
 #include "io/error.hpp"
 #include "io/text.hpp"
+#include "plumbing/text.hpp"
 
 namespace gemm::gate {
 namespace {
@@ -57,11 +60,12 @@ std::vector<std::string> differences(const Run& before, const Run& after, Role r
 
 // Both are lists with commas, as is the result.
 std::string united(const std::string& a, const std::string& b) {
-  std::vector<std::string> values = split(a + "," + b, ',');
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  if (values.front().empty()) values.erase(values.begin());
-  return join(values, ",");
+  std::set<std::string_view> values;
+  for (const std::string* list : {&a, &b}) {
+    for (const std::string_view value : plumbing::split(*list, ',')) values.insert(value);
+  }
+  values.erase("");
+  return join({values.begin(), values.end()}, ",");
 }
 
 }  // namespace

@@ -38,12 +38,6 @@ Estimate of_median(double middle, double relative_deviation, int repetitions) {
 
 }  // namespace
 
-double median(std::vector<double> values) {
-  if (values.empty()) return unknown;
-  std::sort(values.begin(), values.end());
-  return values[(values.size() - 1) / 2] / 2 + values[values.size() / 2] / 2;
-}
-
 Estimate from_repetitions(std::vector<double> values) {
   const int count = static_cast<int>(values.size());
   const double deviation = winsorized_deviation(values);

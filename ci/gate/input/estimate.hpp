@@ -4,8 +4,11 @@
 #include <vector>
 
 #include "io/json.hpp"
+#include "plumbing/median.hpp"
 
 namespace gemm::gate {
+
+using plumbing::median;
 
 struct Estimate {
   double value = unknown;
@@ -18,9 +21,6 @@ struct Estimate {
 
 // Bounded so that no ratio of two figures can overflow.
 inline bool is_plausible(double figure) { return figure > 1e-100 && figure < 1e100; }
-
-// `unknown` for no values.
-double median(std::vector<double> values);
 
 // One run's median. From five repetitions on, an outlier moves neither it nor its spread.
 Estimate from_repetitions(std::vector<double> values);

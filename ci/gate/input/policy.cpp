@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::string_view version_key = "gemm_policy_version";
 constexpr int policy_version = 1;
+constexpr std::string_view example =
+    R"(a policy looks like {"threshold": 2, "cases": [{"match": "f32/*", "threshold": 5}]}, )"
+    "with no comments and no comma before a bracket";
 
 void check_keys(const std::string& path, const Record& record,
                 const std::vector<std::string>& known) {
@@ -30,9 +33,10 @@ double checked_percent(double percent, const std::string& what) {
 
 Policy read_policy(const std::string& path) {
   std::vector<Record> rules;
-  const Record top = read_json(path, [&](const std::string& member, const Record& record) {
-    if (member == "cases") rules.push_back(record);
-  });
+  const Record top = read_json(path, {example, example, example},
+                               [&](const std::string& member, const Record& record) {
+                                 if (member == "cases") rules.push_back(record);
+                               });
   check_version(path, top, version_key, policy_version);
   check_keys(path, top, {std::string(version_key), "threshold", "cases"});
   if (!top.text("cases").empty()) {

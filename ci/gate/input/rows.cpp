@@ -7,6 +7,7 @@
 #include "input/case_name.hpp"
 #include "io/error.hpp"
 #include "io/text.hpp"
+#include "plumbing/text.hpp"
 
 namespace gemm::gate {
 namespace {
@@ -77,9 +78,10 @@ void read_card_state(CardState& card, const Record& row) {
   const double clock = row.number("sm_clock_mhz");
   if (clock > 0) card.sm_clock_mhz = std::fmin(card.sm_clock_mhz, clock);
   card.other_processes = std::fmax(card.other_processes, row.number("other_processes"));
-  for (const std::string& reason : split(row.text("throttle_reasons"), ',')) {
+  const std::string reasons = row.text("throttle_reasons");
+  for (const std::string_view reason : plumbing::split(reasons, ',')) {
     if (card.throttle_reasons.find(reason) != std::string::npos) continue;
-    card.throttle_reasons += (card.throttle_reasons.empty() ? "" : ",") + reason;
+    card.throttle_reasons.append(card.throttle_reasons.empty() ? "" : ",").append(reason);
   }
 }
 

@@ -14,13 +14,14 @@ Run read_run(const std::string& path, Commands commands) {
   run.path = path;
   RowCollector rows(path, commands);
   StoredCases stored(path);
-  const Record top = read_json(path, [&](const std::string& member, const Record& record) {
-    if (member == "benchmarks") rows.add(record);
-    if (member == "cases") stored.add(record);
-    if (member != "context") return;
-    check_version(path, record, "gemm_format_version", results_version);
-    run.context = record;
-  });
+  const Record top =
+      read_json(path, run_advice, [&](const std::string& member, const Record& record) {
+        if (member == "benchmarks") rows.add(record);
+        if (member == "cases") stored.add(record);
+        if (member != "context") return;
+        check_version(path, record, "gemm_format_version", results_version);
+        run.context = record;
+      });
 
   check_version(path, top, baseline_version_key, baseline_version);
   run.is_baseline = top.find(baseline_version_key) != nullptr;

@@ -15,6 +15,11 @@ namespace gemm::gate {
 
 constexpr int results_version = 1;
 
+constexpr JsonAdvice run_advice = {"a benchmark leaves one when its filter matches nothing",
+                                   "the program that wrote it was stopped, or the disk is full",
+                                   "results and baselines are what --benchmark_out=FILE and "
+                                   "`gemm_gate accept` write, and no more"};
+
 // The card while a case ran, at its worst.
 struct CardState {
   double sm_clock_mhz = unknown;

@@ -10,6 +10,7 @@
 #include "input/run.hpp"
 #include "io/error.hpp"
 #include "io/text.hpp"
+#include "plumbing/text.hpp"
 
 namespace gemm::gate {
 namespace {
@@ -19,7 +20,7 @@ struct Shard {
   int count = 0;
 };
 
-int whole_number(const std::string& text) {
+int whole_number(std::string_view text) {
   int value = 0;
   const char* end = text.data() + text.size();
   return std::from_chars(text.data(), end, value).ptr == end ? value : 0;
@@ -28,7 +29,7 @@ int whole_number(const std::string& text) {
 Shard shard_of(const Run& run) {
   const std::string text = run.context.text("shard");
   if (text.empty()) refuse("{}: is not a shard; run gemm_bench with --shard=I/N", run.path);
-  const std::vector<std::string> parts = split(text, '/');
+  const std::vector<std::string_view> parts = plumbing::split(text, '/');
   const Shard shard{whole_number(parts.front()), whole_number(parts.back())};
   if (parts.size() != 2 || shard.index < 1 || shard.index > shard.count) {
     refuse("{}: its shard is {}, not I/N with I from 1 to N", run.path, to_json(text));
@@ -87,7 +88,7 @@ std::string merge_shards(const std::vector<std::string>& paths) {
   std::vector<std::string> rows;
   for (const Run& run : runs) {
     if (run.is_baseline) refuse("{}: is a baseline, not a shard", run.path);
-    read_json(run.path, [&](const std::string& member, const Record& row) {
+    read_json(run.path, run_advice, [&](const std::string& member, const Record& row) {
       if (member == "benchmarks") rows.push_back(to_json(row));
     });
   }

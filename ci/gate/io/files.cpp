@@ -1,56 +1,35 @@
-// Writing by rename.
+// Writing whole files, and asking about them.
 #include "io/files.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
 #include <filesystem>
 
 #include "io/error.hpp"
+#include "plumbing/output_file.hpp"
 
 namespace gemm::gate {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool write_all(std::FILE* file, std::string_view text) {
-  return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
-}
-
-bool write_file(const std::string& path, std::string_view text) {
-  const File file(std::fopen(path.c_str(), "wb"));
-  // A pipe or a device cannot be synchronized, which is no fault.
-  return file && write_all(file.get(), text) && (fsync(fileno(file.get())) == 0 || errno == EINVAL);
-}
-
-bool replace_file(const std::string& path, std::string_view text) {
+// Of the file that a link names. Whoever uses the folder next reports a failure.
+fs::path create_folder_of(const std::string& path) {
   std::error_code error;
-  fs::path target = fs::weakly_canonical(path, error);  // Writes through a link, not over it.
-  if (error) target = path;
-  fs::create_directories(target.parent_path(), error);
-  const std::string draft = fmt::format("{}.{}.tmp", target.string(), getpid());
-  if (write_file(draft, text) && std::rename(draft.c_str(), target.c_str()) == 0) {
-    return true;
-  }
-  const int cause = errno;
-  fs::remove(draft, error);
-  errno = cause;
-  return false;
+  fs::path folder = fs::weakly_canonical(fs::absolute(path, error), error).parent_path();
+  fs::create_directories(folder, error);
+  return folder;
 }
 
 }  // namespace
 
 void write_text(const std::string& path, std::string_view text) {
-  std::error_code error;
-  bool written = false;
-  if (path == "/dev/stdout") {
-    written = write_all(stdout, text);
-  } else {
-    written = fs::is_other(path, error) ? write_file(path, text) : replace_file(path, text);
-  }
-  if (!written) refuse("{}: cannot be written: {}", path, std::strerror(errno));
+  create_folder_of(path);
+  plumbing::write_output(path, text);
 }
 
 bool is_folder(const std::string& path) {
@@ -67,5 +46,14 @@ bool same_file(const std::string& a, const std::string& b) {
   std::error_code error;
   return fs::equivalent(a, b, error);
 }
+
+// The file itself is replaced, and its lock would go with it.
+UpdateLock::UpdateLock(const std::string& path)
+    : folder_(open(create_folder_of(path).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  if (folder_ >= 0 && flock(folder_, LOCK_EX) == 0) return;
+  refuse("cannot write {}: its folder cannot be locked: {}", path, std::strerror(errno));
+}
+
+UpdateLock::~UpdateLock() { close(folder_); }
 
 }  // namespace gemm::gate

@@ -11,7 +11,6 @@
 namespace gemm::gate {
 
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-constexpr int max_json_depth = 64;
 
 struct Field {
   // `other` is null, NaN, an infinity or a nested value.
@@ -23,7 +22,6 @@ struct Field {
   std::string string;
 
   std::string text() const;
-  void clear_value();
 };
 
 struct Record {
@@ -42,15 +40,19 @@ struct Record {
 // Gets each record with the name of the top-level member that it is, or is an element of.
 using RecordSink = std::function<void(const std::string& member, const Record& record)>;
 
+// What to tell the user of one kind of file, when it is not JSON.
+struct JsonAdvice {
+  std::string_view empty;
+  std::string_view cut_off;
+  std::string_view invalid;
+};
+
 // Returns the top-level members. Accepts the NaN, Infinity and raw control characters that Google
 // Benchmark writes.
-Record read_json(const std::string& path, const RecordSink& sink);
+Record read_json(const std::string& path, const JsonAdvice& advice, const RecordSink& sink);
 
 // Refuses a file whose format version, under `key`, is later than `newest` or is not a version.
 void check_version(const std::string& path, const Record& record, std::string_view key, int newest);
-
-// False if `quoted` is not a JSON string.
-bool from_json(std::string_view quoted, std::string& text);
 
 std::string to_json(std::string_view text);
 std::string to_json(const Field& field);    // "key": value

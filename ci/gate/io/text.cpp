@@ -2,22 +2,12 @@
 #include "io/text.hpp"
 
 #include <fmt/format.h>
+#include <rapidjson/memorystream.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace gemm::gate {
-
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(separator, start), text.size());
-    parts.emplace_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return parts;
-}
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
@@ -57,22 +47,31 @@ std::string format_change(double fraction) {
   return fmt::format("{:+.{}f}%", fraction * 100, std::abs(fraction) < 0.09995 ? 2 : 1);
 }
 
-std::string one_line(std::string_view text) {
-  std::string line(text);
-  const auto is_control = [](unsigned char c) { return c < 0x20 || c == 0x7F; };
-  std::replace_if(line.begin(), line.end(), is_control, ' ');
-  return line;
+std::string valid_utf8(std::string_view text) {
+  if (std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; })) {
+    return std::string(text);
+  }
+  std::string valid;
+  while (!text.empty()) {
+    rapidjson::MemoryStream rest(text.data(), text.size());
+    unsigned character = 0;
+    const bool is_valid = rapidjson::UTF8<>::Decode(rest, &character);
+    if (is_valid) valid += text.substr(0, rest.Tell());
+    text.remove_prefix(is_valid ? rest.Tell() : 1);
+  }
+  return valid;
 }
 
-std::string escape_xml(std::string_view text) {
-  constexpr std::string_view special = "&<>\"'";
-  constexpr std::array<std::string_view, 5> entities = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-  std::string escaped;
-  for (const char c : one_line(text)) {
-    const std::size_t found = special.find(c);
-    escaped += found == std::string_view::npos ? std::string_view(&c, 1) : entities[found];
+std::string one_line(std::string_view text) {
+  std::string line = valid_utf8(text);
+  const auto is_control = [](unsigned char c) { return c < 0x20 || c == 0x7F; };
+  std::replace_if(line.begin(), line.end(), is_control, ' ');
+  for (const std::string_view no_character : {"\uFFFE", "\uFFFF"}) {
+    for (std::size_t at = 0; (at = line.find(no_character, at)) != std::string::npos;) {
+      line.replace(at, no_character.size(), no_character.size(), ' ');
+    }
   }
-  return escaped;
+  return line;
 }
 
 }  // namespace gemm::gate

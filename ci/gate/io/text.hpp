@@ -16,7 +16,6 @@ inline bool ends_with(std::string_view text, std::string_view end) {
   return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
 }
 
-std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 // One indented item a line, for a message; a long list is cut short.
@@ -31,10 +30,10 @@ std::string format_time(double microseconds);
 // "+3.10%" for 0.031.
 std::string format_change(double fraction);
 
-// Control characters, which could forge a line or drive a terminal, become spaces.
-std::string one_line(std::string_view text);
+// Without the bytes that are not UTF-8.
+std::string valid_utf8(std::string_view text);
 
-// For XML, HTML and SVG, in text and in attributes.
-std::string escape_xml(std::string_view text);
+// The same, with spaces for the characters that could forge a line, drive a terminal or break XML.
+std::string one_line(std::string_view text);
 
 }  // namespace gemm::gate

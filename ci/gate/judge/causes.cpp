@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "io/text.hpp"
+#include "plumbing/text.hpp"
 
 namespace gemm::gate {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr double clear_clock_change = 0.03;
 
 // The software power cap is not among them: it flickers on under any fast tensor-core kernel.
-bool is_hard_throttle(const std::string& reason) {
+bool is_hard_throttle(const std::string_view reason) {
   constexpr std::array<std::string_view, 3> marks = {"thermal", "slowdown", "brake"};
   return std::any_of(marks.begin(), marks.end(),
                      [&](std::string_view mark) { return reason.find(mark) != std::string::npos; });
@@ -50,8 +51,8 @@ std::string disturbance(const CardState& card, double usual_other_processes) {
     return fmt::format("the GPU was shared with {:.0f} other process{}", card.other_processes,
                        card.other_processes > 1 ? "es" : "");
   }
-  for (const std::string& reason : split(card.throttle_reasons, ',')) {
-    if (is_hard_throttle(reason)) return "the GPU was throttled (" + reason + ")";
+  for (const std::string_view reason : plumbing::split(card.throttle_reasons, ',')) {
+    if (is_hard_throttle(reason)) return fmt::format("the GPU was throttled ({})", reason);
   }
   return {};
 }

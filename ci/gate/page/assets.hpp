@@ -24,8 +24,9 @@ input{font:inherit;padding:4px 8px;margin:8px 0;width:min(24em,90%)}
 )";
 
 constexpr std::string_view page_script = R"(
-const filter = document.getElementById('filter');
-filter.hidden = false;
+const filter = Object.assign(document.createElement('input'),
+                             {id: 'filter', type: 'search', placeholder: 'Filter', ariaLabel: 'Filter'});
+document.querySelector('#cases .scroll').before(filter);
 filter.addEventListener('input', () => {
   const words = filter.value.toLowerCase().split(' ');
   for (const row of document.querySelectorAll('#cases tbody tr')) {

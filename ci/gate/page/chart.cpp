@@ -1,12 +1,10 @@
-// Charts as SVG. All users' text passes through `text` or `tooltip`, which escape it.
+// Charts as SVG.
 #include "page/chart.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-
-#include "io/text.hpp"
 
 namespace gemm::gate {
 namespace {
@@ -19,28 +17,32 @@ constexpr double below_axis = 46;
 constexpr double letter_width = 7.6;
 constexpr std::size_t longest_label = 56;
 
-std::string text(double x, double y, std::string_view style, std::string_view content) {
-  return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" class="{}">{}</text>)", x, y, style,
-                     escape_xml(content));
+void text(Element& to, double x, double y, std::string_view style, std::string_view content) {
+  to.add("text", content).set("x", x).set("y", y).set("class", style);
 }
 
-std::string tooltip(std::string_view content) {
-  return "<title>" + escape_xml(content) + "</title>";
-}
-
-std::string path(const std::vector<Point>& pixels, const std::string& style) {
+void path(Element& to, const std::vector<Point>& pixels, const std::string& style) {
   std::string points;
   for (const Point& pixel : pixels) points += fmt::format("{:.1f},{:.1f} ", pixel.x, pixel.y);
-  return fmt::format(R"(<polyline points="{}" class="{}"/>)", points, style);
+  to.add("polyline").set("points", points).set("class", style);
 }
 
-std::string line(double x1, double y1, double x2, double y2, const std::string& style) {
-  return path({{x1, y1, {}}, {x2, y2, {}}}, style);
+void line(Element& to, double x1, double y1, double x2, double y2, const std::string& style) {
+  path(to, {{x1, y1, {}}, {x2, y2, {}}}, style);
 }
 
-std::string dot(double x, double y, std::string_view style, std::string_view tip) {
-  return fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.5" class="{}">{}</circle>)", x, y,
-                     style, tooltip(tip));
+void dot(Element& to, double x, double y, std::string_view style, std::string_view tip) {
+  to.add("circle").set("cx", x).set("cy", y).set("r", 3.5).set("class", style).add("title", tip);
+}
+
+Element titled_body(const std::string& title) {
+  Element body("g");
+  text(body, 8, 19, "heading", title);
+  return body;
+}
+
+Element& set_size(Element& svg, double width, double height) {
+  return svg.set("viewBox", fmt::format("0 0 {:.0f} {:.0f}", width, height)).set("width", width);
 }
 
 double width_of(const std::string& label) {
@@ -55,37 +57,38 @@ std::string shortened(const std::string& label) {
   return "..." + label.substr(start);
 }
 
-std::string x_axis(const Axis& axis, double from_y, double to_y, const std::string& label) {
-  std::string body;
+void x_axis(Element& to, const Axis& axis, double from_y, double to_y, const std::string& label) {
   for (const double tick : axis.ticks()) {
-    body += line(axis.pixel(tick), from_y, axis.pixel(tick), to_y, "grid");
-    body += text(axis.pixel(tick), to_y + 15, "faint middle", fmt::format("{:g}", tick));
+    line(to, axis.pixel(tick), from_y, axis.pixel(tick), to_y, "grid");
+    text(to, axis.pixel(tick), to_y + 15, "faint middle", fmt::format("{:g}", tick));
   }
   const double middle = (axis.pixel(axis.low()) + axis.pixel(axis.high())) / 2;
-  return body + text(middle, to_y + 33, "faint middle", label);
+  text(to, middle, to_y + 33, "faint middle", label);
 }
 
-std::string y_axis(const Axis& axis, double from_x, double to_x, const std::string& label) {
-  std::string body;
+void y_axis(Element& to, const Axis& axis, double from_x, double to_x, const std::string& label) {
   for (const double tick : axis.ticks()) {
-    body += line(from_x, axis.pixel(tick), to_x, axis.pixel(tick), "grid");
-    body += text(from_x - 6, axis.pixel(tick) + 4, "faint end", fmt::format("{:g}", tick));
+    line(to, from_x, axis.pixel(tick), to_x, axis.pixel(tick), "grid");
+    text(to, from_x - 6, axis.pixel(tick) + 4, "faint end", fmt::format("{:g}", tick));
   }
-  return body + text(8, top - 12, "faint", label);
+  text(to, 8, top - 12, "faint", label);
 }
 
-using DrawRow = std::string (*)(const Row&, const Axis&, double y);
+using DrawRow = void (*)(Element& to, const Row&, const Axis&, double y);
 
-std::string bar(const Row& row, const Axis& axis, double y) {
-  return fmt::format(
-      R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="14" class="{}">{}</rect>)",
-      axis.pixel(0), y - 7, std::max(1.0, axis.pixel(row.value) - axis.pixel(0)), row.style,
-      tooltip(row.label + ": " + row.note));
+void bar(Element& to, const Row& row, const Axis& axis, double y) {
+  to.add("rect")
+      .set("x", axis.pixel(0))
+      .set("y", y - 7)
+      .set("width", std::max(1.0, axis.pixel(row.value) - axis.pixel(0)))
+      .set("height", 14)
+      .set("class", row.style)
+      .add("title", row.label + ": " + row.note);
 }
 
-std::string whisker(const Row& row, const Axis& axis, double y) {
-  return line(axis.pixel(row.low), y, axis.pixel(row.high), y, "trace " + row.style) +
-         dot(axis.pixel(row.value), y, row.style, row.label + ": " + row.note);
+void whisker(Element& to, const Row& row, const Axis& axis, double y) {
+  line(to, axis.pixel(row.low), y, axis.pixel(row.high), y, "trace " + row.style);
+  dot(to, axis.pixel(row.value), y, row.style, row.label + ": " + row.note);
 }
 
 Figure draw_rows(const RowChart& chart, double width, DrawRow draw_row) {
@@ -101,33 +104,34 @@ Figure draw_rows(const RowChart& chart, double width, DrawRow draw_row) {
   width = std::max(width, left + notes + 200);
   const Axis axis(values, Scale::linear, left, width - notes - 22);
   const double bottom = top + row_height * static_cast<double>(chart.rows.size());
-  std::string body = x_axis(axis, top, bottom, chart.unit);
+  Element body = titled_body(chart.title);
+  x_axis(body, axis, top, bottom, chart.unit);
   double y = top + row_height / 2;
   for (const Row& row : chart.rows) {
-    body += text(left - 8, y + 4, "end", shortened(row.label)) + draw_row(row, axis, y) +
-            text(width - 8, y + 4, "end", row.note);
+    text(body, left - 8, y + 4, "end", shortened(row.label));
+    draw_row(body, row, axis, y);
+    text(body, width - 8, y + 4, "end", row.note);
     y += row_height;
   }
   if (!chart.mark_label.empty()) {
     const double x = axis.pixel(chart.mark);
-    body += line(x, top - 4, x, bottom, "mark") + text(x, top - 9, "middle", chart.mark_label);
+    line(body, x, top - 4, x, bottom, "mark");
+    text(body, x, top - 9, "middle", chart.mark_label);
   }
   return {chart.title, width, bottom + below_axis, body};
 }
 
-std::string draw_series(const Series& series, const Axis& x, const Axis& y) {
+void draw_series(Element& to, const Series& series, const Axis& x, const Axis& y) {
   std::vector<Point> pixels;
-  std::string dots;
   for (const Point& point : series.points) {
     const Point& at = pixels.emplace_back(Point{x.pixel(point.x), y.pixel(point.y), {}});
-    if (!point.tooltip.empty()) dots += dot(at.x, at.y, series.style, point.tooltip);
+    if (!point.tooltip.empty()) dot(to, at.x, at.y, series.style, point.tooltip);
   }
-  return (series.joined ? path(pixels, "trace " + series.style) : "") + dots;
+  if (series.joined) path(to, pixels, "trace " + series.style);
 }
 
-// Moves `y` past its last line.
-std::string legend(const std::vector<Series>& all, double left, double& y) {
-  std::string body;
+// Returns where it ends.
+double legend(Element& to, const std::vector<Series>& all, double left, double y) {
   double x = left;
   for (const Series& series : all) {
     const double width = width_of(series.name) + 28;
@@ -135,16 +139,11 @@ std::string legend(const std::vector<Series>& all, double left, double& y) {
       x = left;
       y += row_height;
     }
-    body +=
-        dot(x + 4, y - 4, series.style, series.name) + text(x + 13, y, "", shortened(series.name));
+    dot(to, x + 4, y - 4, series.style, series.name);
+    text(to, x + 13, y, "", shortened(series.name));
     x += width;
   }
-  y += row_height / 2;
-  return body;
-}
-
-std::string titled_body(const Figure& figure) {
-  return text(8, 19, "heading", figure.title) + figure.body;
+  return y + row_height / 2;
 }
 
 }  // namespace
@@ -167,15 +166,15 @@ Figure draw_plot(const Plot& plot) {
   }
   const Axis x(xs, plot.x.scale, left, right);
   const Axis y(ys, plot.y.scale, bottom, top);
-  std::string body = x_axis(x, top, bottom, plot.x.label) + y_axis(y, left, right, plot.y.label);
-  for (const Series& series : plot.series) body += draw_series(series, x, y);
-  double height = bottom + below_axis + 10;
-  body += legend(plot.series, left, height);
-  return {plot.title, chart_width, height, body};
+  Element body = titled_body(plot.title);
+  x_axis(body, x, top, bottom, plot.x.label);
+  y_axis(body, y, left, right, plot.y.label);
+  for (const Series& series : plot.series) draw_series(body, series, x, y);
+  return {plot.title, chart_width, legend(body, plot.series, left, bottom + below_axis + 10), body};
 }
 
-std::string sparkline(const std::vector<double>& percentages) {
-  if (percentages.size() < 2) return {};
+void add_sparkline(Element cell, const std::vector<double>& percentages) {
+  if (percentages.size() < 2) return;
   double reach = 5;  // So that ordinary noise looks flat.
   for (const double value : percentages) reach = std::max(reach, std::abs(value));
   std::vector<Point> pixels;
@@ -184,8 +183,8 @@ std::string sparkline(const std::vector<double>& percentages) {
   for (std::size_t i = 0; i < percentages.size(); ++i) {
     pixels.push_back({2 + step * static_cast<double>(i), 10 - 8 * percentages[i] / reach, {}});
   }
-  return R"(<svg class="spark" width="100" height="20" aria-hidden="true">)" +
-         path(pixels, "trace s0") + "</svg>";
+  Element svg = cell.add("svg").set("class", "spark").set("aria-hidden", "true");
+  path(set_size(svg, 100, 20), pixels, "trace s0");
 }
 
 std::string series_style(std::size_t index) { return fmt::format("s{}", index % 7); }
@@ -204,28 +203,24 @@ rect,circle{fill:currentColor}polyline{fill:none}
 )";
 }
 
-std::string inline_svg(const Figure& figure) {
-  return fmt::format(
-      R"(<svg class="chart" viewBox="0 0 {0:.0f} {1:.0f}" width="{0:.0f}" role="img" )"
-      R"(aria-label="{2}">{3}</svg>)",
-      figure.width, figure.height, escape_xml(figure.title), titled_body(figure));
+void add_figure(Element& parent, const Figure& figure) {
+  Element svg = parent.add("svg").set("class", "chart").set("role", "img");
+  set_size(svg, figure.width, figure.height).set("aria-label", figure.title).add_copy(figure.body);
 }
 
 std::string standalone_svg(const std::vector<Figure>& figures, const std::string& caption) {
-  std::string body;
+  Element svg("svg");
+  svg.set("xmlns", "http://www.w3.org/2000/svg").add("style", chart_css());
+  svg.add("rect").set("width", "100%").set("height", "100%").set("color", "#fff");
   double width = 0;
   double height = 0;
   for (const Figure& figure : figures) {
-    body +=
-        fmt::format("<g transform=\"translate(0 {:.0f})\">{}</g>\n", height, titled_body(figure));
+    svg.add_copy(figure.body).set("transform", fmt::format("translate(0 {:.0f})", height));
     width = std::max(width, figure.width);
     height += figure.height;
   }
-  return fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0:.0f} {1:.0f}" width="{0:.0f}" )"
-      R"(height="{1:.0f}"><style>{2}</style><rect width="100%" height="100%" color="#fff"/>)"
-      "\n{3}{4}</svg>\n",
-      width, height + 22, chart_css(), body, text(8, height + 12, "faint", caption));
+  text(svg, 8, height + 12, "faint", caption);
+  return set_size(svg, width, height + 22).set("height", height + 22).as_file();
 }
 
 }  // namespace gemm::gate

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/xml.hpp"
 #include "page/axis.hpp"
 
 namespace gemm::gate {
@@ -13,7 +14,7 @@ struct Figure {
   std::string title;
   double width = 0;
   double height = 0;
-  std::string body;
+  Element body;
 };
 
 // A bar from zero to `value`, or a dot at `value` with a whisker from `low` to `high`.
@@ -65,13 +66,13 @@ struct Plot {
 Figure draw_plot(const Plot& plot);
 
 // A small line for a table cell, of percentages around 0.
-std::string sparkline(const std::vector<double>& percentages);
+void add_sparkline(Element cell, const std::vector<double>& percentages);
 
 std::string series_style(std::size_t index);
 std::string_view chart_css();
 
 // For a page that holds `chart_css`.
-std::string inline_svg(const Figure& figure);
+void add_figure(Element& parent, const Figure& figure);
 
 // A file that holds the figures one above the other.
 std::string standalone_svg(const std::vector<Figure>& figures, const std::string& caption);

@@ -1,8 +1,10 @@
 // The reports that programs read: JUnit, JSON and the filter of suspects.
 #include <cmath>
+#include <map>
 
 #include "input/case_name.hpp"
 #include "io/text.hpp"
+#include "io/xml.hpp"
 #include "report/formats.hpp"
 #include "report/wording.hpp"
 
@@ -11,28 +13,27 @@ namespace {
 
 constexpr int report_version = 1;
 
-// The element that marks a test case; empty for one that passes.
-std::string_view junit_mark(const Comparison& comparison, const Finding& finding) {
+// The element that holds a test case's details.
+std::string junit_mark(const Comparison& comparison, const Finding& finding) {
   if (finding.verdict == Verdict::skipped) return "skipped";
-  if (finding.passes()) return {};
+  if (finding.passes()) return "system-out";
   if (comparison.report_only) return "skipped";
   return finding.verdict == Verdict::noisy ? "error" : "failure";
 }
 
-std::string junit_case(const Finding& finding, std::string_view mark) {
+void add_junit_case(Element& suite, const Finding& finding, const std::string& mark) {
   std::string summary(to_string(finding.verdict));
   if (finding.time) summary += ", " + change_in_words(finding);
-  std::string details = escape_xml(summary);
-  for (const std::string& reason : finding.reasons) details += "\n" + escape_xml(reason);
+  Element details = suite.add("testcase")
+                        .set("classname", "gemm_gate")
+                        .set("name", finding.name)
+                        .set("time", fmt::format("{:.9f}", std::fmax(0, finding.after_us() / 1e6)))
+                        .add(mark.c_str(), summary);
+  if (mark != "system-out") details.set("message", summary);
+  details.add_lines(finding.reasons);
   for (const Command& command : commands(finding)) {
-    details += fmt::format("\n{}: {}", command.purpose, escape_xml(command.line));
+    details.add_lines({command.purpose + ": " + command.line});
   }
-  const std::string body = mark.empty() ? fmt::format("<system-out>{}</system-out>", details)
-                                        : fmt::format("<{0} message=\"{1}\">{2}</{0}>", mark,
-                                                      escape_xml(summary), details);
-  return fmt::format(
-      "    <testcase classname=\"gemm_gate\" name=\"{}\" time=\"{:.9f}\">{}</testcase>\n",
-      escape_xml(finding.name), std::fmax(0, finding.after_us() / 1e6), body);
 }
 
 std::vector<std::string> quoted(const std::vector<std::string>& texts) {
@@ -78,18 +79,20 @@ std::string_view outcome_name(ExitCode outcome) {
 }  // namespace
 
 std::string junit_report(const Comparison& comparison) {
-  std::string cases;
-  std::map<std::string_view, std::size_t> marks;
+  Element file("testsuites");
+  Element suite = file.add("testsuite");
+  std::map<std::string, std::size_t> marks;
   for (const Finding& finding : comparison.findings) {
-    const std::string_view mark = junit_mark(comparison, finding);
+    const std::string mark = junit_mark(comparison, finding);
     ++marks[mark];
-    cases += junit_case(finding, mark);
+    add_junit_case(suite, finding, mark);
   }
-  return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      "  <testsuite name=\"gemm_gate\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n"
-      "{}  </testsuite>\n</testsuites>\n",
-      comparison.findings.size(), marks["failure"], marks["error"], marks["skipped"], cases);
+  suite.set("name", "gemm_gate")
+      .set("tests", std::to_string(comparison.findings.size()))
+      .set("failures", std::to_string(marks["failure"]))
+      .set("errors", std::to_string(marks["error"]))
+      .set("skipped", std::to_string(marks["skipped"]));
+  return file.as_file();
 }
 
 std::string json_report(const Comparison& comparison) {

@@ -154,6 +154,10 @@ TEST_F(Compare, PolicyOverridesTheThreshold) {
   EXPECT_TRUE(compare(one(500), one(500), "--policy=p.json").is(2, "unknown key \"treshold\""));
   write("p.json", R"({"cases": [{"match": "*", "threshold": "5%"}]})");
   EXPECT_TRUE(compare(one(500), one(500), "--policy=p.json").is(2, "must be a number"));
+  for (const char* broken : {R"({"threshold": 1,})", "threshold = 1", R"({"threshold": 1)", ""}) {
+    write("p.json", broken);
+    EXPECT_TRUE(compare(one(500), one(500), "--policy=p.json").is(2, "a policy looks like"));
+  }
   write("p.json", R"({"cases": ["f32/*"]})");
   EXPECT_TRUE(compare(one(500), one(500), "--policy=p.json").is(2, "\"match\""));
 }

@@ -97,7 +97,7 @@ TEST_F(Input, NamesTheFileAndTheCause) {
   EXPECT_TRUE(compare(good, "[]").is(2, "array"));
   EXPECT_TRUE(compare(good, "{}").is(2, "has no \"benchmarks\""));
   EXPECT_TRUE(compare(good, plain_json("")).is(2, "holds no cases"));
-  EXPECT_TRUE(gate("compare before.json absent.json").is(2, "absent.json: cannot be read"));
+  EXPECT_TRUE(gate("compare before.json absent.json").is(2, "cannot read absent.json"));
 }
 
 TEST_F(Input, KeepsToItsLimits) {
@@ -173,8 +173,17 @@ TEST_F(Accept, RefusesAndLeavesTheOldBaseline) {
             0);
   EXPECT_EQ(read("base.json"), before);
   EXPECT_EQ(read("good.json"), good);
-  EXPECT_FALSE(has(shell("ls").output, ".tmp"));
+  EXPECT_FALSE(has(shell("ls").output, ".part"));
   EXPECT_TRUE(accept(steady("a", 550), {}, "good.json --allow-noisy").is(0, "1 updated"));
+}
+
+TEST_F(Accept, SeveralAtOnceLoseNothing) {
+  for (int i = 0; i < 16; ++i) {
+    write("run" + std::to_string(i), results_json({steady(std::to_string(i), 500)}));
+  }
+  const Reply reply = shell("for run in run*; do '" GEMM_GATE_PROGRAM
+                            "' accept new/base.json $run --subset & done; wait");
+  EXPECT_TRUE(gate("accept new/base.json run0 --subset").is(0, "16 kept")) << reply.output;
 }
 
 TEST_F(Accept, DamagedBaselineIsRefused) {

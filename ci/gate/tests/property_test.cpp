@@ -171,7 +171,7 @@ TEST_F(Property, DamagedFileIsRefusedOrReportedButNeverCrashes) {
       const History history({before, load(text)});
       const Comparison comparison = gate::compare(before, history.runs().back(), {});
       write("report.json", json_report(comparison));
-      ASSERT_NO_THROW(read_json(path("report.json"), [](const std::string&, const Record&) {}))
+      ASSERT_NO_THROW(read_json(path("report.json"), {}, [](const std::string&, const Record&) {}))
           << text;
       ASSERT_FALSE(has(html_page(history, comparison), "nan,")) << text;
       ++reported;

@@ -1,4 +1,4 @@
-// The files that release 0.1.0 wrote open whole, and give the verdicts that they gave then.
+// The files that earlier releases wrote open whole, and give the verdicts that they gave then.
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -35,16 +35,22 @@ void expect_kept(const json& then, const json& now) {
 
 class Released : public GateTest {
  protected:
-  Released() { std::filesystem::copy(RELEASED_FOLDER "/0.1.0", path("")); }
+  explicit Released(const std::string& release = "0.1.0") {
+    std::filesystem::copy(RELEASED_FOLDER "/" + release, path(""));
+  }
 
   json parsed(const std::string& name) const { return json::parse(read(name)); }
+
+  void expect_whole(const std::vector<std::string>& baselines) const {
+    for (const std::string& name : baselines) {
+      SCOPED_TRACE(name);
+      expect_kept(parsed(name), json::parse(baseline_json(read_run(path(name)))));
+    }
+  }
 };
 
 TEST_F(Released, BaselinesLoseNothing) {
-  for (const char* name : {"baseline.json", "baseline-of-one-run.json"}) {
-    SCOPED_TRACE(name);
-    expect_kept(parsed(name), json::parse(baseline_json(read_run(path(name)))));
-  }
+  expect_whole({"baseline.json", "baseline-of-one-run.json"});
 }
 
 TEST_F(Released, ResultsGiveTheSameBaseline) {
@@ -74,6 +80,24 @@ TEST_F(Released, ShardsMergeWithEveryRow) {
 TEST_F(Released, ResultsStillDrawAPage) {
   ASSERT_TRUE(gate("report --out=page.html --baseline=baseline.json results.json").is(0));
   EXPECT_TRUE(has(read("page.html"), "wgmma_persistent 128x256_share2x1"));
+}
+
+class ReleasedE1e3b91 : public Released {
+ protected:
+  ReleasedE1e3b91() : Released("e1e3b91") {}
+};
+
+TEST_F(ReleasedE1e3b91, BaselinesLoseNothing) {
+  expect_whole({"baseline.json", "baseline-of-one-run.json", "h100.json", "h200.json"});
+}
+
+TEST_F(ReleasedE1e3b91, ResultsGiveTheSameBaselineAndReports) {
+  ASSERT_TRUE(gate("accept now.json results.json --allow-noisy").is(0, "2 added"));
+  expect_kept(parsed("baseline-of-one-run.json"), parsed("now.json"));
+  ASSERT_TRUE(gate("compare baseline.json results.json --threshold=50 --json=now.json").is(0));
+  expect_kept(parsed("verdicts.json"), parsed("now.json"));
+  ASSERT_TRUE(gate("compare --paired paired.json --threshold=50 --json=now.json").is(0));
+  expect_kept(parsed("paired-verdicts.json"), parsed("now.json"));
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ TEST_F(Report, JsonHasEachVerdictAndInterval) {
   ASSERT_TRUE(compare_mixed("--json=out/report.json").is(1));
   std::map<std::string, Record> cases;
   const Record top =
-      read_json(path("out/report.json"), [&](const std::string& member, const Record& record) {
+      read_json(path("out/report.json"), {}, [&](const std::string& member, const Record& record) {
         if (member == "cases") cases[record.text("name")] = record;
       });
   EXPECT_EQ(top.number("gemm_report_version"), 1);
@@ -62,7 +62,13 @@ TEST_F(Report, JsonHasEachVerdictAndInterval) {
 TEST_F(Report, JunitCountsAndEscapes) {
   ASSERT_TRUE(compare_mixed("--junit=junit.xml").is(1));
   EXPECT_TRUE(has(read("junit.xml"), R"(tests="4" failures="2" errors="1" skipped="0")"));
-  EXPECT_TRUE(has(read("junit.xml"), "name=\"&lt;img src=x&gt;&amp;|"));
+  EXPECT_TRUE(has(read("junit.xml"), "name=\"&lt;img src=x>&amp;|"));
+}
+
+TEST_F(Report, XmlHoldsNoCharacterThatItForbids) {
+  const std::string run = plain_json(R"({"name": "a\uffffb\u0001c\ufffe", "real_time": 5})");
+  ASSERT_TRUE(compare(run, run, "--junit=junit.xml").is(0));
+  EXPECT_TRUE(has(read("junit.xml"), R"(name="a   b c   ")"));
 }
 
 TEST_F(Report, MarkdownKeepsNamesAsText) {
@@ -94,7 +100,9 @@ TEST_F(Report, SuspectsFilterSelectsExactlyThem) {
 TEST_F(Report, OutputNeverReplacesAnInputOrFailsSilently) {
   EXPECT_TRUE(compare_mixed("--json=./after.json").is(2, "is an input too"));
   EXPECT_TRUE(has(read("after.json"), "benchmarks"));
-  EXPECT_TRUE(compare_mixed("--junit=after.json/x").is(2, "cannot be written"));
+  EXPECT_TRUE(compare_mixed("--junit=after.json/x").is(2, "cannot write after.json/x"));
+  EXPECT_TRUE(gate("compare before.json before.json >/dev/full").is(2, "standard output"));
+  EXPECT_TRUE(gate("--help >/dev/full").is(2, "standard output"));
 }
 
 TEST_F(Report, LadderIsInRungOrderWithThePeer) {
@@ -126,8 +134,8 @@ TEST_F(Report, UnknownDeviceGetsNoRoof) {
 // Runs in the page once it is laid out, and leaves what it saw in the title.
 constexpr const char* probe = R"(<script>
 const all = (selector) => [...document.querySelectorAll(selector)];
-const outside = all('.chart > *').filter((part) => {
-  const box = part.getBoundingClientRect(), frame = part.parentNode.getBoundingClientRect();
+const outside = all('.chart > g > *').filter((part) => {
+  const box = part.getBoundingClientRect(), frame = part.closest('svg').getBoundingClientRect();
   return box.left < frame.left || box.right > frame.right || box.bottom > frame.bottom;
 });
 const input = document.getElementById('filter');

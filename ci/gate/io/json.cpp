@@ -1,8 +1,12 @@
 // Looking into records, and writing them.
+#include "io/json.hpp"
+
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
 #include <cmath>
 
 #include "io/error.hpp"
-#include "io/json.hpp"
 #include "io/text.hpp"
 
 namespace gemm::gate {
@@ -26,12 +30,6 @@ std::string Field::text() const {
   if (kind == Kind::number) return fmt::format("{}", number);
   if (kind == Kind::boolean) return number != 0 ? "true" : "false";
   return string;
-}
-
-void Field::clear_value() {
-  kind = Kind::other;
-  number = unknown;
-  string.clear();
 }
 
 const Field* Record::find(std::string_view key) const {
@@ -76,6 +74,13 @@ void check_version(const std::string& path, const Record& record, std::string_vi
   }
   refuse("{}: {} is {}, but this gemm_gate reads versions up to {}; use a newer gemm_gate", path,
          key, to_json(version), newest);
+}
+
+std::string to_json(std::string_view text) {
+  const std::string valid = valid_utf8(text);
+  rapidjson::StringBuffer quoted;
+  rapidjson::Writer<rapidjson::StringBuffer>(quoted).String(valid.c_str(), valid.size());
+  return quoted.GetString();
 }
 
 std::string to_json(const Field& field) {
