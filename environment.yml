@@ -16,6 +16,7 @@ dependencies:
   - cmake>=3.25
   - ninja
   - jq
+  - python
   - benchmark>=1.7.1,<1.10
   - gtest
   - gmock

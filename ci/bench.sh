@@ -88,3 +88,4 @@ else
 fi
 has_baseline "$baselines" || use_local_baseline
 judge "$baselines"
+exit "$verdict"

@@ -1,104 +1,141 @@
 #!/usr/bin/env bash
 # Usage: ci/compare.sh BASE_REF [FLAG...] [GEMM_BENCH_FLAG...]
+#        ci/compare.sh --bisect GOOD BAD [FLAG...] [GEMM_BENCH_FLAG...]
+#        ci/compare.sh --explain [--out=FOLDER]
 # Builds the kernels of the commit BASE_REF and of the working tree, alternates the two launch by
 # launch, and judges the pairs. It needs no baseline. Suspects are measured again before it fails.
 #   --source=FILE   verify and compare your own kernels, in the current repository (repeatable)
 #   --nvcc=FLAG     one more flag for compiling those (repeatable)
+#   --bisect        find the first commit after GOOD that is slower; nothing is checked out
+#   --explain[=N]   show both builds' instructions and ncu metrics, for the 3 or N cases that lost
+#                   most. Without a commit, it explains the last comparison
 #   --require-gpu   fail without a GPU, rather than measure host kernels
 #   --out=FOLDER    for results and reports (default: build/results)
 #   --threshold=PERCENT, --policy=FILE, --report-only  as for gemm_gate compare
 # Exit codes: 0 pass; 1 slower, wrong or missing; 2 could not run; 3 too noisy; 4 no GPU.
+#   With --bisect: 0 found; 1 BAD is not slower; 3 the answer is open; 2 and 4 as above.
+#   During a git bisect: 125, which skips the commit, or 128, which stops, in place of 2, 3 and 4.
 # Examples:
 #   ci/compare.sh origin/main --threshold=0.5
-#   path/to/gemm/ci/compare.sh origin/main --source=my_sgemm.cu --shapes=4096x4096x4096
+#   ci/compare.sh origin/main --source=my_sgemm.cu --shapes=4096x4096x4096 --explain
+#   ci/compare.sh --bisect v1.0 HEAD --source=my_sgemm.cu
+self=$(realpath "$0")
+scripts=${self%/*} installed=0
+# This file is also installed as bin/gemm_compare, which uses the programs beside it.
+if [[ ! -f $scripts/gating.sh ]]; then
+  GEMM_BUILD_DIR=$scripts GEMM_SKIP_BUILD=1 scripts=${self%/*/*}/share/gemm/ci installed=1
+fi
 # shellcheck source=ci/gating.sh
-source "$(dirname "$0")/gating.sh"
+source "$scripts/gating.sh"
+# shellcheck source=ci/compare/sides.sh
+source "$scripts/compare/sides.sh"
+# shellcheck source=ci/compare/bisect.sh
+source "$scripts/compare/bisect.sh"
 
-base_ref='' sources=() nvcc_flags=()
+refs=() sources=() nvcc_flags=() bisect=0 explained=0 out=''
+scratch=$(mktemp -d) || die "cannot create a temporary folder"
+
+# git bisect takes every code from 1 to 124 for a bad commit.
+skip=125 stop=128
+on_failure=$stop
+# shellcheck disable=SC2317
+finish() {
+  local status=$? state
+  rm -rf "$scratch"
+  ((!bisect && status >= 2 && status <= 4)) || return 0
+  state=$(git rev-parse --git-path BISECT_START 2>/dev/null) && [[ -f $state ]] || return 0
+  status=$((status == 2 ? on_failure : status == 3 ? skip : stop))
+  say "A git bisect is under way and this commit has no verdict, so the exit code is $status"
+  exit "$status"
+}
+trap finish EXIT
+
+show_help() {
+  if ((installed)); then
+    usage | sed 's,ci/compare.sh,gemm_compare,; s,build/results,.git/gemm/results,'
+  else
+    usage
+  fi
+}
+
 for argument; do
   case $argument in
-    --source=?*)
-      [[ -f ${argument#*=} ]] || die "there is no file ${argument#*=}"
-      # Relative, so that the same name means the base's copy in the base's tree.
-      sources+=("./$(realpath --relative-to=. -- "${argument#*=}")")
-      ;;
+    -h | --help) show_help && exit ;;
+    --version) "$bench" --version && exit || exit 2 ;;
+    # Relative, so that the same name means the base's copy in the base's tree.
+    --source=?*) sources+=("./$(realpath -m --relative-to=. -- "${argument#*=}")") ;;
     --nvcc=*) nvcc_flags+=("$argument") ;;
-    [^-]*) if [[ $base_ref ]]; then take_flag "$argument"; else base_ref=$argument; fi ;;
+    --bisect) bisect=1 ;;
+    --explain) explained=3 ;;
+    --explain=*)
+      explained=${argument#*=}
+      [[ $explained =~ ^[1-9][0-9]{0,3}$ ]] || die "--explain takes 1 to 9999 cases, not $explained"
+      ;;
+    [^-]*) refs+=("$argument") ;;
     *) take_flag "$argument" ;;
   esac
 done
-[[ $base_ref ]] || die "name the commit to compare with, as in: ci/compare.sh origin/main"
-
-repository=$root
-if ((${#sources[@]})); then
-  repository=$(git rev-parse --show-toplevel) || die "--source needs the current folder to be in git"
-  for source in "${sources[@]}"; do
-    [[ $(realpath "$source") == "$repository"/* ]] || die "$source is outside $repository"
-  done
+((${#refs[@]} <= 1 + bisect)) || take_flag "${refs[1 + bisect]}"
+if ((bisect)); then
+  ((${#refs[@]} == 2)) || die "--bisect takes two commits, as in: --bisect v1.0 HEAD"
+  [[ ${gate_flags[*]} != *--report-only* ]] || die "--bisect needs verdicts, which --report-only withholds"
 fi
-commit=$(git -C "$repository" rev-parse --quiet --verify "$base_ref^{commit}") ||
-  die "$repository has no commit $base_ref; a shallow clone must fetch it first"
+((${#refs[@]} || explained)) || die "name the commit to compare with, such as origin/main"
+((!bisect && !explained)) || have python3 || die "--bisect and --explain need python3"
+PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
-export_base() {
-  mkdir -p "$1"
-  git -C "$repository" archive "$commit" | tar -x -C "$1"
-}
+explain() { python3 -B "$scripts/compare/explain.py" "$out" "$explained"; }
 
-# The last base is kept, since a branch is compared with the same one many times.
-build_base_library() {
-  local base=$build/base/$commit settings
-  if [[ ! -f $base/exported ]]; then
-    rm -rf "$build/base"
-    export_base "$base/source"
-    touch "$base/exported"
+explain_in_summary() {
+  ((explained)) || return 0
+  if explain; then
+    cat -- "$out/explanation.md" >>"$out/summary.md"
+  else
+    say "The slowdown was not explained; the verdict stands"
   fi
-  mapfile -t settings < <(sed -nE \
-    's/^(GEMM_CUDA_ARCHITECTURES|GEMM_KERNEL_FAMILIES|CMAKE_BUILD_TYPE|CMAKE_CUDA_FLAGS):/-D&/p' "$build/CMakeCache.txt")
-  say "Building $base_ref"
-  configure "$base/source" "$base/build" "${settings[@]}" -DGEMM_PARTS=kernels -DGEMM_BUILD_TESTS=OFF
-  compile "$base/build" gemm
-  bench_flags+=("--against=$base/build/libgemm.so")
 }
 
-build_both_packs() {
-  local try=$build/gemm_try packs here source in_base=()
-  packs=$(realpath -- "$out")
-  if [[ ! -x $try ]]; then
-    install_project "$build/installed"
-    try=$build/installed/bin/gemm_try
+compare_working_tree() {
+  local source
+  on_failure=$skip
+  for source in "${sources[@]}"; do [[ -f $source ]] || die "there is no file $source"; done
+  # These programs are part of the commit only when the library is compared.
+  ((!${#sources[@]})) || on_failure=$stop
+  build_project all
+  on_failure=$stop
+  prepare_sides
+  on_failure=$skip
+  build_working_tree
+  on_failure=$stop
+  if has_kernels "$1"; then
+    say "Building ${refs[0]}"
+    build_commit "$1" "$base_pack"
+    bench_flags+=("--against=$base_pack")
   fi
-  "$try" "${sources[@]}" "${nvcc_flags[@]}" --build-only "--pack=$packs/libhead.so"
-  ((selected)) || bench_flags+=(--suite=ladder)
-  [[ " ${bench_flags[*]}" == *" --kernels="* ]] || bench_flags+=(--kernels=loaded)
-  bench_flags+=("--load=$packs/libhead.so") selected=1
 
-  scratch=$(mktemp -d)
-  trap 'rm -rf "$scratch"' EXIT
-  export_base "$scratch"
-  here=$scratch/$(git rev-parse --show-prefix)
-  mkdir -p "$here"
-  for source in "${sources[@]}"; do
-    if [[ -f $here/$source ]]; then in_base+=("$source"); fi
-  done
-  ((${#in_base[@]})) || return 0
-  (cd "$here" && "$try" "${in_base[@]}" "${nvcc_flags[@]}" --build-only "--pack=$packs/libbase.so")
-  bench_flags+=("--against=$packs/libbase.so")
+  on_failure=$skip
+  measure "$out/results.json"
+  if [[ ${bench_flags[*]} != *--against=* ]]; then
+    echo "The base has none of these kernels, so they were verified and measured, and not compared." |
+      tee "$out/summary.md"
+    exit "$wrong"
+  fi
+  judge --paired
+  explain_in_summary
+  exit "$verdict"
 }
 
-build_project all
-prepare_out
-if ((${#sources[@]})); then
-  build_both_packs
-  choose_device
-  "$build/gemm_verify" "--load=$out/libhead.so" || (($? != 1)) || wrong=1
-else
-  choose_device
-  build_base_library
+if ((!${#refs[@]})); then
+  [[ $out ]] || out=$(default_out)
+  explain || exit 2
+  exit
 fi
-measure "$out/results.json"
-if [[ ${bench_flags[*]} != *--against=* ]]; then
-  echo "The base has none of these kernels, so they were verified and measured, and not compared." |
-    tee "$out/summary.md"
-  exit "$wrong"
-fi
-judge --paired
+
+find_repository
+[[ $out ]] || out=$(default_out)
+commits=()
+for ref in "${refs[@]}"; do
+  commits+=("$(git -C "$repository" rev-parse --quiet --verify "$ref^{commit}")") ||
+    die "$repository has no commit $ref; a shallow clone must fetch it first"
+done
+if ((bisect)); then find_slower_commit "${commits[@]}"; else compare_working_tree "${commits[@]}"; fi

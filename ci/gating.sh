@@ -4,7 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 bench_flags=() gate_flags=() limit_flags=() filter=()
-out=$build/results require_gpu=0 selected=0 wrong=0
+bench=$build/gemm_bench out=$build/results require_gpu=0 selected=0 wrong=0
 
 # Takes a flag that both scripts have. Those of no script are gemm_bench's.
 take_flag() {
@@ -32,19 +32,19 @@ choose_device() {
 # Reports of an earlier run must not pass for this one's.
 prepare_out() {
   mkdir -p -- "$out" || die "cannot create $out"
-  rm -f -- "$out"/{summary.md,junit.xml,verdicts.json,report.html,suspects.txt,recheck.json}
+  rm -f -- "$out"/{summary.md,junit.xml,verdicts.json,report.html,suspects.txt,recheck.json,explanation.md}
 }
 
 # measure FILE. A wrong kernel is remembered, and left for the gate to report.
 measure() {
   local status=0
-  "$build/gemm_bench" "${bench_flags[@]}" "${filter[@]}" "--benchmark_out=$1" || status=$?
+  "$bench" "${bench_flags[@]}" "${filter[@]}" "--benchmark_out=$1" || status=$?
   ((status <= 1)) || exit "$status"
   wrong=$((wrong | status))
 }
 
 # judge BASELINE|--paired: compares results.json, measures the suspects again, writes the reports
-# and exits with the verdict.
+# and sets `verdict` to the exit code.
 judge() {
   local compare=("$build/gemm_gate" compare "$1" "$out/results.json" "${limit_flags[@]}" "${gate_flags[@]}")
   local status=0
@@ -60,7 +60,8 @@ judge() {
   "${compare[@]}" "--markdown=$out/summary.md" "--junit=$out/junit.xml" "--json=$out/verdicts.json" || status=$?
   write_page "$1"
   say "Results and reports are in $out"
-  exit $((wrong ? 1 : status))
+  # shellcheck disable=SC2034
+  verdict=$((wrong ? 1 : status))
 }
 
 write_page() {

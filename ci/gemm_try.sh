@@ -44,7 +44,7 @@ pack=${pack:-lib${name%.*}.so}
 [[ $pack == *.so ]] || die "--pack must name a .so file, not $pack"
 
 # shellcheck source=ci/gpu.sh
-source "$prefix/share/gemm/gpu.sh"
+source "$prefix/share/gemm/ci/gpu.sh"
 mapfile -d '' nvcc_flags < <(with_architectures "${nvcc_flags[@]}")
 
 # nvcc splits linker flags at spaces and commas, so it is given the installation by a plain name.

@@ -3,8 +3,7 @@
 # shellcheck source=ci/tests/harness.sh
 source "$(dirname "$0")/harness.sh"
 
-compare() { "$root/ci/compare.sh" "$1" --source=kernel.cpp --shapes=8x8x8 --threshold=100 --out=../out; }
-commit() { git add . && git -c user.name=test -c user.email=test@example.com commit -q --no-gpg-sign --allow-empty -m "$1"; }
+compare() { "$root/ci/compare.sh" "$@" --source=kernel.cpp --shapes=8x8x8 --threshold=100 --out=../out; }
 
 git init -q
 commit empty
@@ -17,5 +16,10 @@ printed 'not compared'
 commit kernel
 expect 0 compare HEAD
 sed -i 's/usual_microseconds = 500/usual_microseconds = 2000/' kernel.cpp
-expect 1 compare HEAD
+# This ncu runs the command that it is given, so each side's must be one that gemm_bench takes.
+mock ncu
+expect 1 compare HEAD --explain
 printed slower
+printed 'No metric changed'
+expect 0 grep -E -- '--nvtx-include timed/ .*libbase.so' ../calls
+expect 0 grep -E -- '--nvtx-include timed/ .*libhead.so' ../calls

@@ -23,3 +23,29 @@ expect() {
 
 printed() { grep -qE -- "$1" "$scratch/output" || fail "the output lacks $1"; }
 written() { [[ -s $1 ]] || fail "$1 was not written"; }
+absent() { ! grep -qE -- "$1" "$scratch/output" || fail "the output has $1"; }
+
+# commit NAME: commits everything, and tags it with that name.
+commit() {
+  git add --all
+  git -c user.name=test -c user.email=test@example.com commit -q --no-gpg-sign --allow-empty -m "$1"
+  git update-ref "refs/tags/$1" HEAD
+}
+
+# mock PROGRAM...: puts those mocks first on PATH.
+mock() {
+  local program
+  mkdir -p "$scratch/gemm/bin"
+  for program; do ln -s "$root/ci/tests/mocks/$program.sh" "$scratch/gemm/bin/$program"; done
+  export PATH=$scratch/gemm/bin:$PATH MOCK_LOG=$scratch/calls
+}
+
+# Puts a gemm_compare on PATH that has the real gate, and mocks in place of building and measuring.
+install_with_mocks() {
+  mock gemm_bench gemm_try
+  mkdir -p "$scratch/gemm/share/gemm"
+  ln -s "$root/ci" "$scratch/gemm/share/gemm"
+  ln -s "$build/gemm_gate" "$scratch/gemm/bin"
+  ln -s "$(type -P true)" "$scratch/gemm/bin/gemm_verify"
+  cp "$root/ci/compare.sh" "$scratch/gemm/bin/gemm_compare"
+}

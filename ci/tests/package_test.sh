@@ -9,7 +9,7 @@ tar -xzf archive/gemm-*.tar.gz
 mv gemm-* moved
 rm -r archive
 PATH=$PWD/moved/bin:$PATH
-for program in gemm_{bench,verify,tune,gate,try}; do
+for program in gemm_{bench,verify,tune,gate,try,compare}; do
   expect 0 "$program" --version
   expect 0 "$program" --help
   printed Examples
@@ -27,6 +27,18 @@ TEST_WRONG=1 expect 1 gemm_bench --load=libmine.so --kernels=loaded --shapes=8x8
 echo 'not C++' >broken.cu
 expect 2 gemm_try broken.cu --pack=libmine.so
 written libmine.so
+
+git init -q mine
+cp mine.cu mine
+(
+  cd mine
+  commit kernel
+  sed -i 's/usual_microseconds = 500/usual_microseconds = 2000/' mine.cu
+  commit slower
+  expect 0 gemm_compare --bisect HEAD^ HEAD --source=mine.cu --shapes=8x8x8 --threshold=100 --explain
+  printed "first slower commit is $(git rev-parse HEAD)"
+  written .git/gemm/results/explanation.md
+)
 
 # build_examples FOLDER CMAKE_ARGUMENT...
 build_examples() {
