@@ -5,3 +5,4 @@ target_include_directories(gemm_measure PUBLIC ..)
 target_link_libraries(gemm_measure PUBLIC gemm_host PRIVATE CUDA::nvtx3 ${CMAKE_DL_LIBS})
 
 gemm_add_test(gemm_measure_test SOURCES tests/measure_test.cpp LIBRARIES gemm_measure)
+gemm_add_test(gemm_cards_test SOURCES tests/cards_test.cpp LIBRARIES gemm_measure)

@@ -2,6 +2,8 @@
 #include "measure/monitor.hpp"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -11,7 +13,6 @@ namespace gemm::measure {
 namespace {
 
 constexpr int nvml_success = 0;
-constexpr int nvml_insufficient_size = 7;
 constexpr int nvml_function_not_found = 13;
 constexpr int nvml_clock_sm = 1;
 
@@ -49,18 +50,39 @@ std::optional<std::string> throttle_reasons(void* card) {
   return {};
 }
 
-/// Counts and takes one off for this process: in a container, NVML's process ids are not ours.
+/// Whether this process has a namespace of process ids other than the machine's.
+bool in_container() {
+  constexpr ino_t first_namespace = 0xEFFFFFFC;  // Linux's PROC_PID_INIT_INO
+  struct stat own{};
+  return stat("/proc/self/ns/pid", &own) != 0 || own.st_ino != first_namespace;
+}
+
 std::optional<int> other_processes(void* card) {
-  // With too little room NVML may answer with an upper bound, so give it plenty.
-  constexpr unsigned capacity = 128, words_per_entry = 4;
-  std::array<uint64_t, capacity * words_per_entry> entries{};
-  unsigned count = capacity;
-  const int status = call("nvmlDeviceGetComputeRunningProcesses_v3", card, &count, entries.data());
-  if (status != nvml_success && status != nvml_insufficient_size) return {};
-  return std::max(static_cast<int>(count) - 1, 0);
+  static const bool contained = in_container();
+  unsigned count = 1024;
+  std::vector<CardProcess> processes(count);
+  if (call("nvmlDeviceGetComputeRunningProcesses_v3", card, &count, processes.data()) !=
+      nvml_success)
+    return {};
+  processes.resize(count);
+  return count_others(processes, static_cast<unsigned>(getpid()), contained);
 }
 
 }  // namespace
+
+std::optional<int> count_others(const std::vector<CardProcess>& processes, unsigned own_pid,
+                                bool in_container) {
+  const auto own = std::find_if(processes.begin(), processes.end(),
+                                [&](const CardProcess& p) { return p.pid == own_pid; });
+  // A container may be told the machine's ids. Without MIG, any entry can then stand for ours.
+  if (own == processes.end() && !in_container) return {};
+  const unsigned instance = own != processes.end() ? own->gpu_instance : CardProcess::no_mig;
+  const auto sharing = std::count_if(processes.begin(), processes.end(), [&](const CardProcess& p) {
+    return p.gpu_instance == instance;
+  });
+  if (in_container && sharing <= 1) return {};
+  return static_cast<int>(sharing) - 1;
+}
 
 std::string throttle_names(uint64_t reasons) {
   // Idling, and clocks that an administrator has set, are not throttling.

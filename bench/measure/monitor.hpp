@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace gemm::measure {
 
@@ -16,6 +17,21 @@ struct CardState {
 
 /// The reasons in NVML's bit mask that slow a busy card, separated by commas.
 std::string throttle_names(uint64_t reasons);
+
+/// An entry of NVML's list of the processes on a card: its nvmlProcessInfo_t.
+struct CardProcess {
+  static constexpr unsigned no_mig = 0xFFFFFFFF;
+
+  unsigned pid = 0;
+  uint64_t memory_bytes = 0;
+  unsigned gpu_instance = no_mig, compute_instance = no_mig;
+};
+
+/// How many share the card, or the MIG instance, with process `own_pid`. Empty where the list
+/// cannot tell. In a container it may lack those outside, so only a count above 0 is known, as a
+/// minimum.
+std::optional<int> count_others(const std::vector<CardProcess>& processes, unsigned own_pid,
+                                bool in_container);
 
 /// Loads and starts NVML, once. It is slow, so call it on another thread while CUDA starts.
 void start_nvml();

@@ -8,7 +8,8 @@
 
 namespace gemm::measure {
 
-/// The dense arithmetic peak at the highest SM clock. Empty for a model whose rates are not known.
+/// The dense arithmetic peak at the highest SM clock, which for a GeForce card is above its
+/// datasheet's. Empty for a model whose rates are not known.
 std::optional<double> peak_tflops(const Device& device, Types types);
 
 /// The time that the arithmetic or the memory traffic takes at its peak, whichever is longer.
