@@ -2,19 +2,17 @@
  * 12080, and MOCK_CUDA_INIT, a CUresult. */
 #include <stdlib.h>
 
-#include "gemm/gemm.h"
-
 static int setting(const char* name) {
   const char* text = getenv(name);
   return text != NULL ? (int)strtol(text, NULL, 10) : 0;
 }
 
-GEMM_EXPORT int cuInit(unsigned flags) {
+int cuInit(unsigned flags) {
   (void)flags;
   return setting("MOCK_CUDA_INIT");
 }
 
-GEMM_EXPORT int cuDriverGetVersion(int* version) {
+int cuDriverGetVersion(int* version) {
   *version = setting("MOCK_CUDA_VERSION");
   return 0;
 }
