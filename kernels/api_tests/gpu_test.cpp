@@ -5,7 +5,9 @@
 
 #include <array>
 #include <chrono>
+#include <cstdlib>
 #include <future>
+#include <iostream>
 #include <random>
 #include <vector>
 
@@ -210,6 +212,20 @@ TYPED_TEST(Library, IsRightWithoutWorkspace) {
   }
 }
 
+TYPED_TEST(Library, TakesThinShapesWhateverCodeTheGpuRuns) {
+  Context context;
+  for (const Shape shape : {Shape{1, 4096, 4096}, Shape{8, 512, 16384}, Shape{64, 64, 8192}}) {
+    const Product<TypeParam> product(shape, 8);
+    // A reduction that did not wait for its partial sums would read those of another product.
+    const Product<TypeParam> other(shape, 9);
+    for (int i = 0; i < 6; ++i) {
+      other.run(context, nullptr);
+      product.run(context, nullptr, 1);
+    }
+    EXPECT_EQ(product.errors(nullptr, 6), 0U);
+  }
+}
+
 TYPED_TEST(Library, ThreadsWorkWithAContextEach) {
   const auto work = [](unsigned seed) {
     Context context;
@@ -266,6 +282,87 @@ TEST_F(OnGpu, ARefusedCallLeavesTheContextUsable) {
   EXPECT_THROW(context.run(null, null, null), Error);
   product.run(context, nullptr);
   EXPECT_EQ(product.errors(nullptr), 0U);
+}
+
+class WholeGpu : public OnGpu {};
+
+int64_t free_mib() {
+  size_t free = 0, total = 0;
+  check_cuda(cudaDeviceSynchronize(), "waiting for the GPU");
+  check_cuda(cudaMemGetInfo(&free, &total), "reading the free memory");
+  return static_cast<int64_t>(free >> 20);
+}
+
+std::vector<std::shared_ptr<void>> take_all_memory() {
+  std::vector<std::shared_ptr<void>> blocks;
+  for (size_t bytes = size_t{1} << 36; bytes >= 4096; bytes /= 2) {
+    for (void* block = nullptr; cudaMalloc(&block, bytes) == cudaSuccess;)
+      blocks.emplace_back(block, cudaFree);
+  }
+  cudaGetLastError();
+  return blocks;
+}
+
+/// Prints what went wrong, and returns how many things did.
+int faults_of_first_use_while_full() {
+  const Product<float> single(deep, 1);
+  const Product<__half> half(unaligned, 2);
+  Context early;
+  auto blocks = take_all_memory();
+  Context late;
+  int faults = 0;
+  const auto attempt = [&](const auto& product, Context& context) {
+    try {
+      product.run(context, nullptr);
+      if (product.errors(nullptr) != 0) throw Error(GEMM_INTERNAL_ERROR, "a wrong result");
+    } catch (const Error& error) {
+      if (!blocks.empty() && error.status() == GEMM_OUT_OF_MEMORY) return;
+      std::cerr << "with " << free_mib() << " MiB free: " << error.what() << '\n';
+      ++faults;
+    }
+  };
+  for (int round = 0; round < 2; ++round, blocks.clear()) {
+    for (Context* context : {&early, &late}) {
+      attempt(single, *context);
+      attempt(half, *context);
+    }
+  }
+  return faults;
+}
+
+TEST_F(WholeGpu, FirstUseWhileFull) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process, in which no kernel is loaded
+  EXPECT_EXIT(std::_Exit(faults_of_first_use_while_full()), ::testing::ExitedWithCode(0), "");
+}
+
+TEST_F(WholeGpu, IdleWorkspace) {
+  constexpr int64_t limit_mib = 64, slack_mib = 48;
+  std::vector<std::shared_ptr<CUstream_st>> streams(16);
+  for (auto& stream : streams) stream = non_blocking_stream();
+  const auto data = device_array<float>((streams.size() + 1) * 64 * 64);
+  const auto matrix = [&](size_t i) { return row_major(data.get() + i * 64 * 64, 64, 64); };
+  cudaEvent_t start = nullptr;
+  ASSERT_EQ(cudaEventCreate(&start), cudaSuccess);
+  // Each call of cublas takes 32 MiB, and none can reuse another's before all are enqueued.
+  const auto use_all_streams = [&](Context& context) {
+    Barrier barrier(streams[0].get());
+    cudaEventRecord(start, streams[0].get());
+    for (size_t i = 0; i < streams.size(); ++i) {
+      cudaStreamWaitEvent(streams[i].get(), start);
+      context.run(matrix(0), matrix(0), matrix(i + 1), {1, 0, streams[i].get(), "cublas"});
+    }
+    barrier.open();
+  };
+  Context warm_up, context;
+  use_all_streams(warm_up);
+  warm_up.set_workspace_limit(0);
+  const int64_t before = free_mib();
+  context.set_workspace_limit(limit_mib << 20);
+  use_all_streams(context);
+  EXPECT_LE(before - free_mib(), limit_mib + slack_mib);
+  context.set_workspace_limit(0);
+  EXPECT_LT(before - free_mib(), 32);
+  cudaEventDestroy(start);
 }
 
 }  // namespace

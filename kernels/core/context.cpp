@@ -20,19 +20,23 @@ size_t Context::Hash::operator()(const Key& key) const {
 }
 
 Context::Context(const Registry& registry, const Device& device)
-    : registry_(registry), planner_{device, builtin_tuning_tables()}, workspace_(device.index) {}
+    : registry_(registry),
+      planner_{device, builtin_tuning_tables()},
+      workspace_(device.index, planner_.workspace_limit) {}
 
 void Context::set_workspace_limit(size_t bytes) {
   planner_.workspace_limit = bytes;
+  workspace_.set_limit(bytes);
   executions_.clear();
 }
 
 void Context::load_tuning(const std::string& path) {
   const auto table = std::make_shared<const TuningTable>(read_tuning_table(path));
   const Device& device = planner_.device;
-  if (device.present() && table->capability != device.capability) {
-    throw Error(GEMM_BAD_TUNING_TABLE, path + " was tuned on " + table->gpu +
-                                           ", whose architecture is not that of " + device.name +
+  if (device.present() && !fits(*table, device)) {
+    const char* fact = table->capability != device.capability ? "architecture" : "number of SMs";
+    throw Error(GEMM_BAD_TUNING_TABLE, path + " was tuned on " + table->gpu + ", whose " + fact +
+                                           " is not that of " + device.name +
                                            "; run gemm_tune on this GPU");
   }
   planner_.tables.push_back(table);
@@ -60,6 +64,10 @@ void Context::run(std::string_view kernel, const Problem& problem, const Operand
                   cudaStream_t stream) {
   Key key(kernel, problem);
   auto cached = executions_.find(key);
+  if (cached != executions_.end() && cached->second.may_improve()) {
+    executions_.erase(cached);
+    cached = executions_.end();
+  }
   if (cached == executions_.end()) {
     if (executions_.size() >= max_cached_executions) executions_.clear();
     cached = executions_.emplace(std::move(key), plan(kernel, problem, {})).first;

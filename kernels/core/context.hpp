@@ -17,7 +17,7 @@ class Context {
   Context(const Registry& registry, const Device& device);
 
   void set_workspace_limit(size_t bytes);
-  /// Throws if the table is for another architecture, where it would silently do nothing.
+  /// Throws if the table does not fit the GPU, where it would silently do nothing.
   void load_tuning(const std::string& path);
   void clear_tuning();
 

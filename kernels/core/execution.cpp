@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/kernel_loading.hpp"
 #include "core/scale.hpp"
 
 namespace gemm {
@@ -27,6 +28,11 @@ void require_scalars(const Declarations& declared, const Operands& operands) {
   if (declared.takes(operands.alpha, operands.beta)) return;
   throw Error(GEMM_UNSUPPORTED, std::string("it takes only alpha = 1 and beta = ") +
                                     (declared.plain_beta() == 0 ? '0' : '1'));
+}
+
+bool concerns_one_candidate(const Error& error) {
+  return error.status() == GEMM_UNSUPPORTED || error.status() == GEMM_OUT_OF_MEMORY ||
+         error.status() == GEMM_CUDA_ERROR;
 }
 
 void read_resources(const MainLaunch& main, const Device& device, gemm_pack_plan_info& info) {
@@ -61,8 +67,8 @@ Execution::Execution(const Kernel& kernel, const Problem& problem, std::string_v
       chosen_kernel_(kernel.info.name) {
   require_device(kernel, planner.device);
   if (!has_product(problem)) return;
-  const Choice choice = planner.choose(kernel, row_major_, config);
-  plan_ = choice.candidate.prepare();
+  auto [choice, plan] = prepare_first(planner.choices(kernel, row_major_, config));
+  plan_ = std::move(plan);
   source_ = choice.source;
   workspace_bytes_ = choice.candidate.workspace_bytes;
   chosen_config_ = choice.candidate.config;
@@ -70,6 +76,35 @@ Execution::Execution(const Kernel& kernel, const Problem& problem, std::string_v
     chosen_kernel_ = chosen_config_.substr(0, colon);
     chosen_config_.erase(0, colon + 1);
   }
+}
+
+std::pair<Choice, Plan> Execution::prepare_first(const std::vector<Choice>& choices) {
+  std::optional<Error> failure;
+  for (const Choice& choice : choices) {
+    try {
+      Plan plan = choice.candidate.prepare();
+      // Users' kernels and cuBLAS leave loading to their first launch.
+      if (!kernel_.info.architectures.is_host()) {
+        require_room_to_load(plan.main.function != nullptr ? plan.main.function : &kernel_);
+      }
+      return {choice, std::move(plan)};
+    } catch (const Error& error) {
+      if (!concerns_one_candidate(error)) throw;
+      if (error.status() == GEMM_OUT_OF_MEMORY)
+        lacked_memory_at_ = std::chrono::steady_clock::now();
+      // A fault tells more than a refusal.
+      if (!failure ||
+          (failure->status() == GEMM_UNSUPPORTED && error.status() != GEMM_UNSUPPORTED)) {
+        failure = error;
+      }
+    }
+  }
+  throw failure.value_or(Error(GEMM_INTERNAL_ERROR, "there was no candidate to prepare"));
+}
+
+bool Execution::may_improve() const {
+  constexpr std::chrono::seconds patience(1);
+  return lacked_memory_at_ && std::chrono::steady_clock::now() - *lacked_memory_at_ >= patience;
 }
 
 void Execution::run(Operands operands, cudaStream_t stream) {
@@ -120,9 +155,11 @@ void Execution::multiply(const Operands& operands, cudaStream_t stream) {
 
 const Plan& Execution::plan_without_workspace() {
   if (fallback_) return *fallback_;
-  for (const Candidate& candidate : planner_.candidates(kernel_, row_major_)) {
-    if (candidate.workspace_bytes == 0) return fallback_.emplace(candidate.prepare());
+  std::vector<Choice> lean;
+  for (Candidate& candidate : planner_.candidates(kernel_, row_major_)) {
+    if (candidate.workspace_bytes == 0) lean.push_back({std::move(candidate), "cost_model"});
   }
+  if (!lean.empty()) return fallback_.emplace(prepare_first(lean).second);
   throw Error(GEMM_OUT_OF_MEMORY, "no memory for " + std::to_string(workspace_bytes_) +
                                       " bytes of workspace, which " + kernel_.info.name + " needs");
 }

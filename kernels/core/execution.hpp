@@ -2,9 +2,12 @@
 // empty products, alpha = 0, pointer checks and workspace.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "core/planner.hpp"
 #include "core/workspace.hpp"
@@ -22,8 +25,12 @@ class Execution {
   /// Runs the plan's set-up, which `run` then leaves out for these addresses.
   void set_up(Operands operands, cudaStream_t stream);
   gemm_pack_plan_info describe() const;
+  /// Whether a better choice found no memory to load in, long enough ago to plan again.
+  bool may_improve() const;
 
  private:
+  /// The first of the choices that can be prepared, and its plan. Throws if none can.
+  std::pair<Choice, Plan> prepare_first(const std::vector<Choice>& choices);
   void multiply(const Operands& operands, cudaStream_t stream);
   void launch(const Plan& plan, const Operands& operands, const Queue& queue);
   const Plan& plan_without_workspace();
@@ -39,6 +46,7 @@ class Execution {
   Plan plan_;
   std::optional<Plan> fallback_;
   Operands set_up_for_;
+  std::optional<std::chrono::steady_clock::time_point> lacked_memory_at_;
 };
 
 /// Whether there is anything to multiply.

@@ -11,7 +11,7 @@
 namespace gemm {
 namespace {
 
-/// Several times the largest module of the library.
+/// More than the largest module of the library.
 constexpr size_t room_needed = size_t{16} << 20;
 /// Below this, what is free may not all be had, and only an allocation tells.
 constexpr size_t plenty = size_t{256} << 20;

@@ -20,10 +20,9 @@ std::string architecture_reason(const Architectures& needed, const Device& devic
   return text + ", and " + device.name + " has " + capability_text(device.capability);
 }
 
-const Candidate* find_config(const std::vector<Candidate>& candidates, std::string_view config) {
-  const auto found = std::find_if(candidates.begin(), candidates.end(),
-                                  [&](const Candidate& c) { return c.config == config; });
-  return found == candidates.end() ? nullptr : &*found;
+template <class Iterator>
+Iterator find_config(Iterator first, Iterator last, std::string_view config) {
+  return std::find_if(first, last, [&](const Choice& c) { return c.candidate.config == config; });
 }
 
 }  // namespace
@@ -47,6 +46,11 @@ void require_device(const Kernel& kernel, const Device& device) {
   throw Error(GEMM_NO_DEVICE, "needs a GPU, and there is none (" + device.name + ')');
 }
 
+bool fits(const TuningTable& table, const Device& device) {
+  return table.capability == device.capability &&
+         (table.sm_count == 0 || table.sm_count == device.sm_count);
+}
+
 std::vector<Candidate> Planner::candidates(const Kernel& kernel, const Problem& problem) const {
   require_device(kernel, device);
   Offer offer = offer_of(kernel, problem, device);
@@ -63,29 +67,35 @@ std::vector<Candidate> Planner::candidates(const Kernel& kernel, const Problem& 
   return std::move(found);
 }
 
-Choice Planner::choose(const Kernel& kernel, const Problem& problem,
-                       std::string_view config) const {
-  const std::vector<Candidate> offered = candidates(kernel, problem);
+std::vector<Choice> Planner::choices(const Kernel& kernel, const Problem& problem,
+                                     std::string_view config) const {
+  std::vector<Choice> all;
+  for (Candidate& candidate : candidates(kernel, problem)) {
+    all.push_back({std::move(candidate), "cost_model"});
+  }
   if (!config.empty()) {
-    if (const Candidate* requested = find_config(offered, config)) return {*requested, "requested"};
+    const auto requested = find_config(all.begin(), all.end(), config);
+    if (requested != all.end()) return {{requested->candidate, "requested"}};
     throw Error(GEMM_BAD_CONFIG, kernel.info.name + " has no configuration \"" +
                                      std::string(config) + "\" for " + to_string(problem) +
-                                     "; one that it has is " + offered.front().config);
+                                     "; one that it has is " + all.front().candidate.config);
   }
   const std::pair key(to_string(problem), kernel.info.name);
+  auto untuned = all.begin();
   for (const bool same_gpu : {true, false}) {
     for (auto table = tables.rbegin(); table != tables.rend(); ++table) {
       const TuningTable& t = **table;
-      if (t.capability != device.capability || (t.gpu == device.name) != same_gpu) continue;
+      if (!fits(t, device) || (t.gpu == device.name) != same_gpu) continue;
       const auto entry = t.entries.find(key);
       if (entry == t.entries.end()) continue;
       // A table may outlive a configuration, or come from a GPU with more room for it.
-      if (const Candidate* tuned = find_config(offered, entry->second.config)) {
-        return {*tuned, same_gpu ? "gpu_table" : "architecture_table"};
-      }
+      const auto tuned = find_config(untuned, all.end(), entry->second.config);
+      if (tuned == all.end()) continue;
+      tuned->source = same_gpu ? "gpu_table" : "architecture_table";
+      std::rotate(untuned++, tuned, tuned + 1);
     }
   }
-  return {offered.front(), "cost_model"};
+  return all;
 }
 
 }  // namespace gemm

@@ -23,6 +23,9 @@ Offer offer_of(const Kernel& kernel, const Problem& problem, const Device& devic
 /// Throws GEMM_NO_DEVICE if the kernel needs a GPU and there is none.
 void require_device(const Kernel& kernel, const Device& device);
 
+/// Whether the table was measured on the device's architecture and number of SMs.
+bool fits(const TuningTable& table, const Device& device);
+
 struct Choice {
   Candidate candidate;
   const char* source;  // as in gemm_pack_plan_info
@@ -37,8 +40,10 @@ struct Planner {
 
   /// Those within the workspace limit, cheapest first. Throws the reason if there is none.
   std::vector<Candidate> candidates(const Kernel& kernel, const Problem& problem) const;
-  /// The requested configuration; else this GPU's tuned one, the architecture's, or the cheapest.
-  Choice choose(const Kernel& kernel, const Problem& problem, std::string_view config) const;
+  /// The requested configuration alone; else all, in the order in which to try them: those tuned
+  /// on this GPU, those tuned on one like it, then the rest from the cheapest.
+  std::vector<Choice> choices(const Kernel& kernel, const Problem& problem,
+                              std::string_view config) const;
 };
 
 }  // namespace gemm

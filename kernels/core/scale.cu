@@ -4,7 +4,9 @@
 #include <cuda_fp16.h>
 
 #include <algorithm>
+#include <type_traits>
 
+#include "core/kernel_loading.hpp"
 #include "gemm/cuda_check.hpp"
 
 namespace gemm {
@@ -46,7 +48,9 @@ void scale_on_device(const Storage& storage, void* c, float beta, cudaStream_t s
   const int64_t elements = storage.batch * storage.rows * storage.cols;
   const auto blocks = static_cast<unsigned>(std::min<int64_t>(elements / threads + 1, 1 << 16));
   with_typed_pointer(storage.element, c, [&](auto* typed) {
-    scale<<<blocks, threads, 0, stream>>>(storage, typed, beta);
+    const auto kernel = scale<std::remove_pointer_t<decltype(typed)>>;
+    require_room_to_load(reinterpret_cast<const void*>(kernel));
+    kernel<<<blocks, threads, 0, stream>>>(storage, typed, beta);
   });
   check_cuda(cudaGetLastError(), "scaling C");
 }

@@ -14,6 +14,7 @@ namespace gemm {
 namespace {
 
 constexpr size_t max_file_bytes = size_t{64} << 20;
+constexpr std::string_view sm_count_key = "# sm_count";
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -36,10 +37,17 @@ class Lines {
     while (number_ < lines_.size()) {
       std::string_view line = lines_[number_++];
       line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
-      if (!line.empty() && line.front() != '#') return split(line, '\t');
+      if (line.empty()) continue;
+      auto fields = split(line, '\t');
+      if (line.front() != '#') return fields;
+      if (fields.size() == 2 && fields[0] == sm_count_key)
+        sm_count_ = number<int>(fields[1], "sm_count");
     }
     return {};
   }
+
+  /// As the lines so far have stated it; else 0.
+  int sm_count() const { return sm_count_; }
 
   std::string_view value_of(const std::string& key) {
     const auto fields = next();
@@ -66,6 +74,7 @@ class Lines {
   std::vector<std::string_view> lines_;
   const std::string& source_;
   size_t number_ = 0;
+  int sm_count_ = 0;
 };
 
 std::string two_decimals(double value) {
@@ -97,6 +106,7 @@ TuningTable parse_tuning_table(std::string_view text, const std::string& source)
       lines.fail("a second entry for this problem and kernel; keep one");
     }
   }
+  table.sm_count = lines.sm_count();
   return table;
 }
 
@@ -117,8 +127,10 @@ TuningTable read_tuning_table(const std::string& path) {
 
 std::string to_string(const TuningTable& table) {
   std::string text = "gemm-tuning\t" + std::to_string(TuningTable::format_version) + "\ngpu\t" +
-                     table.gpu + "\ncapability\t" + std::to_string(table.capability) +
-                     "\n# problem\tkernel\tconfig\ttime_us\n";
+                     table.gpu + "\ncapability\t" + std::to_string(table.capability) + '\n';
+  if (table.sm_count > 0)
+    text += std::string(sm_count_key) + '\t' + std::to_string(table.sm_count) + '\n';
+  text += "# problem\tkernel\tconfig\ttime_us\n";
   for (const auto& [key, entry] : table.entries) {
     text += key.first + '\t' + key.second + '\t' + entry.config + '\t' +
             two_decimals(entry.time_us) + '\n';

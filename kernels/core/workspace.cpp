@@ -2,27 +2,15 @@
 
 #include <cstdint>
 
+#include "core/cuda_calls.hpp"
 #include "gemm/cuda_check.hpp"
 
 namespace gemm {
 namespace {
 
-/// Without it, allocating here would invalidate a capture that another stream has under way.
-class RelaxedCapture {
- public:
-  RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  RelaxedCapture(const RelaxedCapture&) = delete;
-  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
-  ~RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
-/// A failed allocation is no error: the caller takes a path without workspace.
-bool succeeded(cudaError_t result) {
-  if (result != cudaSuccess) cudaGetLastError();
-  return result == cudaSuccess;
+/// The driver frees what the pool holds beyond this whenever the program waits for the GPU.
+void set_threshold(cudaMemPool_t pool, uint64_t bytes) {
+  succeeded(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes));
 }
 
 }  // namespace
@@ -33,28 +21,17 @@ Workspace::Lease::~Lease() {
   succeeded(cudaFreeAsync(data_, stream_));
 }
 
-Workspace::~Workspace() {
-  if (pool_ == nullptr) return;
-  if (kept_ != nullptr) {
-    // The block's stream may be gone by now, so only the whole device can be waited for.
-    succeeded(cudaDeviceSynchronize());
-    succeeded(cudaFree(kept_));
+Workspace::Workspace(int device, size_t limit) : device_(device), limit_(limit) {
+  int supported = 0;
+  if (device >= 0) {
+    succeeded(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device));
   }
-  succeeded(cudaMemPoolDestroy(pool_));
+  has_pools_ = supported != 0;
 }
 
-void* Workspace::allocate(size_t bytes, cudaStream_t stream) {
-  const RelaxedCapture relaxed;
-  if (pool_ == nullptr) {
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, device_};
-    if (!succeeded(cudaMemPoolCreate(&pool_, &properties))) return nullptr;
-    uint64_t keep_all = UINT64_MAX;
-    succeeded(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_all));
-  }
-  void* data = nullptr;
-  return succeeded(cudaMallocFromPoolAsync(&data, bytes, pool_, stream)) ? data : nullptr;
+Workspace::~Workspace() {
+  if (!kept_.empty()) free_all();
+  if (pool_ != nullptr) succeeded(cudaMemPoolDestroy(pool_));
 }
 
 Workspace::Lease Workspace::lease(size_t bytes, cudaStream_t stream) {
@@ -62,20 +39,83 @@ Workspace::Lease Workspace::lease(size_t bytes, cudaStream_t stream) {
   check_cuda(cudaStreamIsCapturing(stream, &capture), "inspecting the stream");
   if (capture != cudaStreamCaptureStatusNone) {
     void* data = nullptr;
-    return {succeeded(cudaMallocAsync(&data, bytes, stream)) ? data : nullptr, true, stream};
+    const bool allocated = has_pools_ && succeeded(cudaMallocAsync(&data, bytes, stream));
+    return {allocated ? data : nullptr, true, stream};
   }
-  unsigned long long id = 0;
+  StreamId id = 0;
   check_cuda(cudaStreamGetId(stream, &id), "inspecting the stream");
-  if (kept_ != nullptr && id != kept_stream_) return {allocate(bytes, stream), true, stream};
-  if (bytes > kept_bytes_) {
-    {
-      const Lease outgrown(kept_, true, stream);
-    }
-    kept_ = allocate(bytes, stream);
-    kept_bytes_ = kept_ == nullptr ? 0 : bytes;
-    kept_stream_ = id;
+  const auto own = kept_.find(id);
+  if (own != kept_.end() && own->second.bytes >= bytes) return {own->second.data, false, stream};
+
+  const RelaxedCapture relaxed;
+  if (!open_pool()) return {keep_without_pool(bytes, id), false, stream};
+  // A plan may be older than the limit.
+  const bool keeps = bytes <= limit_ && (kept_.empty() || own != kept_.end());
+  return {keeps ? keep_from_pool(bytes, stream, id) : from_pool(bytes, stream), !keeps, stream};
+}
+
+void Workspace::set_limit(size_t bytes) {
+  limit_ = bytes;
+  if (pool_ != nullptr) set_threshold(pool_, limit_);
+  if (held_bytes() > limit_) free_all();
+}
+
+bool Workspace::open_pool() {
+  if (pool_ != nullptr || !has_pools_) return has_pools_;
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device_};
+  const cudaError_t result = cudaMemPoolCreate(&pool_, &properties);
+  if (succeeded(result)) {
+    set_threshold(pool_, limit_);
+  } else {
+    pool_ = nullptr;
+    has_pools_ = result == cudaErrorMemoryAllocation;
   }
-  return {kept_, false, stream};
+  return has_pools_;
+}
+
+void* Workspace::from_pool(size_t bytes, cudaStream_t stream) const {
+  void* data = nullptr;
+  const bool allocated =
+      pool_ != nullptr && succeeded(cudaMallocFromPoolAsync(&data, bytes, pool_, stream));
+  return allocated ? data : nullptr;
+}
+
+void* Workspace::keep_from_pool(size_t bytes, cudaStream_t stream, StreamId id) {
+  if (const auto outgrown = kept_.extract(id)) {
+    succeeded(cudaFreeAsync(outgrown.mapped().data, stream));
+  }
+  void* data = from_pool(bytes, stream);
+  if (data != nullptr) kept_[id] = {data, bytes};
+  return data;
+}
+
+void* Workspace::keep_without_pool(size_t bytes, StreamId id) {
+  if (bytes > limit_) return nullptr;
+  const bool in_the_way = kept_.count(id) != 0 || held_bytes() > limit_ - bytes;
+  void* data = nullptr;
+  if ((in_the_way && !free_all()) || !succeeded(cudaMalloc(&data, bytes))) return nullptr;
+  kept_[id] = {data, bytes};
+  return data;
+}
+
+size_t Workspace::held_bytes() const {
+  uint64_t bytes = 0;
+  for (const auto& entry : kept_) bytes += entry.second.bytes;
+  if (pool_ != nullptr) {
+    succeeded(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrReservedMemCurrent, &bytes));
+  }
+  return bytes;
+}
+
+bool Workspace::free_all() {
+  // A block's stream may be gone by now, so only the whole device can be waited for.
+  if (!succeeded(cudaDeviceSynchronize())) return false;
+  for (const auto& entry : kept_) succeeded(cudaFree(entry.second.data));
+  kept_.clear();
+  if (pool_ != nullptr) succeeded(cudaMemPoolTrimTo(pool_, 0));
+  return true;
 }
 
 }  // namespace gemm

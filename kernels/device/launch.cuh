@@ -5,6 +5,7 @@
 
 #include <cstddef>
 
+#include "core/kernel_loading.hpp"
 #include "gemm/kernel.hpp"
 
 namespace gemm {
@@ -15,16 +16,20 @@ struct LaunchShape {
   size_t shared_bytes = 0;
   int cluster_size = 1;  // along x
   /// Start before the previous kernel ends. The function must call wait_for_previous_kernel().
-  /// Set it only on compute capability 9.0 and later.
+  /// Set it only where is_hopper_code() holds for it: in older code that call does nothing.
   bool overlap_previous = false;
 };
 
-/// Lets `function` use the shape's shared memory, and describes the launch for a Plan.
+template <class... Params>
+const void* address_of(void (*function)(Params...)) {
+  return reinterpret_cast<const void*>(function);
+}
+
+/// Loads `function`, lets it use the shape's shared memory, and describes the launch for a Plan.
 template <class... Params>
 MainLaunch prepare_launch(void (*function)(Params...), const LaunchShape& shape) {
-  const void* address = reinterpret_cast<const void*>(function);
-  cudaFuncAttributes attributes{};
-  check_cuda(cudaFuncGetAttributes(&attributes, address), "loading a kernel");
+  const void* address = address_of(function);
+  const cudaFuncAttributes attributes = load_kernel(address);
   // The limit belongs to the function, not the plan, so another plan's need is never undercut.
   if (shape.shared_bytes > static_cast<size_t>(attributes.maxDynamicSharedSizeBytes)) {
     int device = 0;

@@ -231,6 +231,10 @@ Job make_job(const RepackedOperand& operand, const void* given, void* workspace)
 
 }  // namespace
 
+void prepare_repack(const Repack& repack) {
+  if (repack.any()) load_kernel(address_of(repack_operands));
+}
+
 void run_repack(const Repack& repack, const Operands& operands, void* workspace,
                 cudaStream_t stream) {
   if (!repack.any()) return;

@@ -46,6 +46,9 @@ inline Repacking align_if_needed(const Storage& storage) {
 
 Repack plan_repack(const Problem& problem, Repacking a, Repacking b);
 
+/// Loads the kernel, if it is needed.
+void prepare_repack(const Repack& repack);
+
 /// One launch for both operands, or none. It lets the next kernel start early.
 void run_repack(const Repack& repack, const Operands& operands, void* workspace,
                 cudaStream_t stream);

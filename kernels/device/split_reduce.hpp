@@ -7,10 +7,13 @@
 
 namespace gemm {
 
+/// Loads the kernel, so that a plan cannot fail between its launches. Returns whether it can
+/// overlap.
+bool prepare_reduction(const TileSchedule& schedule, const Problem& problem);
+
 /// Enqueue it right after the kernel that wrote `partials`; it does nothing without shared tiles.
-/// With `overlap` (compute capability 9.0 and later) it starts early if that kernel has called
-/// let_next_kernel_start(). With `transposed`, the schedule and the partial sums are of C's
-/// transpose.
+/// With `overlap` it starts early if that kernel has called let_next_kernel_start(). With
+/// `transposed`, the schedule and the partial sums are of C's transpose.
 void reduce_shared_tiles(const TileSchedule& schedule, const float* partials,
                          const Problem& problem, const Operands& operands, cudaStream_t stream,
                          bool overlap, bool transposed = false);

@@ -59,6 +59,8 @@ Plan plan(const Config& config, const Problem& problem, const Repack& repack,
           const TileSchedule& schedule) {
   const LaunchShape shape{dim3(schedule.workers), fma_block_threads, config.shared_bytes, 1,
                           repack.any()};
+  prepare_repack(repack);
+  const bool overlap = prepare_reduction(schedule, problem);
   const auto enqueue = [=, &config](const Operands& operands, const Queue& queue) {
     void* partials = static_cast<char*>(queue.workspace) + repack.workspace_bytes;
     auto args = simt::make_scheduled_args(problem, schedule, operands, partials);
@@ -66,7 +68,7 @@ Plan plan(const Config& config, const Problem& problem, const Repack& repack,
                            describe(repack.b, config.box_b, queue.workspace, args.b)};
     run_repack(repack, operands, queue.workspace, queue.stream);
     launch(config.function, shape, queue.stream, args, maps);
-    reduce_shared_tiles(schedule, args.partials, problem, operands, queue.stream, true);
+    reduce_shared_tiles(schedule, args.partials, problem, operands, queue.stream, overlap);
   };
   return {enqueue, prepare_launch(config.function, shape)};
 }

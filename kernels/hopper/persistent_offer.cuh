@@ -66,12 +66,14 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
   const LaunchShape shape{dim3(config.schedule.workers * config.cluster.size()), compiled.threads,
                           config.shared_bytes(), config.cluster.size(), config.route.repack.any()};
   const auto without_beta = config.can_be_plain(problem) ? compiled.plain : compiled.general;
+  prepare_repack(config.route.repack);
+  const bool overlap = prepare_reduction(config.schedule, problem);
   const auto run = [=](const Operands& operands, const Queue& queue) {
     const PersistentParams<Out> params =
         make_params<Out>(config, problem, operands, queue.workspace);
     run_repack(config.route.repack, operands, queue.workspace, queue.stream);
     launch(operands.beta == 0 ? without_beta : compiled.general, shape, queue.stream, params);
-    reduce_shared_tiles(config.schedule, params.partials, problem, operands, queue.stream, true,
+    reduce_shared_tiles(config.schedule, params.partials, problem, operands, queue.stream, overlap,
                         config.route.transposed);
   };
   prepare_launch(compiled.general, shape);

@@ -53,9 +53,11 @@ Kernel single_tile_kernel(const std::string& name, Types types, int rung,
                  make_output<Out>(problem, o), *schedule});
     };
     const std::string config = std::to_string(Tile::m) + 'x' + std::to_string(Tile::n);
-    return Offer{{{config, 0, repack.workspace_bytes,
-                   [=] { return Plan{run, prepare_launch(function, shape)}; }}},
-                 {}};
+    const auto prepare = [=] {
+      prepare_repack(repack);
+      return Plan{run, prepare_launch(function, shape)};
+    };
+    return Offer{{{config, 0, repack.workspace_bytes, prepare}}, {}};
   };
   return {{name, types, Architectures::hopper(), rung}, offer};
 }

@@ -1,6 +1,8 @@
 // cuBLASLt, with one configuration for each of the eight best algorithms that its heuristic names.
+// From Blackwell on, f32_split also gets those of its FP32 emulation on tensor cores.
 #include <cublasLt.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdint>
 #include <map>
@@ -16,6 +18,16 @@ namespace gemm::reference {
 namespace {
 
 constexpr int most_heuristics = 8;
+
+/// One way of asking cuBLASLt for the product.
+struct Request {
+  const char* config_prefix;
+  cublasComputeType_t compute;
+  size_t max_workspace_bytes;
+};
+
+/// It keeps three BF16 parts of each operand, for which the usual workspace is far too small.
+constexpr Request emulation{"emulated", CUBLAS_COMPUTE_32F_EMULATED_16BFX9, size_t{1} << 30};
 
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cublasStatus_t (*)(Handle)>;
@@ -49,11 +61,10 @@ Owned<cublasLtMatrixLayout_t> make_layout(const Storage& s) {
 }
 
 /// FP8's fast accumulation stays at its default, which is off.
-Owned<cublasLtMatmulDesc_t> make_operation(const Problem& p) {
+Owned<cublasLtMatmulDesc_t> make_operation(const Problem& p, cublasComputeType_t compute) {
   const cudaDataType_t scalars = p.types == Types::f16_acc16 ? CUDA_R_16F : CUDA_R_32F;
   cublasLtMatmulDesc_t raw = nullptr;
-  check_cublas(cublasLtMatmulDescCreate(&raw, compute_type(p.types), scalars),
-               "cublasLtMatmulDescCreate");
+  check_cublas(cublasLtMatmulDescCreate(&raw, compute, scalars), "cublasLtMatmulDescCreate");
   Owned<cublasLtMatmulDesc_t> matmul(raw, cublasLtMatmulDescDestroy);
   set(cublasLtMatmulDescSetAttribute, matmul, CUBLASLT_MATMUL_DESC_TRANSA, operation(p.trans_b));
   set(cublasLtMatmulDescSetAttribute, matmul, CUBLASLT_MATMUL_DESC_TRANSB, operation(p.trans_a));
@@ -66,14 +77,14 @@ uint32_t reduction_schemes(Types types) {
   return c_is_accumulator ? CUBLASLT_REDUCTION_SCHEME_MASK : CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
 }
 
-Owned<cublasLtMatmulPreference_t> make_preference(const Problem& p) {
+Owned<cublasLtMatmulPreference_t> make_preference(const Problem& p, size_t workspace_bytes) {
   cublasLtMatmulPreference_t raw = nullptr;
   check_cublas(cublasLtMatmulPreferenceCreate(&raw), "cublasLtMatmulPreferenceCreate");
   Owned<cublasLtMatmulPreference_t> preference(raw, cublasLtMatmulPreferenceDestroy);
   const auto prefer = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
     set(cublasLtMatmulPreferenceSetAttribute, preference, attribute, value);
   };
-  prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{peer_workspace_bytes});
+  prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{workspace_bytes});
   prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, reduction_schemes(p.types));
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, static_cast<uint32_t>(p.align_b));
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, static_cast<uint32_t>(p.align_a));
@@ -84,20 +95,21 @@ Owned<cublasLtMatmulPreference_t> make_preference(const Problem& p) {
 
 class Matmul {
  public:
-  Matmul(const Problem& p, int device)
+  Matmul(const Problem& p, cublasComputeType_t compute, int device)
       : problem_(p),
         handle_(handle_of(device)),
-        operation_(make_operation(p)),
+        operation_(make_operation(p, compute)),
         a_(make_layout(p.a())),
         b_(make_layout(p.b())),
         c_(make_layout(p.c())) {}
 
-  std::vector<cublasLtMatmulHeuristicResult_t> heuristics() const {
+  std::vector<cublasLtMatmulHeuristicResult_t> heuristics(size_t max_workspace_bytes) const {
     std::vector<cublasLtMatmulHeuristicResult_t> results(most_heuristics);
     int count = 0;
     const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
         handle_, operation_.get(), b_.get(), a_.get(), c_.get(), c_.get(),
-        make_preference(problem_).get(), most_heuristics, results.data(), &count);
+        make_preference(problem_, max_workspace_bytes).get(), most_heuristics, results.data(),
+        &count);
     // The problem is valid, so "invalid" is one more way of declining it.
     if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE) return {};
     check_cublas(status, "cublasLtMatmulAlgoGetHeuristic");
@@ -105,11 +117,12 @@ class Matmul {
     return results;
   }
 
-  void run(const cublasLtMatmulAlgo_t& algorithm, const Operands& o, const Queue& queue) const {
+  void run(const cublasLtMatmulAlgo_t& algorithm, size_t workspace_bytes, const Operands& o,
+           const Queue& queue) const {
     const auto call = [&](auto alpha, auto beta) {
       check_cublas(cublasLtMatmul(handle_, operation_.get(), &alpha, o.b, b_.get(), o.a, a_.get(),
                                   &beta, o.c, c_.get(), o.c, c_.get(), &algorithm, queue.workspace,
-                                  peer_workspace_bytes, queue.stream),
+                                  workspace_bytes, queue.stream),
                    "cublasLtMatmul");
     };
     if (problem_.types == Types::f16_acc16)
@@ -124,19 +137,29 @@ class Matmul {
   Owned<cublasLtMatrixLayout_t> a_, b_, c_;
 };
 
+void add_candidates(Offer& offer, const Problem& p, const Device& device, const Request& request) {
+  const auto matmul = std::make_shared<const Matmul>(p, request.compute, device.index);
+  int count = 0;
+  for (const auto& heuristic : matmul->heuristics(request.max_workspace_bytes)) {
+    if (heuristic.state != CUBLAS_STATUS_SUCCESS) continue;
+    const size_t bytes = std::max(peer_workspace_bytes, heuristic.workspaceSize);
+    const auto run = [matmul, bytes, algorithm = heuristic.algo](const Operands& o,
+                                                                 const Queue& queue) {
+      matmul->run(algorithm, bytes, o, queue);
+    };
+    offer.candidates.push_back({request.config_prefix + std::to_string(count++), 0, bytes,
+                                [run] { return Plan{run, {}}; }});
+  }
+}
+
 Offer offer(const Problem& p, const Device& device) {
   if (p.batch > INT_MAX) return decline("cuBLASLt takes batches below 2^31");
   if (const std::string reason = precision_override(p.types); !reason.empty())
     return decline(reason);
-  const auto matmul = std::make_shared<const Matmul>(p, device.index);
   Offer result = decline("cuBLASLt has no algorithm for these types, transposes and alignments");
-  for (const cublasLtMatmulHeuristicResult_t& heuristic : matmul->heuristics()) {
-    if (heuristic.state != CUBLAS_STATUS_SUCCESS) continue;
-    const auto run = [matmul, algorithm = heuristic.algo](const Operands& o, const Queue& queue) {
-      matmul->run(algorithm, o, queue);
-    };
-    result.candidates.push_back({"heuristic" + std::to_string(result.candidates.size()), 0,
-                                 peer_workspace_bytes, [run] { return Plan{run, {}}; }});
+  add_candidates(result, p, device, {"heuristic", compute_type(p.types), peer_workspace_bytes});
+  if (p.types == Types::f32_split && device.capability >= 100) {
+    add_candidates(result, p, device, emulation);
   }
   return result;
 }

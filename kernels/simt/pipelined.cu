@@ -89,6 +89,7 @@ void add_config(Offer& offer, const Problem& problem, const Device& device) {
       launch(pipelined<Config>, shape, queue.stream, args);
       reduce_shared_tiles(schedule, args.partials, problem, operands, queue.stream, false);
     };
+    prepare_reduction(schedule, problem);
     return Plan{enqueue, prepare_launch(pipelined<Config>, shape)};
   });
 }

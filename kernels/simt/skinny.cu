@@ -167,9 +167,9 @@ Offer offer_tile(const Problem& problem, const Device& device) {
   const bool transposed = problem.n < problem.m;
   const Problem thin = transposed ? transpose_of(problem) : problem;
   const auto function = thin.trans_b ? skinny<Tile, true> : skinny<Tile, false>;
-  const bool overlap = device.capability >= 90;
   const auto prepare = [=](const TileSchedule& schedule) {
     const LaunchShape shape{dim3(schedule.workers), Tile::threads, sizeof(Shared<Tile>)};
+    const bool overlap = prepare_reduction(schedule, problem);
     const auto enqueue = [=](const Operands& operands, const Queue& queue) {
       ScheduledArgs args = make_scheduled_args(thin, schedule, operands, queue.workspace);
       args.out = make_output<float>(problem, operands);

@@ -1,9 +1,8 @@
-// Choosing among a kernel's instantiations, and asking what one was compiled for.
+// Choosing among a kernel's instantiations.
 #pragma once
 
 #include <type_traits>
 
-#include "gemm/cuda_check.hpp"
 #include "gemm/problem.hpp"
 
 namespace gemm::tensor {
@@ -15,13 +14,6 @@ auto pick_by_transposes(const Problem& p, Pick pick) {
   constexpr std::true_type yes;
   if (p.trans_a) return p.trans_b ? pick(yes, yes) : pick(yes, no);
   return p.trans_b ? pick(no, yes) : pick(no, no);
-}
-
-/// Whether the function has clusters and dependent launch. A new GPU may be running old PTX.
-inline bool has_hopper_code(const void* function) {
-  cudaFuncAttributes attributes{};
-  check_cuda(cudaFuncGetAttributes(&attributes, function), "loading a kernel");
-  return attributes.ptxVersion >= 90;
 }
 
 }  // namespace gemm::tensor

@@ -46,7 +46,7 @@ Plan make_plan(const Problem& p, const TileShape& tile, const ScheduleChoice& ch
   const TileSchedule schedule = choice.schedule;
   const LaunchShape shape{dim3(schedule.workers), tile.threads(),
                           static_cast<size_t>(choice.shared_bytes)};
-  const bool overlap = has_hopper_code(reinterpret_cast<const void*>(function));
+  const bool overlap = prepare_reduction(schedule, p);
   return {[=](const Operands& operands, const Queue& queue) {
             auto* partials = static_cast<float*>(queue.workspace);
             launch(function, shape, queue.stream, MmaArgs<types, int64_t>::make(p, operands),

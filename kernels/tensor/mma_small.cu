@@ -54,9 +54,6 @@ using Function = void (*)(ClusterSplit, MmaArgs<types, int>);
 template <Types types>
 Plan make_plan(const Problem& p, const TileShape& tile, const ClusterChoice& choice,
                Function<types> function) {
-  if (choice.splits > 1 && !has_hopper_code(reinterpret_cast<const void*>(function))) {
-    throw Error(GEMM_UNSUPPORTED, "clusters need a build for compute capability 9.0 or later");
-  }
   const dim3 grid(ceil_div(p.n, tile.n) * choice.splits, ceil_div(p.m, tile.m), p.batch);
   const LaunchShape shape{grid, tile.threads(), static_cast<size_t>(choice.shared_bytes),
                           choice.splits};
@@ -85,10 +82,19 @@ Function<types> function_for(const Problem& p) {
   });
 }
 
+/// A GPU that runs code compiled for one before Hopper cannot use its clusters.
+Device as_compiled(Device device) {
+  if (device.resident_clusters[2] > 0 && !is_hopper_code(load_kernel(probe_kernel()))) {
+    device.resident_clusters = {};
+  }
+  return device;
+}
+
 template <Types types, class... Tiles>
-Offer offer_tiles(const Problem& problem, const Device& device) {
+Offer offer_tiles(const Problem& problem, const Device& gpu) {
   if (std::string reason = exceeds_small_limits(problem); !reason.empty()) return decline(reason);
   const Problem p = with_contiguous_vectors(problem);
+  const Device device = as_compiled(gpu);
   Offer offer;
   (add_candidates<types>(offer, p, device, Tiles::shape, function_for<types, Tiles>(p)), ...);
   return offer;

@@ -30,13 +30,13 @@ Kernel three_configs() {
 }
 
 std::shared_ptr<const TuningTable> table(const std::string& gpu, int capability,
-                                         const std::string& config) {
+                                         const std::string& config, int sm_count = 0) {
   return std::make_shared<TuningTable>(
-      TuningTable{gpu, capability, {{{to_string(cube), "k"}, {config, 1}}}});
+      TuningTable{gpu, capability, {{{to_string(cube), "k"}, {config, 1}}}, sm_count});
 }
 
 std::string choice(const Planner& planner, const Kernel& kernel, const Problem& problem = cube) {
-  const Choice chosen = planner.choose(kernel, problem, "");
+  const Choice chosen = planner.choices(kernel, problem, "").front();
   return chosen.candidate.config + " by " + chosen.source;
 }
 
@@ -69,10 +69,28 @@ TEST(Planner, FallsBackFromThisGpuToItsArchitectureToTheCostModel) {
   EXPECT_EQ(choice(planner, three_configs()), "medium by gpu_table");
 }
 
+TEST(Planner, RanksTheTunedOnesAheadOfTheRest) {
+  const Planner planner{
+      hopper_device(),
+      {table("Hopper", 90, "slow"), table("Other", 90, "medium"), table("Another", 90, "slow")}};
+  std::string order;
+  for (const Choice& c : planner.choices(three_configs(), cube, "")) {
+    order += c.candidate.config + " by " + c.source + "; ";
+  }
+  EXPECT_EQ(order, "slow by gpu_table; medium by architecture_table; fast by cost_model; ");
+}
+
+TEST(Planner, PassesOverATableForAnotherNumberOfSms) {
+  Planner planner{hopper_device(), {table("Hopper", 90, "slow", 114)}};
+  EXPECT_EQ(choice(planner, three_configs()), "fast by cost_model");
+  planner.tables = {table("Hopper", 90, "slow", 132)};
+  EXPECT_EQ(choice(planner, three_configs()), "slow by gpu_table");
+}
+
 TEST(Planner, PassesOverAnEntryWhoseConfigurationIsGone) {
   const Planner planner{hopper_device(), {table("Hopper", 90, "retired")}};
   EXPECT_EQ(choice(planner, three_configs()), "fast by cost_model");
-  EXPECT_EQ(failure_of([&] { planner.choose(three_configs(), cube, "retired"); }).status(),
+  EXPECT_EQ(failure_of([&] { planner.choices(three_configs(), cube, "retired"); }).status(),
             GEMM_BAD_CONFIG);
 }
 

@@ -73,6 +73,14 @@ TEST(TuningTable, ReadsAndWritesVersion1) {
   EXPECT_EQ(to_string(table), version_1_table);
 }
 
+TEST(TuningTable, KeepsItsNumberOfSmsInALineThatEarlierReleasesPassOver) {
+  TuningTable table = parse_tuning_table(version_1_table, "t");
+  EXPECT_EQ(table.sm_count, 0);
+  table.sm_count = 114;
+  EXPECT_NE(to_string(table).find("\n# sm_count\t114\n"), std::string::npos);
+  EXPECT_EQ(parse_tuning_table(to_string(table), "t").sm_count, 114);
+}
+
 TEST(TuningTable, ReadsWhatWindowsSaves) {
   std::string text = "\xEF\xBB\xBF";
   for (const char c : std::string(version_1_table)) text += c == '\n' ? "\r\n" : std::string(1, c);
@@ -84,6 +92,7 @@ TEST(TuningTable, ErrorsNameTheLineAndTheCause) {
   const std::pair<std::string, std::string> faults[] = {
       {"", "t:1: expected \"gemm-tuning\""},
       {"gemm-tuning\t2\n", "t:1: the format version is 2"},
+      {good + "# sm_count\tmany\n", "t:6: sm_count is \"many\""},
       {good + "a\tb\tc\n", "t:6: expected problem"},
       {good + "a\tb\tc\t4,5\n", "t:6: the time is \"4,5\""},
       {good + "f32/nn/8x8x8\tauto\tother\t1\n", "t:6: a second entry"},

@@ -1,0 +1,97 @@
+/* The C API of libgemm: C = alpha * op(A) * op(B) + beta * C on the GPU.
+ *
+ * Semantics are reference BLAS's: beta = 0 never reads C; alpha = 0 or k = 0 never reads A or B;
+ * m = 0 or n = 0 does nothing. Pointers need only their element's alignment. No function throws
+ * or exits. */
+#ifndef GEMM_GEMM_H
+#define GEMM_GEMM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define GEMM_EXPORT __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+/* A fixed underlying type lets C++ hold, and so refuse, any int that a C caller passes. */
+#define GEMM_ENUM(name) enum name : int
+#else
+#define GEMM_ENUM(name) enum name
+#endif
+
+/* cudaStream_t and CUstream are both pointers to this, so no CUDA header is needed here. */
+struct CUstream_st;
+
+typedef GEMM_ENUM(gemm_types){
+    GEMM_F32 = 0,       /* FP32 arithmetic throughout */
+    GEMM_TF32 = 1,      /* FP32 in and out, TF32 products */
+    GEMM_F32_SPLIT = 2, /* FP32 in and out at FP32 accuracy, on tensor cores */
+    GEMM_F16 = 3,       /* FP16 in and out, FP32 accumulation */
+    GEMM_BF16 = 4,      /* BF16 in and out, FP32 accumulation */
+    GEMM_F16_F32 = 5,   /* FP16 in, FP32 out */
+    GEMM_F16_ACC16 = 6, /* FP16 throughout */
+    GEMM_E4M3 = 7       /* FP8 in, BF16 out, FP32 accumulation */
+} gemm_types;
+
+typedef GEMM_ENUM(gemm_layout){GEMM_ROW_MAJOR = 101, GEMM_COL_MAJOR = 102} gemm_layout;
+
+typedef GEMM_ENUM(gemm_transpose){GEMM_NO_TRANS = 111, GEMM_TRANS = 112} gemm_transpose;
+
+typedef GEMM_ENUM(gemm_status){
+    GEMM_SUCCESS = 0,       GEMM_BAD_CONTEXT = 1,
+    GEMM_BAD_KERNEL = 2,    GEMM_BAD_TYPES = 3,
+    GEMM_BAD_LAYOUT = 4,    GEMM_BAD_TRANS_A = 5,
+    GEMM_BAD_TRANS_B = 6,   GEMM_BAD_M = 7,
+    GEMM_BAD_N = 8,         GEMM_BAD_K = 9,
+    GEMM_BAD_A = 10,        GEMM_BAD_LDA = 11,
+    GEMM_BAD_B = 12,        GEMM_BAD_LDB = 13,
+    GEMM_BAD_C = 14,        GEMM_BAD_LDC = 15,
+    GEMM_BAD_BATCH = 16,    GEMM_BAD_STRIDE_A = 17,
+    GEMM_BAD_STRIDE_B = 18, GEMM_BAD_STRIDE_C = 19,
+    GEMM_BAD_CONFIG = 20,   GEMM_BAD_TUNING_TABLE = 21,
+    GEMM_UNSUPPORTED = 100, /* the kernel declines this problem or this GPU */
+    GEMM_NO_DEVICE = 101,   GEMM_OUT_OF_MEMORY = 102,
+    GEMM_CUDA_ERROR = 103,  GEMM_INTERNAL_ERROR = 104,
+} gemm_status;
+
+/* Device facts, workspace, tuning tables and prepared launches. It belongs to the device that is
+ * current when it is created. Use it on any number of streams, from one thread at a time. */
+typedef struct gemm_context gemm_context;
+
+/* Succeeds without a GPU too; only host kernels run then. */
+GEMM_EXPORT gemm_status gemm_create(gemm_context** context);
+GEMM_EXPORT void gemm_destroy(gemm_context* context);
+
+/* Enqueues the product on `stream`. `kernel` is a kernel's name, or NULL for "auto". */
+GEMM_EXPORT gemm_status gemm_run(gemm_context* context, const char* kernel, gemm_types types,
+                                 gemm_layout layout, gemm_transpose trans_a, gemm_transpose trans_b,
+                                 int64_t m, int64_t n, int64_t k, float alpha, const void* a,
+                                 int64_t lda, const void* b, int64_t ldb, float beta, void* c,
+                                 int64_t ldc, struct CUstream_st* stream);
+
+/* `batch` products whose matrices lie a stride (in elements) apart. A stride of 0 shares A or B. */
+GEMM_EXPORT gemm_status gemm_run_batched(
+    gemm_context* context, const char* kernel, gemm_types types, gemm_layout layout,
+    gemm_transpose trans_a, gemm_transpose trans_b, int64_t m, int64_t n, int64_t k, float alpha,
+    const void* a, int64_t lda, int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b,
+    float beta, void* c, int64_t ldc, int64_t stride_c, int64_t batch, struct CUstream_st* stream);
+
+/* Bounds the scratch memory of one call (default 1 GiB). "auto" stays right at any limit. */
+GEMM_EXPORT gemm_status gemm_set_workspace_limit(gemm_context* context, size_t bytes);
+
+/* Adds a table written by gemm_tune. It takes precedence over those already there. */
+GEMM_EXPORT gemm_status gemm_load_tuning(gemm_context* context, const char* path);
+
+/* A status's fixed name, such as "GEMM_BAD_LDA". */
+GEMM_EXPORT const char* gemm_status_name(gemm_status status);
+
+/* What went wrong in this thread's last failed call, as a sentence. */
+GEMM_EXPORT const char* gemm_last_error(void);
+
+GEMM_EXPORT const char* gemm_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,72 @@
+/* The binary interface of a pack: a shared library of kernels, such as libgemm.so.
+ *
+ * A pack exports one function, gemm_pack_entry, and keeps all else hidden, so that two builds of it
+ * load into one process without sharing anything. Kernel authors use kernel.hpp and programs use
+ * loader.hpp; both sit on this. Within an ABI version, gemm_pack only grows at its end. */
+#ifndef GEMM_PACK_H
+#define GEMM_PACK_H
+
+#include "gemm/gemm.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GEMM_PACK_ABI_VERSION 1
+
+typedef struct gemm_pack_problem {
+  int32_t types, column_major, trans_a, trans_b;
+  int64_t m, n, k, lda, ldb, ldc, batch, stride_a, stride_b, stride_c;
+  int32_t align_a, align_b, align_c;
+} gemm_pack_problem;
+
+typedef struct gemm_pack_kernel {
+  const char* name;
+  int32_t types, min_capability, max_capability, rung;
+  int32_t dispatchable, batched, reference, default_stream;
+} gemm_pack_kernel;
+
+/* The strings live as long as the plan. Resources are -1 where unknown. */
+typedef struct gemm_pack_plan_info {
+  const char* kernel; /* for "auto", the kernel that it chose */
+  const char* config;
+  const char* source; /* "requested", "gpu_table", "architecture_table" or "cost_model" */
+  uint64_t workspace_bytes;
+  int32_t registers, local_bytes, shared_bytes, threads, blocks_per_sm;
+  double occupancy;
+} gemm_pack_plan_info;
+
+typedef struct gemm_pack_plan gemm_pack_plan;
+
+typedef void (*gemm_pack_visitor)(void* user, const char* config, double cost_us);
+
+typedef struct gemm_pack {
+  uint32_t abi_version; /* first in every version */
+  uint32_t size;        /* sizeof(gemm_pack) in the pack's build */
+  const char* version;
+  const char* (*last_error)(void);
+  gemm_status (*kernels)(const gemm_pack_kernel** kernels, size_t* count);
+  gemm_status (*create)(gemm_context** context);
+  void (*destroy)(gemm_context* context);
+  gemm_status (*set_workspace_limit)(gemm_context* context, size_t bytes);
+  gemm_status (*load_tuning)(gemm_context* context, const char* path);
+  /* Forgets every tuning table, the built-in ones too. */
+  gemm_status (*clear_tuning)(gemm_context* context);
+  gemm_status (*configs)(gemm_context* context, const char* kernel,
+                         const gemm_pack_problem* problem, gemm_pack_visitor visit, void* user);
+  /* An empty `config` lets the pack choose. A plan must not outlive its context. */
+  gemm_status (*plan)(gemm_context* context, const char* kernel, const gemm_pack_problem* problem,
+                      const char* config, gemm_pack_plan** plan);
+  void (*destroy_plan)(gemm_pack_plan* plan);
+  gemm_status (*describe)(gemm_pack_plan* plan, gemm_pack_plan_info* info);
+  gemm_status (*run)(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
+                     void* c, struct CUstream_st* stream);
+} gemm_pack;
+
+GEMM_EXPORT const gemm_pack* gemm_pack_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

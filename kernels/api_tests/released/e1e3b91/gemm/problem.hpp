@@ -1,0 +1,94 @@
+// What to multiply (Problem) and with what (Operands).
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gemm/gemm.h"
+
+namespace gemm {
+
+/// Input, output and arithmetic of a product. The values are those of gemm_types.
+enum class Types : int { f32, tf32, f32_split, f16, bf16, f16_f32, f16_acc16, e4m3 };
+
+inline constexpr std::array<Types, 8> all_types = {Types::f32,       Types::tf32, Types::f32_split,
+                                                   Types::f16,       Types::bf16, Types::f16_f32,
+                                                   Types::f16_acc16, Types::e4m3};
+
+/// How one element is stored.
+enum class Element : int { f32, f16, bf16, e4m3 };
+
+Element input_element(Types types);
+Element output_element(Types types);
+int size_of(Element element);
+std::string_view to_string(Types types);
+std::optional<Types> parse_types(std::string_view name);
+
+/// Where one operand lies in memory: `rows` runs of `cols` contiguous elements, `ld` apart.
+struct Storage {
+  Element element;
+  int64_t rows, cols, ld;
+  int64_t batch, stride;
+  int alignment;
+
+  /// Elements from the first to one past the last, over the whole batch.
+  int64_t span() const;
+  /// The size of all its elements; matrices that coincide count once.
+  double bytes() const;
+  /// Whether every row of every matrix starts at a multiple of `bytes`.
+  bool rows_aligned(int bytes) const;
+};
+
+/// A product without its pointers: op(A) is m x k, op(B) is k x n, C is m x n.
+struct Problem {
+  static constexpr int max_alignment = 256;
+
+  Types types = Types::f32;
+  bool column_major = false;
+  bool trans_a = false, trans_b = false;
+  int64_t m = 0, n = 0, k = 0;
+  int64_t lda = 0, ldb = 0, ldc = 0;
+  int64_t batch = 1;
+  int64_t stride_a = 0, stride_b = 0, stride_c = 0;  // in elements; unused when batch is 1
+  /// A power of two that divides each operand's address.
+  int align_a = max_alignment, align_b = max_alignment, align_c = max_alignment;
+
+  Storage a() const;
+  Storage b() const;
+  Storage c() const;
+  double flops() const;
+  /// Bytes moved when A and B are read once and C is written once.
+  double bytes() const;
+};
+
+bool operator==(const Problem& left, const Problem& right);
+
+/// A row-major problem without padding.
+Problem dense_problem(Types types, int64_t m, int64_t n, int64_t k, bool trans_a = false,
+                      bool trans_b = false, int64_t batch = 1);
+
+/// The same product in row-major terms. For a column-major problem, A and B change places.
+Problem as_row_major(const Problem& problem);
+
+/// Throws an Error that names the first bad field.
+void validate(const Problem& problem);
+
+/// "f32/nn/64x32x16", then "/key:value" for all that is not dense, row-major and 16-byte aligned.
+std::string to_string(const Problem& problem);
+
+/// The largest power of two, up to Problem::max_alignment, that divides the address.
+int alignment_of(const void* pointer);
+
+struct Operands {
+  const void* a = nullptr;
+  const void* b = nullptr;
+  void* c = nullptr;
+  float alpha = 1;
+  float beta = 0;
+};
+
+}  // namespace gemm

@@ -1,0 +1,157 @@
+// The library's own kernels, planned and launched on fakes of the common cards.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "core/context.hpp"
+#include "core/tests/failure.hpp"
+#include "core/tests/fake_gpu.hpp"
+#include "device/tests/devices.hpp"
+
+namespace gemm {
+namespace {
+
+using testing::FakeGpu;
+
+alignas(Problem::max_alignment) char unread;
+const Operands operands{&unread, &unread, &unread};
+
+/// Thin, deep, unaligned and large ones, and some at random.
+std::vector<Problem> problems(Types types) {
+  std::vector<Problem> all = {
+      dense_problem(types, 1, 4096, 4096), dense_problem(types, 64, 64, 65536, false, true),
+      dense_problem(types, 1025, 1023, 2047), dense_problem(types, 8192, 8192, 8192)};
+  std::mt19937 random(static_cast<unsigned>(types));
+  const auto size = [&] {
+    const int64_t most = int64_t{2} << random() % 13;
+    return 1 + static_cast<int64_t>(random()) % most;
+  };
+  for (int i = 0; i < 4; ++i) {
+    const int64_t m = size(), n = size(), k = size();
+    all.push_back(dense_problem(types, m, n, k, i % 2 == 0, i / 2 == 0, 1 + i % 3));
+  }
+  return all;
+}
+
+bool any(const FakeGpu& gpu, bool FakeGpu::Launch::* habit) {
+  return std::any_of(gpu.launches.begin(), gpu.launches.end(),
+                     [&](const FakeGpu::Launch& launch) { return launch.*habit; });
+}
+
+/// Runs `auto`'s choice, and its other candidates.
+void run_auto(Context& context, const Problem& problem) {
+  SCOPED_TRACE(to_string(problem));
+  context.run("auto", problem, operands, nullptr);
+  std::set<std::string> kinds;
+  bool has_lean = false;
+  for (const Candidate& candidate : context.candidates("auto", problem)) {
+    EXPECT_TRUE(std::isfinite(candidate.cost_us) && candidate.cost_us > 0) << candidate.config;
+    has_lean |= candidate.workspace_bytes == 0;
+    std::string kind = candidate.config;
+    kind.erase(std::remove_if(kind.begin(), kind.end(), ::isdigit), kind.end());
+    // Hopper has a thousand configurations of one kernel, and tests of its own for them.
+    if (kind.rfind("wgmma", 0) != 0) kind = candidate.config;
+    if (!kinds.insert(kind).second) continue;
+    char* const workspace = candidate.workspace_bytes > 0 ? &unread : nullptr;
+    candidate.prepare().run(operands, {nullptr, workspace});
+  }
+  EXPECT_TRUE(has_lean);
+}
+
+struct Build {
+  Device device;
+  int code;
+};
+
+/// Each card with code of its own, and with the sm_80 code that the default build gives it.
+std::vector<Build> builds() {
+  std::vector<Build> all;
+  for (const Device& device : testing::common_cards()) {
+    all.push_back({device, device.capability});
+    if (device.capability >= 90) all.push_back({device, 80});
+  }
+  return all;
+}
+
+std::string name_of(const ::testing::TestParamInfo<Build>& test) {
+  std::string name = test.param.device.name + "_code" + std::to_string(test.param.code);
+  std::replace_if(name.begin(), name.end(), [](char c) { return std::isalnum(c) == 0; }, '_');
+  return name;
+}
+
+void PrintTo(const Build& build, std::ostream* out) { *out << build.code; }
+
+class Cards : public ::testing::TestWithParam<Build> {
+ protected:
+  FakeGpu gpu{GetParam().device, GetParam().code};
+  Context context{Registry::of_pack(), current_device()};
+};
+
+TEST_P(Cards, AutoTakesEveryShapeAndOffersOnlyWhatTheCodeCanRun) {
+  for (const Types types : all_types) {
+    for (const Problem& problem : problems(types)) run_auto(context, problem);
+  }
+  EXPECT_EQ(gpu.faults, std::vector<std::string>{});
+  if (gpu.code >= 90) {
+    EXPECT_TRUE(any(gpu, &FakeGpu::Launch::clustered));
+    EXPECT_TRUE(any(gpu, &FakeGpu::Launch::dependent));
+  }
+}
+
+TEST_P(Cards, EveryKernelFitsOrDeclines) {
+  for (const Kernel& kernel : Registry::of_pack().kernels()) {
+    if (kernel.info.reference || kernel.info.dispatchable || kernel.info.name == "auto") continue;
+    const Problem problem = dense_problem(kernel.info.types, 1024, 1024, 1024);
+    for (const Candidate& candidate : offer_of(kernel, problem, gpu.device).candidates) {
+      candidate.prepare().run(operands, {});
+    }
+  }
+  EXPECT_FALSE(gpu.launches.empty());
+  EXPECT_EQ(gpu.faults, std::vector<std::string>{});
+}
+
+INSTANTIATE_TEST_SUITE_P(, Cards, ::testing::ValuesIn(builds()), name_of);
+
+TEST(Library, ItsTablesApplyOnlyWithTheirNumberOfSms) {
+  const auto source_on = [](const Device& device) -> std::string {
+    const FakeGpu gpu(device, 90);
+    const Planner planner{gpu.device, builtin_tuning_tables()};
+    const Kernel& kernel = Registry::of_pack().find("mma_sync", Types::bf16);
+    return planner.choices(kernel, dense_problem(Types::bf16, 1024, 1024, 1024), "").front().source;
+  };
+  EXPECT_EQ(source_on(testing::hopper_device()), "architecture_table");
+  EXPECT_EQ(source_on(testing::h100_pcie()), "cost_model");
+}
+
+TEST(Library, AutoPassesOverAKernelThatDoesNotLoad) {
+  const Problem problem = dense_problem(Types::bf16, 1, 4096, 4096);
+  FakeGpu gpu(testing::b200(), 80);
+  gpu.unloadable = "mma_small";
+  Context context(Registry::of_pack(), current_device());
+  ASSERT_EQ(context.candidates("auto", problem).front().config.rfind("mma_small:", 0), 0U);
+  context.run("auto", problem, operands, nullptr);
+  EXPECT_NE(gpu.launches.at(0).kernel.find("mma_pipelined"), std::string::npos);
+}
+
+TEST(Library, WhatWasFirstUsedOnAFullGpuWorksOnceMemoryIsBack) {
+  FakeGpu gpu(testing::hopper_device(), 90);
+  const size_t plenty = std::exchange(gpu.free_bytes, 0);
+  Context context(Registry::of_pack(), current_device());
+  const auto status_of = [&](const Problem& problem) {
+    return testing::failure_of([&] { context.run("auto", problem, operands, nullptr); }).status();
+  };
+  const std::vector<Problem> all = problems(Types::bf16);
+  for (const Problem& problem : all) EXPECT_EQ(status_of(problem), GEMM_OUT_OF_MEMORY);
+  gpu.free_bytes = plenty;
+  for (const Problem& problem : all) EXPECT_EQ(status_of(problem), GEMM_SUCCESS);
+  EXPECT_TRUE(gpu.failed_loads.empty());
+
+  // What is loaded needs no room, even for a new shape.
+  gpu.free_bytes = 0;
+  EXPECT_EQ(status_of(dense_problem(Types::bf16, 2, 4096, 4096)), GEMM_SUCCESS);
+}
+
+}  // namespace
+}  // namespace gemm
