@@ -27,3 +27,9 @@ endforeach()
 target_link_libraries(example_small_gemm PRIVATE CUDA::cudart_static CUDA::cublas)
 target_link_libraries(example_pitched PRIVATE CUDA::cudart_static)
 target_link_libraries(example_driver_api PRIVATE CUDA::toolkit ${CMAKE_DL_LIBS})
+
+find_program(GEMM_PYTHON python3)
+if(GEMM_PYTHON)
+  add_test(NAME Example.torch_strides
+           COMMAND "${GEMM_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/torch_ctypes_test.py")
+endif()

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from collections.abc import Sequence
 from ctypes import c_char_p, c_float, c_int, c_int64, c_void_p
 
 import torch
@@ -10,13 +11,17 @@ TYPES = {torch.float32: 0, torch.float16: 3, torch.bfloat16: 4}
 ROW_MAJOR, NO_TRANS, TRANS = 101, 111, 112
 
 
-def stored(matrix: torch.Tensor) -> tuple[int, int]:
+def stored(shape: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
     """The transpose flag and leading dimension that describe a view without copying it."""
-    rows, cols = matrix.shape
-    if matrix.stride(1) == 1 and matrix.stride(0) >= cols:
-        return NO_TRANS, max(matrix.stride(0), 1)
-    if matrix.stride(0) == 1 and matrix.stride(1) >= rows:
-        return TRANS, max(matrix.stride(1), 1)
+    rows, cols = shape
+    row_stride, col_stride = strides
+    if rows == 0 or cols == 0:
+        return NO_TRANS, max(cols, 1)
+    # No step is ever taken along a size of 1, so PyTorch leaves any stride there.
+    if (cols == 1 or col_stride == 1) and (rows == 1 or row_stride >= cols):
+        return NO_TRANS, cols if rows == 1 else row_stride
+    if (rows == 1 or row_stride == 1) and col_stride >= rows:
+        return TRANS, col_stride
     raise ValueError("neither rows nor columns are contiguous: call .contiguous() first")
 
 
@@ -47,7 +52,8 @@ class Gemm:
         (m, k), (b_rows, n) = a.shape, b.shape
         if k != b_rows or a.dtype != b.dtype or not (a.is_cuda and b.is_cuda):
             raise ValueError("a and b must be on the GPU, of one type, and of shapes that fit")
-        (trans_a, lda), (trans_b, ldb) = stored(a), stored(b)
+        trans_a, lda = stored(a.shape, a.stride())
+        trans_b, ldb = stored(b.shape, b.stride())
         c = a.new_empty((m, n))
         self.check(
             self.library.gemm_run(
@@ -71,11 +77,12 @@ def main() -> int:
         for dtype in TYPES:
             x = torch.randn(300, 512, dtype=dtype, device="cuda")
             weight = torch.randn(768, 512, dtype=dtype, device="cuda")
-            expected = (x.double() @ weight.double().T).to(dtype)
             tolerance = 2 * torch.finfo(dtype).eps
-            result = gemm.matmul(x, weight.T)
-            torch.testing.assert_close(result, expected, rtol=tolerance, atol=1e-3)
-            print(f"{dtype}: x @ weight.T matches float64")
+            for name, a in {"x": x, "one row": x.as_strided((1, 512), (0, 1))}.items():
+                expected = (a.double() @ weight.double().T).to(dtype)
+                result = gemm.matmul(a, weight.T)
+                torch.testing.assert_close(result, expected, rtol=tolerance, atol=1e-3)
+                print(f"{dtype}: {name} @ weight.T matches float64")
     gemm.close()
     return 0
 
