@@ -87,6 +87,23 @@ if("ci/gate" IN_LIST GEMM_PARTS)
     OPTIONS PUGIXML_INSTALL=OFF)
 endif()
 
+# libcsv has no CMake package, and its release is one C file.
+if(GEMM_PARTS MATCHES "verify|bench")
+  find_path(GEMM_CSV_HEADERS csv.h)
+  find_library(GEMM_CSV_LIBRARY csv)
+  if(GEMM_CSV_HEADERS AND GEMM_CSV_LIBRARY)
+    add_library(gemm_csv INTERFACE IMPORTED)
+    target_include_directories(gemm_csv INTERFACE "${GEMM_CSV_HEADERS}")
+    target_link_libraries(gemm_csv INTERFACE "${GEMM_CSV_LIBRARY}")
+  else()
+    gemm_dependency(libcsv 3.0.3
+      https://downloads.sourceforge.net/project/libcsv/libcsv/libcsv-3.0.3/libcsv-3.0.3.tar.gz
+      d9c0431cb803ceb9896ce74f683e6e5a0954e96ae1d9e4028d6e0f967bebd7e4)
+    add_library(gemm_csv STATIC "${libcsv_SOURCE_DIR}/libcsv.c")
+    target_include_directories(gemm_csv SYSTEM PUBLIC "${libcsv_SOURCE_DIR}")
+  endif()
+endif()
+
 gemm_dependency(fmt 9
   https://github.com/fmtlib/fmt/archive/refs/tags/10.2.1.tar.gz
   1250e4cc58bf06ee631567523f48848dc4596133e163f02615c97f78bab6c811

@@ -17,7 +17,7 @@ endforeach()
 if(has_programs)
   # These differ in name and ABI from one distribution to the next, so the programs bring their own.
   install(RUNTIME_DEPENDENCY_SET program_libraries DESTINATION "${private_folder}"
-          PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|gtest|gmock|pugixml|zstd)" PRE_EXCLUDE_REGEXES ".")
+          PRE_INCLUDE_REGEXES "^lib(benchmark|csv|fmt|gtest|gmock|pugixml|zstd)" PRE_EXCLUDE_REGEXES ".")
 endif()
 
 if(TARGET gemm)

@@ -10,14 +10,16 @@ endforeach()
 configure_file(builtin.cpp.in builtin.cpp @ONLY)
 
 add_library(gemm_suites STATIC
-  cases.cpp cublas_log.cpp names.cpp shape.cpp source.cpp table.cpp text.cpp
+  cases.cpp columns.cpp cublas_log.cpp names.cpp records.cpp row.cpp shape.cpp shapes_flag.cpp
+  source.cpp table.cpp text.cpp tunable_op.cpp types.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/builtin.cpp")
 target_include_directories(gemm_suites PUBLIC ..)
-target_link_libraries(gemm_suites PUBLIC gemm_host gemm_plumbing PRIVATE fmt::fmt)
+target_link_libraries(gemm_suites PUBLIC gemm_host gemm_plumbing PRIVATE fmt::fmt gemm_csv)
 target_compile_options(gemm_suites PRIVATE -O1)
 
 if(GEMM_BUILD_TESTS)
-  gemm_add_test(gemm_suites_test SOURCES tests/cases_test.cpp tests/files_test.cpp tests/log_test.cpp
-                LIBRARIES gemm_suites)
+  gemm_add_test(gemm_suites_test
+    SOURCES tests/cases_test.cpp tests/files_test.cpp tests/log_test.cpp tests/tools_test.cpp
+    LIBRARIES gemm_suites)
   target_compile_definitions(gemm_suites_test PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/tests")
 endif()

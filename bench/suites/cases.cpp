@@ -9,8 +9,10 @@
 #include <tuple>
 
 #include "suites/shape.hpp"
+#include "suites/shapes_flag.hpp"
 #include "suites/source.hpp"
 #include "suites/text.hpp"
+#include "suites/types.hpp"
 
 namespace gemm::suites {
 namespace {

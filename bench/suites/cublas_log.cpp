@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "suites/text.hpp"
+#include "suites/types.hpp"
 
 namespace gemm::suites {
 namespace {
@@ -26,48 +27,59 @@ std::string_view after(std::string_view text, std::string_view key, std::string_
   return text.substr(0, text.find_first_of(stops));
 }
 
-int64_t number(std::string_view text) { return parse_whole("a size", text, 0); }
+std::string_view required(std::string_view text) {
+  if (text.empty()) throw std::invalid_argument("the call is cut short");
+  return text;
+}
+
+int64_t number(std::string_view text) { return parse_whole("a size", required(text), 0); }
 
 /// Takes the names of either log, such as "CUDA_R_16BF(14)", "R_16BF" and "COMPUTE_32F_FAST_TF32".
 Types types_of(std::string_view a, std::string_view b, std::string_view c,
                std::string_view compute) {
-  const auto are = [&](std::string_view input, std::string_view output) {
-    return contains(a, input) && contains(b, input) && contains(c, output);
+  TypeChoice choice;
+  const auto set = [&](TypeChoice::Part part, std::string_view what, std::string_view name) {
+    choice.set(part, what, required(name.substr(0, name.find('('))));
   };
-  if (are("R_32F", "R_32F")) return contains(compute, "TF32") ? Types::tf32 : Types::f32;
-  if (are("R_16F", "R_16F")) return contains(compute, "16F") ? Types::f16_acc16 : Types::f16;
-  if (are("R_16F", "R_32F")) return Types::f16_f32;
-  if (are("R_16BF", "R_16BF")) return Types::bf16;
-  if (are("R_8F_E4M3", "R_16BF")) return Types::e4m3;
-  throw std::invalid_argument("other types");
+  set(TypeChoice::a, "A", a);
+  set(TypeChoice::b, "B", b);
+  set(TypeChoice::output, "C", c);
+  if (!compute.empty()) set(TypeChoice::arithmetic, "computeType", compute);
+  return *choice.types();
 }
 
-/// Both libraries are column-major: the row-major view of C = A B is C^T = B^T A^T.
-Shape transposed(Shape shape) {
-  std::swap(shape.m, shape.n);
-  std::swap(shape.lda, shape.ldb);
-  std::swap(shape.stride_a, shape.stride_b);
-  std::swap(shape.transposes->a, shape.transposes->b);
-  return shape;
+/// The type of such as cublasSgemm, whose name says it.
+std::string_view implied_type(std::string_view function) {
+  for (const auto& [name, type] : {std::pair("cublasSgemm", "R_32F"),
+                                   {"cublasHgemm", "R_16F"},
+                                   {"cublasDgemm", "R_64F"},
+                                   {"cublasCgemm", "C_32F"},
+                                   {"cublasZgemm", "C_64F"}}) {
+    if (contains(function, name)) return type;
+  }
+  return {};
+}
+
+/// What a handle's cublasMath_t makes of a plain FP32 product.
+Types f32_under(std::string_view math_mode) {
+  if (contains(math_mode, "BF16X9")) return Types::f32_split;
+  return contains(math_mode, "TENSOR_OP") ? Types::tf32 : Types::f32;
 }
 
 /// One call in cuBLAS's log: a line that names it, then "i!  name: type=...; val=..." lines.
 Shape read_cublas_call(std::string_view call) {
   const auto value = [&](std::string_view name) {
-    return after(after(call, fmt::format("i!  {}: ", name), "\r\n"), "val=", "");
+    return trim(after(after(call, fmt::format("i!  {}: ", name), "\r\n"), "val=", ""));
   };
   const std::string_view function = after(call, " function ", "(");
-  const std::string_view implied = contains(function, "cublasSgemm")   ? "R_32F"
-                                   : contains(function, "cublasHgemm") ? "R_16F"
-                                                                       : "";
   const auto type = [&](std::string_view name) {
-    return value(name).empty() ? implied : value(name);
+    return value(name).empty() ? implied_type(function) : value(name);
   };
   Shape shape;
-  shape.types = types_of(type("Atype"), type("Btype"), type("Ctype"),
-                         contains(function, "SgemmEx") ? "" : type("computeType"));
-  if (shape.types == Types::f32 && contains(after(call, "MathMode=", "\n"), "TF32")) {
-    shape.types = Types::tf32;
+  shape.column_major = true;
+  shape.types = types_of(type("Atype"), type("Btype"), type("Ctype"), type("computeType"));
+  if (shape.types == Types::f32 && !contains(value("computeType"), "PEDANTIC")) {
+    shape.types = f32_under(after(call, "MathMode=", "\r\n"));
   }
   shape.transposes = {!contains(value("transa"), "OP_N"), !contains(value("transb"), "OP_N")};
   shape.m = number(value("m"));
@@ -82,7 +94,7 @@ Shape read_cublas_call(std::string_view call) {
     shape.stride_b = number(value("strideB"));
     shape.stride_c = number(value("strideC"));
   }
-  return transposed(shape);
+  return in_row_major(shape);
 }
 
 /// A matrix in cuBLASLt's log, "[type=R_16F rows=8 cols=4 ld=8]", seen as column-major.
@@ -107,8 +119,11 @@ struct LtMatrix {
 Shape read_lt_call(std::string_view line) {
   const LtMatrix a(line, " Adesc=["), b(line, " Bdesc=["), d(line, " Ddesc=[");
   const std::string_view compute = after(line, "computeDesc=[", "]");
-  const bool trans_a = contains(compute, "transa=OP_T"), trans_b = contains(compute, "transb=OP_T");
+  // For real numbers, the conjugate transpose is the transpose.
+  const bool trans_a = is_one_of(after(compute, "transa=", " "), "OP_T OP_C");
+  const bool trans_b = is_one_of(after(compute, "transb=", " "), "OP_T OP_C");
   Shape shape;
+  shape.column_major = !d.row_major;
   shape.types = types_of(a.type, b.type, d.type, after(compute, "computeType=", " "));
   // An operand stored in the other order than the result is one more transpose.
   shape.transposes = {trans_a != (a.row_major != d.row_major),
@@ -123,8 +138,9 @@ Shape read_lt_call(std::string_view line) {
   shape.stride_a = a.stride;
   shape.stride_b = b.stride;
   shape.stride_c = d.stride;
-  if (contains(line, " beta=")) shape.beta = parse_real("beta", after(line, " beta=", " \r"));
-  return d.row_major ? shape : transposed(shape);
+  const std::string_view beta = trim(after(line, " beta=", " "));
+  if (!beta.empty() && beta != "?") shape.beta = parse_real("beta", beta);
+  return in_row_major(shape);
 }
 
 /// Keeps each product once, in the order of its first call.
@@ -136,25 +152,36 @@ class Collector {
     try {
       Shape shape = read(call);
       if (std::min({shape.m, shape.n, shape.k, shape.batch}) == 0) return;
+      const auto [entry, is_new] = seen_.try_emplace(key_of(shape), Seen{shapes_.size()});
       shape.origin = fmt::format("{}:{}", source_, line);
-      const std::string key =
-          fmt::format("{} {}", to_string(problem_of(shape, *shape.types, *shape.transposes)),
-                      shape.beta.value_or(0));
-      const auto [entry, is_new] = seen_.try_emplace(key, Seen{found_.shapes.size()});
-      if (is_new) found_.shapes.push_back(shape);
+      if (is_new) shapes_.push_back(shape);
       const int calls = ++entry->second.calls;
-      found_.shapes[entry->second.index].label =
-          fmt::format("{} call{}", calls, calls > 1 ? "s" : "");
-    } catch (const std::invalid_argument&) {
-      ++found_.passed_over;
+      shapes_[entry->second.index].label = count_of(calls);
+      note_left_out(call);
+    } catch (const std::invalid_argument& error) {
+      if (passed_over_++ == 0) first_passed_over_ = line;
+      causes_.add(error.what());
     }
-    if (found_.shapes.size() > max_shapes) {
+    if (shapes_.size() > max_shapes) {
       throw std::invalid_argument(
           fmt::format("{}:{}: over {} shapes; log a shorter run", source_, line, max_shapes));
     }
   }
 
-  const LoggedShapes& found() const { return found_; }
+  std::vector<Shape> finish(const Warn& warn) {
+    const std::string passed_over =
+        fmt::format("passed over {}, from line {}: {}", count_of(passed_over_), first_passed_over_,
+                    causes_.text("; "));
+    if (shapes_.empty()) {
+      throw std::invalid_argument(fmt::format(
+          "{}: the log has no matrix product that can run; {}", source_,
+          passed_over_ > 0 ? passed_over
+                           : "write it with CUBLASLT_LOG_LEVEL=2 or CUBLAS_LOGINFO_DBG=1"));
+    }
+    if (warn && passed_over_ > 0) warn(source_ + ": " + passed_over);
+    if (warn && !left_out_.empty()) warn(source_ + ": the shapes leave out " + left_out_.text());
+    return std::move(shapes_);
+  }
 
  private:
   struct Seen {
@@ -162,9 +189,22 @@ class Collector {
     int calls = 0;
   };
 
+  static std::string count_of(int calls) {
+    return fmt::format("{} call{}", calls, calls > 1 ? "s" : "");
+  }
+
+  void note_left_out(std::string_view call) {
+    const std::string_view epilogue = after(call, " epilogue=", " ]");
+    if (!epilogue.empty() && epilogue != "EPILOGUE_DEFAULT") left_out_.add(quote(epilogue));
+    if (contains(call, "ScalePointer=")) left_out_.add("scales");
+    if (contains(call, " beta=?")) left_out_.add("a beta that is logged as \"?\"");
+  }
+
   std::string source_;
   std::map<std::string, Seen> seen_;
-  LoggedShapes found_;
+  std::vector<Shape> shapes_;
+  int passed_over_ = 0, first_passed_over_ = 0;
+  ShortList causes_{4}, left_out_;
 };
 
 }  // namespace
@@ -173,24 +213,20 @@ bool is_cublas_log(std::string_view text) {
   return contains(text, call_marker) || contains(text, lt_marker);
 }
 
-LoggedShapes parse_cublas_log(std::string_view text, const std::string& source) {
+std::vector<Shape> parse_cublas_log(std::string_view text, const std::string& source,
+                                    const Warn& warn) {
   Collector collector(source);
   for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
+    const std::string_view from_here = text, line = take_line(text);
     if (contains(line, call_marker) && contains(keyword(after(line, " function ", "(")), "gemm")) {
-      collector.add(read_cublas_call, text.substr(0, text.find(call_marker, line.size())), number);
+      collector.add(read_cublas_call, from_here.substr(0, from_here.find(call_marker, line.size())),
+                    number);
     } else if (contains(line, "[Trace]") && contains(line, "Matmul] ") &&
                contains(line, "Adesc=")) {
       collector.add(read_lt_call, line, number);
     }
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
-  if (collector.found().shapes.empty()) {
-    throw std::invalid_argument(source +
-                                ": the log has no matrix product in a supported type; "
-                                "write it with CUBLASLT_LOG_LEVEL=2 or CUBLAS_LOGINFO_DBG=1");
-  }
-  return collector.found();
+  return collector.finish(warn);
 }
 
 }  // namespace gemm::suites

@@ -11,11 +11,8 @@ namespace gemm::suites {
 
 bool is_cublas_log(std::string_view text);
 
-struct LoggedShapes {
-  std::vector<Shape> shapes;  // distinct, in row-major terms, labelled with their number of calls
-  int passed_over = 0;        // calls in types that the suite lacks, or cut short
-};
-
-LoggedShapes parse_cublas_log(std::string_view text, const std::string& source);
+/// The distinct products, in row-major terms, labelled with their number of calls.
+std::vector<Shape> parse_cublas_log(std::string_view text, const std::string& source,
+                                    const Warn& warn = {});
 
 }  // namespace gemm::suites

@@ -2,16 +2,23 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "gemm/problem.hpp"
 
 namespace gemm::suites {
 
 inline constexpr size_t max_shapes = 10'000;
+
+/// Ends the refusal of a product with an epilogue, scales or the like.
+inline constexpr const char* lacking =
+    "which no kernel computes; remove it, or the rows that have it";
+
+/// Told of what a suite holds and its shapes do not. May be empty.
+using Warn = std::function<void(const std::string&)>;
 
 struct Transposes {
   bool a = false, b = false;
@@ -29,20 +36,16 @@ struct Shape {
   std::string origin;  // for messages, such as "shapes.csv:4"
 };
 
-/// The field that a column's heading or a key stands for, under its main name; empty for none.
-std::string_view field_named(std::string_view heading);
-/// `field` comes from field_named.
-void set_field(Shape& shape, std::string_view field, std::string_view value);
+/// Throws with a sentence that starts with `what`.
+Transposes transposes_named(std::string_view name, std::string_view what = "transposes");
 
-/// Also takes the names that frameworks use, such as "bfloat16".
-Types types_named(std::string_view name);
-Transposes transposes_named(std::string_view name);
+/// The same product on the same memory: a column-major C = A B is a row-major C^T = B^T A^T.
+Shape in_row_major(Shape shape);
 
 /// Throws, naming the shape's origin, if its leading dimensions or strides do not fit.
 Problem problem_of(const Shape& shape, Types types, Transposes transposes);
 
-/// One value of --shapes: "MxNxK" or a square's size, then any "/key:value". A size may be a range,
-/// "FIRST..LAST" (doubling) or "FIRST..LAST+STEP".
-std::vector<Shape> parse_shapes(std::string_view text);
+/// The same for shapes of the same product. It needs their types and transposes.
+std::string key_of(const Shape& shape);
 
 }  // namespace gemm::suites

@@ -1,7 +1,6 @@
 // Where a suite comes from: the program itself, a table in a file, or a cuBLAS log.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -15,7 +14,6 @@ namespace gemm::suites {
 const std::map<std::string, std::string_view>& builtin_suites();
 
 /// A built-in suite's name wins over a file's; "./standard" names the file.
-std::vector<Shape> read_suite(const std::string& name_or_path,
-                              const std::function<void(const std::string&)>& warn = {});
+std::vector<Shape> read_suite(const std::string& name_or_path, const Warn& warn = {});
 
 }  // namespace gemm::suites

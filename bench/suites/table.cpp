@@ -4,174 +4,219 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <stdexcept>
 
+#include "suites/columns.hpp"
+#include "suites/records.hpp"
+#include "suites/row.hpp"
 #include "suites/text.hpp"
+#include "suites/tunable_op.hpp"
 
 namespace gemm::suites {
 namespace {
 
-struct Record {
-  std::vector<std::string> cells;
-  int line = 0;
-  bool comment = false;
-  bool open_quote = false;
+constexpr int max_lines_above_header = 1000;
+
+enum class Kind { three_sizes, joined_sizes, tunable_op };
+
+struct Format {
+  Syntax syntax;
+  Kind kind;
+
+  bool is_started_by(const Record& record) const {
+    if (kind == Kind::tunable_op) return is_tunable_op_row(record);
+    // Neither "M, N and K" nor "M x N x K" is three columns.
+    const auto joins = [](const std::string& cell) {
+      return ends_with(cell, ",") || is_one_of(cell, "x X × *");
+    };
+    const std::vector<std::string>& cells = record.cells;
+    if (syntax == Syntax::spaces && std::any_of(cells.begin(), cells.end(), joins)) return false;
+    return is_header(cells, kind == Kind::joined_sizes);
+  }
 };
 
-/// Splits text into records as RFC 4180 does, with any separator and any line ending.
-class RecordReader {
- public:
-  RecordReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+/// Those that are least likely to be found by accident come first.
+constexpr Format formats[] = {
+    {Syntax::markdown, Kind::three_sizes}, {Syntax::markdown, Kind::joined_sizes},
+    {Syntax::commas, Kind::three_sizes},   {Syntax::semicolons, Kind::three_sizes},
+    {Syntax::tabs, Kind::three_sizes},     {Syntax::bars, Kind::three_sizes},
+    {Syntax::commas, Kind::tunable_op},    {Syntax::semicolons, Kind::tunable_op},
+    {Syntax::tabs, Kind::tunable_op},      {Syntax::bars, Kind::tunable_op},
+    {Syntax::spaces, Kind::three_sizes},   {Syntax::semicolons, Kind::joined_sizes},
+    {Syntax::tabs, Kind::joined_sizes},    {Syntax::commas, Kind::joined_sizes}};
 
-  std::optional<Record> next() {
-    if (rest_.empty()) return std::nullopt;
-    Record record;
-    record.line = line_;
-    skip_spaces();
-    record.comment = at('#');
-    do {
-      record.cells.push_back(read_cell(record));
-    } while (take(separator_));
-    take('\r');
-    take('\n');
-    ++line_;
-    return record;
+std::invalid_argument no_header(const std::string& source) {
+  return std::invalid_argument(source +
+                               ": no header line names the columns m, n and k; "
+                               "start the table with a line such as \"m,n,k\"");
+}
+
+/// Markdown has a rule under its header, which a table with bars as separators lacks.
+bool may_have(Syntax syntax, std::string_view text) {
+  const auto has = [&](auto part) { return text.find(part) != std::string_view::npos; };
+  if (syntax == Syntax::markdown) return has("-|") || has("- |") || has("-:|") || has("-: |");
+  return syntax == Syntax::commas || has(static_cast<char>(syntax));
+}
+
+Format find_format(std::string_view text, const std::string& source) {
+  for (const Format& format : formats) {
+    if (!may_have(format.syntax, text)) continue;
+    RecordReader reader(text, format.syntax);
+    // A Markdown page may have a table anywhere, and CUTLASS prints its CSV after a long report.
+    const bool anywhere = format.syntax == Syntax::markdown ||
+                          (format.syntax == Syntax::commas && format.kind == Kind::three_sizes);
+    while (const auto record = reader.next()) {
+      if (!anywhere && record->line > max_lines_above_header) break;
+      if (format.is_started_by(*record)) return format;
+    }
+  }
+  throw no_header(source);
+}
+
+bool is_size(Field field) {
+  return field == Field::m || field == Field::n || field == Field::k || field == Field::sizes ||
+         field == Field::named_sizes;
+}
+
+/// How people and programs write that a cell has no value.
+bool is_blank(const std::string& cell) { return is_one_of(cell, "- – — N/A n/a NA None null"); }
+
+/// False for a blank row, a rule, a subheading or a footnote.
+bool has_sizes(const std::vector<std::string>& cells, const std::vector<Column>& columns) {
+  std::vector<std::string_view> sizes;
+  bool joined = false;
+  for (size_t i = 0; i < std::min(cells.size(), columns.size()); ++i) {
+    const Field field = columns[i].field;
+    const bool is_filler = cells[i].find_first_not_of("-=+:. ") == std::string::npos;
+    if (is_size(field) && !is_filler) sizes.emplace_back(cells[i]);
+    joined |= field == Field::sizes || field == Field::named_sizes;
+  }
+  if (sizes.size() != 1) return !sizes.empty();
+  if (std::none_of(sizes[0].begin(), sizes[0].end(), is_digit)) return false;
+  const auto filled = [](const std::string& cell) { return !cell.empty(); };
+  return joined || is_digit(sizes[0][0]) || std::count_if(cells.begin(), cells.end(), filled) > 1;
+}
+
+class TableReader {
+ public:
+  explicit TableReader(Format format) : format_(format) {}
+
+  std::optional<Shape> read(Record record) {
+    if (record.comment && started_) return std::nullopt;
+    // One word makes a header of joined sizes, and a row may have that word as its label.
+    const bool is_row = format_.kind == Kind::joined_sizes && header_ && !record.starts_table &&
+                        has_sizes(record.cells, header_->columns);
+    const bool is_start = !is_row && format_.is_started_by(record);
+    started_ |= is_start;
+    if (format_.kind == Kind::tunable_op) {
+      return started_ ? read_tunable_op_row(record) : std::nullopt;
+    }
+    if (is_start) {
+      read_header(std::move(record.cells));
+    } else if (record.starts_table) {
+      header_.reset();
+      other_tables_.add(fmt::format("line {}", record.line));
+    } else if (header_) {
+      return read_row(record);
+    }
+    return std::nullopt;
+  }
+
+  void report(const std::string& source, const Warn& warn) const {
+    if (!unread_.empty()) warn(source + ": these columns are not read: " + unread_.text());
+    if (!other_tables_.empty()) {
+      warn(source + ": passed over tables with other columns, at " + other_tables_.text());
+    }
   }
 
  private:
-  bool at(char c) const { return !rest_.empty() && rest_.front() == c; }
-
-  bool take(char c) {
-    if (!at(c)) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-
-  void skip_spaces() {
-    while (take(' ')) {
+  void read_header(std::vector<std::string> cells) {
+    header_ = header_of(cells, format_.kind == Kind::joined_sizes);
+    headings_ = std::move(cells);
+    for (size_t i = 0; i < headings_.size(); ++i) {
+      if (header_->columns[i].field == Field::none && !headings_[i].empty()) note_unread(i);
+      if (is_size(header_->columns[i].field)) least_width_ = i + 1;
     }
   }
 
-  std::string_view take_until(std::string_view stops) {
-    const std::string_view taken = rest_.substr(0, rest_.find_first_of(stops));
-    rest_.remove_prefix(taken.size());
-    return taken;
+  void note_unread(size_t i) {
+    unread_.add(headings_[i].empty() ? fmt::format("column {}", i + 1) : quote(headings_[i]));
   }
 
-  std::string read_quoted(Record& record) {
-    std::string cell;
-    while (true) {
-      cell += take_until("\"");
-      record.open_quote = !take('"');
-      if (!take('"')) break;
-      cell += '"';
+  /// Cells may be left off at the end, unless only their count shows where each belongs.
+  void require_fit(std::vector<std::string>& cells) const {
+    const size_t width = headings_.size();
+    while (cells.size() > width && (cells.back().empty() || cells.back()[0] == '#')) {
+      cells.pop_back();
     }
-    line_ += static_cast<int>(std::count(cell.begin(), cell.end(), '\n'));
-    return cell;
+    const bool spaces = format_.syntax == Syntax::spaces;
+    if (cells.size() == width || (cells.size() < width && !spaces)) return;
+    throw std::invalid_argument(fmt::format(
+        "the row has {} cells and the header {}; {}", cells.size(), width,
+        spaces ? "separate them with commas" : "quote a cell that holds the separator"));
   }
 
-  std::string read_cell(Record& record) {
-    skip_spaces();
-    const bool quoted = !record.comment && take('"');
-    std::string cell = quoted ? read_quoted(record) : "";
-    cell += take_until(std::string{separator_, '\r', '\n'});
-    // A comment may follow a number. After other text, "#" may belong to a label.
-    const size_t end = cell.find_first_not_of("0123456789. ");
-    if (!quoted && end != std::string::npos && end > 0 && cell.compare(end - 1, 2, " #") == 0) {
-      cell.erase(end);
-      take_until("\r\n");
+  std::optional<Shape> read_row(Record& record) {
+    if (record.open_quote) throw std::invalid_argument("a quote opens here and never closes");
+    const std::vector<Column>& columns = header_->columns;
+    std::vector<std::string>& cells = record.cells;
+    if (!has_sizes(cells, columns)) return std::nullopt;
+    require_fit(cells);
+    cells.resize(std::max(cells.size(), least_width_));
+    Row row;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const Field field = columns[i].field;
+      const bool has_value = !cells[i].empty() && (field == Field::label || !is_blank(cells[i]));
+      if ((has_value || is_size(field)) && !row.set(columns[i], cells[i])) note_unread(i);
     }
-    return std::string(trim(cell));
+    Shape shape = row.shape();
+    if (header_->from_blas) {
+      shape.column_major = true;
+      shape = in_row_major(shape);
+    }
+    return header_->from_cutlass && is_repeat(shape) ? std::nullopt : std::optional(shape);
   }
 
-  std::string_view rest_;
-  char separator_;
-  int line_ = 1;
+  /// CUTLASS's profiler has a row for each of the hundreds of kernels that run one product.
+  bool is_repeat(const Shape& shape) {
+    if (!shape.types || !shape.transposes) return false;
+    return !products_.insert(key_of(shape)).second;
+  }
+
+  Format format_;
+  bool started_ = false;
+  std::optional<Header> header_;
+  std::vector<std::string> headings_;
+  size_t least_width_ = 0;  // up to the last size
+  ShortList unread_, other_tables_;
+  std::set<std::string> products_;
 };
-
-/// The field of each column; empty for a column that is not ours.
-using Columns = std::vector<std::string_view>;
-
-bool is_size(std::string_view field) { return field == "M" || field == "N" || field == "K"; }
-
-std::optional<Columns> as_header(const Record& record) {
-  Columns columns(record.cells.size());
-  std::transform(record.cells.begin(), record.cells.end(), columns.begin(), field_named);
-  for (const std::string_view size : {"M", "N", "K"}) {
-    if (std::find(columns.begin(), columns.end(), size) == columns.end()) return std::nullopt;
-  }
-  return columns;
-}
-
-void require_distinct(const Columns& columns) {
-  for (const std::string_view field : columns) {
-    if (field.empty() || std::count(columns.begin(), columns.end(), field) == 1) continue;
-    throw std::invalid_argument(fmt::format("two columns give {}; rename or remove one", field));
-  }
-}
-
-char find_separator(std::string_view text, const std::string& source) {
-  constexpr int max_lines_above_header = 1000;
-  for (const char separator : {',', ';', '\t', '|'}) {
-    RecordReader reader(text, separator);
-    for (auto record = reader.next(); record && record->line <= max_lines_above_header;
-         record = reader.next()) {
-      if (as_header(*record)) return separator;
-    }
-  }
-  throw std::invalid_argument(source +
-                              ": no header line names the columns m, n and k; "
-                              "start the table with a line such as \"m,n,k\"");
-}
-
-/// Empty for a row without sizes, such as a blank one or a subheading.
-std::optional<Shape> read_row(Record record, const Columns& columns) {
-  if (record.open_quote) throw std::invalid_argument("a quote opens here and never closes");
-  std::vector<std::string>& cells = record.cells;
-  while (cells.size() > columns.size() && (cells.back().empty() || cells.back()[0] == '#')) {
-    cells.pop_back();
-  }
-  if (cells.size() > columns.size()) {
-    throw std::invalid_argument(
-        fmt::format("the row has {} cells and the header {}; quote a cell that holds the separator",
-                    cells.size(), columns.size()));
-  }
-  cells.resize(columns.size());
-  bool has_size = false;
-  for (size_t i = 0; i < cells.size(); ++i) has_size |= is_size(columns[i]) && !cells[i].empty();
-  if (!has_size) return std::nullopt;
-  Shape shape;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (is_size(columns[i]) || !cells[i].empty()) set_field(shape, columns[i], cells[i]);
-  }
-  return shape;
-}
 
 }  // namespace
 
-std::vector<Shape> parse_table(std::string_view text, const std::string& source) {
-  RecordReader reader(text, find_separator(text, source));
-  std::optional<Columns> columns;
+std::vector<Shape> parse_table(std::string_view text, const std::string& source, const Warn& warn) {
+  const Format format = find_format(text, source);
+  RecordReader records(text, format.syntax);
+  TableReader table(format);
   std::vector<Shape> shapes;
-  while (const auto record = reader.next()) {
-    const std::string origin = fmt::format("{}:{}", source, record->line);
+  while (auto record = records.next()) {
+    const int line = record->line;
     try {
-      if (record->comment && columns) continue;
-      if (const auto header = as_header(*record)) {
-        require_distinct(*header);
-        columns = header;
-      } else if (auto shape = columns ? read_row(*record, *columns) : std::nullopt) {
-        shape->origin = origin;
+      if (auto shape = table.read(std::move(*record))) {
+        shape->origin = fmt::format("{}:{}", source, line);
         shapes.push_back(std::move(*shape));
       }
       if (shapes.size() > max_shapes) {
         throw std::invalid_argument(fmt::format("over {} shapes; split the file", max_shapes));
       }
     } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument(origin + ": " + error.what());
+      throw std::invalid_argument(fmt::format("{}:{}: {}", source, line, error.what()));
     }
   }
+  if (shapes.empty() && format.kind == Kind::joined_sizes) throw no_header(source);
   if (shapes.empty()) throw std::invalid_argument(source + ": no shapes follow the header");
+  if (warn) table.report(source, warn);
   return shapes;
 }
 

@@ -1,4 +1,4 @@
-// Reads a suite file: a table with commas, semicolons or tabs. See docs/suites.md.
+// Reads a suite file: our own table, or another tool's. See docs/suites.md.
 #pragma once
 
 #include <string>
@@ -10,6 +10,7 @@
 namespace gemm::suites {
 
 /// `text` is UTF-8 without a byte-order mark. Errors read "<source>:<line>: <cause>".
-std::vector<Shape> parse_table(std::string_view text, const std::string& source);
+std::vector<Shape> parse_table(std::string_view text, const std::string& source,
+                               const Warn& warn = {});
 
 }  // namespace gemm::suites

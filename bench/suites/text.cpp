@@ -11,6 +11,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "plumbing/text.hpp"
+
 namespace gemm::suites {
 namespace {
 
@@ -71,12 +73,33 @@ std::string_view trim(std::string_view text) {
   for (size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view space : {{" "}, {"\t"}, {"\r"}, {"\n"}, no_break_space}) {
-      const size_t size = space.size();
-      if (text.substr(0, size) == space) text.remove_prefix(size);
-      if (text.size() >= size && text.substr(text.size() - size) == space) text.remove_suffix(size);
+      if (starts_with(text, space)) text.remove_prefix(space.size());
+      if (ends_with(text, space)) text.remove_suffix(space.size());
     }
   }
   return text;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const auto end =
+      std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
+  const std::string_view line = text.substr(0, end - text.begin());
+  text.remove_prefix(line.size());
+  text.remove_prefix(starts_with(text, "\r\n") ? 2 : std::min<size_t>(1, text.size()));
+  return line;
+}
+
+bool starts_with(std::string_view text, std::string_view start) {
+  return text.substr(0, start.size()) == start;
+}
+
+bool ends_with(std::string_view text, std::string_view end) {
+  return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+
+bool is_one_of(std::string_view word, std::string_view words) {
+  const std::vector<std::string_view> all = plumbing::split(words, ' ');
+  return std::find(all.begin(), all.end(), word) != all.end();
 }
 
 std::string keyword(std::string_view text) {
@@ -128,6 +151,21 @@ float parse_real(std::string_view name, std::string_view text) {
   throw std::invalid_argument(fmt::format("{} is {}, not a finite number", name, quote(text)));
 }
 
+void append_item(std::string& list, std::string_view item) {
+  list.append(list.empty() ? "" : ", ").append(item);
+}
+
+void ShortList::add(const std::string& item) {
+  if (items_.size() > longest_ || std::count(items_.begin(), items_.end(), item) > 0) return;
+  items_.push_back(items_.size() < longest_ ? item : "and more");
+}
+
+std::string ShortList::text(std::string_view separator) const {
+  std::string all;
+  for (const std::string& item : items_) all.append(all.empty() ? "" : separator).append(item);
+  return all;
+}
+
 std::string nearest(std::string_view word, const std::vector<std::string>& known) {
   std::set<std::pair<size_t, std::string>> close;
   for (const std::string& name : known) {
@@ -136,8 +174,8 @@ std::string nearest(std::string_view word, const std::vector<std::string>& known
   }
   std::string names;
   int count = 0;
-  for (auto entry = close.begin(); entry != close.end() && count < 3; ++entry) {
-    names += (count++ > 0 ? ", " : "") + entry->second;
+  for (auto entry = close.begin(); entry != close.end() && count < 3; ++entry, ++count) {
+    append_item(names, entry->second);
   }
   return names;
 }

@@ -140,6 +140,7 @@ TEST(Cases, BadSelectionsNameTheCause) {
                                           {"8/lda:4", "lda is 4, but must be at least 8"},
                                           {"8/alpha:0", "alpha is 0"},
                                           {"8/beta:nan", "not a finite number"},
+                                          {"8/bias:true", "\"bias\" is \"true\", which no kernel"},
                                           {"8/gamma:1", "not a key and value"},
                                           {"99999999999/batch:2", "too large"}}) {
     EXPECT_PRED2(mentions, refusal(f32_shapes({shape})), cause);

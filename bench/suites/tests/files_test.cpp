@@ -42,6 +42,17 @@ TEST(SuiteFile, EveryWayOfSavingGivesTheSameShapes) {
            "# columns: m, n, k\n m , n , k \n# 5,5,5\n4096.0 , 1.6E+01 , 8 # big, once\n\n1,2,3\n",
            "\"m\",\"n\",\"k\",label\n,,,Decode\n\"4,096\",\"16\",\"8\"\nm,n,k,label\n1,2,3,x\n",
            "m;n;k\n4\u00A0096;16\u00A0;8\n1;2;3\n",
+           "\"Llama\" shapes\n\"unclosed\nlabel,m,n,k\n\"big\" one,4096,16,8\n\"x\",1,2,3\n",
+           "# m,n,k\n# a,\"quote\n4096,16,8 # one,\"more\n1,2,3\n",
+           "label,m,n,k\n\"3 #1\",4096,16,8\n12\" wafer,1,2,3\n",
+           "m,n,k\nLlama 3 8B\n4096,16,8\n---,---,---\n1,2,3\nTotal,,\n",
+           "\x1B[1;32m| m | n | k |\x1B[0m\n|-|-|-|\n|4096|16|8|\n|\x1B[31m1\x1B[m|2|3|\n",
+           "m\u00A0n\u00A0k\n4096\u00A016 8\n1 2 3\n",
+           "m|n|k\n4096|16|8\n1|2|3\n",
+           "# m n k\n4096 16  8\n   1  2  3 # small\n",
+           "M (tokens),N (out),K (in)\n4096,16,8\n1,2,3\n",
+           "label;M x N x K\nsize;4096x16x8\nkernel;1 X 2 X 3\n",
+           "label,\"Shape (M, N, K)\"\nup,\"(4096, 16, 8)\"\ndown,\"[1,2,3]\"\n",
        }) {
     EXPECT_EQ(describe(read_bytes(text)), "f32/nn/4096x16x8 f32/nn/1x2x3 ") << text;
   }
@@ -80,6 +91,16 @@ TEST(SuiteFile, WhatIsWrongOrAmbiguousGetsLineAndCause) {
            {"m,n,k,K\n1,1,1,1\n", ":1: two columns give K"},
            {"m,n,k,types\n1,1,1,f64\n", ":2: types is \"f64\", not one of f32"},
            {"m,n,k,label\n1,1,1,\"open\n2,2,2,x\n", ":2: a quote opens here and never closes"},
+           {"m,n,k,label\n1,1,1,\"open\n2,2,2,\"x\"\n", ":2: a quote opens here"},
+           {"m,n,k,label\r1,1,1,\"a\rb\"\r\r1,x,1\r", ":5: N is \"x\""},
+           {"m,n,k\n1,1,1\n2;2;2\n", ":3: M is \"2;2;2\""},
+           {"m,n,k\n\uFF14,\uFF14,\uFF14\n", ":2: M is"},
+           {"The sizes M, N and K\n1,2,3\n", "no header line"},
+           {"m n k A Transpose\n1 2 3 T\n", ":2: the row has 4 cells and the header 5"},
+           {"shape\n1x2x3\n", ":2: \"shape\" is \"1x2x3\", in an unknown order"},
+           {"MxNxK\n1x2\n", ":2: MxNxK is \"1x2\", not M, N and K"},
+           {"kernel,rows\nnaive,4\n", "no header line"},
+           {"m,n,k,lda\n4,8,16,4\n", "if the matrices are column-major, set layout to col"},
            {"m,n,k,ldc\n8,8,8,4\n", ":2: ldc is 4, but must be at least 8"},
            {"PK\3\4\0\0"s, "is not UTF-8 text; save it as CSV"}}) {
     EXPECT_PRED2(mentions, refusal_of([&text = text] { describe(read_bytes(text)); }), cause);

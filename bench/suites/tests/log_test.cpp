@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <sstream>
+#include <tuple>
 
 #include "suites/cublas_log.hpp"
 #include "suites/source.hpp"
@@ -50,21 +51,67 @@ TEST(CublasLog, CublasGivesTheSameWithEitherLineEnding) {
   const Lines expected = {"bf16/nt/192x768x256 1 call", scores + " 1 call",
                           "tf32/nn/64x80x48 1 call"};
   EXPECT_EQ(describe(read_suite(cublas_log)), expected);
-  EXPECT_EQ(describe(parse_cublas_log(replaced(text_of(cublas_log), "\n", "\r\n"), "log").shapes),
+  EXPECT_EQ(describe(parse_cublas_log(replaced(text_of(cublas_log), "\n", "\r\n"), "log")),
             expected);
 }
 
 TEST(CublasLog, BetaIsKept) {
   const std::string text = replaced(text_of(lt_log), "beta=0", "beta=1");
-  EXPECT_EQ(parse_cublas_log(text, "log").shapes.at(0).beta, 1.0F);
+  EXPECT_EQ(parse_cublas_log(text, "log").at(0).beta, 1.0F);
 }
 
-TEST(CublasLog, OtherTypesAndCutCallsAreCounted) {
-  const LoggedShapes doubles = parse_cublas_log(replaced(text_of(lt_log), "R_32F", "R_64F"), "log");
-  EXPECT_EQ(doubles.shapes.size(), 4U);
-  EXPECT_EQ(doubles.passed_over, 3);
+TEST(CublasLog, ACallWithAnUnknownBetaIsKeptAndWhatIsLeftOutIsNamed) {
+  Lines warnings;
+  const std::string text = replaced(text_of(lt_log), "beta=0", "beta=?");
+  EXPECT_EQ(describe(parse_cublas_log(text, "log", collect(warnings))),
+            describe(read_suite(lt_log)));
+  EXPECT_EQ(warnings, Lines{"log: the shapes leave out a beta that is logged as \"?\", "
+                            "\"EPILOGUE_BIAS\", scales"});
+}
+
+TEST(CublasLog, TheConjugateTransposeOfRealNumbersIsTheTranspose) {
+  for (const char* log : {lt_log, cublas_log}) {
+    EXPECT_EQ(describe(parse_cublas_log(replaced(text_of(log), "OP_T", "OP_C"), "log")),
+              describe(read_suite(log)));
+  }
+}
+
+TEST(CublasLog, ComputeTypesAreReadAsCublasDefinesThem) {
+  for (const auto& [element, compute, expected] :
+       {std::tuple("R_16F", "COMPUTE_32F_FAST_16F", Types::f16),
+        {"R_16F", "COMPUTE_32F_FAST_TF32", Types::f16},
+        {"R_16F", "COMPUTE_16F", Types::f16_acc16},
+        {"R_16F", "COMPUTE_16F_PEDANTIC", Types::f16_acc16},
+        {"R_16BF", "COMPUTE_32F_FAST_16BF", Types::bf16},
+        {"R_32F", "COMPUTE_32F_PEDANTIC", Types::f32},
+        {"R_32F", "COMPUTE_32F_FAST_16F", Types::tf32},
+        {"R_32F", "COMPUTE_32F_FAST_16BF", Types::tf32},
+        {"R_32F", "COMPUTE_32F_EMULATED_16BFX9", Types::f32_split}}) {
+    for (const char* log : {lt_log, cublas_log}) {
+      const std::string text =
+          replaced(replaced(text_of(log), "R_16BF", element), "COMPUTE_32F", compute);
+      EXPECT_EQ(parse_cublas_log(text, "log").at(0).types, expected) << element << ' ' << compute;
+    }
+  }
+}
+
+TEST(CublasLog, TheHandlesMathModeAppliesToFp32Only) {
+  const std::vector<Shape> shapes = parse_cublas_log(
+      replaced(text_of(cublas_log), "DEFAULT_MATH", "FP32_EMULATED_BF16X9_MATH"), "log");
+  EXPECT_EQ(shapes.at(0).types, Types::bf16);
+  EXPECT_EQ(shapes.at(1).types, Types::f32_split);
+}
+
+TEST(CublasLog, CallsThatArePassedOverAreCountedWithTheirCause) {
+  Lines warnings;
+  const std::string doubles = replaced(text_of(lt_log), "R_32F", "R_64F");
+  EXPECT_EQ(parse_cublas_log(doubles, "log", collect(warnings)).size(), 4U);
+  EXPECT_PRED2(mentions, warnings.at(0), "log: passed over 3 calls, from line 2: A is \"R_64F\"");
+  warnings.clear();
   const std::string text = text_of(cublas_log);
-  EXPECT_EQ(parse_cublas_log(text.substr(0, text.rfind("i!  ldb")), "log").passed_over, 1);
+  parse_cublas_log(text.substr(0, text.rfind("i!  ldb")), "log", collect(warnings));
+  EXPECT_PRED2(mentions, warnings.at(0), "passed over 1 call, from line");
+  EXPECT_PRED2(mentions, warnings.at(0), ": the call is cut short");
   EXPECT_PRED2(mentions, refusal_of([&] { parse_cublas_log(text.substr(0, 200), "log"); }),
                "log: the log has no matrix product");
 }

@@ -1,9 +1,10 @@
-// Checks on the messages with which bad input is refused.
+// Checks on the messages with which bad input is refused or warned of.
 #pragma once
 
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace gemm {
 
@@ -14,6 +15,10 @@ inline std::string refusal_of(const std::function<void()>& action) {
     return error.what();
   }
   return "(it was accepted)";
+}
+
+inline auto collect(std::vector<std::string>& warnings) {
+  return [&warnings](const std::string& text) { warnings.push_back(text); };
 }
 
 inline bool mentions(const std::string& text, const std::string& part) {

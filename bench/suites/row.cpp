@@ -1,0 +1,222 @@
+#include "suites/row.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+#include "plumbing/text.hpp"
+#include "suites/text.hpp"
+
+namespace gemm::suites {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+std::invalid_argument refusal(const Column& column, std::string_view value, const char* cause) {
+  return std::invalid_argument(fmt::format("{} is {}, {}", column.name, quote(value), cause));
+}
+
+bool parse_flag(const Column& column, std::string_view value) {
+  const std::string word = keyword(value);
+  if (is_one_of(word, "t true yes y 1 10 trans transposed opt cublasopt")) return true;
+  if (is_one_of(word, "n false no f 0 00 notrans opn cublasopn")) return false;
+  throw refusal(column, value, "not n or t");
+}
+
+bool parse_column_major(const Column& column, std::string_view value) {
+  const std::string word = keyword(value);
+  if (is_one_of(word, "col column colmajor columnmajor")) return true;
+  if (is_one_of(word, "row rowmajor")) return false;
+  throw refusal(column, value, "not row or col");
+}
+
+bool is_off(std::string_view value) {
+  const std::string word = keyword(value);
+  return (!word.empty() && word.find_first_not_of('0') == npos) ||
+         is_one_of(word,
+                   "false f no n off none nan default identity linear linearcombination dense "
+                   "epiloguedefault cublasltepiloguedefault");
+}
+
+void require_plain(bool plain, const Column& column, std::string_view value) {
+  if (!plain) throw refusal(column, value, lacking);
+}
+
+/// Whether the value bears out a guess at the column's meaning.
+bool fits(Field field, std::string_view value) {
+  switch (field) {
+    case Field::batch:
+    case Field::groups:
+      return !value.empty() &&
+             (std::all_of(value.begin(), value.end(), is_digit) || ends_with(value, ".0"));
+    case Field::operand_a:
+    case Field::operand_b:
+    case Field::operand_c:
+    case Field::operand_d:
+      return find_types(value) || (value.find(':') != npos && !is_digit(value[0]));
+    default:
+      return true;
+  }
+}
+
+}  // namespace
+
+bool Row::set(const Column& column, std::string_view value) {
+  if (column.rank == Column::guessed && !fits(column.field, value)) return false;
+  const std::string& name = column.name;
+  const std::string word = keyword(value);
+  const auto transposes = [&]() -> Transposes& {
+    if (!shape_.transposes) shape_.transposes.emplace();
+    return *shape_.transposes;
+  };
+  // clang-format off
+  switch (column.field) {
+    case Field::none: return false;
+    case Field::m: shape_.m = parse_whole(name, value, 1); break;
+    case Field::n: shape_.n = parse_whole(name, value, 1); break;
+    case Field::k: shape_.k = parse_whole(name, value, 1); break;
+    case Field::sizes: case Field::named_sizes: set_joined_sizes(column, value); break;
+    case Field::batch: shape_.batch = parse_whole(name, value, 1); break;
+    case Field::lda: shape_.lda = parse_whole(name, value, 1); break;
+    case Field::ldb: shape_.ldb = parse_whole(name, value, 1); break;
+    case Field::ldc: shape_.ldc = parse_whole(name, value, 1); break;
+    case Field::stride_a: shape_.stride_a = parse_whole(name, value, 0); break;
+    case Field::stride_b: shape_.stride_b = parse_whole(name, value, 0); break;
+    case Field::stride_c: shape_.stride_c = parse_whole(name, value, 0); break;
+    case Field::alpha: shape_.alpha = parse_real(name, value); break;
+    case Field::beta: shape_.beta = parse_real(name, value); break;
+    case Field::accumulate: if (!shape_.beta && !is_off(value)) shape_.beta = 1; break;
+    case Field::label: shape_.label = value; break;
+
+    case Field::transposes: shape_.transposes = transposes_named(value, name); break;
+    case Field::trans_a: transposes().a = parse_flag(column, value); break;
+    case Field::trans_b: transposes().b = parse_flag(column, value); break;
+    case Field::layout:
+      if (is_one_of(word, "nn nt tn tt")) shape_.transposes = transposes_named(word);
+      else shape_.column_major = parse_column_major(column, value);
+      break;
+    case Field::layout_a: a_.column_major = parse_column_major(column, value); break;
+    case Field::layout_b: b_.column_major = parse_column_major(column, value); break;
+    case Field::layout_c: c_.column_major = parse_column_major(column, value); break;
+
+    case Field::types: types_.set(TypeChoice::all, name, value); break;
+    case Field::arithmetic: types_.set(TypeChoice::arithmetic, name, value); break;
+    case Field::type_a: case Field::type_b: case Field::type_c: case Field::type_d:
+      set_type(column.field, name, value);
+      break;
+    case Field::allow_tf32: allows_tf32_ |= !is_off(value); break;
+
+    case Field::operand_a: set_operand(Field::type_a, a_, column, value); break;
+    case Field::operand_b: set_operand(Field::type_b, b_, column, value); break;
+    case Field::operand_c: set_operand(Field::type_c, c_, column, value); break;
+    case Field::operand_d: set_operand(Field::type_d, d_, column, value); break;
+    case Field::runtime_type_a: case Field::runtime_type_b:
+      // The operand itself then says only "f8", which is taken for e4m3.
+      require_plain(is_one_of(word, "invalid static e4m3"), column, value);
+      break;
+    case Field::kind: require_plain(is_one_of(word, "gemm universal"), column, value); break;
+    case Field::operation: case Field::op_class:
+      // FP32 operands reach a tensor core rounded, except in these kernels of three TF32 products.
+      allows_tf32_ |= word.find("tensorop") != npos;
+      splits_f32_ |= word.find("s1688gemm") != npos;
+      break;
+
+    case Field::groups: require_plain(parse_whole(name, value, 0) <= 1, column, value); break;
+    case Field::density:
+      require_plain(value == "100%" || parse_real(name, value) == 1, column, value);
+      break;
+    case Field::extra: require_plain(is_off(value), column, value); break;
+  }
+  // clang-format on
+  if (shape_.alpha == 0.0F) {
+    throw std::invalid_argument("alpha is 0, which leaves no product to time");
+  }
+  return true;
+}
+
+void Row::set_sizes(int64_t m, int64_t n, int64_t k) {
+  shape_.m = m;
+  shape_.n = n;
+  shape_.k = k;
+}
+
+void Row::set_joined_sizes(const Column& column, std::string_view value) {
+  std::string text(value);
+  for (const std::string_view times : {"×", "X", "*"}) {
+    for (size_t at = 0; (at = text.find(times, at)) != npos;) {
+      text.replace(at, times.size(), std::string("x ", times.size()));
+    }
+  }
+  const auto is_bracket = [](char c) { return c == '(' || c == ')' || c == '[' || c == ']'; };
+  text.erase(std::remove_if(text.begin(), text.end(), is_bracket), text.end());
+  const auto parts = plumbing::split(text, text.find('x') != npos ? 'x' : ',');
+  std::map<std::string, std::string_view> sizes;
+  for (size_t i = 0; parts.size() == 3 && i < 3; ++i) {
+    const size_t equals = parts[i].find('=');
+    if (equals != npos) {
+      sizes[keyword(parts[i].substr(0, equals))] = trim(parts[i].substr(equals + 1));
+    } else if (column.field == Field::sizes) {
+      sizes[{"mnk"[i]}] = trim(parts[i]);
+    } else {
+      throw refusal(column, value,
+                    "in an unknown order; if it is MxNxK, give the column that name");
+    }
+  }
+  if (sizes.count("m") + sizes.count("n") + sizes.count("k") < 3) {
+    throw refusal(column, value, "not M, N and K; write such as 4096x1024x512");
+  }
+  shape_.m = parse_whole("M", sizes["m"], 1);
+  shape_.n = parse_whole("N", sizes["n"], 1);
+  shape_.k = parse_whole("K", sizes["k"], 1);
+}
+
+void Row::set_operand(Field type_field, Operand& operand, const Column& column,
+                      std::string_view value) {
+  const size_t colon = value.find(':');
+  set_type(type_field, column.name, value.substr(0, colon));
+  if (colon != npos) operand.column_major = parse_column_major(column, value.substr(colon + 1));
+}
+
+void Row::set_type(Field field, const std::string& name, std::string_view value) {
+  if (field == Field::type_a || field == Field::type_b) {
+    types_.set(field == Field::type_a ? TypeChoice::a : TypeChoice::b, name, value);
+  } else if (keyword(value) != "void") {
+    Operand& operand = field == Field::type_c ? c_ : d_;
+    operand.type = value;
+    operand.column = name;
+  }
+}
+
+std::optional<Types> Row::types() const {
+  TypeChoice choice = types_;
+  const Operand& output = d_.type.empty() ? c_ : d_;
+  if (!output.type.empty()) choice.set(TypeChoice::output, output.column, output.type);
+  const std::optional<Types> types = choice.types();
+  if (types != Types::f32 || !allows_tf32_) return types;
+  return splits_f32_ ? Types::f32_split : Types::tf32;
+}
+
+Shape Row::shape() const {
+  Shape shape = shape_;
+  shape.types = types();
+  if (shape.beta.value_or(0) != 0 && !c_.type.empty() && !d_.type.empty() &&
+      (find_types(c_.type) != find_types(d_.type) || c_.column_major != d_.column_major)) {
+    throw std::invalid_argument(fmt::format("{} is read and differs from {} in type or layout, {}",
+                                            c_.column, d_.column, lacking));
+  }
+  const std::optional<bool> output = d_.column_major ? d_.column_major : c_.column_major;
+  if (!a_.column_major && !b_.column_major && !output) return shape;
+
+  // An operand stored in the other order than the result is transposed.
+  const bool column_major = output.value_or(shape.column_major.value_or(false));
+  Transposes transposes = shape.transposes.value_or(Transposes{});
+  if (a_.column_major) transposes.a = *a_.column_major != column_major;
+  if (b_.column_major) transposes.b = *b_.column_major != column_major;
+  shape.transposes = transposes;
+  shape.column_major = column_major;
+  return in_row_major(shape);
+}
+
+}  // namespace gemm::suites

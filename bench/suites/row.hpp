@@ -1,0 +1,43 @@
+// Makes a shape from the cells of one row, or from the keys of --shapes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "suites/columns.hpp"
+#include "suites/shape.hpp"
+#include "suites/types.hpp"
+
+namespace gemm::suites {
+
+class Row {
+ public:
+  /// False if the value shows that the column means something else than was guessed. Throws if it
+  /// is wrong, or asks for a product that no kernel computes.
+  bool set(const Column& column, std::string_view value);
+  void set_sizes(int64_t m, int64_t n, int64_t k);
+
+  /// Throws if the cells do not go together.
+  Shape shape() const;
+
+ private:
+  /// An operand's own layout, and for C and D its type.
+  struct Operand {
+    std::optional<bool> column_major;
+    std::string type, column;
+  };
+
+  void set_joined_sizes(const Column& column, std::string_view value);
+  void set_operand(Field type_field, Operand& operand, const Column& column,
+                   std::string_view value);
+  void set_type(Field field, const std::string& name, std::string_view value);
+  std::optional<Types> types() const;
+
+  Shape shape_;
+  TypeChoice types_;
+  Operand a_, b_, c_, d_;
+  bool allows_tf32_ = false, splits_f32_ = false;
+};
+
+}  // namespace gemm::suites

@@ -1,0 +1,282 @@
+// Shape lists as other tools write them.
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+#include <tuple>
+
+#include "suites/table.hpp"
+#include "suites/tests/refusal.hpp"
+
+namespace gemm::suites {
+namespace {
+
+using Lines = std::vector<std::string>;
+using Examples = std::map<std::string, std::string>;
+
+/// With "*" for types that are left open.
+Lines products(const std::string& text, const Warn& warn = {}) {
+  Lines names;
+  for (const Shape& shape : parse_table(text, "file", warn)) {
+    std::string name = to_string(problem_of(shape, shape.types.value_or(Types::f32),
+                                            shape.transposes.value_or(Transposes{})));
+    if (!shape.types) name.replace(0, 3, "*");
+    if (shape.beta.value_or(0) != 0)
+      name += "/beta:" + std::to_string(static_cast<int>(*shape.beta));
+    names.push_back(name);
+  }
+  return names;
+}
+
+Lines warnings_of(const std::string& text) {
+  Lines warnings;
+  products(text, collect(warnings));
+  return warnings;
+}
+
+void expect_products(const std::string& start, const Examples& examples) {
+  for (const auto& [text, product] : examples)
+    EXPECT_EQ(products(start + text), Lines{product}) << text;
+}
+
+void expect_refusals(const std::string& start, const Examples& examples) {
+  for (const auto& [text, cause] : examples) {
+    EXPECT_PRED2(mentions, refusal_of([&, &text = text] { products(start + text); }), cause);
+  }
+}
+
+TEST(OtherColumns, TransposesAndBatchesHaveManyNames) {
+  expect_products("m,n,k,", {{"a_t,b_t\n8,4,2,true,false", "*/tn/8x4x2"},
+                             {"A Transpose,B Transpose\n8,4,2,N,T", "*/nt/8x4x2"},
+                             {"transpose_a,transpose_b\n8,4,2,1,1", "*/tt/8x4x2"},
+                             {"layout_a,layout_b\n8,4,2,row,col", "*/nt/8x4x2"},
+                             {"batch_size\n8,4,2,6", "*/nn/8x4x2/batch:6"},
+                             {"B\n8,4,2,6", "*/nn/8x4x2/batch:6"},
+                             {"accumulate\n8,4,2,True", "*/nn/8x4x2/beta:1"},
+                             {"batch,dtype\n8,4,2,-,N/A", "*/nn/8x4x2"}});
+}
+
+TEST(OtherColumns, TypesComeFromAllTheColumnsThatNameThem) {
+  for (const auto& [columns, values, types] :
+       {std::tuple("dtype", "torch.bfloat16", "bf16"),
+        {"dtype", "torch.float8_e4m3fn", "e4m3"},
+        {"dtype,outdtype", "torch.half,torch.float32", "f16_f32"},
+        {"dtype,out_dtype", "torch.float8_e4m3fn,torch.bfloat16", "e4m3"},
+        {"dtype,a_dtype,b_dtype", "bf16,fp8,fp8", "e4m3"},
+        {"dtype,accum", "f16,f16", "f16_acc16"},
+        {"dtype,accum", "tf32,f32", "tf32"},
+        {"dtype,outdtype", "f32_split,f32", "f32_split"},
+        {"dtype,allow_tf32", "torch.float32,True", "tf32"},
+        {"dtype,allow_tf32", "torch.float16,True", "f16"},
+        {"a_type,b_type,c_type,d_type,compute_type", "f32_r,f32_r,f32_r,f32_r,xf32_r", "tf32"},
+        {"accum", "f32", "*"}}) {
+    EXPECT_EQ(products(std::string("m,n,k,") + columns + "\n8,4,2," + values),
+              Lines{types + std::string("/nn/8x4x2")})
+        << values;
+  }
+}
+
+TEST(OtherColumns, WhatWouldChangeTheProductStopsTheRunWithItsName) {
+  expect_refusals(
+      "m,n,k,",
+      {{"bias\n8,4,2,False\n8,4,2,True", "file:3: \"bias\" is \"True\", which no kernel computes"},
+       {"Epilogue\n8,4,2,relu", "epilogue is \"relu\""},
+       {"bias\n8,4,2,\u2713", "\"bias\" is"},
+       {"scaleAB\n8,4,2,True", "\"scaleAB\" is"},
+       {"sparsity\n8,4,2,0.9", "\"sparsity\" is"},
+       {"density\n8,4,2,10", "density is"},
+       {"num_groups\n8,4,2,8", "\"num_groups\" is"},
+       {"transA\n8,4,2,C", "trans_a is \"C\""},
+       {"dtype\n8,4,2,torch.complex64", "\"dtype\" is \"torch.complex64\""},
+       {"dtype\n8,4,2,torch.float8_e4m3fnuz", "\"dtype\" is"},
+       {"dtype,outdtype\n8,4,2,bf16,f32", "\"dtype\" is \"bf16\", out_dtype is \"f32\": no kernel"},
+       {"dtype,weight_dtype\n8,4,2,bf16,fp8", "\"weight_dtype\" is \"fp8\": no kernel"},
+       {"dtype,accum\n8,4,2,bf16,f16", "accum is \"f16\": no kernel"},
+       {"a_t,transpose_a\n8,4,2,n,t", "two columns give"}});
+  const std::string off =
+      "m,n,k,bias,activation,sparsity,density,groups\n8,4,2,False,None,0.0,1.0,1";
+  EXPECT_EQ(products(off), Lines{"*/nn/8x4x2"});
+  EXPECT_EQ(warnings_of(off), Lines{});
+}
+
+TEST(OtherColumns, OneWarningNamesEveryColumnThatIsNotRead) {
+  const std::string text =
+      ",m,n,k,batch,batch_size,Time (us),,A,B,groups,beta (GB/s)\n"
+      "0,8,4,2,3,7,1.5,,1.25,2.5,decode,900\n"
+      "m,n,k,Time (us),owner\n1,1,1,2,me\n";
+  EXPECT_EQ(products(text), (Lines{"*/nn/8x4x2/batch:3", "*/nn/1x1x1"}));
+  EXPECT_EQ(warnings_of(text),
+            Lines{"file: these columns are not read: \"batch_size\", \"Time (us)\", "
+                  "\"beta (GB/s)\", column 1, \"A\", \"B\", \"groups\", \"owner\""});
+  EXPECT_EQ(warnings_of("m,n,k,label,,\n1,1,1,x,,\n"), Lines{});
+}
+
+TEST(DeepBench, ItsProgramsOutputIsRead) {
+  EXPECT_EQ(products("   Running training benchmark\n   Times\n------------------\n"
+                     "    m       n      k      a_t     b_t      precision        time (usec) \n"
+                     "    512     16    256      0      1         half                  21\n"
+                     "    640 300000    128      1      0        float                 815\n"),
+            (Lines{"f16/nt/512x16x256", "f32/tn/640x300000x128"}));
+}
+
+TEST(BlasBenchmarks, TheirRowsAreColumnMajor) {
+  EXPECT_EQ(products("[0]:transA,transB,m,n,k,lda,ldb,ldc,d_type,bias_vector,hipblaslt-Gflops\n"
+                     "    T,N,64,32,16,24,16,64,bf16_r,0,1.5\n    --Solution index: 7\n"),
+            Lines{"bf16/nt/32x64x16/ldb:24"});
+}
+
+const std::string cutlass =
+    "Problem,Provider,OperationKind,Operation,Status,gemm_kind,m,n,k,A,B,C,D,alpha,beta,"
+    "split_k_slices,batch_count,runtime_input_datatype_a,op_class,accum,cta_m,Runtime\n";
+
+std::string cutlass_row(const std::string& operands, const std::string& kernel = "tensorop_gemm",
+                        const std::string& accum = "f32", const std::string& beta = "0") {
+  return "1,CUTLASS,gemm,cutlass_" + kernel + ",success,universal,64,32,16," + operands + ",1," +
+         beta + ",1,1,invalid," + kernel.substr(0, kernel.find('_')) + ',' + accum + ",128,0.5\n";
+}
+
+TEST(Cutlass, EveryLayoutGivesTheProductOnTheSameMemory) {
+  for (int bits = 0; bits < 8; ++bits) {
+    const bool a = (bits & 1) != 0, b = (bits & 2) != 0, c = (bits & 4) != 0;
+    const auto operand = [](bool column) { return std::string(column ? "f16:column" : "f16:row"); };
+    const Shape shape = parse_table(cutlass + cutlass_row(operand(a) + ',' + operand(b) + ',' +
+                                                          operand(c) + ',' + operand(c)),
+                                    "file")
+                            .at(0);
+    EXPECT_EQ(shape.column_major, false);
+    const Problem read = problem_of(shape, *shape.types, *shape.transposes);
+    const Problem p = c ? as_column_major(read) : read;
+    // A is 64 x 16, B is 16 x 32 and C is 64 x 32.
+    EXPECT_EQ(std::tuple(p.m, p.n, p.k), std::tuple(64, 32, 16));
+    EXPECT_EQ(std::tuple(p.lda, p.ldb, p.ldc), std::tuple(a ? 64 : 16, b ? 16 : 32, c ? 64 : 32));
+  }
+}
+
+TEST(Cutlass, TypesFollowTheOperandsTheAccumulatorAndTheInstruction) {
+  const std::string f32 = "f32:row,f32:row,f32:row,f32:row",
+                    f16 = "f16:row,f16:row,f16:row,f16:row";
+  expect_products(
+      cutlass,
+      {{cutlass_row(f32, "simt_sgemm"), "f32/nn/64x32x16"},
+       {cutlass_row(f32, "tensorop_s1688tf32gemm"), "tf32/nn/64x32x16"},
+       {cutlass_row(f32, "tensorop_s1688gemm_128x128"), "f32_split/nn/64x32x16"},
+       {cutlass_row("tf32:row,tf32:row,f32:row,f32:row", "tensorop_s1688gemm_tf32"),
+        "tf32/nn/64x32x16"},
+       {cutlass_row(f16, "tensorop_h16816gemm", "f16"), "f16_acc16/nn/64x32x16"},
+       {cutlass_row(f16, "tensorop_gemm", "f32", "2"), "f16/nn/64x32x16/beta:2"},
+       {cutlass_row("f16:row,f16:row,f32:row,f32:row"), "f16_f32/nn/64x32x16"},
+       {cutlass_row("fe4m3:row,fe4m3:column,void:column,bf16:column"), "e4m3/nt/32x64x16"}});
+  EXPECT_EQ(products("m,n,k,A,B,C,batch_count\n8,4,2,bf16:column,bf16:row,bf16:row,5"),
+            Lines{"bf16/tn/8x4x2/batch:5"});
+}
+
+TEST(Cutlass, OtherOperationsAndTypesAreRefusedByName) {
+  expect_refusals(
+      cutlass,
+      {{cutlass_row("cf32:row,cf32:row,cf32:row,cf32:row"), "file:2: A is \"cf32\""},
+       {cutlass_row("fe4m3:row,fe5m2:row,bf16:row,bf16:row"), "B is \"fe5m2\""},
+       {cutlass_row("f16:nk32,f16:row,f16:row,f16:row"), "A is \"nk32\""},
+       {cutlass_row("f16:row,f16:row,f32:row,f16:row", "tensorop", "f32", "1"),
+        "C is read and differs from D"},
+       {"1,CUTLASS,spgemm,x,success,spgemm,8,8,8", "\"OperationKind\" is \"spgemm\""},
+       {"1,CUTLASS,gemm,x,success,planar_complex,8,8,8", "gemm_kind is \"planar_complex\""},
+       {"1,CUTLASS,gemm,x,success,universal,8,8,8,f8:row,f8:row,,,1,0,1,1,e5m2",
+        "runtime_input_datatype_a is \"e5m2\""}});
+}
+
+TEST(Cutlass, AProductCountsOnceHoweverManyKernelsRanIt) {
+  std::string text = "Its report" + std::string(5000, '\n') + "CSV Results:\n\n" + cutlass;
+  for (size_t i = 0; i <= max_shapes; ++i) text += cutlass_row("f16:row,f16:row,f16:row,f16:row");
+  Lines warnings;
+  EXPECT_EQ(products(text, collect(warnings)), Lines{"f16/nn/64x32x16"});
+  EXPECT_EQ(warnings, Lines{"file: these columns are not read: \"Problem\", \"Provider\", "
+                            "\"Status\", \"split_k_slices\", \"cta_m\", \"Runtime\""});
+}
+
+TEST(TunableOp, RowsAreColumnMajor) {
+  const Examples rows = {
+      {"GemmTunableOp_BFloat16_TN,tn_640_24_128_ld_128_128_640,Default,0.01", "bf16/nt/24x640x128"},
+      {"GemmTunableOp_float_NT,nt_64_32_16,Gemm_Rocblas_7,0.5", "f32/tn/32x64x16"},
+      {"GemmTunableOp_tf32_NN,nn_64_32_16_ld_72_24_80", "tf32/nn/32x64x16/lda:24/ldb:72/ldc:80"},
+      {"GemmTunableOp_Half_TN;tn_64_1_16_ld_16_1_64;Default;0,5", "f16/nt/1x64x16"},
+      {"GemmStridedBatchedTunableOp_Half_NN,nn_64_32_16_B_6_ld_64_16_64",
+       "f16/nn/32x64x16/batch:6"},
+      {"GemmStridedBatchedTunableOp_Half_TT,tt_64_32_16_B_6,Default,1", "f16/tt/32x64x16/batch:6"},
+      {"GemmStridedBatchedTunableOp_Half_NN,nn_64_32_16_B_6_ld_64_16_64,Default,1,BLAS_PARAMS: - "
+       "{ function: matmul, M: 64, stride_a: 0, stride_b: 512, stride_c: 2048, alpha: 1.0000, "
+       "beta: 1.0000, c_type: f32_r, d_type: f16_r, compute_type: f32_r }",
+       "f16_f32/nn/32x64x16/batch:6/stride_b:0/beta:1"}};
+  expect_products("", rows);
+  EXPECT_EQ(
+      products("Validator,PT_VERSION,2.9.0\nValidator,GCN_ARCH_NAME,gfx942:sramecc+\nA title,,\n"
+               "GemmTunableOp_Half_NN,nn_4_2_1\nValidator,PT_VERSION,2.9.0\n"),
+      Lines{"f16/nn/2x4x1"});
+}
+
+TEST(TunableOp, OtherOperatorsAndBrokenRowsAreRefusedByName) {
+  expect_refusals(
+      "Validator,PT_VERSION,2.9.0\n",
+      {{"GemmAndBiasTunableOp_Half_TN,tn_8_8_8_ld_8_8_8",
+        "file:2: \"GemmAndBiasTunableOp\" has a bias"},
+       {"ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_BFloat16_TN,tn_8_8_8_ld_8_8_8_rw_1_bias_"
+        "None",
+        "\"ScaledGemmTunableOp\" has scales"},
+       {"GemmTunableOp_c10::complex<float>_NN,nn_8_8_8", "types is \"c10::complex<float>\""},
+       {"GemmTunableOp_double_NN,nn_8_8_8", "types is \"double\""},
+       {"GemmTunableOp_Half_NN,nn_8_8_8_ld_8_8", "the signature is \"nn_8_8_8_ld_8_8\""},
+       {"GemmStridedBatchedTunableOp_Half_NN,nn_8_8_8", "the signature is"},
+       {"GemmTunableOp_Half_NN,nn_8_8_8_ld_4_8_8", "file:2: ldb is 4"},
+       {",nn_8_8_8", "is not a TunableOp product"},
+       {"GemmTun", "is not a TunableOp product"},
+       {"", "no shapes"}});
+}
+
+TEST(Markdown, EveryWayOfWritingATableGivesTheSameShapes) {
+  for (const std::string text : {
+           "| m | n | k |\n|---|---|---|\n| 4096 | 16 | 8 |\n| 1 | 2 | 3 |\n",
+           "m | n | k\n:-: | --: | :--\n4096 | 16 | 8\n1 | 2 | 3\n\nThat is all.\n",
+           "| # | **M** | `N` | $K$ | Note |\n|-|-|-|-|-|\n| 1 | **4,096** | `16` | 8 | \"a \\| b "
+           "|\n"
+           "| | *Llama* | | | |\n\n| 2 | 1 | 2 | 3\n",
+           "Sizes, m, n, k\n\n|m|n|k|\n|--|--|--|\n|4096|16|8|\n1|2|3\n\nRun `a | b`, as in 1, "
+           "2.\n",
+           "| Shape (M\u00D7N\u00D7K) | Kernel |\n|---|---|\n| 4096\u00D716\u00D78 | a |\n| 1 x 2 "
+           "x 3 | b |\n",
+           "| Kernel | Time |\n|---|---|\n| M=4096, N=16, K=8 | 1 |\n| K=3, M=1, N=2 | 2 |\n",
+       }) {
+    EXPECT_EQ(products(text), (Lines{"*/nn/4096x16x8", "*/nn/1x2x3"})) << text;
+  }
+}
+
+TEST(Markdown, TablesOfOtherThingsArePassedOverWithAWarning) {
+  const std::string text =
+      "# Results\n\n| m | n | k |\n|---|---|---|\n| 8 | 4 | 2 |\n\n"
+      "| SMs | Clock | Watts |\n|---|---|---|\n| 132 | 1980 | 700 |\n\n"
+      "## More\n\n| k | n | m |\n|---|---|---|\n| 1 | 2 | 3 |\n";
+  EXPECT_EQ(products(text), (Lines{"*/nn/8x4x2", "*/nn/3x2x1"}));
+  EXPECT_EQ(warnings_of(text), Lines{"file: passed over tables with other columns, at line 7"});
+  expect_refusals(text, {{"| 1 | 2.5 | 3 |", "file:16: N is \"2.5\""}});
+}
+
+TEST(OtherTools, DamagedFilesAreReadOrRefusedByName) {
+  const std::string alphabet = "0123456789,;\t\"\r\n#. -|\\_:=x(*";
+  std::mt19937 random(1);
+  for (const std::string& sample :
+       Lines{cutlass + cutlass_row("f16:row,f16:column,f16:row,f16:row"),
+             "Validator,A,1\nGemmStridedBatchedTunableOp_Half_NN,nn_4_2_6_B_6_ld_4_6_4,x,beta: 1\n",
+             "| MxNxK | label |\n|---|---|\n| 8x4x2 | a\\|b |\n", "m n k time (us)\n8 4 2 1\n"}) {
+    for (int trial = 0; trial < 500; ++trial) {
+      std::string text = sample;
+      for (int i = 0; i < 3; ++i)
+        text[random() % text.size()] = alphabet[random() % alphabet.size()];
+      try {
+        for (const Shape& s : parse_table(text, "file")) EXPECT_GT(std::min({s.m, s.n, s.k}), 0);
+      } catch (const std::invalid_argument& error) {
+        EXPECT_EQ(std::string(error.what()).rfind("file:", 0), 0U) << text;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gemm::suites

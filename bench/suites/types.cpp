@@ -1,0 +1,108 @@
+#include "suites/types.hpp"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+#include <utility>
+
+#include "suites/text.hpp"
+
+namespace gemm::suites {
+namespace {
+
+constexpr std::pair<Types, std::string_view> other_names[] = {
+    {Types::f32, "fp32 float32 float single r32f f32r"},
+    {Types::tf32, "tfloat32 xf32 xf32r"},
+    {Types::f16, "fp16 float16 half r16f f16r fp16r"},
+    {Types::bf16, "bfloat16 r16bf bf16r"},
+    {Types::e4m3,
+     "fp8 f8 float8 fe4m3 e4m3fn fp8e4m3 fp8e4m3fn f8e4m3 f8e4m3fn float8e4m3 "
+     "float8e4m3fn r8fe4m3 f8r"}};
+
+/// The keyword without a prefix that names a library.
+std::string bare(std::string_view name) {
+  std::string word = keyword(name);
+  for (const std::string_view prefix : {"torch", "tl", "np", "jnp", "cuda", "cublas", "compute"}) {
+    if (starts_with(word, prefix)) word.erase(0, prefix.size());
+  }
+  return word;
+}
+
+/// How products are made and summed, as the Types that do it so; f32 for plain FP32 sums.
+Types arithmetic_of(Types types) {
+  const bool special =
+      types == Types::tf32 || types == Types::f32_split || types == Types::f16_acc16;
+  return special ? types : Types::f32;
+}
+
+/// An accumulator's type, or a cublasComputeType_t. All three of cuBLAS's FAST modes allow TF32.
+std::optional<Types> find_arithmetic(std::string_view name) {
+  const std::string word = bare(name);
+  if (starts_with(word, "32ffast")) return Types::tf32;
+  if (starts_with(word, "32femulated")) return Types::f32_split;
+  if (starts_with(word, "32f")) return Types::f32;
+  const std::optional<Types> types = starts_with(word, "16f") ? Types::f16 : find_types(name);
+  if (types == Types::f16) return Types::f16_acc16;
+  return types && arithmetic_of(*types) == types ? types : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Types> find_types(std::string_view name) {
+  const std::string word = bare(name);
+  for (const auto& [types, names] : other_names) {
+    if (is_one_of(word, names)) return types;
+  }
+  for (const Types types : all_types) {
+    if (word == keyword(to_string(types))) return types;
+  }
+  return std::nullopt;
+}
+
+Types types_named(std::string_view name, std::string_view what) {
+  if (const auto types = find_types(name)) return *types;
+  std::string known;
+  for (const Types types : all_types) append_item(known, to_string(types));
+  throw std::invalid_argument(fmt::format("{} is {}, not one of {}", what, quote(name), known));
+}
+
+void TypeChoice::set(Part part, std::string_view what, std::string_view name) {
+  sources_[part] = fmt::format("{} is {}", what, quote(name));
+  parts_[part] = part == arithmetic ? find_arithmetic(name) : types_named(name, what);
+  if (!parts_[part]) throw std::invalid_argument(sources_[part] + ", not f32, tf32 or f16");
+}
+
+std::optional<Types> TypeChoice::types() const {
+  const auto first_of = [&](std::initializer_list<Part> order) {
+    for (const Part part : order) {
+      if (parts_[part]) return parts_[part];
+    }
+    return std::optional<Types>();
+  };
+  Types math = parts_[arithmetic].value_or(Types::f32);
+  if (!first_of({all, a, b, output})) {
+    return math == Types::f32 ? std::nullopt : parts_[arithmetic];
+  }
+
+  const Types left = *first_of({a, all, b, output}), right = *first_of({b, all, a, output});
+  const Element input = input_element(left);
+  const Element result =
+      parts_[output] ? input_element(*parts_[output]) : output_element(parts_[all].value_or(left));
+  // Ways to multiply FP32 faster mean nothing for narrower inputs.
+  if (math == Types::f32 || (input != Element::f32 && math != Types::f16_acc16)) {
+    math = arithmetic_of(parts_[all] && input_element(*parts_[all]) == input ? *parts_[all] : left);
+  }
+  for (const Types types : all_types) {
+    if (input_element(types) == input && input_element(right) == input &&
+        output_element(types) == result && arithmetic_of(types) == math) {
+      return types;
+    }
+  }
+  std::string said;
+  for (const std::string& source : sources_) {
+    if (!source.empty()) append_item(said, source);
+  }
+  throw std::invalid_argument(said + ": no kernel has this mix of types");
+}
+
+}  // namespace gemm::suites
