@@ -3,10 +3,8 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <random>
 
 #include "suites/source.hpp"
-#include "suites/table.hpp"
 #include "suites/tests/refusal.hpp"
 
 namespace gemm::suites {
@@ -113,20 +111,6 @@ TEST(SuiteFile, LimitsAreKept) {
   EXPECT_EQ(read_bytes(text).size(), max_shapes);
   EXPECT_PRED2(mentions, refusal_of([&] { read_bytes(text + "1,2,3\n"); }), "over 10000 shapes");
   EXPECT_PRED2(mentions, refusal_of([] { read_bytes(std::string(9 << 20, '\n')); }), "too large");
-}
-
-TEST(SuiteFile, DamagedFilesAreReadOrRefusedByName) {
-  const std::string alphabet = "0123456789,;\t\"\r\n#. e-mnk\xC2\xA0";
-  std::mt19937 random(1);
-  for (int trial = 0; trial < 2000; ++trial) {
-    std::string text = "m,n,k,label\n4096,16,8,\"a,b\"\n1,2,3,c\n";
-    for (int i = 0; i < 3; ++i) text[random() % text.size()] = alphabet[random() % alphabet.size()];
-    try {
-      for (const Shape& s : parse_table(text, "file")) EXPECT_GT(std::min({s.m, s.n, s.k}), 0);
-    } catch (const std::invalid_argument& error) {
-      EXPECT_EQ(std::string(error.what()).rfind("file:", 0), 0U) << text;
-    }
-  }
 }
 
 }  // namespace

@@ -259,13 +259,14 @@ TEST(Markdown, TablesOfOtherThingsArePassedOverWithAWarning) {
 }
 
 TEST(OtherTools, DamagedFilesAreReadOrRefusedByName) {
-  const std::string alphabet = "0123456789,;\t\"\r\n#. -|\\_:=x(*";
+  const std::string alphabet = "0123456789,;\t\"\r\n#. -|\\_:=x(*emnk\xC2\xA0";
   std::mt19937 random(1);
   for (const std::string& sample :
-       Lines{cutlass + cutlass_row("f16:row,f16:column,f16:row,f16:row"),
+       Lines{"m,n,k,label\n4096,16,8,\"a,b\"\n1,2,3,c\n",
+             cutlass + cutlass_row("f16:row,f16:column,f16:row,f16:row"),
              "Validator,A,1\nGemmStridedBatchedTunableOp_Half_NN,nn_4_2_6_B_6_ld_4_6_4,x,beta: 1\n",
              "| MxNxK | label |\n|---|---|\n| 8x4x2 | a\\|b |\n", "m n k time (us)\n8 4 2 1\n"}) {
-    for (int trial = 0; trial < 500; ++trial) {
+    for (int trial = 0; trial < 2000; ++trial) {
       std::string text = sample;
       for (int i = 0; i < 3; ++i)
         text[random() % text.size()] = alphabet[random() % alphabet.size()];
