@@ -64,10 +64,16 @@ function(_gemm_record_build name language)
        CONDITION "$<COMPILE_LANGUAGE:${language}>")
   target_sources(${name} PRIVATE "${source}")
 
-  # gold and mold cannot extend their own layout.
+  # gold and mold cannot extend their own layout. The check sees only the default linker.
   set(layout "LINKER:-T,${folder}/pack.ld")
   check_linker_flag(${language} "${layout}" GEMM_LINKER_TAKES_LAYOUT)
-  if(GEMM_LINKER_TAKES_LAYOUT)
+  get_target_property(link_options ${name} LINK_OPTIONS)
+  get_target_property(link_flags ${name} LINK_FLAGS)
+  get_target_property(linker ${name} LINKER_TYPE)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  set(linking ${CMAKE_CXX_FLAGS} ${CMAKE_CUDA_FLAGS} ${CMAKE_SHARED_LINKER_FLAGS}
+              ${CMAKE_SHARED_LINKER_FLAGS_${config}} ${link_options} ${link_flags} ${linker})
+  if(GEMM_LINKER_TAKES_LAYOUT AND NOT linking MATCHES "[=./][gm]old|[GM]OLD")
     target_link_options(${name} PRIVATE "$<HOST_LINK:${layout}>")
     set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS "${folder}/pack.ld")
   endif()

@@ -184,9 +184,10 @@ std::string code_hash(const std::vector<Section>& pack) {
   if (names_code_file(named(".rodata").bytes)) return "";
 
   for (const auto& [header, name, bytes] : pack) {
-    // Notes, the tables of names and the pointers to device code vary with the folder.
+    // Notes, names and the pointers to device code vary with the folder.
     if ((header.sh_flags & SHF_ALLOC) == 0 || header.sh_type == SHT_NOTE ||
-        starts_with(name, {record_section, ".dynstr", ".gnu.version_r", ".nvFatBinSegment"})) {
+        starts_with(name, {record_section, ".dynstr", ".gnu.version_r", ".nvFatBinSegment",
+                           "__nv_module_id"})) {
       continue;
     }
     hash.add_bytes(name);

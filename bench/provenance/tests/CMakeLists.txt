@@ -5,6 +5,8 @@ file(READ sample.cu text)
 string(REPLACE "\n" "\n\n// A comment.\n" text "${text}")
 file(CONFIGURE OUTPUT "${moved}" CONTENT "${text}" @ONLY)
 
+# Unoptimised host code keeps more of nvcc's names.
+set(CMAKE_CUDA_FLAGS_RELEASE "")
 set(CMAKE_CUDA_ARCHITECTURES 80-real 90-virtual)
 gemm_add_pack(sample_plain SOURCES sample.cu)
 gemm_add_pack(sample_moved SOURCES "${moved}")
