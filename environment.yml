@@ -27,4 +27,3 @@ dependencies:
   - zstd
   - fmt
   - cli11
-  - libboost-devel

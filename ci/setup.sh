@@ -85,7 +85,7 @@ set_up_build() {
     return
   fi
   apt_install g++ cmake ninja-build jq libbenchmark-dev libgtest-dev libgmock-dev libcsv-dev \
-    nlohmann-json3-dev libfmt-dev libcli11-dev libboost-dev rapidjson-dev libpugixml-dev \
+    nlohmann-json3-dev libfmt-dev libcli11-dev rapidjson-dev libpugixml-dev \
     libxxhash-dev libzstd-dev python3 ||
     say "System packages cannot be installed here; CMake will fetch any missing library"
   if ! has_cmake; then

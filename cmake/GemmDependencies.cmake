@@ -112,14 +112,3 @@ gemm_dependency(fmt 9
 gemm_dependency(CLI11 2.1
   https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz
   f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)
-
-# Only Boost.Math's headers are used, and they work without the rest of Boost.
-gemm_dependency(Boost 1.74
-  https://github.com/boostorg/math/archive/refs/tags/boost-1.87.0.tar.gz
-  33bc8bebff5e0f929397b84b52afbe9d0202d7b4ca68dc6516b08acba5edf023
-  SOURCE_SUBDIR include)
-if(NOT TARGET Boost::headers)
-  add_library(Boost::headers INTERFACE IMPORTED)
-  target_include_directories(Boost::headers INTERFACE "${Boost_SOURCE_DIR}/include")
-  target_compile_definitions(Boost::headers INTERFACE BOOST_MATH_STANDALONE)
-endif()

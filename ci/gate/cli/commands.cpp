@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "input/baseline.hpp"
+#include "input/context.hpp"
 #include "input/shards.hpp"
 #include "io/files.hpp"
 #include "io/text.hpp"
@@ -39,24 +40,20 @@ Run read_baseline(const std::string& place, const Run& results) {
   return read_run(is_folder(place) ? path : place, Commands::drop);
 }
 
-struct Sides {
-  std::optional<Run> baseline;  // None against another build
-  Run results;
-
-  Comparison compare(const Run& run, const CompareOptions& options) const {
-    return baseline ? gate::compare(*baseline, run, options) : compare_paired(run, options);
-  }
-};
-
-Sides read_sides(const Arguments& arguments) {
-  Run results = read_results(arguments.results.front());
-  if (arguments.paired) return {std::nullopt, std::move(results)};
-  return {read_baseline(arguments.baseline, results), std::move(results)};
-}
-
-Run read_recheck(const std::string& path, const Run& first) {
-  if (same_file(path, first.path)) refuse("{}: a recheck must be a second measurement", path);
-  return read_results(path);
+// Against another build if there is no baseline. Findings point into `rechecked` too.
+Comparison judge(const Run* baseline, const Run& results, const CompareOptions& options,
+                 const std::string& recheck, Run& rechecked) {
+  const auto compare_with = [&](const Run& run) {
+    return baseline ? compare(*baseline, run, options) : compare_paired(run, options);
+  };
+  Comparison comparison = compare_with(results);
+  if (recheck.empty()) return comparison;
+  if (same_file(recheck, results.path))
+    refuse("{}: a recheck must be a second measurement", recheck);
+  const Run second = read_results(recheck);
+  rechecked = with_recheck(results, comparison, second);
+  apply_recheck(comparison, compare_with(rechecked), second);
+  return comparison;
 }
 
 void write_reports(const Arguments& arguments, const Comparison& comparison) {
@@ -83,6 +80,10 @@ void print_acceptance(const std::string& path, const Acceptance& result, std::si
     print("Removed, as these runs lack them (--subset keeps them):" + listing(result.removed) +
           "\n");
   }
+  if (!result.drifted.empty()) {
+    print("warning: drifted from their best accepted times (--reset-best forgets those):" +
+          listing(result.drifted) + "\n");
+  }
   if (runs < 3) print("warning: it takes three or more runs to show the noise between runs\n");
   print(fmt::format("{}: {} added, {} updated, {} removed, {} kept, from {}\n", one_line(path),
                     result.added.size(), result.updated.size(), result.removed.size(), result.kept,
@@ -92,15 +93,23 @@ void print_acceptance(const std::string& path, const Acceptance& result, std::si
 // Against the baseline if there is one, else the other build, else the run before.
 std::optional<Comparison> compare_for_page(const History& history,
                                            const std::optional<Run>& baseline,
-                                           const Policy& policy) {
-  const CompareOptions options{policy, /*subset=*/true, /*report_only=*/true};
-  const Run& last = history.runs().back();
-  const auto is_paired = [](const Case& item) { return item.against_ratio.known(); };
-  if (baseline) return compare(*baseline, history.latest(), options);
-  if (std::any_of(last.cases.begin(), last.cases.end(), is_paired))
-    return compare_paired(last, options);
-  if (const Run* previous = history.previous()) return compare(*previous, last, options);
-  return std::nullopt;
+                                           const Arguments& arguments, Run& rechecked) {
+  const CompareOptions options{load_policy(arguments.policy, arguments.threshold), /*subset=*/true,
+                               /*report_only=*/true};
+  const Run& results = baseline ? history.latest() : history.runs().back();
+  const auto is_paired = [](const Case& item) {
+    const bool is_missing = item.outcome == Outcome::skipped && !item.against_traits.empty();
+    return item.time.against_ratio.known() || is_missing;
+  };
+  const Run* before = baseline ? &*baseline : nullptr;
+  if (!before && std::none_of(results.cases.begin(), results.cases.end(), is_paired)) {
+    before = history.previous();
+    if (!before) return std::nullopt;
+  }
+  Comparison comparison = judge(before, results, options, arguments.recheck, rechecked);
+  comparison.report_only =
+      !history.runs().back().complete || (before && !conflicts(*before, results).empty());
+  return comparison;
 }
 
 }  // namespace
@@ -108,15 +117,13 @@ std::optional<Comparison> compare_for_page(const History& history,
 ExitCode run_compare(const Arguments& arguments) {
   const CompareOptions options{load_policy(arguments.policy, arguments.threshold), arguments.subset,
                                arguments.report_only};
-  const Sides sides = read_sides(arguments);
-  protect_inputs(arguments, sides.baseline ? sides.baseline->path : "");
-  Comparison comparison = sides.compare(sides.results, options);
-  Run rechecked;  // Findings point into it.
-  if (!arguments.recheck.empty()) {
-    const Run second = read_recheck(arguments.recheck, sides.results);
-    rechecked = with_recheck(sides.results, comparison, second);
-    apply_recheck(comparison, sides.compare(rechecked, options), second);
-  }
+  const Run results = read_results(arguments.results.front());
+  std::optional<Run> baseline;
+  if (!arguments.paired) baseline = read_baseline(arguments.baseline, results);
+  protect_inputs(arguments, baseline ? baseline->path : "");
+  Run rechecked;
+  const Comparison comparison =
+      judge(baseline ? &*baseline : nullptr, results, options, arguments.recheck, rechecked);
   print(terminal_report(comparison));
   write_reports(arguments, comparison);
   return comparison.exit_code();
@@ -124,7 +131,7 @@ ExitCode run_compare(const Arguments& arguments) {
 
 ExitCode run_accept(const Arguments& arguments) {
   const AcceptOptions options{load_policy(arguments.policy, arguments.threshold), arguments.subset,
-                              arguments.allow_noisy};
+                              arguments.allow_noisy, arguments.reset_best};
   const std::vector<Run> runs = read_distinct_results(arguments.results);
   const std::string path = baseline_path(arguments.baseline, runs.front());
   const UpdateLock lock(path);
@@ -146,7 +153,6 @@ ExitCode run_report(const Arguments& arguments) {
   if (arguments.out.empty() && arguments.ladder_svg.empty()) {
     refuse("report needs --out=FILE.html, --ladder-svg=FILE.svg or both");
   }
-  const Policy policy = load_policy(arguments.policy, arguments.threshold);
   std::vector<Run> runs;
   runs.reserve(arguments.results.size());
   for (const std::string& path : arguments.results) runs.push_back(read_run(path));
@@ -155,7 +161,9 @@ ExitCode run_report(const Arguments& arguments) {
   if (!arguments.baseline.empty()) baseline = read_baseline(arguments.baseline, history.latest());
   protect_inputs(arguments, baseline ? baseline->path : "");
   if (!arguments.out.empty()) {
-    write_text(arguments.out, html_page(history, compare_for_page(history, baseline, policy)));
+    Run rechecked;
+    write_text(arguments.out,
+               html_page(history, compare_for_page(history, baseline, arguments, rechecked)));
   }
   if (!arguments.ladder_svg.empty()) write_text(arguments.ladder_svg, ladder_svg(history.latest()));
   return ExitCode::pass;

@@ -20,6 +20,7 @@ struct Arguments {
   bool subset = false;
   bool report_only = false;
   bool allow_noisy = false;
+  bool reset_best = false;
 
   std::string out;
   std::string markdown;

@@ -68,6 +68,7 @@ void add_accept(CLI::App& app, Arguments& arguments, ExitCode& code) {
   add_thresholds(command, arguments);
   command.add_flag("--subset", arguments.subset, "Keep the stored cases that these runs lack");
   command.add_flag("--allow-noisy", arguments.allow_noisy, "Store noisy results too");
+  command.add_flag("--reset-best", arguments.reset_best, "Measure drift from these runs on");
   command.callback([&] { code = run_accept(arguments); });
 }
 
@@ -83,6 +84,7 @@ void add_report(CLI::App& app, Arguments& arguments, ExitCode& code) {
   command.add_option("RESULTS", arguments.results, "One or more runs, oldest first")->required();
   add_path(command, "--out", arguments.out, "The page");
   add_path(command, "--baseline", arguments.baseline, baseline_help);
+  add_path(command, "--recheck", arguments.recheck, "A second measurement of the suspects");
   add_path(command, "--ladder-svg", arguments.ladder_svg, "Write the ladder chart on its own");
   add_thresholds(command, arguments);
   command.callback([&] { code = run_report(arguments); });

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
+#include <vector>
 
 #include "input/run.hpp"
 
@@ -11,18 +13,21 @@ namespace gemm::gate {
 constexpr std::string_view baseline_version_key = "gemm_baseline_version";
 constexpr int baseline_version = 1;
 
-// Collects the elements of "cases". Faults wait for `finish`, as until the whole file is read it
-// may turn out to be of a newer version, or no baseline at all.
+// Collects the elements of "cases" and "origins". Faults wait for `finish`, as until the whole file
+// is read it may turn out to be of a newer version, or no baseline at all.
 class StoredCases {
  public:
   explicit StoredCases(std::string path) : path_(std::move(path)) {}
 
   void add(const Record& record);
+  void add_origin(const Record& record);
   std::deque<Case> finish();
 
  private:
   std::string path_;
   std::deque<Case> cases_;
+  std::vector<std::string> origin_of_case_;
+  std::map<std::string, std::pair<Probes, Build>> origins_;
   std::string first_fault_;
 };
 

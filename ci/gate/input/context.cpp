@@ -142,7 +142,7 @@ Record joint_context(const std::vector<Run>& runs) {
       std::string values;
       for (const Run& run : runs) values = united(values, run.context.text(field.key));
       context.add(field.key, values);
-    } else if (field.kind != Field::Kind::other) {
+    } else if (field.kind != Field::Kind::other && !starts_with(field.key, "probe_")) {
       context.fields.push_back(field);
     }
   }

@@ -32,7 +32,8 @@ void add_cards(Run& run, const Run& source);
 // Refuses two runs with conflicts; `advice` ends the message.
 void require_comparable(const Run& a, const Run& b, std::string_view advice);
 
-// The context of runs that are joined into one: they must have been measured alike.
+// The context of runs that are joined into one: they must have been measured alike. It has no
+// probes, which stay with each run's cases.
 Record joint_context(const std::vector<Run>& runs);
 
 // The keys that are fit to commit or publish.

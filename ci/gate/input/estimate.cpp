@@ -38,6 +38,10 @@ Estimate of_median(double middle, double relative_deviation, int repetitions) {
 
 }  // namespace
 
+int Estimate::robust_freedom() const {
+  return runs > 1 ? freedom : freedom - (freedom + 1) / 5 * 2;
+}
+
 Estimate from_repetitions(std::vector<double> values) {
   const int count = static_cast<int>(values.size());
   const double deviation = winsorized_deviation(values);
@@ -46,6 +50,19 @@ Estimate from_repetitions(std::vector<double> values) {
 
 Estimate from_aggregates(double middle, double standard_deviation, int repetitions) {
   return of_median(middle, standard_deviation / middle, repetitions);
+}
+
+Stragglers find_stragglers(const std::vector<double>& values) {
+  constexpr double deviations = 5;
+  const double middle = median(values);
+  const double far_above = middle * std::exp(deviations * winsorized_deviation(values));
+  Stragglers found;
+  for (const double value : values) {
+    if (value <= far_above) continue;
+    ++found.count;
+    found.excess += (value / middle - 1) / static_cast<double>(values.size());
+  }
+  return found;
 }
 
 Estimate from_runs(const std::vector<Estimate>& runs) {

@@ -1,8 +1,6 @@
 // The policy file. It is written by hand, so a key that is not known is an error.
 #include "input/policy.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "io/error.hpp"
@@ -46,26 +44,24 @@ Policy read_policy(const std::string& path) {
   if (top.find("threshold")) {
     policy.percent = checked_percent(top.number("threshold"), path + ": \"threshold\"");
   }
+  std::vector<std::string> patterns;
   for (const Record& rule : rules) {
     check_keys(path, rule, {"match", "threshold", "why"});
     const std::string pattern = rule.text("match");
     if (pattern.empty()) refuse("{}: an entry of \"cases\" has no \"match\"", path);
     const std::string what = fmt::format("{}: the \"threshold\" of {}", path, to_json(pattern));
-    policy.overrides.push_back({pattern, checked_percent(rule.number("threshold"), what)});
+    patterns.push_back(pattern);
+    policy.percent_by_pattern.push_back(checked_percent(rule.number("threshold"), what));
   }
+  policy.patterns = Patterns(std::move(patterns));
   return policy;
 }
 
 }  // namespace
 
-bool Policy::Override::matches(const std::string& case_name) const {
-  return fnmatch(pattern.c_str(), case_name.c_str(), 0) == 0;
-}
-
 double Policy::threshold(const std::string& case_name) const {
-  const auto match = std::find_if(overrides.rbegin(), overrides.rend(),
-                                  [&](const Override& rule) { return rule.matches(case_name); });
-  return (match == overrides.rend() ? percent : match->percent) / 100;
+  const std::optional<std::size_t> match = patterns.last_match(case_name);
+  return (match ? percent_by_pattern[*match] : percent) / 100;
 }
 
 Policy load_policy(const std::string& path, std::optional<double> percent) {

@@ -5,24 +5,20 @@
 #include <string>
 #include <vector>
 
+#include "input/patterns.hpp"
+
 namespace gemm::gate {
 
 struct Policy {
-  struct Override {
-    std::string pattern;
-    double percent = 0;
-
-    bool matches(const std::string& case_name) const;
-  };
-
   double percent = 2;
-  std::vector<Override> overrides;
+  Patterns patterns{};
+  std::vector<double> percent_by_pattern{};
 
-  // As a fraction. The last override that matches wins.
+  // As a fraction. The last pattern that matches wins.
   double threshold(const std::string& case_name) const;
 };
 
-// `path` may be empty. `percent` replaces the file's default, but not its overrides.
+// `path` may be empty. `percent` replaces the file's default, but not its entries.
 Policy load_policy(const std::string& path, std::optional<double> percent);
 
 }  // namespace gemm::gate

@@ -19,11 +19,18 @@ struct RowName {
   std::string statistic;  // Empty for a repetition
 };
 
-// Before 1.5, only the end of its name says that a row is an aggregate.
+// Without an `aggregate_name`, as before 1.5, only the end of its name tells an aggregate.
 RowName name_of(const Record& row) {
   RowName name{row.text("run_name"), row.text("aggregate_name")};
-  if (!name.run_name.empty()) return name;
-  name.run_name = row.text("name");
+  const bool has_run_name = !name.run_name.empty();
+  if (has_run_name && (!name.statistic.empty() || row.text("run_type") != "aggregate")) return name;
+  const std::string whole = row.text("name");
+  if (has_run_name) {
+    if (starts_with(whole, name.run_name + "_"))
+      name.statistic = whole.substr(name.run_name.size() + 1);
+    return name;
+  }
+  name.run_name = whole;
   if (row.text("run_type") == "iteration") return name;
   for (const std::string statistic : {"mean", "median", "stddev", "cv", "BigO", "RMS"}) {
     if (!ends_with(name.run_name, "_" + statistic)) continue;
@@ -59,19 +66,16 @@ void mark_if_bad_time(Case& item, double time_us) {
       std::isnan(time_us) ? "its time is not a number" : fmt::format("its time is {} us", time_us));
 }
 
-void read_description(Case& item, const Record& row, Commands commands) {
-  item.traits = Traits(row);
-  item.against_traits = Traits(row, "against_");
-  item.rung = row.number("rung");
-  if (commands == Commands::drop) return;
-  item.reproduce = row.text("reproduce");
-  item.profile = row.text("profile");
-}
-
 // Speeds are kept multiplied by the time, which every repetition agrees on, until it is known.
 void read_work(Case& item, const Record& row, double time_us) {
   item.tflops = row.number("tflops") * time_us;
   item.gbps = row.number("gbps") * time_us;
+}
+
+void read_train(Case& item, const Record& row) {
+  if (!row.find("train_us")) return;
+  item.train_clock = row.text("train_clock");
+  item.train_launches = as_count(row.number("train_launches"));
 }
 
 void read_card_state(CardState& card, const Record& row) {
@@ -110,9 +114,21 @@ RowCollector::Group& RowCollector::group_of(const std::string& run_name, const R
   Group& group = groups_.emplace_back(cases_.emplace_back(), &scratch_);
   group.item.run_name = run_name;
   group.item.name = without_suffixes(run_name);
-  read_description(group.item, row, commands_);
+  read_description(group.item, row);
   registered_[{family, instance, group.item.run_name}] = &group;
   return group;
+}
+
+void RowCollector::read_description(Case& item, const Record& row) {
+  item.traits = Traits(row);
+  item.against_traits = Traits(row, "against_");
+  item.build = last_build_ = Build(row, "", last_build_);
+  item.against_build = last_against_build_ = Build(row, "against_", last_against_build_);
+  item.probes = Probes(row);
+  item.rung = row.number("rung");
+  if (commands_ == Commands::drop) return;
+  item.reproduce = row.text("reproduce");
+  item.profile = row.text("profile");
 }
 
 RowCollector::Sample RowCollector::read_sample(const Record& row) const {
@@ -128,51 +144,71 @@ RowCollector::Sample RowCollector::read_sample(const Record& row) const {
     refuse("{}: row {} has the time_unit {}, not ns, us, ms or s", path_, row_count_,
            to_json(unit));
   }
-  return {time_us, row.number("vs_cublas"), row.number("against_ratio")};
+  return {
+      {time_us, row.number("vs_cublas"), row.number("against_ratio")},
+      {row.number("train_us"), row.number("train_vs_cublas"), row.number("against_train_ratio")},
+      {row.number("tail_us")}};
 }
 
 void RowCollector::add_repetition(Group& group, const Record& row) const {
   Sample sample = read_sample(row);
-  mark_if_bad_time(group.item, sample.time_us);
-  if (row.find("against_ratio") && !is_plausible(sample.against_ratio)) {
+  mark_if_bad_time(group.item, sample.time.us);
+  if (row.find("against_ratio") && !is_plausible(sample.time.against_ratio)) {
     mark(group.item, Outcome::bad_time, "its against_ratio is not a positive number");
   }
   // With the peer's own time, the changes of ours, the peer's and the ratio add up exactly.
-  const double peer_us = row.number("peer_us");
-  if (peer_us > 0) sample.vs_cublas = peer_us / sample.time_us;
+  const auto prefer_peer = [](Figures& figures, double peer_us) {
+    if (peer_us > 0) figures.vs_cublas = peer_us / figures.us;
+  };
+  prefer_peer(sample.time, row.number("peer_us"));
+  prefer_peer(sample.train, row.number("train_peer_us"));
+  sample.tail.against_ratio = sample.tail.us / row.number("against_tail_us");
   group.repetitions.push_back(sample);
-  read_work(group.item, row, sample.time_us);
+  read_work(group.item, row, sample.time.us);
+  read_train(group.item, row);
   read_card_state(group.item.card, row);
 }
 
-void RowCollector::add_aggregate(Group& group, const std::string& statistic,
-                                 const Record& row) const {
-  if (statistic == "stddev") group.deviation = read_sample(row);
-  if (statistic != "median" && (statistic != "mean" || group.has_median)) return;
-  group.has_median = statistic == "median";
-  group.middle = read_sample(row);
+// One that does not say which it is stands in for the mean.
+void RowCollector::add_aggregate(Group& group, const std::string& statistic, const Record& row) {
+  if (!group.repetitions.empty()) return;
+  if (!group.aggregates) group.aggregates = &aggregates_.emplace_back();
+  Aggregates& known = *group.aggregates;
+  if (statistic == "stddev") known.deviation = read_sample(row);
+  const bool is_mean = statistic == "mean" || statistic.empty();
+  if (statistic != "median" && (!is_mean || known.has_median)) return;
+  known.has_median = statistic == "median";
+  known.middle = read_sample(row);
   // An aggregate counts only the repetitions that worked, which is all that shows a failed one.
   const int asked = as_count(row.number("repetitions"));
-  group.aggregated = as_count(row.number("iterations"));
-  if (!group.repetitions.empty()) return;
-  if (group.aggregated > 0 && group.aggregated < asked) {
+  known.count = statistic.empty() ? 0 : as_count(row.number("iterations"));
+  if (known.count > 0 && known.count < asked) {
     mark(group.item, Outcome::failed,
-         fmt::format("{} of its {} repetitions failed", asked - group.aggregated, asked));
+         fmt::format("{} of its {} repetitions failed", asked - known.count, asked));
   }
-  read_work(group.item, row, group.middle.time_us);
+  read_work(group.item, row, known.middle.time.us);
+  read_train(group.item, row);
   read_card_state(group.item.card, row);
 }
 
-Estimate RowCollector::estimate(const Group& group, double Sample::* quantity) {
-  if (group.repetitions.empty()) {
-    if (!is_plausible(group.middle.*quantity)) return {};
-    return from_aggregates(group.middle.*quantity, group.deviation.*quantity, group.aggregated);
-  }
-  std::vector<double> values;
+std::vector<double> RowCollector::values(const Group& group, Figures Sample::* quantity,
+                                         double Figures::* figure) {
+  std::vector<double> found;
   for (const Sample& sample : group.repetitions) {
-    if (is_plausible(sample.*quantity)) values.push_back(sample.*quantity);
+    if (is_plausible(sample.*quantity.*figure)) found.push_back(sample.*quantity.*figure);
   }
-  return from_repetitions(std::move(values));
+  return found;
+}
+
+Timing RowCollector::timing(const Group& group, Figures Sample::* quantity) {
+  const auto estimate = [&](double Figures::* figure) {
+    if (!group.repetitions.empty()) return from_repetitions(values(group, quantity, figure));
+    const Aggregates& known = *group.aggregates;
+    if (!is_plausible(known.middle.*quantity.*figure)) return Estimate();
+    return from_aggregates(known.middle.*quantity.*figure, known.deviation.*quantity.*figure,
+                           known.count);
+  };
+  return {estimate(&Figures::us), estimate(&Figures::vs_cublas), estimate(&Figures::against_ratio)};
 }
 
 // Cases that differ only in their suffixes keep them; true duplicates are numbered.
@@ -210,16 +246,17 @@ std::deque<Case> RowCollector::finish(std::vector<std::string>& warnings) {
   for (const Group& group : groups_) {
     Case& item = group.item;
     if (item.measured() && group.repetitions.empty()) {
-      mark_if_bad_time(item, group.middle.time_us);
+      mark_if_bad_time(item, group.aggregates->middle.time.us);
       ++aggregates_only;
     }
     if (item.measured()) {
-      item.time_us = estimate(group, &Sample::time_us);
-      item.vs_cublas = estimate(group, &Sample::vs_cublas);
-      item.against_ratio = estimate(group, &Sample::against_ratio);
+      item.time = timing(group, &Sample::time);
+      item.train = timing(group, &Sample::train);
+      item.tail = timing(group, &Sample::tail);
+      item.stragglers = find_stragglers(values(group, &Sample::time, &Figures::us));
     }
-    item.tflops /= item.time_us.value;
-    item.gbps /= item.time_us.value;
+    item.tflops /= item.time.us.value;
+    item.gbps /= item.time.us.value;
   }
   if (aggregates_only > 0) {
     warnings.push_back(fmt::format(

@@ -9,6 +9,17 @@
 
 namespace gemm::gate {
 
+std::string_view to_string(Quantity quantity) {
+  constexpr std::array<std::string_view, 3> names = {"time", "train", "tail"};
+  return names.at(static_cast<std::size_t>(quantity));
+}
+
+bool comparable(const Case& a, const Case& b, Quantity quantity) {
+  const bool same_train = a.train_clock == b.train_clock && a.train_launches == b.train_launches;
+  return a[quantity].us.known() && b[quantity].us.known() &&
+         (quantity != Quantity::train || same_train);
+}
+
 Run read_run(const std::string& path, Commands commands) {
   Run run;
   run.path = path;
@@ -18,6 +29,7 @@ Run read_run(const std::string& path, Commands commands) {
       read_json(path, run_advice, [&](const std::string& member, const Record& record) {
         if (member == "benchmarks") rows.add(record);
         if (member == "cases") stored.add(record);
+        if (member == "origins") stored.add_origin(record);
         if (member != "context") return;
         check_version(path, record, "gemm_format_version", results_version);
         run.context = record;
@@ -29,6 +41,10 @@ Run read_run(const std::string& path, Commands commands) {
     refuse("{}: has no \"benchmarks\"; give a file written by --benchmark_out=FILE", path);
   }
   run.cases = run.is_baseline ? stored.finish() : rows.finish(run.warnings);
+  const Probes of_the_run(run.context);
+  for (Case& item : run.cases) {
+    if (!item.probes.known()) item.probes = of_the_run;
+  }
   run.complete = !top.find("complete") || top.flag("complete");
   // A suite may have fewer cases than shards.
   if (run.cases.empty() && run.complete && !run.context.find("shard")) {

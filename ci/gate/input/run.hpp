@@ -1,6 +1,8 @@
 // What the gate knows of a run or a baseline, whatever file it came from.
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <deque>
 #include <string>
 #include <string_view>
@@ -8,6 +10,7 @@
 #include <vector>
 
 #include "input/estimate.hpp"
+#include "input/origin.hpp"
 #include "input/traits.hpp"
 #include "io/json.hpp"
 
@@ -29,19 +32,42 @@ struct CardState {
 
 enum class Outcome { measured, skipped, failed, bad_time };
 
+// A single launch's typical time; a launch's time in a train of them; the slowest launches' time.
+enum class Quantity { time, train, tail };
+constexpr std::array<Quantity, 3> all_quantities = {Quantity::time, Quantity::train,
+                                                    Quantity::tail};
+
+std::string_view to_string(Quantity quantity);
+
+struct Timing {
+  Estimate us;
+  Estimate vs_cublas;
+  Estimate against_ratio;
+  double best_us = unknown;  // In a baseline: the best accepted, as on the card of `us`
+
+  // The logarithm of `us` over the best.
+  double drift() const { return best_us < us.value ? std::log(us.value / best_us) : 0; }
+};
+
 struct Case {
   std::string name;      // Without Google Benchmark's suffixes; unique in its run
   std::string run_name;  // As the file has it
   Outcome outcome = Outcome::measured;
   std::string message;  // Why it was not measured
 
-  Estimate time_us;
-  Estimate vs_cublas;
-  Traits traits;
-  CardState card;
+  Timing time;
+  Timing train;
+  Timing tail;
+  std::string train_clock;
+  double train_launches = 0;
+  Stragglers stragglers;
 
-  Estimate against_ratio;
+  Traits traits;
   Traits against_traits;
+  Build build;
+  Build against_build;
+  Probes probes;
+  CardState card;
 
   double tflops = unknown;
   double gbps = unknown;
@@ -51,7 +77,20 @@ struct Case {
 
   bool measured() const { return outcome == Outcome::measured; }
   bool wrong() const { return outcome == Outcome::failed || outcome == Outcome::bad_time; }
+  bool is_users() const { return reproduce.find(" --load=") != std::string::npos; }
+
+  const Timing& operator[](Quantity quantity) const { return this->*member(quantity); }
+  Timing& operator[](Quantity quantity) { return this->*member(quantity); }
+
+ private:
+  static Timing Case::* member(Quantity quantity) {
+    if (quantity == Quantity::time) return &Case::time;
+    return quantity == Quantity::train ? &Case::train : &Case::tail;
+  }
 };
+
+// Whether both have the quantity, measured in the same way.
+bool comparable(const Case& a, const Case& b, Quantity quantity);
 
 struct Run {
   std::string path;

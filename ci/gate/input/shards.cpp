@@ -88,8 +88,11 @@ std::string merge_shards(const std::vector<std::string>& paths) {
   std::vector<std::string> rows;
   for (const Run& run : runs) {
     if (run.is_baseline) refuse("{}: is a baseline, not a shard", run.path);
-    read_json(run.path, run_advice, [&](const std::string& member, const Record& row) {
-      if (member == "benchmarks") rows.push_back(to_json(row));
+    const Probes probes(run.context);
+    read_json(run.path, run_advice, [&](const std::string& member, Record row) {
+      if (member != "benchmarks") return;
+      probes.add_to(row);  // Another shard may be from another card.
+      rows.push_back(to_json(row));
     });
   }
   return fmt::format("{{\n  \"context\": {},\n  \"benchmarks\": {},\n  \"complete\": true\n}}\n",

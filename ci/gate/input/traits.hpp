@@ -10,8 +10,9 @@
 
 namespace gemm::gate {
 
-constexpr std::array<std::string_view, 7> trait_keys = {
-    "kernel", "config", "config_source", "registers", "local_bytes", "shared_bytes", "occupancy"};
+constexpr std::array<std::string_view, 8> trait_keys = {"kernel",    "config",      "config_source",
+                                                        "registers", "local_bytes", "shared_bytes",
+                                                        "occupancy", "declarations"};
 
 class Traits {
  public:

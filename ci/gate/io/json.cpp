@@ -4,6 +4,7 @@
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
+#include <charconv>
 #include <cmath>
 
 #include "io/error.hpp"
@@ -42,6 +43,14 @@ const Field* Record::find(std::string_view key) const {
 double Record::number(std::string_view key) const {
   const Field* field = find(key);
   return field && field->kind == Field::Kind::number ? field->number : unknown;
+}
+
+double Record::figure(std::string_view key) const {
+  const Field* field = find(key);
+  if (!field || field->kind != Field::Kind::string) return number(key);
+  double value = unknown;
+  const char* end = field->string.data() + field->string.size();
+  return std::from_chars(field->string.data(), end, value).ptr == end ? value : unknown;
 }
 
 std::string Record::text(std::string_view key) const {

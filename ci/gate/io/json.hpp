@@ -29,6 +29,7 @@ struct Record {
 
   const Field* find(std::string_view key) const;
   double number(std::string_view key) const;     // `unknown` unless it is a number
+  double figure(std::string_view key) const;     // The same, but a string may hold it
   std::string text(std::string_view key) const;  // Any scalar; empty when absent
   bool flag(std::string_view key) const;
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 namespace gemm::gate {
 
@@ -45,6 +46,14 @@ std::string format_time(double microseconds) {
 
 std::string format_change(double fraction) {
   return fmt::format("{:+.{}f}%", fraction * 100, std::abs(fraction) < 0.09995 ? 2 : 1);
+}
+
+std::string format_size(double log_change) {
+  return fmt::format("{:.1f}%", std::abs(std::expm1(std::min(log_change, 10.0))) * 100);
+}
+
+double rounded(double value, int digits) {
+  return std::strtod(fmt::format("{:.{}g}", value, digits).c_str(), nullptr);
 }
 
 std::string valid_utf8(std::string_view text) {

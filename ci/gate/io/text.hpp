@@ -30,6 +30,12 @@ std::string format_time(double microseconds);
 // "+3.10%" for 0.031.
 std::string format_change(double fraction);
 
+// "3.1%" for the logarithm of 1.031 or of 0.969.
+std::string format_size(double log_change);
+
+// To so many significant digits.
+double rounded(double value, int digits);
+
 // Without the bytes that are not UTF-8.
 std::string valid_utf8(std::string_view text);
 

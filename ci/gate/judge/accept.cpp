@@ -9,8 +9,8 @@
 #include "input/context.hpp"
 #include "io/error.hpp"
 #include "io/text.hpp"
+#include "judge/card.hpp"
 #include "judge/causes.hpp"
-#include "judge/noise.hpp"
 
 namespace gemm::gate {
 namespace {
@@ -25,20 +25,35 @@ void refuse_wrong(const std::vector<Run>& runs) {
   if (!faults.empty()) refuse("wrong results cannot be a baseline:{}", listing(faults));
 }
 
-Case combine(const std::vector<const Case*>& measurements) {
-  Case joint = *measurements.back();
+// Each run's figure as it would be on a card with the joint probes. None unless all runs have it.
+Timing combine(const std::vector<const Case*>& measurements, const Case& joint, Quantity quantity,
+               const Record& context) {
   std::vector<Estimate> times;
   std::vector<Estimate> ratios;
+  for (const Case* item : measurements) {
+    if (!comparable(*item, joint, quantity)) return {};
+    times.push_back((*item)[quantity].us);
+    times.back().value *= std::exp(change_on(joint.probes, *item, quantity, context));
+    ratios.push_back((*item)[quantity].vs_cublas);
+  }
+  return {from_runs(times), from_runs(ratios), {}};
+}
+
+Case combine(const std::vector<const Case*>& measurements, const Record& context) {
+  Case joint = *measurements.back();
+  std::vector<Probes> probes;
   std::vector<double> clocks;
   for (const Case* item : measurements) {
-    times.push_back(item->time_us);
-    ratios.push_back(item->vs_cublas);
+    probes.push_back(item->probes);
+    joint.build = joint.build.common_with(item->build);
     if (item->card.sm_clock_mhz > 0) clocks.push_back(item->card.sm_clock_mhz);
     if (!disturbance(item->card).empty()) joint.card = item->card;
   }
-  joint.time_us = from_runs(times);
-  joint.vs_cublas = from_runs(ratios);
+  joint.probes = typical_probes(probes);
   joint.card.sm_clock_mhz = median(clocks);
+  for (const Quantity quantity : all_quantities) {
+    joint[quantity] = combine(measurements, joint, quantity, context);
+  }
   return joint;
 }
 
@@ -54,32 +69,36 @@ Run combine(const std::vector<Run>& runs) {
     }
   }
   if (by_name.empty()) refuse("{}: every case was skipped; there is nothing to store", joint.path);
-  for (const auto& [name, measurements] : by_name) joint.cases.push_back(combine(measurements));
+  for (const auto& [name, measurements] : by_name) {
+    joint.cases.push_back(combine(measurements, joint.context));
+  }
   return joint;
 }
 
-Method method_of(const Run& run) { return timed_on_gpu(run) ? Method::any_card : Method::plain; }
+// A baseline is for any card of the model.
+Method method_of(const Run& run) { return timed_on_gpu(run) ? Method::other_card : Method::plain; }
 
-Observation observe_times(const Case& before, const Case& after, const Run& run) {
-  return observe(before.time_us, after.time_us, before.time_us.value, method_of(run));
+// That of the quantity which will judge the case.
+Observation own_noise(const Case& item, Method method) {
+  const Quantity quantity = item.train.us.known() ? Quantity::train : Quantity::time;
+  const Estimate& figure = item[quantity].us;
+  return observe(figure, figure, noise_floor(method, quantity, figure.value));
 }
 
-NoiseModel noise_of(const Run& run) {
+void refuse_noisy(const Run& fresh, const Policy& policy) {
+  const Method method = method_of(fresh);
   std::vector<Observation> suite;
-  suite.reserve(run.cases.size());
-  for (const Case& item : run.cases) suite.push_back(observe_times(item, item, run));
-  return {suite, method_of(run)};
-}
-
-void refuse_noisy(const Run& fresh, const NoiseModel& noise, const Policy& policy) {
+  suite.reserve(fresh.cases.size());
+  for (const Case& item : fresh.cases) suite.push_back(own_noise(item, method));
+  const NoiseModel noise(suite, suite.size(), method);
   std::vector<std::string> faults;
   for (const Case& item : fresh.cases) {
-    const Change change = noise.change(observe_times(item, item, fresh));
+    const Change change = noise.change(own_noise(item, method));
     if (const std::string cause = disturbance(item.card); !cause.empty()) {
       faults.push_back(item.name + ": " + cause);
-    } else if (!is_steady(change, policy.threshold(item.name))) {
-      faults.push_back(fmt::format("{}: its noise would hide a slowdown of {:.1f}%", item.name,
-                                   std::expm1(change.margin) * 100));
+    } else if (!is_steady(change, allowance(policy.threshold(item.name), Quantity::time))) {
+      faults.push_back(item.name + ": its noise would hide a slowdown of " +
+                       format_size(change.margin));
     }
   }
   if (faults.empty()) return;
@@ -101,17 +120,57 @@ void check_replaceable(const Run& old, const Run& fresh, bool subset) {
   }
 }
 
-bool is_still_true(const Case& old, const Case& fresh, const Change& change, double threshold) {
-  const double tolerance = std::max(std::min(threshold / 2, 2 * change.error), 1e-5);
-  const bool same_ratio =
-      old.vs_cublas.known() == fresh.vs_cublas.known() &&
-      !(std::abs(std::log(fresh.vs_cublas.value / old.vs_cublas.value)) > tolerance);
-  const bool as_well_measured = old.time_us.runs >= fresh.time_us.runs &&
-                                old.time_us.spread <= 2 * std::max(change.error, 1e-5) &&
-                                old.card.other_processes == fresh.card.other_processes;
-  return std::abs(change.estimate) <= tolerance && same_ratio && as_well_measured &&
-         old.traits == fresh.traits;
-}
+// Decides between a case's old line and its fresh one.
+class Updater {
+ public:
+  Updater(const Run& old, const Run& fresh) : card_(old, fresh), method_(method_of(fresh)) {}
+
+  bool is_still_true(const Case& old, const Case& fresh, double threshold) const {
+    const auto holds = [&](Quantity quantity) {
+      return still_holds(old, fresh, quantity, threshold);
+    };
+    // The code's hash is left out: it changes with any kernel of the pack.
+    return std::all_of(all_quantities.begin(), all_quantities.end(), holds) &&
+           old.traits == fresh.traits && old.build.compiler() == fresh.build.compiler() &&
+           old.build.flags() == fresh.build.flags() &&
+           (!fresh.probes.known() || fresh.probes.comparable_with(old.probes)) &&
+           old.card.other_processes == fresh.card.other_processes;
+  }
+
+  void carry_best(const Case& old, Case& fresh) const {
+    double drift = 0;  // A train that is new starts from that of the time.
+    for (const Quantity quantity : {Quantity::time, Quantity::train}) {
+      Timing& now = fresh[quantity];
+      if (comparable(old, fresh, quantity)) {
+        const CardEffect card = card_.effect(old, fresh, quantity);
+        const double net = std::log(now.us.value / old[quantity].us.value) - card.expected;
+        drift = old[quantity].drift() + (std::abs(net) > card.doubt ? net : 0);
+      }
+      if (drift > 0) now.best_us = now.us.value / std::exp(drift);
+    }
+  }
+
+ private:
+  bool still_holds(const Case& old, const Case& fresh, Quantity quantity, double threshold) const {
+    const Timing& then = old[quantity];
+    const Timing& now = fresh[quantity];
+    if (!comparable(old, fresh, quantity)) return !now.us.known();
+    const double floor = noise_floor(method_, quantity, then.us.value);
+    const Observation seen = observe(then.us, now.us, floor);
+    const double error = std::max(seen.error, seen.floor);
+    const double tolerance =
+        std::max(std::min(allowance(threshold, quantity) / 2, 2 * error), 1e-5);
+    const double net = seen.change - card_.effect(old, fresh, quantity).expected;
+    const bool same_ratio =
+        then.vs_cublas.known() == now.vs_cublas.known() &&
+        !(std::abs(std::log(now.vs_cublas.value / then.vs_cublas.value)) > tolerance);
+    return std::max(std::abs(seen.change), std::abs(net)) <= tolerance && same_ratio &&
+           then.us.runs >= now.us.runs && then.us.spread <= 2 * std::max(now.us.spread, seen.floor);
+  }
+
+  CardModel card_;
+  Method method_;
+};
 
 }  // namespace
 
@@ -119,27 +178,32 @@ Acceptance accept(const std::optional<Run>& old, const std::vector<Run>& runs,
                   const AcceptOptions& options) {
   refuse_wrong(runs);
   const Run fresh = combine(runs);
-  const NoiseModel noise = noise_of(fresh);
   if (old) check_replaceable(*old, fresh, options.subset);
-  if (!options.allow_noisy) refuse_noisy(fresh, noise, options.policy);
+  if (!options.allow_noisy) refuse_noisy(fresh, options.policy);
 
-  Acceptance result{fresh, {}, {}, {}};
+  Acceptance result{fresh, {}, {}, {}, {}};
   const Run none;
   const Run& previous = old ? *old : none;
   const CaseIndex stored(previous);
+  const Updater updater(previous, fresh);
   for (Case& item : result.baseline.cases) {
     const Case* before = stored.find(item.name);
     if (!before) {
       result.added.push_back(item.name);
       continue;
     }
-    const Change change = noise.change(observe_times(*before, item, fresh));
-    if (is_still_true(*before, item, change, options.policy.threshold(item.name))) {
+    const double threshold = options.policy.threshold(item.name);
+    if (updater.is_still_true(*before, item, threshold)) {
       item = *before;
       ++result.kept;
     } else {
-      result.updated.push_back(item.name + " " + format_change(std::expm1(change.estimate)));
+      result.updated.push_back(item.name + " " +
+                               format_change(item.time.us.value / before->time.us.value - 1));
+      updater.carry_best(*before, item);
     }
+    if (options.reset_best) item.time.best_us = item.train.best_us = unknown;
+    const double drift = std::expm1((item.train.us.known() ? item.train : item.time).drift());
+    if (drift > threshold) result.drifted.push_back(item.name + " " + format_change(drift));
   }
   const CaseIndex present(fresh);
   for (const Case& item : previous.cases) {

@@ -14,6 +14,7 @@ struct AcceptOptions {
   Policy policy;
   bool subset = false;  // Keep the old cases that the runs lack
   bool allow_noisy = false;
+  bool reset_best = false;  // Forget the best accepted times of the runs' cases
 };
 
 struct Acceptance {
@@ -21,6 +22,7 @@ struct Acceptance {
   std::vector<std::string> added;
   std::vector<std::string> updated;
   std::vector<std::string> removed;
+  std::vector<std::string> drifted;  // Past the threshold, since their best
   std::size_t kept = 0;
 };
 

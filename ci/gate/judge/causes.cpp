@@ -1,10 +1,11 @@
-// What can explain a change: the kernel's resources, and the state of the card.
+// What can explain a change: the kernel's resources and build, and the state of the card.
 #include "judge/causes.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "io/text.hpp"
 #include "plumbing/text.hpp"
@@ -21,16 +22,64 @@ bool is_hard_throttle(const std::string_view reason) {
                      [&](std::string_view mark) { return reason.find(mark) != std::string::npos; });
 }
 
+// The words of `text` that `other` lacks.
+std::string own_words(std::string_view text, std::string_view other) {
+  const std::vector<std::string_view> others = plumbing::split(other, ' ');
+  const std::set<std::string_view> shared(others.begin(), others.end());
+  std::vector<std::string> own;
+  for (const std::string_view word : plumbing::split(text, ' ')) {
+    if (shared.count(word) == 0) own.emplace_back(word);
+  }
+  return join(own, " ");
+}
+
+std::string from_to(std::string_view key, std::string_view before, std::string_view after) {
+  return fmt::format("{}: {} -> {}", key, before.empty() ? "none" : before,
+                     after.empty() ? "none" : after);
+}
+
 }  // namespace
 
 std::vector<std::string> trait_changes(const Traits& before, const Traits& after) {
   std::vector<std::string> changes;
+  if (before.empty() || after.empty()) return changes;
   for (std::size_t i = 0; i < trait_keys.size(); ++i) {
-    if (before[i] == after[i] || before[i].empty() || after[i].empty()) continue;
-    changes.push_back(fmt::format("{}{}: {} -> {}", trait_keys[i],
-                                  trait_keys[i] == "local_bytes" ? " (spills)" : "", before[i],
-                                  after[i]));
+    const std::string_view key = trait_keys[i];
+    // Any other trait is absent only where it is unknown.
+    const bool both_known = key == "declarations" || (!before[i].empty() && !after[i].empty());
+    if (before[i] == after[i] || !both_known) continue;
+    changes.push_back(
+        from_to(key == "local_bytes" ? "local_bytes (spills)" : key, before[i], after[i]));
   }
+  return changes;
+}
+
+std::vector<std::string> build_changes(const Build& before, const Build& after) {
+  std::vector<std::string> changes;
+  if (!before.compiler().empty() && !after.compiler().empty() &&
+      before.compiler() != after.compiler()) {
+    changes.push_back(from_to("compiler", before.compiler(), after.compiler()));
+  }
+  // A build that names its compiler may have no flags.
+  const auto tells_flags = [](const Build& build) {
+    return !build.flags().empty() || !build.compiler().empty();
+  };
+  if (tells_flags(before) && tells_flags(after) && before.flags() != after.flags()) {
+    const std::string gone = own_words(before.flags(), after.flags());
+    const std::string added = own_words(after.flags(), before.flags());
+    changes.push_back(gone == added ? from_to("flags", before.flags(), after.flags())
+                                    : from_to("flags", gone, added));
+  }
+  if (before.code_hash().empty() || after.code_hash().empty()) return changes;
+  if (before.code_hash() == after.code_hash()) {
+    changes.emplace_back("the machine code is identical");
+    return changes;
+  }
+  const bool built_alike =
+      changes.empty() && !before.compiler().empty() && !after.compiler().empty();
+  changes.push_back(
+      from_to("code_hash", before.code_hash(), after.code_hash()) +
+      (built_alike ? fmt::format(", both from {} with the same flags", after.compiler()) : ""));
   return changes;
 }
 

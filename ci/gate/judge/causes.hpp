@@ -1,4 +1,4 @@
-// What can explain a change: the kernel's resources, and the state of the card.
+// What can explain a change: the kernel's resources and build, and the state of the card.
 #pragma once
 
 #include <string>
@@ -10,6 +10,7 @@ namespace gemm::gate {
 
 // Each as "registers: 128 -> 168".
 std::vector<std::string> trait_changes(const Traits& before, const Traits& after);
+std::vector<std::string> build_changes(const Build& before, const Build& after);
 std::vector<std::string> card_changes(const CardState& before, const CardState& after);
 
 // Why times from this card cannot be trusted; empty if they can.

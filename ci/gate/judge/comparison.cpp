@@ -2,10 +2,11 @@
 #include "judge/comparison.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "input/context.hpp"
 #include "io/text.hpp"
-#include "judge/timing.hpp"
+#include "judge/stored.hpp"
 
 namespace gemm::gate {
 namespace {
@@ -22,7 +23,7 @@ Comparison start(const Run& results, const CompareOptions& options) {
 }
 
 // The finding as far as it does not depend on times. `unchanged` leaves it to them.
-Finding classify(const Case& item, bool ran_before, const Policy& policy) {
+Finding classify(const Case& item, bool ran_before, bool paired, const Policy& policy) {
   Finding finding;
   finding.name = item.name;
   finding.measured = &item;
@@ -32,21 +33,27 @@ Finding classify(const Case& item, bool ran_before, const Policy& policy) {
     finding.reasons = {item.message.empty() ? "it reported an error" : item.message};
   } else if (!item.measured()) {
     finding.verdict = ran_before ? Verdict::missing : Verdict::skipped;
-    finding.reasons = {(ran_before ? "it ran before, and is now skipped: " : "") + item.message};
+    const char* history =
+        paired ? "only the other build runs it: " : "it ran before, and is now skipped: ";
+    finding.reasons = {(ran_before ? history : "") + item.message};
   } else if (!ran_before) {
     finding.verdict = Verdict::added;
   }
   return finding;
 }
 
-void add_missing(Comparison& comparison, const Run& baseline, const Run& results) {
+void add_missing(Comparison& comparison, const Run& baseline, const Run& results, bool subset) {
   const CaseIndex present(results);
   for (const Case& item : baseline.cases) {
     if (!item.measured() || present.find(item.name)) continue;
+    if (subset) {
+      ++comparison.left_out;
+      continue;
+    }
     Finding& finding = comparison.findings.emplace_back();
     finding.name = item.name;
     finding.verdict = Verdict::missing;
-    finding.before_us = item.time_us.value;
+    finding.before_us = item.time.us.value;
   }
 }
 
@@ -69,8 +76,8 @@ void warn_of_thin_data(Comparison& comparison, const std::vector<Pair>& pairs) {
   std::size_t unrepeated = 0;
   std::size_t single_run = 0;
   for (const Pair& pair : pairs) {
-    if (pair.after().time_us.freedom == 0) ++unrepeated;
-    if (pair.before && pair.before->time_us.runs == 1) ++single_run;
+    if (pair.after().time.us.freedom == 0) ++unrepeated;
+    if (pair.before && pair.before->time.us.runs == 1) ++single_run;
   }
   if (unrepeated > 0) {
     comparison.warnings.push_back("one repetition cannot show this run's noise, for " +
@@ -84,12 +91,43 @@ void warn_of_thin_data(Comparison& comparison, const std::vector<Pair>& pairs) {
   }
 }
 
-void warn_of_idle_overrides(Comparison& comparison, const Policy& policy) {
-  for (const Policy::Override& rule : policy.overrides) {
-    const auto matches = [&](const Finding& finding) { return rule.matches(finding.name); };
-    if (std::any_of(comparison.findings.begin(), comparison.findings.end(), matches)) continue;
-    comparison.warnings.push_back("the policy's " + to_json(rule.pattern) + " matches no case");
+void warn_of_stragglers(Comparison& comparison, const std::vector<Pair>& pairs) {
+  std::size_t cases = 0;
+  for (const Pair& pair : pairs) {
+    const Stragglers& slow = pair.after().stragglers;
+    if (slow.excess <= pair.finding->threshold || slow.count == 0) continue;
+    ++cases;
+    pair.finding->explain(
+        {fmt::format("{} of its {} repetitions took far longer, and add {:.1f}% to the mean",
+                     slow.count, pair.after().time.us.freedom + 1, slow.excess * 100)});
   }
+  if (cases == 0) return;
+  comparison.warnings.push_back("the median passes over repetitions that took far longer, for " +
+                                count_of(cases, "case") +
+                                "; the code stalls, or the machine was busy");
+}
+
+void warn_of_drift(Comparison& comparison) {
+  const auto cases = std::count_if(comparison.findings.begin(), comparison.findings.end(),
+                                   std::mem_fn(&Finding::has_drifted));
+  if (cases == 0) return;
+  comparison.warnings.push_back(
+      "accepted slowdowns have added up to a drift past the threshold, for " +
+      count_of(cases, "case") + "; if they are meant, run `gemm_gate accept --reset-best`");
+}
+
+void warn_of_idle_overrides(Comparison& comparison, const Policy& policy) {
+  constexpr std::size_t most_named = 30;
+  std::vector<const std::string*> names;
+  names.reserve(comparison.findings.size());
+  for (const Finding& finding : comparison.findings) names.push_back(&finding.name);
+  const std::vector<std::string> idle = policy.patterns.unmatched(names);
+  for (std::size_t i = 0; i < std::min(idle.size(), most_named); ++i) {
+    comparison.warnings.push_back("the policy's " + to_json(idle[i]) + " matches no case");
+  }
+  if (idle.size() <= most_named) return;
+  comparison.warnings.push_back(
+      fmt::format("nor do {} more of its entries", idle.size() - most_named));
 }
 
 }  // namespace
@@ -104,6 +142,40 @@ std::string_view to_string(Verdict verdict) {
 ExitCode exit_code(Verdict verdict) {
   if (verdict < Verdict::noisy) return ExitCode::fail;
   return verdict == Verdict::noisy ? ExitCode::noisy : ExitCode::pass;
+}
+
+const Reading* Finding::reading(Quantity quantity) const {
+  for (const Reading& taken : readings) {
+    if (taken.quantity == quantity) return &taken;
+  }
+  return nullptr;
+}
+
+const Reading& Finding::main_reading() const {
+  const Reading* train = reading(Quantity::train);
+  return train ? *train : readings.front();
+}
+
+double Finding::visible() const {
+  double smallest = unknown;
+  for (const Reading& taken : readings) {
+    if (taken.quantity == Quantity::tail) continue;
+    smallest = std::fmin(smallest, smallest_visible(taken.net(), allowed(taken.quantity)));
+  }
+  return smallest;
+}
+
+void Finding::conclude(Verdict found, std::string reason) {
+  verdict = found;
+  reasons.push_back(std::move(reason));
+}
+
+void Finding::explain(const std::vector<std::string>& facts) {
+  reasons.insert(reasons.end(), facts.begin(), facts.end());
+}
+
+std::size_t Comparison::blind_spots() const {
+  return std::count_if(findings.begin(), findings.end(), std::mem_fn(&Finding::is_blind_spot));
 }
 
 std::size_t Comparison::count(Verdict verdict) const {
@@ -133,8 +205,9 @@ Comparison compare(const Run& baseline, const Run& results, const CompareOptions
     }
     const bool ran_before = before && before->measured();
     any_in_common |= ran_before || (before && item.wrong());
-    Finding& finding = comparison.findings.emplace_back(classify(item, ran_before, options.policy));
-    if (ran_before) finding.before_us = before->time_us.value;
+    Finding& finding = comparison.findings.emplace_back(
+        classify(item, ran_before, /*paired=*/false, options.policy));
+    if (ran_before) finding.before_us = before->time.us.value;
     if (finding.verdict == Verdict::unchanged) pairs.push_back({&finding, before});
   }
   if (!any_in_common) {
@@ -144,10 +217,10 @@ Comparison compare(const Run& baseline, const Run& results, const CompareOptions
   }
   judge_against_baseline(pairs, baseline, results);
   warn_of_thin_data(comparison, pairs);
-  if (!options.subset) {
-    add_missing(comparison, baseline, results);
-    warn_of_idle_overrides(comparison, options.policy);
-  }
+  warn_of_stragglers(comparison, pairs);
+  warn_of_drift(comparison);
+  add_missing(comparison, baseline, results, options.subset);
+  if (!options.subset) warn_of_idle_overrides(comparison, options.policy);
   return comparison;
 }
 
@@ -158,9 +231,10 @@ Comparison compare_paired(const Run& results, const CompareOptions& options) {
   std::vector<Pair> pairs;
   for (const Case& item : results.cases) {
     const bool ran_before =
-        item.measured() ? item.against_ratio.known() : !item.against_traits.empty();
-    Finding& finding = comparison.findings.emplace_back(classify(item, ran_before, options.policy));
-    finding.before_us = item.time_us.value / item.against_ratio.value;
+        item.measured() ? item.time.against_ratio.known() : !item.against_traits.empty();
+    Finding& finding = comparison.findings.emplace_back(
+        classify(item, ran_before, /*paired=*/true, options.policy));
+    finding.before_us = item.time.us.value / item.time.against_ratio.value;
     if (finding.verdict == Verdict::unchanged) pairs.push_back({&finding, nullptr});
   }
   if (pairs.empty() && (comparison.baseline.empty() || comparison.outcome() == ExitCode::pass)) {
@@ -169,6 +243,7 @@ Comparison compare_paired(const Run& results, const CompareOptions& options) {
   }
   judge_against_build(pairs, results);
   warn_of_thin_data(comparison, pairs);
+  warn_of_stragglers(comparison, pairs);
   if (!options.subset) warn_of_idle_overrides(comparison, options.policy);
   return comparison;
 }

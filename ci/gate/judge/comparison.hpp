@@ -8,7 +8,7 @@
 #include "input/policy.hpp"
 #include "input/run.hpp"
 #include "io/error.hpp"
-#include "judge/noise.hpp"
+#include "judge/reading.hpp"
 
 namespace gemm::gate {
 
@@ -38,11 +38,26 @@ struct Finding {
   const Case* measured = nullptr;  // Into the run that was judged; null if it is not there
   double before_us = unknown;
   double threshold = 0;
-  std::optional<Change> time;
+  std::vector<Reading> readings;  // None unless it was timed on both sides
+  Quantity judged_by = Quantity::time;
   std::optional<Change> beside_cublas;  // Of our time over the peer's
+  double drift = unknown;               // The change since the best accepted time
+  bool has_drifted = false;
   std::vector<std::string> reasons;
 
-  double after_us() const { return measured ? measured->time_us.value : unknown; }
+  const Reading* reading(Quantity quantity) const;  // Null if there is none
+  const Reading* judged() const { return reading(judged_by); }
+  const Reading& main_reading() const;  // The train, or else the time
+  double allowed(Quantity quantity) const { return allowance(threshold, quantity); }
+
+  // The smallest slowdown that would have failed it 19 times in 20, as a fraction.
+  double visible() const;
+  bool is_blind_spot() const { return visible() > 2 * threshold + 1e-9; }
+
+  void conclude(Verdict found, std::string reason);
+  void explain(const std::vector<std::string>& facts);
+
+  double after_us() const { return measured ? measured->time.us.value : unknown; }
   bool passes() const { return exit_code(verdict) == ExitCode::pass; }
   bool is_suspect() const { return verdict == Verdict::slower || verdict == Verdict::noisy; }
 };
@@ -55,10 +70,12 @@ struct Comparison {
   double threshold = 0;
   Record context;
   std::vector<Finding> findings;
+  std::size_t left_out = 0;  // The baseline's cases that a subset lacks
   std::vector<std::string> environment_changes;
   std::vector<std::string> warnings;
 
   std::size_t count(Verdict verdict) const;
+  std::size_t blind_spots() const;
   ExitCode outcome() const;  // Whatever `report_only` says
   ExitCode exit_code() const { return report_only ? ExitCode::pass : outcome(); }
 };

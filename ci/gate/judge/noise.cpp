@@ -1,90 +1,158 @@
-// Moderated t intervals with a Bonferroni correction, and the rule that reads them.
+// Empirical Bayes over a grid of noise levels, with a Bonferroni correction.
 #include "judge/noise.hpp"
 
 #include <algorithm>
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
+#include <numeric>
+
+#include "judge/calibration.hpp"
 
 namespace gemm::gate {
 namespace {
 
-// What the rest of the suite, or a measured floor, is worth beside a case's own data.
-constexpr int most_borrowed_freedom = 20;
-constexpr int most_freedom = 200;
+using Levels = NoiseModel::Levels;
 
-// The spread of one run's figure on a quiet machine. On a GPU it is a fixed time, within bounds.
-double noise_floor(double duration_us, Method method) {
-  if (method == Method::plain) return 0.001;
-  if (method == Method::paired) return std::clamp(0.1 / duration_us, 0.001, 0.01);
-  const double fixed_us = method == Method::same_card ? 0.25 : 0.45;
-  // Launch overhead, which is most of the shortest kernels, moves from one process to the next.
-  const double most = std::clamp(0.12 / duration_us, 0.015, 0.025);
-  if (method == Method::unlike_peer) return most;
-  return std::clamp(fixed_us / duration_us, 0.002, most);
+constexpr double levels_per_doubling = 4;
+constexpr double bins_per_doubling = 16;
+constexpr int most_freedom = 30;
+constexpr int fitting_rounds = 100;
+constexpr double cases_in_prior = 2;
+
+// A host's floors are not measured: they only keep repetitions that agree exactly from being proof.
+constexpr calibration::Floors host = {{0, 0.001, 0.001}, {0, 0.001, 0.001}, {0, 0.02, 0.02}};
+
+// As a multiple of the floor.
+double noise_at(std::size_t level) {
+  return std::exp2(static_cast<double>(level) / levels_per_doubling);
+}
+
+Levels scaled_to(double total, Levels weights) {
+  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) weight *= total / sum;
+  return weights;
+}
+
+// Without a measured floor all levels are alike, which gives a lone case Student's t.
+Levels prior_levels(bool floor_is_measured) {
+  Levels weights{};
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    weights[i] = floor_is_measured ? std::pow(noise_at(i), -3) : 1;
+  }
+  return scaled_to(cases_in_prior, weights);
+}
+
+// How likely a bin's error is at each level: a chi-squared density.
+Levels likelihood(const std::pair<int, int>& bin) {
+  const auto [freedom, step] = bin;
+  Levels weights{};
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    const double ratio = std::exp2(step / bins_per_doubling) / noise_at(i);
+    weights[i] = std::exp(freedom * (std::log(ratio) - ratio * ratio / 2));
+  }
+  return weights;
+}
+
+Levels posterior(Levels weights, const Levels& fit) {
+  for (std::size_t i = 0; i < weights.size(); ++i) weights[i] *= fit[i];
+  return scaled_to(1, weights);
+}
+
+// The change that noise of these levels exceeds with probability `chance`.
+double upper_quantile(const Levels& weights, double chance) {
+  double low = 1;
+  double high = 10 * noise_at(weights.size());
+  while (high > low * 1.001) {
+    const double middle = std::sqrt(low * high);
+    double beyond = 0;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      beyond += weights[i] * std::erfc(middle / noise_at(i) / std::sqrt(2)) / 2;
+    }
+    (beyond > chance ? low : high) = middle;
+  }
+  return high;
+}
+
+const calibration::Floors& floors_of(Method method) {
+  if (method == Method::plain) return host;
+  if (method == Method::paired) return calibration::paired;
+  return method == Method::same_card ? calibration::same_card : calibration::other_card;
 }
 
 }  // namespace
 
-Observation observe(const Estimate& before, const Estimate& after, double duration_us,
-                    Method method) {
+double noise_floor(Method method, Quantity quantity, double duration_us) {
+  const calibration::Floors& floors = floors_of(method);
+  if (quantity == Quantity::train) return floors.train.at(duration_us);
+  if (quantity == Quantity::tail) return floors.tail.at(duration_us);
+  const bool spans_processes = method == Method::same_card || method == Method::other_card;
+  return std::max(floors.time.at(duration_us),
+                  spans_processes ? calibration::launch_between_runs.at(duration_us) : 0);
+}
+
+Observation observe(const Estimate& before, const Estimate& after, double floor) {
   const double share_of_before = 1.0 / std::sqrt(before.runs);
   const double run_spread = std::max(before.spread, after.spread);
   const double before_spread = before.freedom > 0 ? before.spread : run_spread;
-  return {std::log(after.value / before.value),
-          std::hypot(run_spread, before_spread * share_of_before),
-          noise_floor(duration_us, method) * std::hypot(1.0, share_of_before),
-          std::min(before.freedom + after.freedom, most_freedom)};
+  return {
+      std::log(after.value / before.value), std::hypot(run_spread, before_spread * share_of_before),
+      floor * std::hypot(1.0, share_of_before), before.robust_freedom() + after.robust_freedom()};
 }
 
-Observation observe_ratio(const Estimate& ratio, double duration_us, Method method) {
-  return {std::log(ratio.value), ratio.spread, noise_floor(duration_us, method),
-          std::min(ratio.freedom, most_freedom)};
+Observation observe_ratio(const Estimate& ratio, double floor) {
+  return {std::log(ratio.value), ratio.spread, floor, ratio.robust_freedom()};
 }
 
-NoiseModel::NoiseModel(const std::vector<Observation>& suite, Method method)
-    : comparisons_(std::max(1.0, static_cast<double>(suite.size()))),
-      floor_is_measured_(method != Method::plain) {
-  std::vector<double> over_floor;
+NoiseModel::NoiseModel(const std::vector<Observation>& suite, std::size_t comparisons,
+                       Method method)
+    : floor_is_measured_(method != Method::plain),
+      chance_((1 - confidence) / 2 / std::max(1.0, static_cast<double>(comparisons))),
+      quiet_margin_(upper_quantile({1}, chance_)),
+      prior_(prior_levels(floor_is_measured_)),
+      cases_(prior_) {
+  std::map<Bin, std::pair<Levels, double>> bins;
   for (const Observation& observation : suite) {
-    if (observation.freedom == 0) continue;
-    over_floor.push_back(observation.error / observation.floor);
-    shared_freedom_ = std::min(shared_freedom_ + observation.freedom, most_freedom);
+    if (observation.freedom > 0) ++bins[bin_of(observation)].second;
   }
-  typical_over_floor_ = std::fmax(1, median(std::move(over_floor)));
+  for (auto& [bin, members] : bins) members.first = likelihood(bin);
+  for (int round = 0; round < fitting_rounds; ++round) {
+    Levels next = prior_;
+    for (const auto& [bin, members] : bins) {
+      const Levels shares = posterior(cases_, members.first);
+      for (std::size_t i = 0; i < next.size(); ++i) next[i] += members.second * shares[i];
+    }
+    cases_ = next;
+  }
+}
+
+NoiseModel::Bin NoiseModel::bin_of(const Observation& observation) {
+  // A lone repetition counts as a quiet case's three.
+  if (observation.freedom == 0) return {2, 0};
+  const double over_floor =
+      std::clamp(observation.error / observation.floor, 0.25, noise_at(Levels().size() - 1));
+  return {std::min(observation.freedom, most_freedom),
+          static_cast<int>(std::lround(std::log2(over_floor) * bins_per_doubling))};
+}
+
+NoiseModel::Width NoiseModel::width_of(const Bin& bin) const {
+  const Levels fit = likelihood(bin);
+  // A case is no evidence for its own level a second time.
+  Levels others = posterior(cases_, fit);
+  for (std::size_t i = 0; i < others.size(); ++i) {
+    others[i] = std::max(prior_[i], cases_[i] - others[i]);
+  }
+  const Levels weights = posterior(others, fit);
+  double log_error = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) log_error += weights[i] * std::log(noise_at(i));
+  return {std::exp(log_error), upper_quantile(weights, chance_)};
 }
 
 Change NoiseModel::change(const Observation& observation) const {
-  const int others = std::clamp(shared_freedom_ - observation.freedom, 0, most_borrowed_freedom);
-  const int freedom = observation.freedom + (floor_is_measured_ ? most_borrowed_freedom : others);
-  if (freedom == 0) return {observation.change};
-  const double error = std::max(observation.error, observation.floor * typical_over_floor_);
-  const double critical = critical_value(freedom);
-  return {observation.change, error, critical * error, critical * observation.floor};
-}
-
-double NoiseModel::critical_value(int freedom) const {
-  const auto [entry, is_new] = critical_values_.try_emplace(freedom);
-  if (is_new) {
-    const boost::math::students_t distribution(freedom);
-    entry->second = quantile(complement(distribution, (1 - confidence) / 2 / comparisons_));
-  }
-  return entry->second;
-}
-
-Direction direction(const Change& change, double threshold) {
-  // Rounding must not push a change of exactly the threshold over it.
-  const double limit = std::log1p(threshold) + 1e-12;
-  if (change.estimate > std::max(limit, change.margin)) return Direction::slower;
-  if (-change.estimate > std::max(limit, change.margin)) return Direction::faster;
-  // What even a quiet machine cannot resolve is no reason to measure again.
-  const bool looks_slower = change.estimate > std::max(limit, change.quiet_margin);
-  const bool could_hide_much =
-      change.estimate + 3 * change.error > std::max(3 * limit, 2 * change.quiet_margin);
-  return looks_slower || could_hide_much ? Direction::unclear : Direction::unchanged;
-}
-
-bool is_steady(const Change& change, double threshold) {
-  return 2 * change.error <= std::max(std::log1p(threshold), change.quiet_margin);
+  if (observation.freedom == 0 && !floor_is_measured_) return {observation.change};
+  const auto [entry, is_new] = widths_.try_emplace(bin_of(observation));
+  if (is_new) entry->second = width_of(entry->first);
+  const double floor = observation.floor;
+  return {observation.change, entry->second.error * floor, entry->second.margin * floor,
+          quiet_margin_ * floor};
 }
 
 }  // namespace gemm::gate

@@ -1,19 +1,25 @@
-// How far a change can be trusted. A case has too few repetitions to know its own noise, so it is
-// given at least that of a typical case of its suite, and at least that of the method.
+// How far a change can be trusted. A case has too few repetitions to know its own noise, so the
+// model learns from the whole suite how common each level of noise is, and weighs the levels by
+// how well they fit the case's repetitions.
 #pragma once
 
+#include <array>
 #include <map>
+#include <utility>
 #include <vector>
 
-#include "input/estimate.hpp"
+#include "input/run.hpp"
 
 namespace gemm::gate {
 
 // All intervals of one comparison hold together with this probability.
 constexpr double confidence = 0.99;
 
-// `unlike_peer` is `any_card` for a case whose peer cannot show what the other card does to it.
-enum class Method { plain, unlike_peer, any_card, same_card, paired };
+// `plain` is anything that gemm_bench did not time on a GPU.
+enum class Method { plain, other_card, same_card, paired };
+
+// The standard deviation of one run's figure on a quiet machine.
+double noise_floor(Method method, Quantity quantity, double duration_us);
 
 // A change and the noise that its own data show. Changes are logarithms of after over before.
 struct Observation {
@@ -23,9 +29,8 @@ struct Observation {
   int freedom = 0;
 };
 
-// `duration_us` is that of the shortest launch involved.
-Observation observe(const Estimate& before, const Estimate& after, double duration_us, Method);
-Observation observe_ratio(const Estimate& ratio, double duration_us, Method method);
+Observation observe(const Estimate& before, const Estimate& after, double floor);
+Observation observe_ratio(const Estimate& ratio, double floor);
 
 struct Change {
   double estimate = 0;
@@ -36,25 +41,30 @@ struct Change {
 
 class NoiseModel {
  public:
-  NoiseModel(const std::vector<Observation>& suite, Method method);
+  // `comparisons` is the number of cases that share the confidence.
+  NoiseModel(const std::vector<Observation>& suite, std::size_t comparisons, Method method);
   Change change(const Observation& observation) const;
 
+  // A weight for each level of noise, from the floor upwards.
+  using Levels = std::array<double, 49>;
+
  private:
-  double critical_value(int freedom) const;
+  // The freedom, and the error over the floor in small steps: cases in one bin are judged alike.
+  using Bin = std::pair<int, int>;
+  struct Width {
+    double error;
+    double margin;
+  };
 
-  double comparisons_ = 1;
-  double typical_over_floor_ = 1;
-  int shared_freedom_ = 0;
-  bool floor_is_measured_ = false;
-  mutable std::map<int, double> critical_values_;
+  static Bin bin_of(const Observation& observation);
+  Width width_of(const Bin& bin) const;
+
+  bool floor_is_measured_;
+  double chance_;  // That one interval's upper end is too low
+  double quiet_margin_;
+  Levels prior_;
+  Levels cases_;  // How many cases are at each level, the prior included
+  mutable std::map<Bin, Width> widths_;
 };
-
-enum class Direction { unchanged, slower, faster, unclear };
-
-// `threshold` is a fraction.
-Direction direction(const Change& change, double threshold);
-
-// Whether noise like this would seldom make an unchanged case `unclear`.
-bool is_steady(const Change& change, double threshold);
 
 }  // namespace gemm::gate

@@ -13,7 +13,7 @@ namespace {
 const Case* replacement(const Finding& finding, const CaseIndex& second, bool paired) {
   const Case* again = second.find(finding.name);
   if (!again || !finding.measured || finding.verdict == Verdict::wrong) return nullptr;
-  const bool is_timed = paired ? again->against_ratio.known() : again->measured();
+  const bool is_timed = paired ? again->time.against_ratio.known() : again->measured();
   return again->wrong() || (finding.is_suspect() && is_timed) ? again : nullptr;
 }
 
@@ -41,7 +41,8 @@ void apply_recheck(Comparison& verdicts, const Comparison& rejudged, const Run& 
     if (!replacement(finding, again, verdicts.paired)) continue;
     std::string history =
         fmt::format("measured twice; the first time it was {}", to_string(finding.verdict));
-    if (finding.time) history += " at " + format_change(std::expm1(finding.time->estimate));
+    if (finding.judged())
+      history += " at " + format_change(std::expm1(finding.judged()->net().estimate));
     finding = rejudged.findings[i];
     finding.reasons.push_back(std::move(history));
   }

@@ -1,6 +1,7 @@
 // Verdicts on cases that were timed on both sides.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "judge/comparison.hpp"
@@ -14,8 +15,12 @@ struct Pair {
   const Case& after() const { return *finding->measured; }
 };
 
-void judge_against_baseline(const std::vector<Pair>& pairs, const Run& baseline,
-                            const Run& results);
+// Gives each finding a reading of every quantity that both sides have.
+void take_readings(const std::vector<Pair>& pairs, Method method);
+
+// The verdict that a finding's readings give, with the card's part taken out.
+void judge_readings(Finding& finding);
+
 void judge_against_build(const std::vector<Pair>& pairs, const Run& results);
 
 }  // namespace gemm::gate

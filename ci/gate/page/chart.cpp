@@ -187,6 +187,10 @@ void add_sparkline(Element cell, const std::vector<double>& percentages) {
   path(set_size(svg, 100, 20), pixels, "trace s0");
 }
 
+std::string owned(const std::string& label, bool is_users) {
+  return is_users ? label + " (yours)" : label;
+}
+
 std::string series_style(std::size_t index) { return fmt::format("s{}", index % 7); }
 
 std::string_view chart_css() {
@@ -198,7 +202,8 @@ rect,circle{fill:currentColor}polyline{fill:none}
 .grid{stroke:var(--rule,#e1e4e8)}.mark{stroke:var(--ink,#1f2328);stroke-dasharray:4 3}
 .trace{stroke:currentColor;stroke-width:2}
 .s0{color:#2f7ed8}.s1{color:#e08a00}.s2{color:#009e73}.s3{color:#cc79a7}.s4{color:#56b4e9}
-.s5{color:#d55e00}.s6{color:#8e6bd1}.peer,.unchanged,.skipped,.new{color:#7d858e}
+.s5{color:#d55e00}.s6{color:#8a6d3b}.yours{color:#a24bdb}
+.peer,.unchanged,.skipped,.new{color:#7d858e}
 .wrong,.slower,.missing{color:#e0393e}.noisy,.environment{color:#c27800}.faster{color:#13955f}
 )";
 }

@@ -68,6 +68,9 @@ Figure draw_plot(const Plot& plot);
 // A small line for a table cell, of percentages around 0.
 void add_sparkline(Element cell, const std::vector<double>& percentages);
 
+// The label, marked if it is of a user's own kernel.
+std::string owned(const std::string& label, bool is_users);
+
 std::string series_style(std::size_t index);
 std::string_view chart_css();
 

@@ -19,6 +19,7 @@ constexpr std::size_t most_drifters = 6;
 
 struct Drifter {
   std::string name;
+  bool is_users = false;
   std::vector<Point> points;
 
   double reach() const { return std::abs(points.back().y); }
@@ -27,7 +28,7 @@ struct Drifter {
 std::vector<Drifter> drifters(const History& history) {
   std::vector<Drifter> found;
   for (const Case& item : history.latest().cases) {
-    Drifter drifter{item.name, history.drift(item.name)};
+    Drifter drifter{item.name, item.is_users(), history.drift(item.name)};
     if (drifter.points.size() > 1) found.push_back(std::move(drifter));
   }
   return found;
@@ -36,7 +37,8 @@ std::vector<Drifter> drifters(const History& history) {
 Figure trend(const std::string& title, const std::vector<Drifter>& lines) {
   Plot plot{title, {"Run", Scale::whole_numbers}, {"Change in time, %", Scale::linear}, {}};
   for (const Drifter& line : lines) {
-    Series series{line.name, series_style(plot.series.size()), true, line.points};
+    Series series{owned(line.name, line.is_users), series_style(plot.series.size()), true,
+                  line.points};
     for (Point& point : series.points) {
       point.tooltip =
           fmt::format("{}, run {}: {}", line.name, point.x, format_change(point.y / 100));
@@ -48,14 +50,17 @@ Figure trend(const std::string& title, const std::vector<Drifter>& lines) {
 
 // Only cases that every run measured count, or a mean would move when a case comes or goes.
 std::vector<Drifter> means_by_type(const std::vector<Drifter>& cases, std::size_t runs) {
-  std::map<std::string, std::vector<const Drifter*>> by_type;
+  std::map<std::pair<std::string, bool>, std::vector<const Drifter*>> by_type;
   for (const Drifter& item : cases) {
     const std::optional<CaseName> name = parse_case_name(item.name);
-    if (item.points.size() == runs) by_type[name ? name->types : "all"].push_back(&item);
+    if (item.points.size() == runs)
+      by_type[{name ? name->types : "all", item.is_users}].push_back(&item);
   }
   std::vector<Drifter> means;
-  for (const auto& [types, members] : by_type) {
-    Drifter mean{types + ", " + count_of(members.size(), "case"), members.front()->points};
+  for (const auto& [group, members] : by_type) {
+    const auto& [types, is_users] = group;
+    Drifter mean{types + ", " + count_of(members.size(), "case"), is_users,
+                 members.front()->points};
     for (std::size_t run = 0; run < runs; ++run) {
       double sum = 0;
       for (const Drifter* item : members) sum += std::log1p(item->points[run].y / 100);
@@ -106,9 +111,9 @@ std::vector<Point> History::drift(const std::string& name) const {
   for (std::size_t run = 0; run < runs_.size(); ++run) {
     const Case* item = indexes_[run].find(name);
     if (!item || !item->measured()) continue;
-    if (points.empty()) first_us = item->time_us.value;
+    if (points.empty()) first_us = item->time.us.value;
     points.push_back(
-        {static_cast<double>(run + 1), 100 * (item->time_us.value / first_us - 1), {}});
+        {static_cast<double>(run + 1), 100 * (item->time.us.value / first_us - 1), {}});
   }
   return points;
 }
@@ -130,10 +135,11 @@ std::vector<Figure> change_figures(const Comparison& comparison) {
   RowChart chart{{}, "Change in time, %", {}, 100 * comparison.threshold, "threshold"};
   std::size_t timed = 0;
   for (const Finding* finding : worst_first(comparison)) {
-    if (!finding->time || ++timed > most_intervals) continue;
-    const Interval range = interval(finding->time);
+    if (!finding->judged() || ++timed > most_intervals) continue;
+    const Interval range = judged_interval(*finding);
     const std::string verdict(to_string(finding->verdict));
-    chart.rows.push_back({finding->name, format_change(range.estimate) + " " + verdict, verdict,
+    chart.rows.push_back({owned(finding->name, finding->measured->is_users()),
+                          format_change(range.estimate) + " " + verdict, verdict,
                           100 * range.estimate, 100 * std::fmin(range.low, range.estimate),
                           100 * std::fmax(range.high, range.estimate)});
   }

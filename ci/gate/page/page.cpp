@@ -99,15 +99,39 @@ void add_explanations(Element& section, const Comparison& comparison) {
   note_left_out(section, findings.size(), most_explanations);
 }
 
+// The verdict and what changed, for someone who reads no further.
+void add_verdict(Element& body, const std::optional<Comparison>& comparison) {
+  constexpr std::size_t most_named = 5;
+  if (!comparison) {
+    body.add("h1", "No verdict: there is nothing to compare with");
+    return;
+  }
+  const ExitCode outcome = comparison->outcome();
+  const char* style = outcome == ExitCode::fail ? "slower" : "noisy";
+  body.add("h1", headline(*comparison)).set("class", outcome == ExitCode::pass ? "" : style);
+  Element list = body.add("ul");
+  const std::vector<const Finding*> findings = worst_first(*comparison);
+  for (std::size_t i = 0; i < std::min(findings.size(), most_named); ++i) {
+    const Finding& finding = *findings[i];
+    if (finding.verdict >= Verdict::unchanged) break;
+    const std::string change =
+        finding.judged() ? ", " + format_change(judged_interval(finding).estimate) : "";
+    list.add("li", fmt::format("{}: {}{}", finding.name, to_string(finding.verdict), change));
+  }
+  if (comparison->left_out > 0) {
+    list.add("li", "Not run, and not judged here: " + count_of(comparison->left_out, "case") +
+                       " of the other side");
+  }
+  if (!comparison->environment_changes.empty()) {
+    list.add("li", "Also changed: " + join(comparison->environment_changes, "; "));
+  }
+}
+
 void add_changes(Outline& outline, const Comparison& comparison) {
-  Element section = outline.add(
-      "changes", "Changes",
-      fmt::format("Against {}: {}.", file_name(comparison.baseline), tally(comparison)));
+  Element section =
+      outline.add("changes", "Changes", "Against " + file_name(comparison.baseline) + ".");
   add_gallery(section, change_figures(comparison));
   add_explanations(section, comparison);
-  if (!comparison.environment_changes.empty()) {
-    add_note(section, "Also changed: " + join(comparison.environment_changes, "; "));
-  }
   for (const std::string& warning : comparison.warnings) add_note(section, "Warning: " + warning);
 }
 
@@ -116,7 +140,7 @@ std::string figure_or_dash(double value, int digits) {
 }
 
 void fill_case_row(Element row, const Case& item, const Finding* finding, const History& history) {
-  const Interval range = interval(finding ? finding->time : std::nullopt);
+  const Interval range = finding ? judged_interval(*finding) : Interval();
   std::string_view verdict = finding ? to_string(finding->verdict) : "";
   if (item.wrong()) verdict = to_string(Verdict::wrong);
   if (!finding && item.outcome == Outcome::skipped) verdict = to_string(Verdict::skipped);
@@ -125,9 +149,11 @@ void fill_case_row(Element row, const Case& item, const Finding* finding, const 
   const std::string ran =
       item.traits.empty() ? "" : fmt::format("{} {}", item.traits[0], item.traits[1]);
   add_each(row, "td",
-           {item.name, format_time(item.time_us.value), figure_or_dash(item.tflops, 2),
-            figure_or_dash(item.gbps, 0), figure_or_dash(item.vs_cublas.value, 3),
-            std::isnan(range.estimate) ? "-" : format_change(range.estimate)});
+           {owned(item.name, item.is_users()), format_time(item.time.us.value),
+            figure_or_dash(item.tflops, 2), figure_or_dash(item.gbps, 0),
+            figure_or_dash(item.time.vs_cublas.value, 3),
+            std::isnan(range.estimate) ? "-" : format_change(range.estimate),
+            finding ? visible_in_words(*finding) : "-"});
   row.add("td", verdict).set("class", verdict);
   add_sparkline(row.add("td"), drift);
   row.add("td", item.measured() ? ran : item.message);
@@ -141,8 +167,8 @@ void add_cases(Element section, const History& history,
   }
   const std::deque<Case>& cases = history.latest().cases;
   Element rows =
-      add_table(section, {"Case", "Time", "TFLOP/s", "GB/s", "vs_cublas", "Change", "Verdict",
-                          history.runs().size() > 1 ? "Trend" : "", "Details"});
+      add_table(section, {"Case", "Time", "TFLOP/s", "GB/s", "vs_cublas", "Change", "Visible",
+                          "Verdict", history.runs().size() > 1 ? "Trend" : "", "Details"});
   for (std::size_t i = 0; i < std::min(cases.size(), most_rows); ++i) {
     fill_case_row(rows.add("tr"), cases[i], findings[cases[i].name], history);
   }
@@ -192,7 +218,7 @@ void add_charts(Outline& outline, const History& history) {
 
 std::string html_page(const History& history, const std::optional<Comparison>& comparison) {
   Element body("main");
-  body.add("h1", "Benchmark report");
+  add_verdict(body, comparison);
   add_note(body, conditions(history.latest()));
   add_alerts(body, history);
   Outline outline(body);

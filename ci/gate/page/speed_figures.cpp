@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <map>
 
 #include "input/case_name.hpp"
@@ -21,13 +20,14 @@ struct Gemm {
   // A baseline stores no speeds, but a name without options says how much work was done.
   double tflops() const {
     const bool from_name = std::isnan(item->tflops) && name.options.empty();
-    return from_name ? 2e-6 * volume() / item->time_us.value : item->tflops;
+    return from_name ? 2e-6 * volume() / item->time.us.value : item->tflops;
   }
-  bool has_peer() const { return item->vs_cublas.known(); }
-  double peer_tflops() const { return tflops() / item->vs_cublas.value; }
+  bool has_peer() const { return item->time.vs_cublas.known(); }
+  double peer_tflops() const { return tflops() / item->time.vs_cublas.value; }
   bool is_rung() const { return item->rung > 0; }
   bool is_square() const { return name.m == name.n && name.n == name.k; }
   double volume() const { return name.m * name.n * name.k; }
+  std::string kernel() const { return owned(name.kernel, item->is_users()); }
   std::string setting() const { return name.types + " " + name.layout + name.options; }
 };
 
@@ -59,6 +59,7 @@ Groups group_by(const Gemms& gemms, std::string (*key_of)(const Gemm&)) {
 std::string speed(double tflops) { return fmt::format("{:.{}g}", tflops, tflops < 999 ? 3 : 4); }
 
 std::string style_of(const Gemm& gemm) {
+  if (gemm.item->is_users()) return "yours";
   if (gemm.name.is_cublas()) return "peer";
   return series_style(gemm.name.kernel == "auto" ? 1 : 0);
 }
@@ -79,10 +80,10 @@ Figure ladder(const std::string& title, Gemms gemms) {
   for (const Gemm& gemm : gemms) {
     std::string note = speed(gemm.tflops());
     if (gemm.has_peer()) {
-      note += fmt::format(" ({:.2f}x)", gemm.item->vs_cublas.value);
+      note += fmt::format(" ({:.2f}x)", gemm.item->time.vs_cublas.value);
       peers.push_back(gemm.peer_tflops());
     }
-    chart.rows.push_back({gemm.name.kernel, note, style_of(gemm), gemm.tflops()});
+    chart.rows.push_back({gemm.kernel(), note, style_of(gemm), gemm.tflops()});
   }
   if (!peers.empty()) {
     chart.mark = median(peers);
@@ -120,20 +121,18 @@ Series peer_series(const Gemms& squares) {
 
 std::vector<Series> kernel_series(const Gemms& squares, std::size_t least_sizes) {
   std::vector<Series> all;
-  for (const auto& [kernel, gemms] :
-       group_by(squares, [](const Gemm& g) { return g.name.kernel; })) {
+  int users = 0;
+  for (const auto& [kernel, gemms] : group_by(squares, [](const Gemm& g) { return g.kernel(); })) {
     if (gemms.size() < least_sizes) continue;
-    Series series{kernel, series_style(all.size()), true, {}};
+    // Only one line can have the colour.
+    const bool is_first_of_users = gemms.front().item->is_users() && users++ == 0;
+    Series series{kernel, is_first_of_users ? "yours" : series_style(all.size()), true, {}};
     for (const Gemm& gemm : gemms) {
       series.points.push_back({gemm.name.m, gemm.tflops(), describe(gemm)});
     }
     all.push_back(std::move(series));
   }
   return all;
-}
-
-double peak(const Run& run, const std::string& key) {
-  return std::strtod(run.context.text(key).c_str(), nullptr);
 }
 
 double intensity(const Gemm& gemm) { return 1e3 * gemm.tflops() / gemm.item->gbps; }
@@ -153,6 +152,7 @@ Series roof(const Gemms& gemms, double gbps, double tflops) {
 }
 
 std::string family_of(const Gemm& gemm) {
+  if (gemm.item->is_users()) return "your kernels";
   if (gemm.name.is_cublas()) return "cuBLAS";
   return gemm.name.kernel == "auto" ? "auto" : "single kernels";
 }
@@ -198,14 +198,14 @@ std::vector<Figure> shape_figures(const Run& run) {
   constexpr std::size_t most_bars = 100;
   std::vector<Figure> figures;
   const auto kernel_setting = [](const Gemm& gemm) {
-    return gemm.has_peer() ? gemm.setting() + " " + gemm.name.kernel : "";
+    return gemm.has_peer() ? gemm.setting() + " " + gemm.kernel() : "";
   };
   for (const auto& [title, gemms] : group_by(gemms_of(run), kernel_setting)) {
     if (gemms.size() < 3 || gemms.size() > most_bars) continue;
     RowChart chart{{}, "cuBLAS's time over ours", {}, 1, "cuBLAS"};
     double log_mean = 0;
     for (const Gemm& gemm : gemms) {
-      const double ratio = gemm.item->vs_cublas.value;
+      const double ratio = gemm.item->time.vs_cublas.value;
       log_mean += std::log(ratio) / static_cast<double>(gemms.size());
       chart.rows.push_back({gemm.name.shape, fmt::format("{:.2f}x", ratio), style_of(gemm), ratio});
     }
@@ -222,8 +222,8 @@ std::vector<Figure> roofline_figures(const Run& run) {
   };
   for (const auto& [types, gemms] : group_by(gemms_of(run), types_of)) {
     Plot plot{types, {"FLOP per byte", Scale::powers_of_10}, {"TFLOP/s", Scale::powers_of_10}, {}};
-    const double gbps = peak(run, "peak_gbps");
-    const double tflops = peak(run, "peak_tflops_" + types);
+    const double gbps = run.context.figure("peak_gbps");
+    const double tflops = run.context.figure("peak_tflops_" + types);
     if (is_plausible(gbps) && is_plausible(tflops)) {
       plot.series.push_back(roof(gemms, gbps, tflops));
     } else {

@@ -23,7 +23,7 @@ std::string junit_mark(const Comparison& comparison, const Finding& finding) {
 
 void add_junit_case(Element& suite, const Finding& finding, const std::string& mark) {
   std::string summary(to_string(finding.verdict));
-  if (finding.time) summary += ", " + change_in_words(finding);
+  if (finding.judged()) summary += ", " + change_in_words(finding);
   Element details = suite.add("testcase")
                         .set("classname", "gemm_gate")
                         .set("name", finding.name)
@@ -57,14 +57,41 @@ std::string json_change(std::string_view prefix, const std::optional<Change>& ch
                      json_number(range.estimate * 100), bounds);
 }
 
+// Of the quantities that both sides have, beside the time.
+std::string json_readings(const Finding& finding) {
+  std::string text;
+  for (const Reading& reading : finding.readings) {
+    if (reading.quantity == Quantity::time) continue;
+    const std::string name(to_string(reading.quantity));
+    text += fmt::format(R"(, "baseline_{0}_us": {1}, "{0}_us": {2}, {3})", name,
+                        json_number(reading.before_us), json_number(reading.after_us),
+                        json_change(name + "_", reading.measured));
+  }
+  return text;
+}
+
+std::string json_judgement(const Finding& finding) {
+  const Reading* judged = finding.judged();
+  return fmt::format(
+      R"("judged_by": {}, {}, "card_change_percent": {}, "smallest_visible_percent": {}, )"
+      R"("drift_percent": {})",
+      judged ? to_json(to_string(judged->quantity)) : "null",
+      json_change("judged_", judged ? std::optional(judged->net()) : std::nullopt),
+      json_number(judged ? std::expm1(judged->card.expected) * 100 : unknown),
+      json_number(finding.visible() * 100), json_number(std::expm1(finding.drift) * 100));
+}
+
 std::string json_case(const Finding& finding) {
+  const Reading* time = finding.reading(Quantity::time);
   std::string text = fmt::format(
       R"({{"name": {}, "verdict": "{}", {}, "threshold_percent": {}, "baseline_us": {}, )"
-      R"("time_us": {}, {}, "reasons": [{}])",
-      to_json(finding.name), to_string(finding.verdict), json_change("", finding.time),
+      R"("time_us": {}, {}{}, {}, "reasons": [{}])",
+      to_json(finding.name), to_string(finding.verdict),
+      json_change("", time ? std::optional(time->measured) : std::nullopt),
       json_number(finding.measured ? finding.threshold * 100 : unknown),
       json_number(finding.before_us), json_number(finding.after_us()),
-      json_change("beside_cublas_", finding.beside_cublas), join(quoted(finding.reasons), ", "));
+      json_change("beside_cublas_", finding.beside_cublas), json_readings(finding),
+      json_judgement(finding), join(quoted(finding.reasons), ", "));
   for (const Command& command : commands(finding)) {
     text += fmt::format(", {}: {}", to_json(command.purpose), to_json(command.line));
   }
@@ -113,6 +140,7 @@ std::string json_report(const Comparison& comparison) {
   "results": {},
   "context": {},
   "counts": {},
+  "blind_spots": {},
   "environment_changes": {},
   "warnings": {},
   "cases": {}
@@ -121,8 +149,8 @@ std::string json_report(const Comparison& comparison) {
       report_version, outcome_name(comparison.outcome()), static_cast<int>(comparison.exit_code()),
       comparison.paired ? "paired" : "baseline", to_json(comparison.baseline),
       to_json(comparison.results), json_object(comparison.context), to_json(counts),
-      json_array(quoted(comparison.environment_changes)), json_array(quoted(comparison.warnings)),
-      json_array(cases));
+      comparison.blind_spots(), json_array(quoted(comparison.environment_changes)),
+      json_array(quoted(comparison.warnings)), json_array(cases));
 }
 
 std::string suspects_filter(const Comparison& comparison) {

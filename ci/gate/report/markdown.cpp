@@ -1,5 +1,6 @@
 // The report for a pull request or a job summary: what needs attention first, the rest folded.
 #include <algorithm>
+#include <functional>
 
 #include "io/text.hpp"
 #include "report/formats.hpp"
@@ -24,26 +25,28 @@ std::string code(std::string_view text) {
   return fence + padding + one_line(text) + padding + fence;
 }
 
-std::string table_line(const Cells& row) {
+// Of the columns that have a title.
+std::string table_line(const Cells& row, const Cells& titles) {
   std::string line = "|";
-  for (const std::string& cell : row) {
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    if (titles[i].empty()) continue;
     line += ' ';
-    for (const char c : cell) line += c == '|' ? std::string("\\|") : std::string(1, c);
+    for (const char c : row[i]) line += c == '|' ? std::string("\\|") : std::string(1, c);
     line += " |";
   }
   return line + "\n";
 }
 
-std::string table_row(const Finding& finding) {
+Cells marked_cells(const Finding& finding) {
   Cells row = cells(finding);
   row.front() = code(row.front());
   if (!finding.passes()) row.back() = "**" + row.back() + "**";
-  return table_line(row);
+  return row;
 }
 
 std::string explanation(const Finding& finding) {
   std::string text = fmt::format("- {}: **{}**", code(finding.name), to_string(finding.verdict));
-  if (finding.time) text += ", " + change_in_words(finding);
+  if (finding.judged()) text += ", " + change_in_words(finding);
   for (const std::string& reason : finding.reasons) text += "\n  - " + code(reason);
   for (const Command& command : commands(finding)) {
     text += fmt::format("\n  - To {}: {}", command.purpose, code(command.line));
@@ -52,7 +55,7 @@ std::string explanation(const Finding& finding) {
 }
 
 std::string section(const std::vector<const Finding*>& findings,
-                    std::string (*describe)(const Finding&)) {
+                    const std::function<std::string(const Finding&)>& describe) {
   std::string text;
   for (std::size_t i = 0; i < findings.size(); ++i) {
     const std::string item = describe(*findings[i]);
@@ -64,10 +67,14 @@ std::string section(const std::vector<const Finding*>& findings,
   return text.empty() ? text : text + "\n";
 }
 
-std::string table(const Comparison& comparison, const std::vector<const Finding*>& findings) {
+std::string table(const Cells& titles, const std::vector<const Finding*>& findings) {
   if (findings.empty()) return {};
-  return table_line(column_titles(comparison)) + "|:--|--:|--:|--:|--:|--:|:--|\n" +
-         section(findings, table_row);
+  Cells alignments;
+  alignments.fill("--:");
+  alignments.front() = alignments.back() = ":--";
+  return table_line(titles, titles) + table_line(alignments, titles) +
+         section(findings,
+                 [&](const Finding& finding) { return table_line(marked_cells(finding), titles); });
 }
 
 std::string bullets(std::string_view title, const std::vector<std::string>& items) {
@@ -88,15 +95,15 @@ std::string markdown_report(const Comparison& comparison) {
   }
   std::string text = fmt::format("### Performance gate, {}\n\n{}\n\n", headline(comparison),
                                  code(subject(comparison)));
-  text += table(comparison, changed);
+  const Cells titles = column_titles(comparison);
+  text += table(titles, changed);
   text += section(worth_explaining(comparison), explanation);
   text += bullets("Changed since the baseline", comparison.environment_changes);
   text += bullets("Warnings", comparison.warnings);
   for (const std::string& line : advice(comparison)) text += line + "\n\n";
   if (unchanged.empty()) return text;
   return text + fmt::format("<details><summary>{}</summary>\n\n{}</details>\n",
-                            count_of(unchanged.size(), "unchanged case"),
-                            table(comparison, unchanged));
+                            count_of(unchanged.size(), "unchanged case"), table(titles, unchanged));
 }
 
 }  // namespace gemm::gate

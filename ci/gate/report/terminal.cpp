@@ -16,7 +16,7 @@ std::string aligned(const std::vector<Cells>& rows) {
   std::array<std::size_t, std::tuple_size_v<Cells>> widths{};
   for (std::size_t row = 1; row < rows.size(); ++row) {
     for (std::size_t i = 0; i < widths.size(); ++i) {
-      if (i > 0 && rows[row][i] == "-") continue;  // A column of nothing else is left out.
+      if (rows[0][i].empty()) continue;
       const std::size_t width = std::max(rows[row][i].size(), rows[0][i].size());
       widths[i] = std::max(widths[i], std::min(width, widest_column));
     }
@@ -44,7 +44,7 @@ std::string table(const Comparison& comparison) {
 
 std::string explanation(const Finding& finding) {
   std::string text = fmt::format("{}: {}", one_line(finding.name), to_string(finding.verdict));
-  if (finding.time) text += ", " + change_in_words(finding);
+  if (finding.judged()) text += ", " + change_in_words(finding);
   for (const std::string& reason : finding.reasons) text += "\n  " + one_line(reason);
   for (const Command& command : commands(finding)) {
     text += fmt::format("\n  {:<10} {}", command.purpose + ":", command.line);

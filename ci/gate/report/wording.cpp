@@ -19,13 +19,11 @@ std::string estimate(const Interval& range) {
 }
 
 std::string ratio_cell(const Finding& finding) {
-  if (!finding.measured || !finding.measured->vs_cublas.known()) return "-";
-  const double now = finding.measured->vs_cublas.value;
+  if (!finding.measured || !finding.measured->time.vs_cublas.known()) return "-";
+  const double now = finding.measured->time.vs_cublas.value;
   if (!finding.beside_cublas) return fmt::format("{:.3f}", now);
   return fmt::format("{:.3f} -> {:.3f}", now * std::exp(finding.beside_cublas->estimate), now);
 }
-
-}  // namespace
 
 std::string tally(const Comparison& comparison) {
   std::vector<std::string> counts;
@@ -38,12 +36,16 @@ std::string tally(const Comparison& comparison) {
   return join(counts, ", ");
 }
 
+}  // namespace
+
 std::string headline(const Comparison& comparison) {
   const char* outcome = "PASS";
   if (comparison.outcome() == ExitCode::fail) outcome = "FAIL";
   if (comparison.outcome() == ExitCode::noisy) outcome = "TOO NOISY";
   if (comparison.report_only) outcome = "REPORT ONLY";
-  return fmt::format("{}: {}", outcome, tally(comparison));
+  const std::size_t blind = comparison.blind_spots();
+  return fmt::format("{}: {}{}", outcome, tally(comparison),
+                     blind == 0 ? "" : fmt::format("; {} could hide twice the threshold", blind));
 }
 
 std::string subject(const Comparison& comparison) {
@@ -59,6 +61,11 @@ std::vector<std::string> advice(const Comparison& comparison) {
     lines.emplace_back(
         "Measure the noisy cases again on a quiet machine, or with more repetitions.");
   }
+  if (comparison.blind_spots() > 0) {
+    lines.emplace_back(comparison.paired
+                           ? "More repetitions may show a smaller slowdown."
+                           : "A paired run shows smaller slowdowns than a baseline does.");
+  }
   if (comparison.paired) return lines;
   if (comparison.count(Verdict::missing) > 0) {
     lines.emplace_back("If only a part of the suite was meant to run, add --subset.");
@@ -70,21 +77,35 @@ std::vector<std::string> advice(const Comparison& comparison) {
   return lines;
 }
 
-Cells column_titles(const Comparison& comparison) {
-  return {"Case",   comparison.paired ? "Other build" : "Baseline",  "Now",
-          "Change", fmt::format("{:g}% interval", confidence * 100), "vs_cublas",
-          "Verdict"};
-}
-
 Cells cells(const Finding& finding) {
-  const Interval range = interval(finding.time);
+  const Interval range = judged_interval(finding);
+  const Reading* reading = finding.judged();
+  const bool card_matters = reading && std::abs(reading->card.expected) >= 5e-5;
   return {one_line(finding.name),
-          format_time(finding.before_us),
-          format_time(finding.after_us()),
+          finding.judged_by == Quantity::time ? "-" : std::string(to_string(finding.judged_by)),
+          format_time(reading ? reading->before_us : finding.before_us),
+          format_time(reading ? reading->after_us : finding.after_us()),
+          card_matters ? format_change(std::expm1(reading->card.expected)) : "-",
           estimate(range),
           bounds(range),
+          visible_in_words(finding),
           ratio_cell(finding),
           std::string(to_string(finding.verdict))};
+}
+
+Cells column_titles(const Comparison& comparison) {
+  const Cells all = {
+      "Case",      "By",     comparison.paired ? "Other build" : "Baseline",  "Now",
+      "Card",      "Change", fmt::format("{:g}% interval", confidence * 100), "Visible",
+      "vs_cublas", "Verdict"};
+  Cells titles = {all.front()};
+  for (const Finding& finding : comparison.findings) {
+    const Cells row = cells(finding);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (row[i] != "-") titles[i] = all[i];
+    }
+  }
+  return titles;
 }
 
 Interval interval(const std::optional<Change>& change) {
@@ -96,12 +117,23 @@ Interval interval(const std::optional<Change>& change) {
           std::expm1(change->estimate + margin)};
 }
 
+Interval judged_interval(const Finding& finding) {
+  return finding.judged() ? interval(finding.judged()->net()) : Interval();
+}
+
+std::string visible_in_words(const Finding& finding) {
+  return finding.judged() ? format_change(finding.visible()).substr(1) : "-";
+}
+
 std::string change_in_words(const Finding& finding) {
-  if (!finding.time) return {};
-  const Interval range = interval(finding.time);
-  return fmt::format("{}{}, threshold {:g}%", estimate(range),
+  if (!finding.judged()) return {};
+  const Interval range = judged_interval(finding);
+  return fmt::format("{}{}{}, threshold {:g}%, smallest visible slowdown {}", estimate(range),
                      std::isnan(range.low) ? "" : " (" + bounds(range) + ")",
-                     finding.threshold * 100);
+                     finding.judged_by == Quantity::time
+                         ? ""
+                         : fmt::format(" in the {}", to_string(finding.judged_by)),
+                     finding.threshold * 100, visible_in_words(finding));
 }
 
 std::vector<Command> commands(const Finding& finding) {
@@ -129,7 +161,8 @@ std::vector<const Finding*> worst_first(const Comparison& comparison) {
   sorted.reserve(comparison.findings.size());
   for (const Finding& finding : comparison.findings) sorted.push_back(&finding);
   const auto rank = [](const Finding* finding) {
-    return std::pair(finding->verdict, finding->time ? -std::abs(finding->time->estimate) : 0.0);
+    const Reading* reading = finding->judged();
+    return std::pair(finding->verdict, reading ? -std::abs(reading->net().estimate) : 0.0);
   };
   std::stable_sort(sorted.begin(), sorted.end(),
                    [&](const Finding* a, const Finding* b) { return rank(a) < rank(b); });

@@ -9,10 +9,7 @@
 
 namespace gemm::gate {
 
-// "1 slower, 9 unchanged".
-std::string tally(const Comparison& comparison);
-
-// "FAIL: 1 slower, 9 unchanged".
+// "FAIL: 1 slower, 9 unchanged", and how many cases could hide twice the threshold.
 std::string headline(const Comparison& comparison);
 
 // What was compared with what, and by which rule.
@@ -21,9 +18,11 @@ std::string subject(const Comparison& comparison);
 // What to do next.
 std::vector<std::string> advice(const Comparison& comparison);
 
-using Cells = std::array<std::string, 7>;
-Cells column_titles(const Comparison& comparison);
+using Cells = std::array<std::string, 10>;
 Cells cells(const Finding& finding);
+
+// An empty title for each column that no finding fills.
+Cells column_titles(const Comparison& comparison);
 
 // The change as fractions. The bounds are `unknown` when nothing tells the noise.
 struct Interval {
@@ -33,7 +32,13 @@ struct Interval {
 };
 Interval interval(const std::optional<Change>& change);
 
-// "+5.00% (+4.10% to +5.91%), threshold 2%"; empty without a time.
+// That of the quantity that decided, without the card's part.
+Interval judged_interval(const Finding& finding);
+
+// "0.85%"; "-" without a time.
+std::string visible_in_words(const Finding& finding);
+
+// "+5.00% (+4.10% to +5.91%), threshold 2%, smallest visible slowdown 2.4%"; empty without a time.
 std::string change_in_words(const Finding& finding);
 
 struct Command {

@@ -31,23 +31,19 @@ TEST_F(Compare, NeedsBothTheThresholdAndSignificance) {
   EXPECT_TRUE(compare(one(1000), shaky).is(3, "too much for a threshold of 2%"));
 }
 
-TEST_F(Compare, AllowsShortKernelsMoreOnAnotherCard) {
+TEST_F(Compare, KnowsWhenABaselineMayBeFromAnotherCard) {
   EXPECT_TRUE(compare(one(50), one(51.5)).is(1));
-  EXPECT_TRUE(compare(one(50), one(51.5, 0, "", {{"gpu_id", "0000bbbb"}})).is(0));
+  EXPECT_TRUE(compare(one(50), one(51.5, 0, "", {{"gpu_id", "0000bbbb"}})).is(3));
   ASSERT_TRUE(gate("accept base.json before.json").is(0));
   write("other.json", results_json({steady("b", 9)}, h100({{"gpu_id", "0000bbbb"}})));
   ASSERT_TRUE(gate("accept base.json other.json --subset").is(0));
-  EXPECT_TRUE(gate("compare base.json after.json --subset").is(0))
+  EXPECT_TRUE(gate("compare base.json after.json --subset").is(3))
       << "the old line is still the first card's";
 }
 
-TEST_F(Compare, TrustsOnlyAPeerOfLikeSpeedOnAnotherCard) {
-  const Context other_card = {{"gpu_id", "0000bbbb"}};
-  EXPECT_TRUE(compare(one(50, 50), one(51.5, 50, "", other_card)).is(0)) << "a short kernel";
-  EXPECT_TRUE(compare(one(1000, 1000), one(1030, 1000, "", other_card)).is(1));
-  EXPECT_TRUE(compare(one(1000, 2500), one(1030, 2500)).is(1)) << "on the same card";
-  EXPECT_TRUE(compare(one(1000, 2500), one(1040, 2500, "", other_card)).is(0));
-  EXPECT_TRUE(compare(one(1000, 2500), one(1090, 2500, "", other_card)).is(1));
+TEST_F(Compare, OnlyAPeerOfLikeSpeedExcusesACase) {
+  EXPECT_TRUE(compare(one(1000, 900), one(1060, 954)).is(0, "cuBLAS also lost"));
+  EXPECT_TRUE(compare(one(1000, 100), one(1060, 106)).is(3, "cuBLAS also lost"));
 }
 
 TEST_F(Compare, OneOutlierDecidesNothing) {
@@ -162,6 +158,25 @@ TEST_F(Compare, PolicyOverridesTheThreshold) {
   EXPECT_TRUE(compare(one(500), one(500), "--policy=p.json").is(2, "\"match\""));
 }
 
+TEST_F(Compare, PolicyPatternsAreTheShellsHoweverMany) {
+  std::string rules = R"({"match": "*", "threshold": 1})";
+  std::vector<Timed> before;
+  std::vector<Timed> after;
+  const std::vector<std::string> forms = {"f32/k/#/x", "f32/k/#/*", "*/#/?", "[ef]32/*/#/x",
+                                          "f3\\\\2/k/#/x"};
+  for (std::size_t i = 0; i < 20'000; ++i) {
+    const std::string number = std::to_string(i);
+    const std::string pattern = replaced(forms[i % forms.size()], "#", number);
+    if (i > 0) rules += R"(, {"threshold": 30, "match": ")" + pattern + "\"}";
+    before.push_back({"f32/k/" + number + "/x", {500}});
+    after.push_back({before.back().name, {600}});
+  }
+  write("p.json", R"({"cases": [)" + rules + "]}");
+  const Reply reply = compare(results_json(before), results_json(after), "--policy=p.json");
+  EXPECT_TRUE(reply.is(1, "FAIL: 1 slower, 19999 unchanged"));
+  EXPECT_FALSE(has(reply.output, "matches no case"));
+}
+
 TEST_F(Compare, RecheckDecidesSuspectsOnly) {
   const std::string before = results_json({steady("a", 500), steady("b", 500)});
   const std::string after = results_json({steady("a", 550), steady("b", 500)});
@@ -189,7 +204,11 @@ TEST_F(Compare, JudgesPairsWithoutABaseline) {
                   .is(1, "registers: 80 -> 90"));
   EXPECT_TRUE(paired("").is(0, "1 new"));
   EXPECT_TRUE(paired(R"("against_ratio": NaN)").is(1, "b: wrong"));
-  EXPECT_TRUE(paired(skipped + R"(, "against_kernel": "k")").is(1, "1 missing"));
+  EXPECT_TRUE(paired(skipped + R"(, "against_kernel": "k")").is(1, "only the other build runs it"));
+  write("run.json", results_json({steady("second_v2", 2000),
+                                  {"second", {0}, 0, skipped + R"(, "against_kernel": "second")"}},
+                                 h100({{"against", "old.so"}})));
+  EXPECT_TRUE(gate("compare --paired run.json --subset").is(1, "FAIL: 1 missing, 1 new"));
   write("run.json", one(100));
   EXPECT_TRUE(gate("compare --paired run.json").is(2, "--against"));
 }

@@ -58,6 +58,15 @@ TEST_F(Input, ReadsAggregatesAlone) {
   EXPECT_TRUE(compare(single("100"), plain_json(old_style)).is(0, "PASS: 1 unchanged\n"));
 }
 
+TEST_F(Input, ReadsAnAggregateWithoutAName) {
+  for (const std::string more : {"", R"(, "run_name": "BM", "repetitions": 5, "iterations": 1)"}) {
+    EXPECT_TRUE(
+        compare(single("100"), single("120", R"("run_type": "aggregate")" + more)).is(1, "+20.0%"));
+  }
+  const std::string unnamed = replaced(aggregates("1200", "3"), "aggregate_name", "other");
+  EXPECT_TRUE(compare(aggregates("1000", "3"), unnamed).is(1, "+20.0%"));
+}
+
 TEST_F(Input, MatchesNamesWhateverTheirSuffixes) {
   EXPECT_TRUE(compare(plain_json(row("BM/8/iterations:5/repeats:2/manual_time/threads:2", "9")),
                       plain_json(row("BM/8/min_time:0.100/manual_time/threads:2", "9")))

@@ -56,9 +56,9 @@ class Property : public GateTest {
       const double factor = i == planted ? 1 + slowdown : 1;
       Case& item = run.cases.emplace_back();
       item.name = std::to_string(100 + i);
-      item.time_us = measure(time_us * factor, noise, noise);
-      item.vs_cublas = measure(time_us / item.time_us.value, noise, noise);
-      item.against_ratio = measure(factor, noise / 4, noise / 2);
+      item.time.us = measure(time_us * factor, noise, noise);
+      item.time.vs_cublas = measure(time_us / item.time.us.value, noise, noise);
+      item.time.against_ratio = measure(factor, noise / 4, noise / 2);
     }
     return run;
   }

@@ -16,12 +16,16 @@ std::string gemm_run(double factor) {
     const double work = 2e-6 * size * size * size;
     cases.push_back(steady(
         fmt::format("f32/{0}/nn/{1}x{1}x{1}", kernel, size), work / tflops, work / 50,
-        fmt::format(R"("rung": {}, "tflops": {}, "gbps": {})", rung, tflops, 6e3 * tflops / size)));
+        fmt::format(R"("rung": {}, "tflops": {}, "gbps": {}, "reproduce": "gemm_bench{}")", rung,
+                    tflops, 6e3 * tflops / size, kernel == "mine" ? " --load=mine.so" : "")));
   };
   add("tile", 2, 4096, 40 / factor);
   add("naive", 1, 4096, 0.5);
   add(markup, 3, 4096, 45);
-  for (const double size : {256, 1024, 4096}) add("auto", 0, size, 52);
+  for (const double size : {256, 1024, 4096}) {
+    add("auto", 0, size, 52);
+    add("mine", 0, size, 30);
+  }
   return results_json(cases,
                       h100({{"peak_gbps", "3350"}, {"peak_tflops_f32", "67"}, {"commit", markup}}));
 }
@@ -113,6 +117,26 @@ TEST_F(Report, LadderIsInRungOrderWithThePeer) {
   EXPECT_LT(svg.find(">naive<"), svg.find(">tile<"));
   EXPECT_LT(svg.find(">tile<"), svg.find(">auto<"));
   EXPECT_FALSE(has(svg, "<img"));
+}
+
+TEST_F(Report, PageOpensWithTheVerdictAndWhatChanged) {
+  write_page();
+  EXPECT_TRUE(has(read("page.html"), R"(<main><h1 class="slower">FAIL: 1 slower, 8 unchanged)"));
+  EXPECT_TRUE(
+      has(read("page.html"), "</h1><ul><li>f32/tile/nn/4096x4096x4096: slower, +25.0%</li>"));
+  write("again.json", gemm_run(1));
+  ASSERT_TRUE(gate("report --out=page.html --baseline=1.json --recheck=again.json 2.json").is(0));
+  EXPECT_TRUE(has(read("page.html"), ">PASS: 9 unchanged"));
+}
+
+TEST_F(Report, EveryChartTellsAUsersKernelFromOurs) {
+  write_page();
+  const std::string page = read("page.html");
+  for (const std::string id : {"changes", "ladder", "size", "shape", "roofline", "trend"}) {
+    const std::size_t start = page.find("<section id=\"" + id);
+    EXPECT_TRUE(has(page.substr(start, page.find("</section>", start) - start), "your")) << id;
+  }
+  EXPECT_FALSE(has(page, "auto (yours)"));
 }
 
 TEST_F(Report, PageOfAPlainFileHasNoEmptyCharts) {

@@ -1,0 +1,184 @@
+// What a case is judged by and told with: trains, tails, slow repetitions, drift and builds.
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/fixtures.hpp"
+
+namespace gemm::gate {
+namespace {
+
+const Context host = {{"gemm_format_version", "1"}, {"gpu_name", "none"}};
+
+class Readings : public GateTest {
+ protected:
+  static std::string one(double time_us, const std::string& extra,
+                         const Context& context = h100()) {
+    return results_json({steady("a", time_us, 0, extra)}, context);
+  }
+
+  // One row for each of `extras`.
+  Reply paired(double time_us, const std::vector<std::string>& extras,
+               const Context& context = h100()) const {
+    std::vector<Timed> rows;
+    rows.reserve(extras.size());
+    for (const std::string& extra : extras) rows.push_back({"a", {time_us}, 0, extra});
+    write("run.json", results_json(rows, context));
+    return gate("compare --paired run.json --threshold=0.5 --json=report.json");
+  }
+
+  Reply stored(const std::string& before, const std::string& after) const {
+    write("run.json", before);
+    EXPECT_TRUE(shell("rm -f base.json").is(0));
+    EXPECT_TRUE(gate("accept base.json run.json").is(0));
+    return compare(read("base.json"), after, "--json=report.json");
+  }
+
+  nlohmann::json reported() const { return nlohmann::json::parse(read("report.json"))["cases"][0]; }
+};
+
+std::string train(double us, const std::string& clock = "graph", int launches = 32) {
+  return fmt::format(R"("train_us": {}, "train_clock": "{}", "train_launches": {})", us, clock,
+                     launches);
+}
+
+std::vector<std::string> ratios(double of_time, double of_train) {
+  return {5, fmt::format(R"("against_ratio": {}, "against_train_ratio": {}, {})", of_time, of_train,
+                         train(2.6))};
+}
+
+std::string tails(double ours_us, double theirs_us = 101) {
+  return fmt::format(R"("against_ratio": 1.001, "tail_us": {}, "against_tail_us": {})", ours_us,
+                     theirs_us);
+}
+
+TEST_F(Readings, ATrainShowsOnePercentInFiveMicroseconds) {
+  EXPECT_TRUE(paired(5, ratios(0.995, 1.01)).is(1, "in the train"));
+  EXPECT_EQ(reported()["judged_by"], "train");
+  EXPECT_NEAR(reported()["change_percent"], -0.5, 1e-4);
+  EXPECT_NEAR(reported()["train_change_percent"], 1, 1e-4);
+  EXPECT_LT(reported()["smallest_visible_percent"], 1);
+  EXPECT_TRUE(paired(5, ratios(1.014, 1.003)).is(0, "PASS: 1 unchanged\n"));
+}
+
+TEST_F(Readings, ATrainDoesNotExcuseASingleLaunch) {
+  EXPECT_TRUE(paired(5, ratios(1.1, 0.9)).is(1, "a single launch went from 4.545 us to 5.000 us"));
+  EXPECT_TRUE(stored(one(20, train(17)), one(23, train(17))).is(1, "a single launch"));
+}
+
+TEST_F(Readings, ABaselineKeepsTrainsAndComparesOnlyLikeOnes) {
+  EXPECT_TRUE(stored(one(20, train(17)), one(20.6, train(17.6))).is(1, "in the train"));
+  for (const std::string& unlike : {train(19, "cupti"), train(19, "graph", 16), std::string()}) {
+    EXPECT_TRUE(stored(one(20, train(17)), one(20, unlike)).is(0));
+    EXPECT_EQ(reported()["judged_by"], "time");
+  }
+  write("1.json", one(20, train(17)));
+  write("2.json", one(20, train(19, "cupti")));
+  ASSERT_TRUE(gate("accept mixed.json 1.json 2.json").is(0));
+  EXPECT_FALSE(has(read("mixed.json"), "train"));
+  ASSERT_TRUE(gate("accept mixed.json 1.json").is(0, "1 updated"));
+}
+
+TEST_F(Readings, ASlowTailIsSlower) {
+  for (const Context& context : {h100(), host}) {
+    const Reply reply = paired(
+        100, {tails(1000), tails(1002), tails(1040, 130), tails(1001), tails(1000, 104)}, context);
+    EXPECT_TRUE(reply.is(1, "the tail, its slowest tenth of launches, went from"));
+  }
+  EXPECT_TRUE(
+      stored(one(500, R"("tail_us": 505)"), one(500, R"("tail_us": 650)")).is(1, "in the tail"));
+  EXPECT_TRUE(stored(one(500, R"("tail_us": 505)", host), one(500, R"("tail_us": 5000)", host))
+                  .is(3, "a busier host"));
+}
+
+TEST_F(Readings, AStalledLaunchIsNoTail) {
+  EXPECT_TRUE(paired(100, {tails(101), tails(900), tails(102), tails(400), tails(101)}).is(0));
+  EXPECT_TRUE(paired(100, {tails(900)}).is(0));
+  EXPECT_TRUE(paired(100, {5, tails(1300, 500)}, host).is(0, "but stalls can explain that"));
+}
+
+TEST_F(Readings, SlowRepetitionsGetAWarning) {
+  const std::vector<double> usual = {100, 100.1, 99.9, 100, 100.2, 99.8, 100, 100.1, 99.9, 100};
+  std::vector<double> stalling = usual;
+  stalling[3] = stalling[7] = 1000;
+  const std::string before = results_json({{"a", usual}}, {});
+  const Reply reply = compare(before, results_json({{"a", stalling}}, {}));
+  EXPECT_TRUE(reply.is(0, "warning: the median passes over repetitions"));
+  EXPECT_TRUE(reply.is(0, "2 of its 10 repetitions took far longer"));
+  EXPECT_FALSE(has(compare(before, before).output, "far longer"));
+}
+
+TEST_F(Readings, APassSaysWhatItCouldSee) {
+  const std::string both = results_json({steady("short", 5), steady("long", 5000)});
+  EXPECT_TRUE(compare(both, both, "--json=report.json --markdown=m.md --junit=j.xml")
+                  .is(0, "PASS: 2 unchanged; 1 could hide twice the threshold\n"));
+  const double visible = reported()["smallest_visible_percent"];
+  EXPECT_TRUE(has(read("report.json"), "\"blind_spots\": 1,"));
+  ASSERT_TRUE(gate("report --out=p.html before.json after.json").is(0));
+  for (const char* file : {"m.md", "j.xml", "p.html"}) {
+    EXPECT_TRUE(has(read(file), fmt::format("{:.1f}%", visible)));
+  }
+  const auto slowed = [](double percent) {
+    return results_json({steady("short", 5 + percent / 20), steady("long", 5000)});
+  };
+  EXPECT_TRUE(compare(both, slowed(visible)).is(1));
+  EXPECT_TRUE(compare(both, slowed(5)).is(3)) << "too small to prove, too large to call unchanged";
+}
+
+TEST_F(Readings, SmallAcceptedStepsAddUpToADrift) {
+  double time_us = 1000;
+  for (const double step : {1.0, 0.9, 1.015, 1.015}) {
+    write("run.json", one(time_us *= step, ""));
+    ASSERT_TRUE(gate("accept base.json run.json").is(0));
+  }
+  EXPECT_TRUE(has(read("base.json"), "\"best_us\": 900"));
+  write("run.json", one(time_us * 1.015, ""));
+  EXPECT_TRUE(
+      gate("compare base.json run.json --json=report.json").is(0, "drifted to 4.6% over its best"));
+  EXPECT_NEAR(reported()["drift_percent"], 4.568, 0.01);
+  EXPECT_TRUE(gate("accept base.json run.json").is(0, "a +4.57%"));
+  ASSERT_TRUE(gate("accept base.json run.json --reset-best").is(0));
+  EXPECT_FALSE(has(gate("compare base.json run.json").output, "drift"));
+}
+
+std::string build(const std::string& compiler, const std::string& flags, const std::string& hash,
+                  const std::string& prefix = "") {
+  return fmt::format(R"("{0}compiler": "{1}", "{0}flags": "{2}", "{0}code_hash": "{3}")", prefix,
+                     compiler, flags, hash);
+}
+
+TEST_F(Readings, AFailureSaysHowTheBuildChanged) {
+  const std::string before = one(500, build("nvcc 13.0", "-O3 -g -I/private/a", "aa"));
+  const auto after = [&](const std::string& extra) { return stored(before, one(600, extra)); };
+  const Reply reply =
+      after(build("nvcc 13.1", "-O0 -g -I/private/b", "bb") + R"(, "declarations": "reads_c")");
+  for (const char* part :
+       {"compiler: nvcc 13.0 -> nvcc 13.1\n", "flags: -O3 -> -O0\n", "code_hash: aa -> bb\n"}) {
+    EXPECT_TRUE(reply.is(1, part));
+  }
+  EXPECT_FALSE(has(read("base.json"), "private"));
+  EXPECT_TRUE(after(build("nvcc 13.0", "-O3 -g -I/b", "bb"))
+                  .is(1, "both from nvcc 13.0 with the same flags"));
+  EXPECT_TRUE(
+      after(build("nvcc 13.0", "-O3 -g -I/b", "aa")).is(1, "the machine code is identical"));
+  EXPECT_FALSE(has(after("").output, "code"));
+  const std::string builds =
+      build("g++", "-O0", "bb") + ", " + build("g++", "-O3", "aa", "against_");
+  EXPECT_TRUE(paired(500, {5, R"("against_ratio": 6.69, )" + builds}).is(1, "flags: -O3 -> -O0"));
+}
+
+TEST_F(Readings, AFailureNamesANewDeclaration) {
+  EXPECT_TRUE(
+      stored(one(500, R"("kernel": "k")"), one(600, R"("kernel": "k", "declarations": "reads_c")"))
+          .is(1, "declarations: none -> reads_c"));
+}
+
+TEST_F(Readings, ANewHashAloneKeepsTheBaselineAsItIs) {
+  ASSERT_TRUE(
+      stored(one(500, build("g++", "-O3", "aa")), one(500, build("g++", "-O3", "bb"))).is(0));
+  ASSERT_TRUE(gate("accept base.json after.json").is(0, "1 kept"));
+  EXPECT_EQ(read("base.json"), read("before.json"));
+}
+
+}  // namespace
+}  // namespace gemm::gate
