@@ -59,7 +59,7 @@ Build::Build(const Record& record, std::string_view prefix, const Build& likely_
     parts[i] = without_paths(record.text(std::string(prefix).append(build_keys[i])));
   }
   const bool is_same = likely_same.parts_ && *likely_same.parts_ == parts;
-  parts_ = is_same ? likely_same.parts_ : std::make_shared<const Parts>(std::move(parts));
+  parts_ = is_same ? likely_same.parts_ : std::make_shared<Parts>(parts);
 }
 
 void Build::add_to(Record& record) const {

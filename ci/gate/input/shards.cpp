@@ -23,7 +23,7 @@ struct Shard {
 int whole_number(std::string_view text) {
   int value = 0;
   const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, value).ptr == end ? value : 0;
+  return std::from_chars(text.data(), text.data() + text.size(), value).ptr == end ? value : 0;
 }
 
 Shard shard_of(const Run& run) {

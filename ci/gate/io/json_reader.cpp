@@ -18,6 +18,7 @@ constexpr int max_depth = 64;
 constexpr std::size_t max_fields = 100'000;
 constexpr std::size_t excerpt_radius = 30;
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): as RapidJSON's handlers do
 class RecordBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, RecordBuilder> {
  public:
   RecordBuilder(const std::string& path, const RecordSink& sink) : path_(path), sink_(sink) {}
@@ -107,6 +108,7 @@ class RecordBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Rec
   int depth_ = 0;
   int record_depth_ = 0;  // Inside `record_`; 0 while none is open
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 [[noreturn]] void refuse_syntax(const std::string& path, std::string_view text, std::size_t at,
                                 std::string_view advice) {

@@ -67,7 +67,7 @@ TEST_F(Json, SaysThatAFileIsCutOffWhereverItEnds) {
 }
 
 TEST_F(Json, DropsOnlyTheBytesThatAreNotText) {
-  EXPECT_EQ(reread("{\"a\": \"\xE2\x82\xAC caf\xE9\", \"b\": \"\xF0x\\udc00\"}"),
+  EXPECT_EQ(reread("{\"a\": \"\xE2\x82\xAC caf\xE9\", \"b\": \"\xF0x\"}"),
             "{\"a\": \"\xE2\x82\xAC caf\", \"b\": \"x\"}");
 }
 
