@@ -21,7 +21,7 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDe
                                               cublasLtMatmulPreference_t preference, int,
                                               cublasLtMatmulHeuristicResult_t* results,
                                               int* count) {
-  cublasComputeType_t compute{};
+  cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
   uint64_t room = 0;
   size_t written = 0;
   cublasLtMatmulDescGetAttribute(operation, CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, &compute,
