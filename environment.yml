@@ -9,6 +9,7 @@ dependencies:
   - cuda-nvcc
   - cuda-cudart-dev
   - cuda-cudart-static
+  - cuda-cupti-dev
   - cuda-nvtx-dev
   - libcublas-dev
   - libcurand-dev  # clang-tidy includes one of its headers

@@ -2,11 +2,11 @@
 #include <cstdlib>
 #include <exception>
 
-#include "app/job.hpp"
-#include "app/messages.hpp"
-#include "app/options.hpp"
+#include "job/job.hpp"
+#include "job/messages.hpp"
+#include "job/options.hpp"
 #include "app/run.hpp"
-#include "app/signals.hpp"
+#include "supervise/signals.hpp"
 
 namespace gemm::bench {
 namespace {

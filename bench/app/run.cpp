@@ -6,30 +6,25 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "app/case_run.hpp"
-#include "app/environment.hpp"
-#include "app/harness.hpp"
-#include "app/messages.hpp"
-#include "app/output_file.hpp"
-#include "app/signals.hpp"
-#include "app/supervisor.hpp"
-#include "app/table.hpp"
-#include "measure/profile.hpp"
+#include "fixture/benchmarks.hpp"
+#include "fixture/fixture.hpp"
+#include "job/messages.hpp"
+#include "measure/ranges.hpp"
 #include "measure/rounds.hpp"
+#include "output/output_file.hpp"
+#include "output/report.hpp"
+#include "output/table.hpp"
+#include "plumbing/output_file.hpp"
+#include "supervise/signals.hpp"
+#include "supervise/supervisor.hpp"
 
 namespace gemm::bench {
 namespace {
 
-bool can_run(const Task& task, const Result& environment) {
-  const double capability = environment.facts.numbers.at("capability");
-  const Architectures& needed = task.info().architectures;
-  return task.on_host() || (capability >= needed.min && capability <= needed.max);
-}
-
-void require_memory(const Task& task, const Options& options, const Result& environment) {
+void require_memory(const Task& task, const Options& options, const Environment& environment) {
   const auto needed = static_cast<double>(oracle::memory_needed(trial_spec(task, options)));
   const auto host_bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  const double room = task.on_host() ? host_bytes : environment.facts.numbers.at("free_bytes");
+  const double room = task.on_host() ? host_bytes : environment.free_bytes;
   if (needed <= room) return;
   throw std::invalid_argument(fmt::format(
       "{} is too large: its operands and reference need {:.1f} GiB, and the {} has room for {:.1f}",
@@ -37,22 +32,31 @@ void require_memory(const Task& task, const Options& options, const Result& envi
 }
 
 /// False if no case can run on this machine. Throws if one is too large for it.
-bool check_machine(const Job& job, const Result& environment) {
-  const auto runs = [&](const Task& task) { return can_run(task, environment); };
-  const bool no_gpu = environment.facts.numbers.at("capability") == 0;
+bool check_machine(const Job& job, const Environment& environment) {
+  const auto runs = [&](const Task& task) { return task.any_kernel().runs_on(environment.capability); };
+  const bool no_gpu = environment.capability == 0;
   if (std::none_of(job.all_tasks.begin(), job.all_tasks.end(), runs)) {
-    print_note(no_gpu ? "every selected case needs a GPU, and there is none: " + environment.message
+    print_note(no_gpu ? "every selected case needs a GPU, and there is none: " + environment.why_no_gpu
                       : "every selected case needs a GPU of another compute capability than " +
-                            environment.facts.strings.at("gpu_capability"));
+                            environment.context.at("gpu_capability"));
     return false;
   }
   if (!std::all_of(job.tasks.begin(), job.tasks.end(), runs) && no_gpu) {
-    print_note("there is no GPU (" + environment.message + "), so only host kernels run");
+    print_note("there is no GPU (" + environment.why_no_gpu + "), so only host kernels run");
   }
   for (const Task& task : job.tasks) {
     if (runs(task)) require_memory(task, job.options, environment);
   }
   return true;
+}
+
+void check_output(const Options& options) {
+  if (options.out.empty()) return;
+  std::vector<std::string> inputs = {options.against};
+  for (const auto* files : {&options.selection.suites, &options.packs, &options.tuning}) {
+    inputs.insert(inputs.end(), files->begin(), files->end());
+  }
+  require_replaceable("--benchmark_out", options.out, inputs);
 }
 
 /// The table as it grows: on standard output, or on standard error if that carries JSON or CSV.
@@ -92,7 +96,7 @@ void save(const Report& report, const Console& console, const Options& options) 
   if (options.out.empty()) return;
   const std::string path =
       report.complete ? options.out : path_for_incomplete(options.out).string();
-  write_output(path, render(options.out_format, options.report_aggregates_only));
+  plumbing::write_output(path, render(options.out_format, options.report_aggregates_only));
   if (!report.complete) print_note("the incomplete results are in " + path);
 }
 
@@ -114,21 +118,26 @@ int print_suite(const Job& job) {
 }
 
 int profile_cases(const Job& job) {
-  Pulse pulse;
-  Session session(job, pulse);
-  if (!check_machine(job, describe_environment(job, session.device()))) return exit_no_gpu;
+  Heartbeat heartbeat;
+  Session session(job, heartbeat);
+  if (!check_machine(job, describe_environment(session))) return exit_no_gpu;
   int code = exit_done;
   for (const Task& task : job.tasks) {
-    const Result result = profile_case(session, task);
+    GemmFixture fixture(session, task);
+    try {
+      fixture.profile();
+    } catch (const std::exception& error) {
+      print(stdout, fmt::format("{}: FAILED: {}\n", task.name, blame(heartbeat.stage, error.what())));
+      return exit_kernel_failed;
+    }
+    const bool failed = fixture.status() == Status::failed;
     const std::string range =
         task.item.kernel + '/' + measure::nvtx_name(to_string(task.item.problem));
     print(stdout,
-          result.status == Status::measured
+          fixture.status() == Status::measured
               ? fmt::format("{}: verified, and launched in the range {}/\n", task.name, range)
-              : fmt::format("{}: {}: {}\n", task.name, result.is_error() ? "FAILED" : "skipped",
-                            result.message));
-    if (result.is_error()) code = exit_kernel_failed;
-    if (result.status == Status::crashed) break;
+              : fmt::format("{}: {}: {}\n", task.name, failed ? "FAILED" : "skipped", fixture.message()));
+    if (failed) code = exit_kernel_failed;
   }
   return code;
 }
@@ -137,33 +146,32 @@ int measure_cases(const Job& job) {
   const Options& options = job.options;
   const auto start = measure::Clock::now();
   catch_stop_signals();
-  if (!options.out.empty()) require_writable(options.out);
+  check_output(options);
+  Report report{host_context(options), {}};
   Supervisor supervisor(job);
-  const std::optional<Result> environment = supervisor.start();
-  if (environment && environment->is_error()) throw std::runtime_error(environment->message);
+  const std::optional<Environment> environment = supervisor.start();
   if (environment && !check_machine(job, *environment)) return exit_no_gpu;
-  const Facts machine = environment ? environment->facts : Facts();
 
   Console console(options);
   Table table(job);
-  if (environment) console.add(table.header(machine.strings));
-  Report report = run_benchmarks(job, [&](size_t task) {
-    if (stop_signal() == 0) console.show_progress(table.progress() + "  " + job.tasks[task].name);
-    std::optional<Result> result = supervisor.run(task);
-    if (!result) return result;
-    const std::string row = table.row(job.tasks[task], *result);
+  if (environment) console.add(table.header(environment->context));
+  const auto show_progress = [&](const Task& task) { console.show_progress(table.progress() + "  " + task.name); };
+  report.results = supervisor.run(show_progress, [&](const Task& task, const Result& result) {
+    const std::string row = table.row(task, result);
     // That there is no GPU has been said once; a line for each of its cases would bury the rest.
-    if (job.tasks[task].on_host() || machine.numbers.at("capability") > 0) console.add(row);
-    return result;
+    if (task.on_host() || environment->capability > 0) console.add(row);
   });
-  console.add(table.footer(measure::seconds_since(start)));
+  report.complete = environment && report.results.size() == job.tasks.size();
+  const std::map<std::string, std::string> advice = supervisor.advise(report.results);
+  console.add(table.footer(measure::seconds_since(start), advice));
   if (!report.complete) console.add("Interrupted before the last case.\n");
   if (report.complete && !options.config.empty() && table.measured() + table.failed() == 0) {
     throw std::invalid_argument("no selected case could run with --config=" + options.config);
   }
 
-  report.context = machine.strings;
-  report.context.insert(options.context.begin(), options.context.end());
+  std::map<std::string, std::string> context = environment.value_or(Environment()).context;
+  context.insert(options.context.begin(), options.context.end());
+  for (const auto& [key, value] : context) report.context[key] = value;
   save(report, console, options);
   return table.failed() > 0 ? exit_kernel_failed : exit_done;
 }

@@ -1,7 +1,7 @@
 // What gemm_bench does with a job. Each function returns the exit code, or throws for code 2.
 #pragma once
 
-#include "app/job.hpp"
+#include "job/job.hpp"
 
 namespace gemm::bench {
 

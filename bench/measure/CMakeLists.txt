@@ -1,8 +1,24 @@
-add_library(gemm_measure STATIC
-  device_timer.cpp monitor.cpp peer.cpp profile.cpp roofline.cpp rounds.cpp stopwatch.cpp
-  support_kernels.cu)
-target_include_directories(gemm_measure PUBLIC ..)
-target_link_libraries(gemm_measure PUBLIC gemm_host PRIVATE CUDA::nvtx3 ${CMAKE_DL_LIBS})
+# The same code whatever the kernels are built for, so that probes of any two builds compare.
+add_library(gemm_probes OBJECT probes.cu)
+set_target_properties(gemm_probes PROPERTIES CUDA_ARCHITECTURES "80;90a-real")
+target_include_directories(gemm_probes PRIVATE ..)
+target_link_libraries(gemm_probes PRIVATE gemm_oracle)
 
-gemm_add_test(gemm_measure_test SOURCES tests/measure_test.cpp LIBRARIES gemm_measure)
+add_library(gemm_measure STATIC
+  checked.cpp device_timer.cpp host_timer.cpp least_time.cpp monitor.cpp peer.cpp ranges.cpp
+  roofline.cpp rounds.cpp stopwatch.cpp support_kernels.cu trace_timer.cpp train_timer.cpp
+  $<TARGET_OBJECTS:gemm_probes>)
+target_include_directories(gemm_measure PUBLIC ..)
+target_link_libraries(gemm_measure PUBLIC gemm_subject PRIVATE CUDA::nvtx3 fmt::fmt ${CMAKE_DL_LIBS})
+target_compile_options(gemm_measure PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O1>")
+# Only CUPTI's header is needed, which a toolkit may keep apart; the library is loaded on first use.
+find_path(GEMM_CUPTI_INCLUDE_DIR cupti.h REQUIRED
+          HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include")
+target_include_directories(gemm_measure SYSTEM PRIVATE "${GEMM_CUPTI_INCLUDE_DIR}")
+
+gemm_add_test(gemm_measure_test SOURCES tests/measure_test.cpp tests/timer_test.cpp
+              LIBRARIES gemm_measure)
 gemm_add_test(gemm_cards_test SOURCES tests/cards_test.cpp LIBRARIES gemm_measure)
+if(GEMM_BUILD_TESTS)
+  add_dependencies(gemm_measure_test gemm)
+endif()

@@ -1,6 +1,7 @@
 // Finds the fastest way in which cuBLAS runs a problem.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,16 +12,19 @@ namespace gemm::measure {
 
 struct Peer {
   std::string name;  // "cublas", or "cublaslt:<config>"
-  PackPlan plan;
+  oracle::Launchable kernel;
   double us = 0;
 };
 
-/// The kernel `cublas` and every configuration of `cublaslt`, fastest first; empty where both
-/// decline. It overwrites C and verifies nothing: take the first peer that passes the oracle.
-std::vector<Peer> rank_peers(Timer& timer, const PackContext& builtin, const Problem& problem,
-                             const Operands& operands);
+struct PeerChoice {
+  std::optional<Peer> peer;
+  std::string remark;  // why a candidate was left out, if one was wrong or found no memory
+};
 
-/// The launch of a plan. It holds copies of both arguments.
-Launch launch_of(const PackPlan& plan, const Operands& operands);
+/// The kernel `cublas` and every configuration of `cublaslt` that takes the problem.
+std::vector<Peer> cublas_candidates(const PackContext& builtin, const Problem& problem);
+
+/// The fastest candidate that is right, under the load that `timer` applies.
+PeerChoice choose_peer(std::vector<Peer> candidates, oracle::Trial& trial, Timer& timer, Load load);
 
 }  // namespace gemm::measure

@@ -17,29 +17,22 @@ bool finished(int rounds, double elapsed, const Budget& budget) {
 /// with a cost that repeats every 2, 4 or 8 launches.
 size_t order_of_round(int round) { return std::bitset<32>(round).count() % 2; }
 
-class HostTimer final : public Timer {
- public:
-  std::vector<Timing> time(const std::vector<Launch>& launches, const Budget& budget) override {
-    return alternate(launches.size(), budget, [&](size_t index, int /*round*/) {
-      const auto start = Clock::now();
-      launches[index](nullptr);
-      return Sample{seconds_since(start) * 1e6};
-    });
-  }
-};
+double mean(std::vector<double>::const_iterator first, std::vector<double>::const_iterator last) {
+  return std::accumulate(first, last, 0.0) / static_cast<double>(last - first);
+}
 
 }  // namespace
 
 double interquartile_mean(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   const auto trim = static_cast<std::ptrdiff_t>((values.size() + 1) / 4);
-  const auto first = values.begin() + trim, last = values.end() - trim;
-  return std::accumulate(first, last, 0.0) / static_cast<double>(last - first);
+  return mean(values.begin() + trim, values.end() - trim);
 }
 
 Timing summarize(const std::vector<std::vector<Sample>>& groups) {
   Timing timing;
   int used_groups = 0, late = 0;
+  std::vector<double> all;
   for (const auto& group : groups) {
     if (group.empty()) continue;
     std::vector<double> times;
@@ -47,12 +40,18 @@ Timing summarize(const std::vector<std::vector<Sample>>& groups) {
     for (const Sample& sample : group) {
       times.push_back(sample.us);
       late += sample.late ? 1 : 0;
+      timing.max_error = std::max(timing.max_error, sample.max_error);
     }
     timing.us += interquartile_mean(times);
-    timing.launches += static_cast<int>(group.size());
+    all.insert(all.end(), times.begin(), times.end());
     ++used_groups;
   }
-  timing.us /= std::max(used_groups, 1);
+  if (all.empty()) return timing;
+  std::sort(all.begin(), all.end());
+  timing.us /= used_groups;
+  timing.launches = static_cast<int>(all.size());
+  timing.mean_us = mean(all.begin(), all.end());
+  timing.tail_us = mean(all.end() - std::max(timing.launches / 10, 1), all.end());
   timing.blocks_host = 2 * late > timing.launches;
   return timing;
 }
@@ -74,7 +73,5 @@ std::vector<Timing> alternate(size_t count, const Budget& budget,
   std::transform(samples.begin(), samples.end(), timings.begin(), summarize);
   return timings;
 }
-
-std::unique_ptr<Timer> make_host_timer() { return std::make_unique<HostTimer>(); }
 
 }  // namespace gemm::measure

@@ -19,13 +19,15 @@ inline double seconds_since(Clock::time_point start) {
 /// One timed launch.
 struct Sample {
   double us = 0;
-  bool late = false;  // the device stopped waiting before the host had enqueued everything
+  bool late = false;      // the device stopped waiting before the host had enqueued everything
+  bool unjoined = false;  // other streams were busy for longer, and `us` runs to their end
+  double max_error = 0;
 };
 
 /// The mean of the middle half. Unlike a median, it resolves less than one tick of the timer.
 double interquartile_mean(std::vector<double> values);
 
-/// Gives each group of samples the same weight, however many it holds. Empty groups have none.
+/// In the typical time, each group of samples has the same weight, however many it holds.
 Timing summarize(const std::vector<std::vector<Sample>>& groups);
 
 /// Takes samples in rounds, in the orders 0 1 2 ... and 1 0 2 ..., and weighs both orders equally.

@@ -1,18 +1,19 @@
 #include "measure/stopwatch.hpp"
 
+#include <cudaTypedefs.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
 #include "gemm/cuda_check.hpp"
 
 namespace gemm::measure {
 namespace {
 
-// About 2 ms. A launcher that waits for the device gets its turn after this, not a deadlock.
 constexpr int64_t max_spin_cycles = 4'000'000;
-
-std::shared_ptr<CUevent_st> make_event() {
-  cudaEvent_t event = nullptr;
-  check_cuda(cudaEventCreate(&event), "creating a timing event");
-  return {event, cudaEventDestroy};
-}
+constexpr double max_rest_us = 50'000;
 
 std::shared_ptr<SpinFlags> make_spin_flags() {
   void* memory = nullptr;
@@ -21,11 +22,43 @@ std::shared_ptr<SpinFlags> make_spin_flags() {
   return {new (memory) SpinFlags{0, 0}, cudaFreeHost};
 }
 
+template <class Function>
+Function driver_function(const char* name) {
+  void* address = nullptr;
+  check_cuda(cudaGetDriverEntryPointByVersion(name, &address, CUDART_VERSION, cudaEnableDefault),
+             "finding a function of the driver");
+  return reinterpret_cast<Function>(address);
+}
+
+/// The event follows all that has been enqueued so far, on any stream.
+void record_after_all_streams(cudaEvent_t event) {
+  static const auto current = driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
+  static const auto record = driver_function<PFN_cuCtxRecordEvent_v12050>("cuCtxRecordEvent");
+  CUcontext context = nullptr;
+  if (std::getenv("X_NO_CTX")) { cudaEventRecord(event, nullptr); return; }  // XXX
+  if (current(&context) == CUDA_SUCCESS && record(context, event) == CUDA_SUCCESS) return;
+  throw Error(GEMM_CUDA_ERROR, "cannot record an event behind every stream");
+}
+
 }  // namespace
 
 size_t flush_bytes(const Device& device, Cache cache) {
   // L2 does not evict in strict order of age, so reading its size once would leave lines behind.
   return cache == Cache::cold ? 3 * device.l2_bytes : 0;
+}
+
+std::shared_ptr<CUevent_st> make_event() {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreate(&event), "creating a timing event");
+  return {event, cudaEventDestroy};
+}
+
+double microseconds_between(const std::shared_ptr<CUevent_st>& start,
+                            const std::shared_ptr<CUevent_st>& stop) {
+  check_cuda(cudaEventSynchronize(stop.get()), "running a timed launch");
+  float milliseconds = 0;
+  check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "reading the timing events");
+  return milliseconds * 1e3;
 }
 
 CacheFlusher::CacheFlusher(const Device& device, Cache cache)
@@ -42,32 +75,60 @@ void CacheFlusher::enqueue() const {
 }
 
 Stopwatch::Stopwatch(const Device& device, Cache cache)
-    : flusher_(device, cache), flags_(make_spin_flags()) {
-  for (Lane& lane : lanes_) lane = {make_event(), make_event()};
-  enqueue([](CUstream_st*) {}, 0);  // Loads the spin and flush kernels.
-  collect(0);
+    : device_(device), cache_(cache), flusher_(device, cache), flags_(make_spin_flags()) {
+  for (Lane& lane : lanes_) lane = {make_event(), make_event(), make_event()};
+  // This also loads the kernels, which would otherwise wait for a spin to expire.
+  std::vector<double> joins;
+  for (int round = 0; round < 16; ++round) {
+    rest();
+    time(round, enqueue_mark);
+    joins.push_back(microseconds_between(lane_->stop, lane_->all_streams));
+  }
+  constexpr double slack_us = 5;
+  longest_join_us_ = 2 * interquartile_mean(joins) + slack_us;
+  if (std::getenv("X_LOG")) { for (double j : joins) std::fprintf(stderr, "cal %.2f ", j); std::fprintf(stderr, "\n"); }  // XXX
 }
 
-void Stopwatch::enqueue(const Launch& launch, int lane) {
-  Lane& events = lanes_[lane];
-  const uint64_t ticket = ++enqueued_;
-  flusher_.enqueue();
-  enqueue_spin(flags_.get(), ticket, max_spin_cycles);
+void Stopwatch::hold() { enqueue_spin(flags_.get(), ticket_, max_spin_cycles); }
+
+void Stopwatch::rest() {
+  const double us = std::min(rest_per_launch_time_(random_) * last_us_, max_rest_us);
+  enqueue_rest(static_cast<int64_t>(us * 1e3 * device_.clock_ghz));
+}
+
+void Stopwatch::time(int round, const std::function<void()>& work,
+                     const std::function<void()>& then) {
+  // A pair of rounds has both orders, so that no events can favour a kernel.
+  lane_ = &lanes_[round / 2 % lanes_.size()];
+  flush();
+  hold();
+  const uint64_t ticket = ticket_++;
   check_cuda(cudaGetLastError(), "launching the spin kernel");
-  check_cuda(cudaEventRecord(events.start.get(), nullptr), "recording the start event");
-  launch(nullptr);
-  check_cuda(cudaEventRecord(events.stop.get(), nullptr), "recording the stop event");
-  events.late = flags_->expired == ticket;
+  check_cuda(cudaEventRecord(lane_->start.get(), nullptr), "recording the start event");
+  if (std::getenv("X_CTX_WAIT")) {  // XXX
+    static const auto current = driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
+    static const auto wait = driver_function<PFN_cuCtxWaitEvent_v12050>("cuCtxWaitEvent");
+    CUcontext context = nullptr; current(&context); wait(context, lane_->start.get());
+  }
+  work();
+  check_cuda(cudaEventRecord(lane_->stop.get(), nullptr), "recording the stop event");
+  record_after_all_streams(lane_->all_streams.get());
+  late_ = flags_->expired == ticket;
+  if (then) then();
   flags_->released = ticket;
 }
 
-Sample Stopwatch::collect(int lane) {
-  const Lane& events = lanes_[lane];
-  check_cuda(cudaEventSynchronize(events.stop.get()), "running a timed launch");
-  float milliseconds = 0;
-  check_cuda(cudaEventElapsedTime(&milliseconds, events.start.get(), events.stop.get()),
-             "reading the timing events");
-  return {milliseconds * 1e3, events.late};
+Sample Stopwatch::read() {
+  Sample sample{microseconds_between(lane_->start, lane_->stop), late_};
+  const double join_us = microseconds_between(lane_->stop, lane_->all_streams);
+  // After a late launch, the host's own delay lies between the two events.
+  if (join_us > longest_join_us_ * (late_ ? 4 : 1)) {
+    sample.us += join_us;
+    sample.unjoined = !late_;
+  }
+  if (std::getenv("X_LOG")) std::fprintf(stderr, "S %.2f %.2f %d\n", sample.us, join_us, late_);  // XXX
+  last_us_ = sample.us;
+  return sample;
 }
 
 }  // namespace gemm::measure

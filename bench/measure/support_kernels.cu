@@ -8,12 +8,17 @@ constexpr int flush_blocks_per_sm = 4;
 
 __global__ void spin(SpinFlags* flags, uint64_t ticket, int64_t max_cycles) {
   const int64_t start = clock64();
-  while (flags->released < ticket) {
+  while (flags->released < ticket && flags->expired < ticket) {
     if (clock64() - start > max_cycles) {
       flags->expired = ticket;
       return;
     }
   }
+}
+
+__global__ void rest(int64_t cycles) {
+  const int64_t start = clock64();
+  while (clock64() - start < cycles) __nanosleep(500);
 }
 
 __global__ void __launch_bounds__(flush_threads) flush(uint4* zeros, size_t count) {
@@ -28,6 +33,12 @@ __global__ void __launch_bounds__(flush_threads) flush(uint4* zeros, size_t coun
 }
 
 }  // namespace
+
+extern "C" __global__ void gemm_measure_mark() {}
+
+void enqueue_mark() { gemm_measure_mark<<<1, 1>>>(); }
+
+void enqueue_rest(int64_t cycles) { rest<<<1, 1>>>(cycles); }
 
 void enqueue_spin(SpinFlags* flags, uint64_t ticket, int64_t max_cycles) {
   spin<<<1, 1>>>(flags, ticket, max_cycles);

@@ -1,13 +1,12 @@
-// Times launches on the device, alone or in turn with others. See docs/measurement.md.
+// Times launches, alone or in turn with others, and checks each one. See docs/measurement.md.
 #pragma once
 
-#include <functional>
 #include <memory>
+#include <stdexcept>
 #include <vector>
 
 #include "gemm/device.hpp"
-
-struct CUstream_st;
+#include "oracle/trial.hpp"
 
 namespace gemm::measure {
 
@@ -22,12 +21,9 @@ struct Method {
   Load load = Load::rested;
 };
 
-/// Enqueues one product on the stream. It has run before, so that its code is loaded.
-using Launch = std::function<void(CUstream_st*)>;
-
-/// When to stop. A round runs each launch once.
+/// When to stop. A round launches each kernel once.
 struct Budget {
-  double seconds = 0.02;  // of wall-clock time, rests and flushes included
+  double seconds = 0.02;  // of wall-clock time, with rests, flushes and checks
   int min_rounds = 2;
   int max_rounds = 1 << 20;
 };
@@ -36,23 +32,40 @@ struct Timing {
   double us = 0;  // the typical time of one launch
   int launches = 0;
   bool blocks_host = false;  // the launcher waits for the device, so `us` includes host time
+  double mean_us = 0;
+  double tail_us = 0;  // the mean of the slowest tenth
+  double max_error = 0;
+};
+
+/// Each has run before, so that its code is loaded.
+using Kernels = std::vector<const oracle::Launchable*>;
+
+/// A timed launch did not pass, or its time cannot be believed.
+struct Disqualified : std::runtime_error {
+  Disqualified(const oracle::Launchable& culprit, const std::string& cause,
+               oracle::Outcome how = oracle::Outcome::wrong)
+      : std::runtime_error(cause), kernel(&culprit), outcome(how) {}
+
+  const oracle::Launchable* kernel;
+  oracle::Outcome outcome;
 };
 
 class Timer {
  public:
   virtual ~Timer() = default;
 
-  /// One timing for each launch. The first two go first equally often, so they are the pair
-  /// that is compared most finely. Throws gemm::Error if a launch fails.
-  virtual std::vector<Timing> time(const std::vector<Launch>& launches, const Budget& budget) = 0;
+  /// One timing for each kernel. The first two go first equally often, so they are the pair that is
+  /// compared most finely. Every launch gets inputs that are new, and all of its result is checked.
+  /// Throws Disqualified.
+  virtual std::vector<Timing> time(oracle::Trial& trial, const Kernels& kernels,
+                                   const Budget& budget) = 0;
 };
 
-/// CUDA events on the legacy default stream, which also orders a kernel that ignores the stream it
-/// is given. It owns the flush buffer: make one and keep it.
-std::unique_ptr<Timer> make_device_timer(const Device& device, const Method& method = {});
+class Stopwatch;
 
-/// The size of a device timer's flush buffer.
-size_t flush_bytes(const Device& device, Cache cache);
+/// One launch between two CUDA events, on the legacy default stream, which also orders a kernel
+/// that ignores the stream it is given. The stopwatch must outlive it.
+std::unique_ptr<Timer> make_device_timer(Stopwatch& stopwatch, Load load = Load::rested);
 
 /// The host's clock, for kernels that have finished when their launch returns.
 std::unique_ptr<Timer> make_host_timer();

@@ -7,7 +7,7 @@ add_executable(gemm_tune campaign.cpp jobs.cpp main.cpp options.cpp records.cpp 
 target_compile_definitions(gemm_tune PRIVATE GEMM_VERSION="${PROJECT_VERSION}")
 target_compile_options(gemm_tune PRIVATE -O0)
 target_link_libraries(gemm_tune PRIVATE
-  gemm_tune_search gemm_bench_app gemm_support CLI11::CLI11 fmt::fmt)
+  gemm_tune_search gemm_bench_app CLI11::CLI11 fmt::fmt)
 add_dependencies(gemm_tune gemm)
 
 if(GEMM_BUILD_TESTS)

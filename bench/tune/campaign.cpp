@@ -46,13 +46,13 @@ class Campaign {
         worker_([this](const auto& request, const auto& send) { tuner_.serve(request, send); }) {}
 
   int run() {
-    const support::Message gpu = identify();
+    const isolation::Message gpu = identify();
     const auto on_host = [](const Job& job) { return job.kernel.on_host(); };
     if (gpu[1] == "0" && std::none_of(jobs_.begin(), jobs_.end(), on_host)) {
-      std::fputs("gemm_tune: every case needs a GPU, and there is none\n", stderr);
+      fmt::print(stderr, "gemm_tune: every case needs a GPU, and there is none: {}\n", gpu[3]);
       return exit_no_gpu;
     }
-    Records records(options_, gpu[0], std::stoi(gpu[1]));
+    Records records(options_, {gpu[0], std::stoi(gpu[1]), {}, std::stoi(gpu[2])});
     if (records.has_table()) earlier_table_ = records.table_path();
     start_ = Clock::now();
     size_t tuned = 0;
@@ -68,10 +68,10 @@ class Campaign {
   }
 
  private:
-  support::Message identify() {
-    support::Message gpu;
+  isolation::Message identify() {
+    isolation::Message gpu;
     const auto loss = worker_.call({message::identify}, options_.timeout_s,
-                                   [&](const support::Message& answer) { gpu = answer; });
+                                   [&](const isolation::Message& answer) { gpu = answer; });
     if (loss) throw std::runtime_error(loss->cause);
     return gpu;
   }
@@ -96,14 +96,14 @@ class Campaign {
     wrong_.clear();
     for (int losses = 0; losses < most_losses_in_a_job; ++losses) {
       const double share_s = seconds_left() / static_cast<double>(jobs_.size() - next_);
-      support::Message request = {message::tune, std::to_string(next_), std::to_string(share_s),
+      isolation::Message request = {message::tune, std::to_string(next_), text_of(share_s),
                                   earlier_table_};
       request.insert(request.end(), fatal.begin(), fatal.end());
       request.insert(request.end(), wrong_.begin(), wrong_.end());
       JobResult result;
       running_.clear();
       const auto loss = worker_.call(request, options_.timeout_s,
-                                     [&](const support::Message& m) { take(m, result); });
+                                     [&](const isolation::Message& m) { take(m, result); });
       if (!loss) return result;
       report_failure(running_, loss->cause);
       if (running_.empty()) break;
@@ -112,7 +112,7 @@ class Campaign {
     return {};
   }
 
-  void take(const support::Message& m, JobResult& result) {
+  void take(const isolation::Message& m, JobResult& result) {
     if (m[0] == message::running) {
       running_ = m[1];
     } else if (m[0] == message::wrong) {
@@ -121,12 +121,12 @@ class Campaign {
     } else if (m[0] == message::skipped) {
       report("skipped: " + m[1]);
     } else if (m[0] == message::peer) {
-      result.peer_us = std::stod(m[1]);
+      result.peer_us = number_in(m[1]);
     } else if (m[0] == message::offered) {
       result.offered = std::stoul(m[1]);
       result.incumbent = m[2];
     } else if (m[0] == message::standing) {
-      result.measured.push_back({m[1], std::stod(m[2]), std::stod(m[3]), std::stoi(m[4])});
+      result.measured.push_back({m[1], number_in(m[2]), number_in(m[3]), std::stoi(m[4])});
     }
   }
 
@@ -149,7 +149,7 @@ class Campaign {
   const Options& options_;
   const std::vector<Job> jobs_;
   Tuner tuner_;
-  support::Worker worker_;
+  isolation::Worker worker_;
   std::string earlier_table_;
   Clock::time_point start_;
   size_t next_ = 0;

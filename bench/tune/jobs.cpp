@@ -9,7 +9,7 @@
 namespace gemm::tune {
 
 std::vector<Job> select_jobs(const Options& options) {
-  const support::KernelSet kernels = support::load_kernels(options.packs);
+  const subject::KernelSet kernels = subject::load_kernels(options.packs);
   suites::Catalog catalog;
   for (const auto& [key, kernel] : kernels) {
     (kernel.loaded ? catalog.loaded : catalog.builtin).push_back(kernel.info);
@@ -25,7 +25,7 @@ std::vector<Job> select_jobs(const Options& options) {
     item.problem = as_row_major(item.problem);
     if (item.problem.flops() == 0 || item.alpha == 0) continue;  // No kernel runs.
     if (!entries.emplace(to_string(item.problem), item.kernel).second) continue;
-    const support::PackedKernel& kernel = kernels.at({item.problem.types, item.kernel});
+    const subject::PackedKernel& kernel = kernels.at({item.problem.types, item.kernel});
     // A ladder lists its peers too, which are tuned only on request.
     const bool named =
         std::count(selection.kernels.begin(), selection.kernels.end(), item.kernel) > 0;

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "support/kernel_set.hpp"
+#include "subject/kernel_set.hpp"
 #include "tune/options.hpp"
 
 namespace gemm::tune {
 
 struct Job {
   suites::Case item;  // row-major, as tables are
-  support::PackedKernel kernel;
+  subject::PackedKernel kernel;
 };
 
 /// Smallest first, so that the large problems get the time that the small ones leave. Throws

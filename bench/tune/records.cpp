@@ -6,7 +6,8 @@
 #include <cctype>
 #include <stdexcept>
 
-#include "app/output_file.hpp"
+#include "output/output_file.hpp"
+#include "plumbing/output_file.hpp"
 
 namespace gemm::tune {
 namespace {
@@ -33,23 +34,25 @@ fs::path default_table(const std::string& gpu) {
 
 std::string log_row(const Job& job, const Measured& m, std::optional<double> peer_us) {
   const Problem& p = job.item.problem;
-  return fmt::format("{},{},{}{},{},{},{},{},{},{},{:.3f},{:.3f},{},{},{}\n", to_string(p),
-                     to_string(p.types), p.trans_a ? 't' : 'n', p.trans_b ? 't' : 'n', p.m, p.n,
+  return fmt::format("{},{},{},{},{},{},{},{},{},{:.3f},{:.3f},{},{},{}\n", to_string(p),
+                     to_string(p.types), transposes_of(p), p.m, p.n,
                      p.k, p.batch, job.item.kernel, m.config, m.estimated_us, m.us, m.launches,
                      peer_us ? fmt::format("{:.3f}", *peer_us) : "", log_version);
 }
 
 }  // namespace
 
-Records::Records(const Options& options, const std::string& gpu, int capability)
-    : table_path_(options.out.empty() ? default_table(gpu) : fs::path(options.out)),
+Records::Records(const Options& options, const TuningTable& empty)
+    : table_path_(options.out.empty() ? default_table(empty.gpu) : fs::path(options.out)),
       log_path_(options.log),
-      table_{gpu, capability, {}},
+      table_(empty),
       log_(log_header) {
   if (options.out.empty()) fs::create_directories(table_path_.parent_path());
-  bench::require_writable(table_path_);
+  plumbing::require_writable(table_path_);
   if (!log_path_.empty()) {
-    bench::require_writable(log_path_);
+    std::vector<std::string> inputs = options.selection.suites;
+    inputs.insert(inputs.end(), options.packs.begin(), options.packs.end());
+    bench::require_replaceable("--log", log_path_, inputs);
     if (fs::weakly_canonical(fs::absolute(log_path_)) ==
         fs::weakly_canonical(fs::absolute(table_path_))) {
       throw std::invalid_argument("--log names the table's own file; choose another");
@@ -57,11 +60,12 @@ Records::Records(const Options& options, const std::string& gpu, int capability)
   }
   if (!has_table()) return;
   table_ = read_tuning_table(table_path_);
-  if (table_.gpu != gpu) {
+  if (table_.gpu != empty.gpu) {
     throw std::invalid_argument(
         fmt::format("{} was tuned on {}, and this GPU is {}; choose another --out",
-                    table_path_.string(), table_.gpu, gpu));
+                    table_path_.string(), table_.gpu, empty.gpu));
   }
+  table_.sm_count = empty.sm_count;
 }
 
 bool Records::has_table() const {
@@ -71,7 +75,7 @@ bool Records::has_table() const {
 void Records::add(const Job& job, const JobResult& result) {
   const Measured& winner = result.measured.front();
   table_.entries[{to_string(job.item.problem), job.item.kernel}] = {winner.config, winner.us};
-  bench::write_output(table_path_, to_string(table_));
+  plumbing::write_output(table_path_, to_string(table_));
   if (log_path_.empty()) return;
   for (const Measured& measured : result.measured) log_ += log_row(job, measured, result.peer_us);
   // Saving only when it has grown by a tenth keeps the total written linear in its size.
@@ -80,7 +84,7 @@ void Records::add(const Job& job, const JobResult& result) {
 
 void Records::save_log() {
   if (log_path_.empty() || log_ == log_header) return;
-  bench::write_output(log_path_, log_);
+  plumbing::write_output(log_path_, log_);
   saved_log_bytes_ = log_.size();
 }
 

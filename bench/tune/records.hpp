@@ -29,7 +29,8 @@ struct JobResult {
 class Records {
  public:
   /// Reads the table that is already there, and refuses now what could not be saved later.
-  Records(const Options& options, const std::string& gpu, int capability);
+  /// `empty` names the GPU.
+  Records(const Options& options, const TuningTable& empty);
 
   const std::filesystem::path& table_path() const { return table_path_; }
   bool has_table() const;

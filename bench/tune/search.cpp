@@ -25,19 +25,19 @@ constexpr measure::Budget two_launches{0, 2, 2};
 constexpr std::array<Heat, 2> heats = {
     {{12, 1.12, 0.8, {0.02, 2, 8}, false}, {4, 1.025, 0.2, {0.15, 4, 32}, true}}};
 
-measure::Timing first_timing(const measure::Launch& launch, Track& track) {
-  const measure::Timing cold = track.time({launch}, one_launch)[0];
-  return cold.us < short_us ? track.time({launch}, two_launches)[0] : cold;
+measure::Timing first_timing(const oracle::Launchable* kernel, Track& track) {
+  const measure::Timing cold = track.time({kernel}, one_launch)[0];
+  return cold.us < short_us ? track.time({kernel}, two_launches)[0] : cold;
 }
 
 /// Short candidates would push one another out of the instruction cache, so each has a spell of its
 /// own. In gemm_bench it shares that cache with the peer alone.
-std::vector<measure::Timing> time_apart(const std::vector<measure::Launch>& launches,
+std::vector<measure::Timing> time_apart(const measure::Kernels& kernels,
                                         const Heat& heat, Track& track) {
-  const measure::Launch peer = heat.beside_peer ? track.peer() : nullptr;
+  const oracle::Launchable* peer = heat.beside_peer ? track.peer() : nullptr;
   std::vector<measure::Timing> timings;
-  for (const measure::Launch& launch : launches) {
-    const auto spell = peer ? std::vector{launch, peer} : std::vector{launch};
+  for (const oracle::Launchable* kernel : kernels) {
+    const auto spell = peer != nullptr ? std::vector{kernel, peer} : std::vector{kernel};
     track.time(spell, one_launch);
     timings.push_back(track.time(spell, heat.budget)[0]);
   }
@@ -52,13 +52,13 @@ void sort_by_time(std::vector<Standing>& standings, size_t count) {
 /// Times the best of the first `field` again, and returns their number.
 size_t run_heat(const Heat& heat, std::vector<Standing>& standings, size_t field, Track& track) {
   const double cut_us = standings[0].timing.us * heat.margin + heat.margin_us;
-  std::vector<measure::Launch> launches;
+  measure::Kernels kernels;
   for (size_t i = 0; i < std::min(field, heat.most) && standings[i].timing.us <= cut_us; ++i) {
-    launches.push_back(standings[i].launch);
+    kernels.push_back(standings[i].kernel);
   }
   const std::vector<measure::Timing> timings = standings[0].timing.us < short_us
-                                                   ? time_apart(launches, heat, track)
-                                                   : track.time(launches, heat.budget);
+                                                   ? time_apart(kernels, heat, track)
+                                                   : track.time(kernels, heat.budget);
   for (size_t i = 0; i < timings.size(); ++i) standings[i].timing = timings[i];
   sort_by_time(standings, timings.size());
   return timings.size();
@@ -87,8 +87,8 @@ std::vector<Standing> search(const std::vector<ConfigCost>& candidates,
   std::vector<Standing> standings;
   for (const ConfigCost& candidate : candidates) {
     if (!standings.empty() && track.seconds_left() <= 0) break;
-    if (const auto launch = track.admit(candidate.config)) {
-      standings.push_back({candidate, first_timing(*launch, track), *launch});
+    if (const oracle::Launchable* kernel = track.admit(candidate.config)) {
+      standings.push_back({candidate, first_timing(kernel, track), kernel});
     }
   }
   track.begin_heats();

@@ -1,7 +1,6 @@
 // The search among one problem's candidates. It knows nothing of kernels, devices or clocks.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,21 +20,22 @@ class Track {
  public:
   virtual ~Track() = default;
 
-  /// A launch that has been verified; nothing if the candidate declines or is wrong.
-  virtual std::optional<measure::Launch> admit(const std::string& config) = 0;
-  virtual std::vector<measure::Timing> time(const std::vector<measure::Launch>& launches,
+  /// A kernel that has passed its first checks, and lives as long as the track; null if the candidate declines or is wrong.
+  virtual const oracle::Launchable* admit(const std::string& config) = 0;
+  /// Throws measure::Disqualified.
+  virtual std::vector<measure::Timing> time(const measure::Kernels& kernels,
                                             const measure::Budget& budget) = 0;
   /// From here on, what is timed is no longer the candidate that was admitted last.
   virtual void begin_heats() {}
-  /// cuBLAS on the same operands; may be empty.
-  virtual measure::Launch peer() const { return {}; }
+  /// cuBLAS on the same operands; may be null.
+  virtual const oracle::Launchable* peer() const { return nullptr; }
   virtual double seconds_left() const = 0;
 };
 
 struct Standing {
   ConfigCost candidate;
   measure::Timing timing;
-  measure::Launch launch;
+  const oracle::Launchable* kernel;
 };
 
 /// Times candidates once each while time is left, then the best of them twice more. The winner

@@ -1,11 +1,16 @@
 // Verifies and times a job's candidates on real operands.
 #include "tune/tuner.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <stdexcept>
 
 #include "gemm/cuda_check.hpp"
+#include "subject/first_checks.hpp"
+#include "subject/gpu.hpp"
 #include "tune/search.hpp"
 
 namespace gemm::tune {
@@ -18,12 +23,9 @@ bool is_refusal(const Error& error) {
          error.status() == GEMM_OUT_OF_MEMORY;
 }
 
-oracle::Verdict verify(oracle::Trial& trial, const PackPlan& plan) {
-  oracle::Verdict verdict =
-      trial.verify([&](const Operands& o, CUstream_st* stream) { plan.run(o, stream); }, nullptr);
-  // Throwing ends this process, and the next one starts with a working context.
-  if (verdict.outcome == oracle::Outcome::crashed) throw std::runtime_error(verdict.failure);
-  return verdict;
+/// Throwing ends this process, and the next one starts with a working context.
+void require_context(oracle::Outcome outcome, const std::string& failure) {
+  if (outcome == oracle::Outcome::crashed) throw std::runtime_error(failure);
 }
 
 /// The configuration that runs without being asked for, as PackContext::configs names it.
@@ -38,61 +40,103 @@ std::string incumbent_of(const PackContext& context, const suites::Case& item) {
 
 class JobTrack final : public Track {
  public:
-  JobTrack(const suites::Case& item, const PackContext& context, oracle::Trial& trial,
-           measure::Timer& timer, double seconds, const support::Sink& send)
-      : item_(item),
-        context_(context),
-        trial_(trial),
-        timer_(timer),
-        seconds_(seconds),
-        send_(send) {}
+  JobTrack(const Job& job, const PackContext& context, oracle::Trial& trial, measure::Timer& timer,
+           double seconds, const isolation::Sink& send)
+      : job_(job), context_(context), trial_(trial), timer_(timer), seconds_(seconds), send_(send) {}
 
-  std::optional<measure::Launch> admit(const std::string& config) override {
-    send_({message::running, config});
-    try {
-      const PackPlan plan = context_.plan(item_.kernel, item_.problem, config);
-      const oracle::Verdict verdict = verify(trial_, plan);
-      if (verdict.passed()) return measure::launch_of(plan, trial_.operands());
-      send_({message::wrong, config, verdict.failure});
-    } catch (const Error& error) {
-      if (!is_refusal(error)) send_({message::wrong, config, error.what()});
+  /// The search, begun again without any candidate that goes wrong on the way.
+  std::vector<Standing> run(const std::vector<ConfigCost>& candidates, const std::string& incumbent) {
+    while (true) {
+      in_heats_ = false;
+      try {
+        std::vector<Standing> standings = search(candidates, incumbent, *this);
+        // These checks need a reference of their own, which is too slow for every candidate.
+        while (!standings.empty() && !passes(standings[0].candidate.config, subject::check_other_values)) {
+          standings.erase(standings.begin());
+        }
+        return standings;
+      } catch (const measure::Disqualified& fault) {
+        if (fault.kernel == peer()) peer_.reset();
+        for (auto& [config, kernel] : admitted_) {
+          if (kernel && &*kernel == fault.kernel) leave_out(config, fault.outcome, fault.what());
+        }
+        require_context(fault.outcome, fault.what());
+      }
     }
-    return std::nullopt;
   }
 
-  std::vector<measure::Timing> time(const std::vector<measure::Launch>& launches,
+  const oracle::Launchable* admit(const std::string& config) override {
+    const auto [entry, is_new] = admitted_.try_emplace(config);
+    send_({message::running, config});
+    try {
+      if (is_new) {
+        entry->second = oracle::launchable(context_.plan(job_.item.kernel, job_.item.problem, config),
+                                           job_.kernel.info.declared);
+        passes(config, subject::check_reuse);
+      }
+    } catch (const Error& error) {
+      entry->second.reset();
+      if (!is_refusal(error)) send_({message::wrong, config, error.what()});
+    }
+    return entry->second ? &*entry->second : nullptr;
+  }
+
+  std::vector<measure::Timing> time(const measure::Kernels& kernels,
                                     const measure::Budget& budget) override {
     if (in_heats_) send_({message::running, ""});
-    return timer_.time(launches, budget);
+    return timer_.time(trial_, kernels, budget);
   }
 
   void begin_heats() override { in_heats_ = true; }
-  measure::Launch peer() const override { return peer_; }
-  void set_peer(const PackPlan& plan) { peer_ = measure::launch_of(plan, trial_.operands()); }
+  const oracle::Launchable* peer() const override { return peer_ ? &*peer_ : nullptr; }
+  void set_peer(const oracle::Launchable& kernel) { peer_ = kernel; }
 
   double seconds_left() const override {
     return seconds_ - std::chrono::duration<double>(Clock::now() - start_).count();
   }
 
  private:
-  const suites::Case& item_;
+  bool passes(const std::string& config, decltype(&subject::check_reuse) check) {
+    send_({message::running, config});
+    const oracle::Verdict verdict = check(trial_, *admitted_.at(config), nullptr);
+    if (!verdict.passed()) leave_out(config, verdict.outcome, verdict.failure);
+    return verdict.passed();
+  }
+
+  void leave_out(const std::string& config, oracle::Outcome outcome, const std::string& failure) {
+    send_({message::running, config});
+    require_context(outcome, failure);
+    send_({message::wrong, config, failure});
+    admitted_.at(config).reset();
+  }
+
+  const Job& job_;
   const PackContext& context_;
   oracle::Trial& trial_;
   measure::Timer& timer_;
   const double seconds_;
-  const support::Sink& send_;
-  measure::Launch peer_;
+  const isolation::Sink& send_;
+  std::map<std::string, std::optional<oracle::Launchable>> admitted_;  // empty for those left out
+  std::optional<oracle::Launchable> peer_;
   bool in_heats_ = false;
   const Clock::time_point start_ = Clock::now();
 };
 
 }  // namespace
 
-void Tuner::serve(const support::Message& request, const support::Sink& send) {
+std::string text_of(double number) { return fmt::format("{}", number); }
+
+double number_in(const std::string& text) {
+  double number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+void Tuner::serve(const isolation::Message& request, const isolation::Sink& send) {
   const Device& gpu = device();
   if (request[0] == message::identify) {
     if (gpu.present()) warm_up();
-    return send({gpu.present() ? gpu.name : "none", std::to_string(gpu.capability)});
+    return send({gpu.present() ? gpu.name : "none", std::to_string(gpu.capability), std::to_string(gpu.sm_count), gpu.name});
   }
   try {
     tune(request, send);
@@ -110,8 +154,11 @@ void Tuner::warm_up() {
   find_peer(small);
 }
 
-void Tuner::tune(const support::Message& request, const support::Sink& send) {
+void Tuner::tune(const isolation::Message& request, const isolation::Sink& send) {
   const Job& job = jobs_[std::stoul(request[1])];
+  if (!job.kernel.on_host() && !device().present()) {
+    throw Error(GEMM_NO_DEVICE, "needs a GPU: " + device().name);
+  }
   const PackContext& own = context(job.kernel.pack, request[3]);
   std::vector<ConfigCost> offered = own.configs(job.item.kernel, job.item.problem);
   const std::string count = std::to_string(offered.size());
@@ -121,15 +168,14 @@ void Tuner::tune(const support::Message& request, const support::Sink& send) {
   offered.erase(std::remove_if(offered.begin(), offered.end(), left_out), offered.end());
 
   const std::optional<measure::Peer> peer = find_peer(job);
-  if (peer) send({message::peer, std::to_string(peer->us)});
+  if (peer) send({message::peer, text_of(peer->us)});
   const std::string incumbent = incumbent_of(own, job.item);
   send({message::offered, count, incumbent});
-  JobTrack track(job.item, own, trial(job), timer(job), std::stod(request[2]), send);
-  if (peer) track.set_peer(peer->plan);
-  for (const Standing& s :
-       search(shortlist(offered, incumbent, options_.max_candidates), incumbent, track)) {
-    send({message::standing, s.candidate.config, std::to_string(s.candidate.cost_us),
-          std::to_string(s.timing.us), std::to_string(s.timing.launches)});
+  JobTrack track(job, own, trial(job), timer(job), number_in(request[2]), send);
+  if (peer) track.set_peer(peer->kernel);
+  for (const Standing& s : track.run(shortlist(offered, incumbent, options_.max_candidates), incumbent)) {
+    send({message::standing, s.candidate.config, text_of(s.candidate.cost_us), text_of(s.timing.us),
+          std::to_string(s.timing.launches)});
   }
 }
 
@@ -139,18 +185,13 @@ std::optional<measure::Peer> Tuner::find_peer(const Job& job) {
   const bool wanted = !options_.log.empty() || job.item.problem.flops() < most_flops;
   if (!wanted || job.kernel.on_host()) return std::nullopt;
   if (!peers_) peers_.emplace(Pack::builtin());
-  for (const measure::Peer& peer :
-       measure::rank_peers(timer(job), *peers_, job.item.problem, trial(job).operands())) {
-    if (verify(trial(job), peer.plan).passed()) return peer;
-  }
-  return std::nullopt;
+  return measure::choose_peer(measure::cublas_candidates(*peers_, job.item.problem), trial(job),
+                              timer(job), measure::Load::rested)
+      .peer;
 }
 
 const Device& Tuner::device() {
-  if (!device_) {
-    if (options_.device != 0) check_cuda(cudaSetDevice(options_.device), "choosing --device");
-    device_ = current_device();
-  }
+  if (!device_) device_ = subject::open_gpu(options_.device);
   return *device_;
 }
 
@@ -168,7 +209,7 @@ oracle::Trial& Tuner::trial(const Job& job) {
 
 measure::Timer& Tuner::timer(const Job& job) {
   if (job.kernel.on_host()) return *host_timer_;
-  if (!device_timer_) device_timer_ = measure::make_device_timer(device(), {options_.cache});
+  if (!device_timer_) device_timer_ = measure::make_device_timer(stopwatch_.emplace(device(), options_.cache));
   return *device_timer_;
 }
 

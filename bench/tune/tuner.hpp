@@ -7,15 +7,16 @@
 #include <vector>
 
 #include "measure/peer.hpp"
+#include "measure/stopwatch.hpp"
 #include "oracle/trial.hpp"
-#include "support/worker.hpp"
+#include "isolation/worker.hpp"
 #include "tune/jobs.hpp"
 
 namespace gemm::tune {
 
 /// The first field of each message, and the fields that follow it.
 namespace message {
-inline constexpr const char* identify = "identify";  // answered by: the GPU's name, its capability
+inline constexpr const char* identify = "identify";  // answered by: the GPU's name, capability and SMs, or why there is none
 inline constexpr const char* tune = "tune";  // job, seconds, table or "", configs to leave out...
 inline constexpr const char* running = "running";    // config, or "" for several
 inline constexpr const char* wrong = "wrong";        // config, cause
@@ -25,11 +26,15 @@ inline constexpr const char* offered = "offered";    // count, incumbent
 inline constexpr const char* standing = "standing";  // config, estimate, time, launches
 }  // namespace message
 
+/// A number in a message, whatever locale a kernel has set.
+std::string text_of(double number);
+double number_in(const std::string& text);
+
 class Tuner {
  public:
   Tuner(const Options& options, const std::vector<Job>& jobs) : options_(options), jobs_(jobs) {}
 
-  void serve(const support::Message& request, const support::Sink& send);
+  void serve(const isolation::Message& request, const isolation::Sink& send);
 
  private:
   const Device& device();
@@ -38,7 +43,7 @@ class Tuner {
   measure::Timer& timer(const Job& job);
   std::optional<measure::Peer> find_peer(const Job& job);
   void warm_up();
-  void tune(const support::Message& request, const support::Sink& send);
+  void tune(const isolation::Message& request, const isolation::Sink& send);
 
   const Options& options_;
   const std::vector<Job>& jobs_;
@@ -46,6 +51,7 @@ class Tuner {
   std::map<std::string, PackContext> contexts_;
   std::optional<PackContext> peers_;
   std::optional<oracle::Trial> trial_;
+  std::optional<measure::Stopwatch> stopwatch_;
   std::unique_ptr<measure::Timer> host_timer_ = measure::make_host_timer();
   std::unique_ptr<measure::Timer> device_timer_;
 };

@@ -1,11 +1,11 @@
 add_library(gemm_verify_cases STATIC cases.cpp config_sample.cpp)
-target_link_libraries(gemm_verify_cases PUBLIC gemm_oracle)
+target_link_libraries(gemm_verify_cases PUBLIC gemm_subject)
 
 add_executable(gemm_verify
   checks.cpp examiner.cpp main.cpp options.cpp printer.cpp runner.cpp subjects.cpp)
 target_compile_definitions(gemm_verify PRIVATE GEMM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gemm_verify PRIVATE
-  gemm_verify_cases gemm_support CLI11::CLI11 fmt::fmt GTest::gtest)
+  gemm_verify_cases gemm_plumbing gemm_suites CLI11::CLI11 fmt::fmt GTest::gtest)
 add_dependencies(gemm_verify gemm)
 # The oracle and the kernels do all the work; optimising the rest would only slow the build.
 target_compile_options(gemm_verify_cases PRIVATE -O0)

@@ -66,12 +66,20 @@ Case telling(const Problem& p, float alpha = 1, float beta = 0) {
                                      : on(Distribution::normal, p, alpha, beta);
 }
 
-/// Calls `add` for each shape in each of the transposes.
+/// Calls `add` for each shape in each of the transposes, and for the nearest problem that the kernel
+/// takes. It may decline a dense problem and take the same one with other rows, so that stays too.
 template <class Add>
-void for_each(Types types, Shapes shapes, std::initializer_list<Transposes> transposes, Add add) {
+void for_each(Limits& limits, Shapes shapes, std::initializer_list<Transposes> transposes, Add add) {
+  std::vector<Problem> problems;
   for (const Shape& shape : shapes) {
-    for (const Transposes t : transposes) add(dense(types, shape, t));
+    for (const Transposes t : transposes) {
+      const Problem wanted = dense(limits.types(), shape, t);
+      for (const Problem& p : {wanted, limits.nearest(wanted).value_or(wanted)}) {
+        if (std::count(problems.begin(), problems.end(), p) == 0) problems.push_back(p);
+      }
+    }
   }
+  for (const Problem& p : problems) add(p);
 }
 
 /// The matrices of each operand side by side in its rows, as attention heads lie.
@@ -85,26 +93,26 @@ Problem interleaved(const Problem& given) {
 
 }  // namespace
 
-Cases edge_cases(Types types) {
+Cases edge_cases(Limits& limits) {
   const Shapes shapes = {{1, 1, 1},      {3, 3, 3},       {9, 9, 9},       {65, 65, 65},
                          {127, 129, 65}, {1, 257, 33},    {257, 1, 33},    {64, 64, 1},
                          {16, 16, 16},   {144, 272, 80},  {128, 128, 128}, {256, 512, 384},
                          {1, 1024, 512}, {16, 1024, 512}, {1024, 8, 512},  {33, 17, 4099}};
   Cases cases;
-  for_each(types, shapes, all_transposes, [&](const Problem& p) {
+  for_each(limits, shapes, all_transposes, [&](const Problem& p) {
     cases.push_back(exact(p));
     if (!p.trans_a) cases.push_back(on(Distribution::normal, p));
   });
   return cases;
 }
 
-Cases layout_cases(Types types) {
+Cases layout_cases(Limits& limits) {
   Cases cases;
-  for_each(types, {{256, 128, 64}, {512, 256, 128}}, {nn, nt}, [&](const Problem& p) {
+  for_each(limits, {{256, 128, 64}, {512, 256, 128}}, {nn, nt}, [&](const Problem& p) {
     cases.insert(cases.end(), {telling(padded(p, 8)), telling(with_offset(padded(p, 8), 1)),
                                telling(padded(p, 64), 1, 1), telling(column_major(p))});
   });
-  for_each(types, {{80, 48, 96}}, all_transposes, [&](const Problem& p) {
+  for_each(limits, {{80, 48, 96}}, all_transposes, [&](const Problem& p) {
     cases.insert(cases.end(), {telling(padded(p, 1), 1, 1), telling(with_offset(p, 2), 1, 1),
                                telling(with_offset(p, 16)), telling(padded(column_major(p), 16))});
     // One operand at a time spoils the alignment.
@@ -114,45 +122,45 @@ Cases layout_cases(Types types) {
     }
   });
   // Aligned rows that end within a vector.
-  for_each(types, {{67, 45, 51}}, all_transposes, [&](const Problem& p) {
+  for_each(limits, {{67, 45, 51}}, all_transposes, [&](const Problem& p) {
     cases.insert(cases.end(), {telling(pitched(p, 512)), telling(pitched(p, 16), 1, 1),
                                telling(with_offset(column_major(p), 1))});
   });
   return cases;
 }
 
-Cases scalar_cases(Types types) {
+Cases scalar_cases(Limits& limits) {
   Cases cases;
-  for_each(types, {{65, 65, 65}, {48, 80, 32}, {256, 256, 128}}, {nn, nt}, [&](const Problem& p) {
+  for_each(limits, {{65, 65, 65}, {48, 80, 32}, {256, 256, 128}}, {nn, nt}, [&](const Problem& p) {
     cases.insert(cases.end(),
                  {exact(p, 2, 0), exact(p, 1, 1), exact(p, -1, 2), exact(p, 0, 0), exact(p, 0, 1),
                   exact(padded(p, 16), 0, -2), on(Distribution::normal, p, 0.75F, -1.25F)});
   });
-  for_each(types, {{33, 17, 0}, {0, 17, 9}, {33, 0, 9}}, {nn}, [&](const Problem& p) {
+  for_each(limits, {{33, 17, 0}, {0, 17, 9}, {33, 0, 9}}, {nn}, [&](const Problem& p) {
     cases.insert(cases.end(), {exact(p, 1, 0), exact(padded(column_major(p), 3), 1, 2)});
   });
   return cases;
 }
 
-Cases accuracy_cases(Types types) {
+Cases accuracy_cases(Limits& limits) {
   Cases cases;
-  for_each(types, {{128, 128, 8192}}, {nn, nt},
+  for_each(limits, {{128, 128, 8192}}, {nn, nt},
            [&](const Problem& p) { cases.push_back(on(Distribution::normal, p)); });
-  for_each(types, {{64, 64, 256}, {256, 256, 256}, {256, 256, 16384}}, {nn, nt},
+  for_each(limits, {{64, 64, 256}, {256, 256, 256}, {256, 256, 16384}}, {nn, nt},
            [&](const Problem& p) {
              cases.push_back(on(Distribution::normal, p));
              // A long FP16 sum of positive terms stalls, rightly, once they fall below its last
              // bit.
-             if (types != Types::f16_acc16 || p.k <= 256)
+             if (p.types != Types::f16_acc16 || p.k <= 256)
                cases.push_back(on(Distribution::positive, p));
-             if (p.k <= 256) cases.push_back(on(Distribution::near_identity, p));
+             if (p.k < 16384) cases.push_back(on(Distribution::near_identity, p));
            });
   return cases;
 }
 
-Cases batch_cases(Types types) {
+Cases batch_cases(Limits& limits) {
   Cases cases;
-  for_each(types, {{33, 17, 21, 3}, {48, 80, 32, 5}}, all_transposes, [&](const Problem& p) {
+  for_each(limits, {{33, 17, 21, 3}, {48, 80, 32, 5}}, all_transposes, [&](const Problem& p) {
     Problem shared_a = p;
     shared_a.stride_a = 0;
     Problem shared_b = column_major(p);
@@ -164,35 +172,63 @@ Cases batch_cases(Types types) {
   });
   // Several waves, a deep K, and more matrices than a grid's y or z can count.
   const Shapes many = {{256, 256, 64, 96}, {1, 128, 2048, 8}, {16, 16, 16, 66000}};
-  for_each(types, many, {nn, nt}, [&](const Problem& p) { cases.push_back(telling(p)); });
+  for_each(limits, many, {nn, nt}, [&](const Problem& p) { cases.push_back(telling(p)); });
   return cases;
 }
 
-Cases large_cases(Types types) {
+Cases large_cases(Limits& limits) {
   Cases cases;
   // The last two have more rows or columns of small tiles than a grid's y can count.
   const Shapes shapes = {{4096, 4096, 512}, {2049, 4095, 509}, {16, 8192, 4096}, {8192, 16, 4096},
                          {256, 256, 32768}, {2100000, 16, 16}, {16, 2100000, 16}};
-  for_each(types, shapes, {nn, nt}, [&](const Problem& p) { cases.push_back(telling(p)); });
-  for_each(types, {{2064, 4112, 528}}, all_transposes,
+  for_each(limits, shapes, {nn, nt}, [&](const Problem& p) { cases.push_back(telling(p)); });
+  for_each(limits, {{2064, 4112, 528}}, all_transposes,
            [&](const Problem& p) { cases.push_back(telling(p, -1, 2)); });
   return cases;
 }
 
-Cases huge_output_cases(Types types) {
-  return {exact(dense(types, {65664, 32768, 16}, types == Types::e4m3 ? nt : nn))};
+Cases huge_cases(Limits& limits, Storage (Problem::*operand)() const, int64_t elements) {
+  constexpr int64_t side = 32768;
+  const int64_t lines = elements / side + 128;
+  const bool is_c = operand == &Problem::c;
+  const Shape shape = is_c                     ? Shape{lines, side, 16}
+                      : operand == &Problem::a ? Shape{lines, 16, side}
+                                               : Shape{16, lines, side};
+  Cases cases;
+  const auto add = [&](const Problem& p) {
+    if ((p.*operand)().span() > elements) cases.push_back(exact(p));
+  };
+  if (is_c) {
+    for_each(limits, {shape}, {limits.types() == Types::e4m3 ? nt : nn}, add);
+  } else {
+    for_each(limits, {shape}, {nn, operand == &Problem::a ? tn : nt}, add);
+  }
+  return cases;
 }
 
-Cases extreme_cases(Types types) {
+Cases extreme_cases(Limits& limits) {
+  const Types types = limits.types();
   Cases cases;
-  for_each(types, {{67, 45, 51}, {256, 256, 512}, {2048, 2048, 1024}}, {nn}, [&](const Problem& p) {
+  for_each(limits, {{67, 45, 51}, {136, 144, 176}}, all_transposes,
+           [&](const Problem& p) { cases.push_back(on(Distribution::nan_lines, p)); });
+  if (input_element(types) == Element::e4m3) return cases;  // It has no infinity.
+  for_each(limits, {{67, 45, 51}, {256, 256, 512}, {2048, 2048, 1024}}, {nn}, [&](const Problem& p) {
+    cases.push_back(on(Distribution::non_finite, p));
+    if (types != Types::f32 && types != Types::f32_split) return;
     cases.insert(cases.end(), {on(Distribution::wide_range, p), on(Distribution::subnormal, p),
-                               on(Distribution::huge, p), on(Distribution::non_finite, p)});
+                               on(Distribution::huge, p)});
   });
   return cases;
 }
 
-Cases random_cases(Types types, uint64_t seed) {
+Cases reuse_cases(Limits& limits) {
+  Cases cases;
+  for_each(limits, {{96, 64, 32}, {1024, 512, 256}}, {nn, nt},
+           [&](const Problem& p) { cases.push_back(telling(p)); });
+  return cases;
+}
+
+Cases random_cases(Limits& limits, uint64_t seed) {
   constexpr int count = 48;
   constexpr double largest_size = 1500;
   std::mt19937_64 random(seed);
@@ -206,7 +242,9 @@ Cases random_cases(Types types, uint64_t seed) {
       const double exponent = static_cast<double>(random() % 1024) / 1024;
       return (static_cast<int64_t>(std::pow(largest_size, exponent)) + step - 1) / step * step;
     };
-    Problem p = dense(types, {size(), size(), size()}, Transposes(pick({nn, nn, nt, nt, tn, tt})));
+    const Shape shape = {size(), size(), size()};
+    Problem p = dense(limits.types(), shape, Transposes(pick({nn, nn, nt, nt, tn, tt})));
+    p = limits.nearest(p).value_or(p);
     if (pick({0, 0, 0, 1}) != 0) p = column_major(p);
     p = padded(p, pick({0, 0, 0, 0, 3, 16}));
     p = with_offset(p, pick({0, 0, 0, 0, 1, 4}));
@@ -216,27 +254,27 @@ Cases random_cases(Types types, uint64_t seed) {
   return cases;
 }
 
-Cases config_probes(Types types) {
+Cases config_probes(Limits& limits) {
   Cases cases;
-  for_each(types, {{272, 304, 208}}, all_transposes, [&](const Problem& p) {
+  for_each(limits, {{272, 304, 208}}, all_transposes, [&](const Problem& p) {
     cases.push_back(telling(p, 2, p.trans_a == p.trans_b ? 0 : -1));
   });
   const Shapes shapes = {{3, 3, 3},        {16, 16, 16},    {80, 48, 272},    {7, 48, 272},
                          {128, 128, 256},  {261, 131, 77},  {512, 512, 256},  {2320, 2576, 336},
                          {144, 272, 4112}, {7, 1040, 1040}, {1040, 48, 1040}, {144, 80, 528, 3}};
-  for_each(types, shapes, {nn, nt},
+  for_each(limits, shapes, {nn, nt},
            [&](const Problem& p) { cases.push_back(telling(p, 1, p.trans_b ? 1 : 0)); });
   // With the betas the other way round, and aligned rows of C that end inside a tile.
-  for_each(types, {{200, 328, 448}, {3000, 2200, 80}}, {nn, nt},
+  for_each(limits, {{200, 328, 448}, {3000, 2200, 80}}, {nn, nt},
            [&](const Problem& p) { cases.push_back(telling(p, 1, p.trans_b ? 0 : 1)); });
   return cases;
 }
 
-Cases race_cases(Types types) {
+Cases race_cases(Limits& limits) {
   Cases cases;
   const Shapes shapes = {{1024, 1024, 256}, {64, 64, 64},     {256, 256, 128},  {2320, 2576, 336},
                          {256, 256, 8192},  {16, 4096, 4096}, {1031, 1033, 517}};
-  for_each(types, shapes, {nn, nt},
+  for_each(limits, shapes, {nn, nt},
            [&](const Problem& p) { cases.push_back(on(Distribution::normal, p)); });
   return cases;
 }

@@ -1,11 +1,11 @@
-// The problems of each check. Each list has dense multiples of large tiles too, so that a kernel
-// which declines all else is still tested.
+// The problems of each check, with their sizes fitted to what the kernel takes.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "oracle/trial.hpp"
+#include "subject/limits.hpp"
 
 namespace gemm::verify {
 
@@ -13,18 +13,22 @@ namespace gemm::verify {
 using Case = oracle::TrialSpec;
 using Cases = std::vector<Case>;
 
-Cases edge_cases(Types types);
-Cases layout_cases(Types types);
-Cases scalar_cases(Types types);
-Cases accuracy_cases(Types types);
-Cases batch_cases(Types types);
-Cases large_cases(Types types);
-Cases huge_output_cases(Types types);
-Cases extreme_cases(Types types);
-Cases random_cases(Types types, uint64_t seed);
+using subject::Limits;
+
+Cases reuse_cases(Limits& limits);
+Cases edge_cases(Limits& limits);
+Cases layout_cases(Limits& limits);
+Cases scalar_cases(Limits& limits);
+Cases accuracy_cases(Limits& limits);
+Cases batch_cases(Limits& limits);
+Cases large_cases(Limits& limits);
+/// Problems in which that operand has more than `elements`.
+Cases huge_cases(Limits& limits, Storage (Problem::*operand)() const, int64_t elements);
+Cases extreme_cases(Limits& limits);
+Cases random_cases(Limits& limits, uint64_t seed);
 /// Problems that between them draw every kind of configuration out of a kernel.
-Cases config_probes(Types types);
+Cases config_probes(Limits& limits);
 /// Problems with beta = 0 in which blocks or warps must cooperate.
-Cases race_cases(Types types);
+Cases race_cases(Limits& limits);
 
 }  // namespace gemm::verify

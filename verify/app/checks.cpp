@@ -7,25 +7,56 @@
 #include <utility>
 
 #include "app/config_sample.hpp"
+#include "subject/first_checks.hpp"
 
 namespace gemm::verify {
 namespace {
 
 using oracle::Distribution;
 
-template <Cases (*cases_of)(Types)>
+constexpr int many_launches = 100, few_launches = 6;
+
+template <Cases (*cases_of)(Limits&)>
 void verify_list(Examiner& examiner) {
-  examiner.verify_each(cases_of(examiner.types()));
+  examiner.verify_each(cases_of(examiner.limits()));
+}
+
+void reuse(Examiner& examiner) {
+  examiner.for_some(reuse_cases(examiner.limits()), [&](const Case& item) {
+    const std::optional<Examiner::Run> run = examiner.prepare(item);
+    return run && examiner.verify(*run, subject::check_reuse);
+  });
+}
+
+/// What gemm_bench checks before it times a case.
+void given_shapes(Examiner& examiner) {
+  for (const Case& item : examiner.subject().given) {
+    const std::optional<Examiner::Run> run = examiner.prepare(item);
+    if (!run || !examiner.verify(*run, subject::check_reuse)) continue;
+    examiner.verify(*run, subject::check_other_values);
+  }
+}
+
+void huge_output(Examiner& examiner) {
+  examiner.verify_each(huge_cases(examiner.limits(), &Problem::c, int64_t{1} << 31));
+}
+
+/// Signed offsets overflow at 2^31 and unsigned ones at 2^32, for which not every card has room.
+void huge_inputs(Examiner& examiner) {
+  for (const auto operand : {&Problem::a, &Problem::b}) {
+    if (examiner.verify_each(huge_cases(examiner.limits(), operand, int64_t{1} << 32))) continue;
+    examiner.verify_each(huge_cases(examiner.limits(), operand, int64_t{1} << 31));
+  }
 }
 
 void random_problems(Examiner& examiner) {
-  examiner.verify_each(random_cases(examiner.types(), examiner.options().seed));
+  examiner.verify_each(random_cases(examiner.limits(), examiner.options().seed));
 }
 
 void configs(Examiner& examiner) {
   const bool quick = examiner.options().quick;
   uint64_t seed = examiner.options().seed;
-  examiner.for_some(config_probes(examiner.types()), [&](const Case& item) {
+  examiner.for_some(config_probes(examiner.limits()), [&](const Case& item) {
     const std::vector<std::string> offered = examiner.configs(item.problem);
     for (const auto& config : sample_configs(offered, quick ? 4 : 32, quick ? 4 : 128, seed++)) {
       if (const auto run = examiner.prepare(item, config)) examiner.verify(*run);
@@ -42,45 +73,48 @@ void no_workspace(Examiner& examiner) {
 
 /// Each launch must be right and equal to the first, bit for bit.
 void repeat(Examiner& examiner, const Examiner::Run& run, int launches) {
-  std::optional<oracle::Verdict> first;
+  std::optional<uint64_t> first;
   for (int launch = 1; launch <= launches; ++launch) {
-    Examiner::Run numbered = run;
-    numbered.name += fmt::format(", launch {} of {}", launch, launches);
-    const std::optional<oracle::Verdict> verdict = examiner.verify(numbered);
-    if (!verdict || !verdict->passed()) return;
-    if (!first) first = verdict;
-    if (verdict->checksum != first->checksum) {
-      return examiner.fail(numbered.name,
-                           "within the error bound, but not the first launch's bits");
+    const std::string name = fmt::format("{}, launch {} of {}", run.name, launch, launches);
+    if (!examiner.verify({name, run.trial, run.kernel, run.stream})) return;
+    const uint64_t checksum = run.trial.digest().checksum;
+    if (checksum != first.value_or(checksum)) {
+      return examiner.fail(name, "within the error bound, but not the first launch's bits");
     }
+    first = checksum;
   }
+  // A cache may start only once it has seen the same values many times.
+  if (launches > few_launches && !examiner.verify(run, subject::check_reuse)) return;
+  if (run.kernel.declared.scalars == Scalars::accumulates) return;
   // With nothing between them, launches may overlap and meet in the workspace.
-  Examiner::Run burst = run;
-  burst.name += ", three launches back to back";
+  oracle::Launchable burst = run.kernel;
   burst.launch = [&](const Operands& operands, CUstream_st* stream) {
-    for (int i = 0; i < 3; ++i) run.launch(operands, stream);
+    for (int i = 0; i < 3; ++i) run.kernel.launch(operands, stream);
   };
-  examiner.verify(burst, true);
+  examiner.verify({run.name + ", three launches back to back", run.trial, burst, run.stream},
+                  [](oracle::Trial& trial, const oracle::Launchable& kernel, CUstream_st* stream) {
+                    return trial.verify(kernel, stream, {oracle::Change::both_inputs});
+                  });
 }
 
 void repeats(Examiner& examiner) {
   const Subject& subject = examiner.subject();
   const bool quick = examiner.options().quick;
   bool is_first = true;
-  examiner.for_some(race_cases(examiner.types()), [&](Case item) {
+  examiner.for_some(race_cases(examiner.limits()), [&](Case item) {
     // Others' kernels may add in any order; on whole numbers every order gives the same bits.
     if (subject.loaded || subject.info.reference) item.distribution = Distribution::integers;
     const std::optional<Examiner::Run> run = examiner.prepare(item);
     if (!run) return false;
-    const int launches = std::exchange(is_first, false) ? 100 : 6;
-    repeat(examiner, *run, quick ? 1 : launches);
+    const int launches = std::exchange(is_first, false) ? many_launches : few_launches;
+    repeat(examiner, *run, quick ? 1 : examiner.is_small_enough(item.problem) ? launches : 2);
     return true;
   });
 }
 
 std::optional<double> relative_error(Examiner& examiner, const std::optional<Examiner::Run>& run) {
-  const auto verdict = run ? examiner.verify(*run) : std::nullopt;
-  return verdict ? std::optional(verdict->relative_error) : std::nullopt;
+  if (!run || !examiner.verify(*run)) return std::nullopt;
+  return run->trial.digest().relative_error;
 }
 
 void sgemm_accuracy(Examiner& examiner) {
@@ -92,7 +126,9 @@ void sgemm_accuracy(Examiner& examiner) {
   for (const auto values :
        {Distribution::normal, Distribution::positive, Distribution::wide_range}) {
     for (const int64_t k : {512, 4096, 16384, 65536}) {
-      const Case item{dense_problem(Types::f32_split, side, side, k), 1, 0, 0, values};
+      const Problem wanted = dense_problem(Types::f32_split, side, side, k);
+      const Case item{examiner.limits().nearest(wanted).value_or(wanted), 1,
+                      examiner.subject().info.declared.plain_beta(), 0, values};
       const std::optional<Examiner::Run> run = examiner.prepare(item);
       const std::optional<double> ours = relative_error(examiner, run);
       if (!ours) continue;
@@ -122,9 +158,7 @@ bool full_size(const Subject& subject, const Options& options) {
   return !subject.on_host() && !options.quick;
 }
 
-bool claims_fp32(const Subject& subject, const Options&) {
-  return subject.info.types == Types::f32 || subject.info.types == Types::f32_split;
-}
+bool has_shapes(const Subject& subject, const Options&) { return !subject.given.empty(); }
 
 bool splits_fp32(const Subject& subject, const Options& options) {
   return subject.info.types == Types::f32_split && !subject.info.reference &&
@@ -135,6 +169,8 @@ bool splits_fp32(const Subject& subject, const Options& options) {
 
 const std::vector<Check>& all_checks() {
   static const std::vector<Check> checks = {
+      {"reuse", always, reuse},
+      {"shapes", has_shapes, given_shapes},
       {"edges", always, verify_list<edge_cases>},
       {"layouts", always, verify_list<layout_cases>},
       {"scalars", always, verify_list<scalar_cases>},
@@ -144,9 +180,10 @@ const std::vector<Check>& all_checks() {
       {"configs", always, configs},
       {"no_workspace", is_auto, no_workspace},
       {"repeats", always, repeats},
-      {"extremes", claims_fp32, verify_list<extreme_cases>},
+      {"extremes", always, verify_list<extreme_cases>},
       {"large", full_size, verify_list<large_cases>},
-      {"huge_output", full_size, verify_list<huge_output_cases>},
+      {"huge_output", full_size, huge_output},
+      {"huge_inputs", full_size, huge_inputs},
       {"sgemm_accuracy", splits_fp32, sgemm_accuracy},
   };
   return checks;

@@ -7,7 +7,7 @@
 #include <random>
 #include <stdexcept>
 
-#include "gemm/cuda_check.hpp"
+#include "subject/gpu.hpp"
 
 namespace gemm::verify {
 namespace {
@@ -16,6 +16,24 @@ constexpr size_t failures_in_full = 4;
 constexpr size_t failures_by_name = 24;
 constexpr int quick_cases = 2;
 constexpr int64_t quick_tile_steps = 300;
+constexpr double most_gpu_flops = 1e12;
+/// For the one problem of a check, where the kernel takes none that is smaller.
+constexpr double utmost_gpu_flops = 2e13, utmost_host_flops = 1.1e11;
+
+/// The library settles the others itself.
+bool reaches_kernel(const Case& item) { return item.alpha != 0 && item.problem.flops() > 0; }
+
+Cases with_scalars_of(const Declarations& declared, const Cases& cases) {
+  Cases taken;
+  for (Case item : cases) {
+    if (reaches_kernel(item) && !declared.takes(item.alpha, item.beta)) {
+      item.alpha = 1;
+      item.beta = declared.plain_beta();
+    }
+    if (std::count(taken.begin(), taken.end(), item) == 0) taken.push_back(item);
+  }
+  return taken;
+}
 
 std::string name_of(const Case& item) {
   std::string name = to_string(item.problem);
@@ -30,23 +48,33 @@ std::string name_of(const Case& item, const std::string& kernel, const std::stri
 
 }  // namespace
 
+const Device& Laboratory::device() {
+  if (!device_) device_ = subject::open_gpu(0);
+  return *device_;
+}
+
 PackContext& Laboratory::context(const Pack& pack) {
   return contexts_.try_emplace(pack.path(), pack).first->second;
 }
 
+Limits& Laboratory::limits(const Subject& subject) {
+  return limits_.try_emplace(&subject, context(subject.pack), subject.info, subject.known())
+      .first->second;
+}
+
 CUstream_st* Laboratory::stream() {
-  if (stream_ == nullptr) {
-    check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
-  }
-  return stream_;
+  if (!stream_) stream_ = subject::make_unordered_stream();
+  return stream_.get();
 }
 
 oracle::Trial& Laboratory::trial(const Case& spec) {
-  return trial_ && trial_->spec() == spec ? *trial_ : trial_.emplace(spec);
+  if (!trial_ || !(trial_->spec() == spec)) return trial_.emplace(spec);
+  trial_->restart(spec.distribution);
+  return *trial_;
 }
 
 Examiner::Examiner(const Subject& subject, const Options& options, Laboratory& laboratory,
-                   const support::Sink& send)
+                   const isolation::Sink& send)
     : subject_(subject),
       options_(options),
       laboratory_(laboratory),
@@ -58,56 +86,80 @@ bool Examiner::is_small_enough(const Problem& p) const {
   // as a whole one.
   const int64_t tile_steps = (p.m + 127) / 128 * ((p.n + 127) / 128) * p.k * p.batch;
   if (options_.quick && tile_steps > quick_tile_steps) return false;
-  return !subject_.on_host() || p.flops() <= (subject_.loaded ? 3e8 : 5e6);
+  if (!subject_.on_host()) return p.flops() <= most_gpu_flops;
+  return p.flops() <= (subject_.loaded ? 3e8 : 5e6);
 }
 
-void Examiner::for_some(Cases cases, const std::function<bool(const Case&)>& examine) {
+bool Examiner::for_some(Cases cases, const std::function<bool(const Case&)>& examine) {
   if (options_.quick) {
     // Kernels get different samples, so that those which share code cover more of it together.
-    const auto salt = std::hash<std::string>()(subject_.info.name) + static_cast<size_t>(types());
+    const auto salt =
+        std::hash<std::string>()(subject_.info.name) + static_cast<size_t>(subject_.info.types);
     std::shuffle(cases.begin(), cases.end(), std::mt19937_64(options_.seed + salt));
   }
+  Cases larger;
   int taken = 0;
-  for (const Case& item : cases) {
-    if (is_small_enough(item.problem) && examine(item)) ++taken;
-    if (options_.quick && taken == quick_cases) return;
+  for (const Case& item : with_scalars_of(subject_.info.declared, cases)) {
+    if (!is_small_enough(item.problem)) {
+      larger.push_back(item);
+    } else if (examine(item) && reaches_kernel(item) && ++taken == quick_cases && options_.quick) {
+      break;
+    }
   }
+  if (taken > 0) return true;
+  std::stable_sort(larger.begin(), larger.end(), [](const Case& left, const Case& right) {
+    return left.problem.flops() < right.problem.flops();
+  });
+  const double most_flops = subject_.on_host() ? utmost_host_flops : utmost_gpu_flops;
+  return std::any_of(larger.begin(), larger.end(), [&](const Case& item) {
+    return item.problem.flops() <= most_flops && reaches_kernel(item) && examine(item);
+  });
 }
 
-void Examiner::verify_each(const Cases& cases) {
-  for_some(cases, [&](const Case& item) {
+bool Examiner::verify_each(const Cases& cases) {
+  return for_some(cases, [&](const Case& item) {
+    const size_t failures = failed_.size();
     const std::optional<Run> run = prepare(item);
-    return run && verify(*run);
+    return run && (verify(*run) || failed_.size() > failures);
   });
 }
 
 std::optional<Examiner::Run> Examiner::prepare(const Case& item, const std::string& config) {
-  return prepare(context(), subject_.info.name, item, config);
+  return prepare(context(), subject_.info, item, config);
 }
 
 std::optional<Examiner::Run> Examiner::prepare_peer(const std::string& kernel, const Case& item) {
-  return prepare(laboratory_.context(Pack::builtin()), kernel, item, {});
+  return prepare(laboratory_.context(Pack::builtin()), {kernel}, item, {});
 }
 
-std::optional<Examiner::Run> Examiner::prepare(PackContext& context, const std::string& kernel,
+void Examiner::announce(const std::string& name, const Problem& problem) const {
+  send_({reply::running, name, std::to_string(static_cast<int>(subject_.slowest_seconds(problem)))});
+}
+
+std::optional<Examiner::Run> Examiner::prepare(PackContext& context, const KernelInfo& kernel,
                                                const Case& item, const std::string& config) {
   Case spec = item;
   spec.seed = options_.seed;
   spec.memory = subject_.on_host() ? oracle::Memory::host : oracle::Memory::gpu;
   spec.guard_bands = !options_.sanitizer;
-  const std::string planning = name_of(item, kernel, config.empty() ? "planning" : config);
-  send_({reply::running, planning});
+  const std::string planning = name_of(item, kernel.name, config.empty() ? "planning" : config);
+  announce(planning, item.problem);
   try {
-    const PackPlan plan = context.plan(kernel, item.problem, config);
+    const PackPlan plan = context.plan(kernel.name, item.problem, config);
+    kernel_ = oracle::launchable(plan, kernel.declared);
+    kernel_.launch = [this, plan, item](const Operands& operands, CUstream_st* stream) {
+      announce(running_, item.problem);
+      plan.run(operands, stream);
+      launches_ += reaches_kernel(item) ? 1 : 0;
+    };
     const PlanInfo info = plan.info();
-    const std::string chosen = info.kernel == kernel ? "" : info.kernel + ':';
+    const std::string chosen = info.kernel == kernel.name ? "" : info.kernel + ':';
     const bool own_stream = !subject_.on_host() && !subject_.info.default_stream;
-    return Run{name_of(item, kernel, chosen + info.config), laboratory_.trial(spec),
-               [plan](const Operands& o, CUstream_st* stream) { plan.run(o, stream); },
+    return Run{name_of(item, kernel.name, chosen + info.config), laboratory_.trial(spec), kernel_,
                own_stream ? laboratory_.stream() : nullptr};
   } catch (const Error& error) {
-    if (error.status() == GEMM_UNSUPPORTED && config.empty() && kernel == "auto" &&
-        !configs(dense_problem(types(), 256, 256, 256, false, true)).empty()) {
+    if (error.status() == GEMM_UNSUPPORTED && config.empty() && kernel.name == "auto" &&
+        !configs(dense_problem(item.problem.types, 256, 256, 256, false, true)).empty()) {
       fail(planning, fmt::format("auto must take every problem, but: {}", error.what()));
     }
     leave_out(planning, error);
@@ -115,22 +167,18 @@ std::optional<Examiner::Run> Examiner::prepare(PackContext& context, const std::
   }
 }
 
-std::optional<oracle::Verdict> Examiner::verify(const Run& run, bool on_new_values) {
-  send_({reply::running, run.name});
+bool Examiner::verify(const Run& run, Launches launches) {
+  running_ = run.name;
   try {
-    oracle::Verdict verdict = on_new_values ? run.trial.verify_on_new_values(run.launch, run.stream)
-                                            : run.trial.verify(run.launch, run.stream);
+    const oracle::Verdict verdict = launches != nullptr ? launches(run.trial, run.kernel, run.stream)
+                                                        : run.trial.verify(run.kernel, run.stream);
     if (verdict.outcome == oracle::Outcome::crashed) throw std::runtime_error(verdict.failure);
-    ++launches_;
-    if (verdict.passed()) {
-      max_error_ = std::max(max_error_, verdict.max_error);
-    } else {
-      fail(run.name, verdict.failure);
-    }
-    return verdict;
+    if (!verdict.passed()) fail(run.name, verdict.failure);
+    max_error_ = std::max(max_error_, verdict.max_error);
+    return verdict.passed();
   } catch (const Error& error) {
     leave_out(run.name, error);
-    return std::nullopt;
+    return false;
   }
 }
 
@@ -152,11 +200,14 @@ void Examiner::limit_workspace(size_t bytes) {
 
 void Examiner::leave_out(const std::string& name, const Error& error) {
   if (error.status() == GEMM_NO_DEVICE) throw Error(error);
-  if (error.status() == GEMM_UNSUPPORTED || error.status() == GEMM_OUT_OF_MEMORY) {
-    reason_left_out_ = error.what();
-  } else {
-    fail(name, error.what());
-  }
+  if (error.status() == GEMM_UNSUPPORTED) return leave_out(error.what());
+  if (error.status() == GEMM_OUT_OF_MEMORY) return leave_out("there is not enough memory");
+  fail(name, error.what());
+}
+
+void Examiner::leave_out(const std::string& reason) {
+  reason_left_out_ = reason;
+  if (reasons_sent_.insert(reason).second) send_({reply::not_tested, reason});
 }
 
 void Examiner::fail(const std::string& name, const std::string& finding) {

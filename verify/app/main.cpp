@@ -11,9 +11,9 @@
 namespace gemm::verify {
 namespace {
 
-int refuse(int code, const char* reason) {
+int refuse(int code, const std::string& reason) {
   std::fflush(stdout);
-  std::fprintf(stderr, "gemm_verify: %s\n", reason);
+  std::fprintf(stderr, "gemm_verify: %s\n", reason.c_str());
   return code;
 }
 
@@ -21,14 +21,20 @@ int run_tests(const Options& options) {
   Runner runner(options, select_subjects(options));
   runner.register_tests();
   if (!options.verbose) install_compact_printer();
-  if (RUN_ALL_TESTS() != 0) return exit_failed;
+  const bool failed = RUN_ALL_TESTS() != 0;
 
   const testing::UnitTest& all = *testing::UnitTest::GetInstance();
   if (all.test_to_run_count() == 0) {
     return refuse(exit_usage, "no test matches; --gtest_list_tests shows their names");
   }
+  if (GTEST_FLAG_GET(list_tests)) return exit_passed;
+  print_summary(runner.remarks());
+  if (failed) return exit_failed;
+  if (all.skipped_test_count() == all.test_to_run_count() && !runner.lack_of_gpu().empty()) {
+    return refuse(exit_no_gpu, "every selected test needs a GPU: " + runner.lack_of_gpu());
+  }
+  if (!runner.refusal().empty()) return refuse(exit_usage, runner.refusal());
   if (all.skipped_test_count() < all.test_to_run_count()) return exit_passed;
-  if (runner.lacked_gpu()) return refuse(exit_no_gpu, "every selected test needs a GPU");
   return refuse(exit_usage, "nothing was tested: the selected kernels declined every problem");
 }
 

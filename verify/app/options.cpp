@@ -3,6 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "plumbing/text.hpp"
+
 namespace gemm::verify {
 namespace {
 
@@ -14,20 +16,14 @@ Examples:
   gemm_verify                                  every kernel of libgemm.so
   gemm_verify --kernels=auto --types=f16,bf16
   gemm_verify --load=./libmine.so --seed=7     your own kernels, on other values
+  gemm_verify --load=./libmine.so --shapes=4096x14336x4096
   gemm_verify --gtest_filter='repeats.*'       one check
   compute-sanitizer --tool racecheck --kernel-name-exclude kns=oracle gemm_verify --sanitizer
 
-Exit codes: 0 passed; 1 a kernel was wrong, crashed or hung; 2 bad usage, or nothing
-to test; 4 every selected test needs a GPU that is not there.)";
+Exit codes: 0 passed; 1 a kernel was wrong, crashed or hung; 2 bad usage, or a kernel
+could not be tested; 4 every selected test needs a GPU that is not there.)";
 
-std::string shell_word(const std::string& text) {
-  constexpr const char* plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
-  if (text.find_first_not_of(plain) == std::string::npos) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + '\'';
-}
+using plumbing::shell_word;
 
 }  // namespace
 
@@ -45,6 +41,13 @@ std::optional<int> parse_options(int argc, char** argv, Options& options) {
   app.add_option("--types", options.types, "Only these types, such as f32,bf16")
       ->delimiter(',')
       ->type_name("TYPES,...");
+  app.add_option("--shapes", options.shapes, "Test these sizes too, as in gemm_bench")
+      ->delimiter(',')
+      ->type_name("MxNxK,...");
+  app.add_option("--suite", options.suites, "Test this suite's shapes too")->type_name("NAME|FILE");
+  app.add_option("--transposes", options.transposes, "Of those shapes")
+      ->delimiter(',')
+      ->type_name("nn|nt|tn|tt,...");
   app.add_option("--seed", options.seed, "Seeds values, random problems and samples")
       ->capture_default_str();
   app.add_option("--timeout", options.timeout_s, "Seconds after which one launch counts as hung")
@@ -68,7 +71,16 @@ std::string reproduce_command(const Options& options, const std::string& kernel,
                               const std::string& test) {
   std::string command = shell_word(options.program);
   for (const std::string& pack : options.packs) command += " --load=" + shell_word(pack);
-  if (!options.packs.empty() || options.sanitizer) command += " --kernels=" + kernel;
+  if (!options.packs.empty() || options.sanitizer || options.names_shapes()) {
+    command += " --kernels=" + kernel;
+  }
+  for (const std::string& suite : options.suites) command += " --suite=" + shell_word(suite);
+  for (const std::string& shape : options.shapes) command += " --shapes=" + shell_word(shape);
+  for (const std::string& name : options.transposes) command += " --transposes=" + shell_word(name);
+  // Without them, a shape would take the kernel's default types.
+  if (options.names_shapes()) {
+    for (const std::string& name : options.types) command += " --types=" + shell_word(name);
+  }
   if (options.quick) command += options.sanitizer ? " --sanitizer" : " --quick";
   return command + " --seed=" + std::to_string(options.seed) + " --gtest_filter=" + test;
 }

@@ -13,11 +13,14 @@ enum ExitCode { exit_passed = 0, exit_failed = 1, exit_usage = 2, exit_no_gpu = 
 struct Options {
   std::string program;
   std::vector<std::string> packs, kernels, types;
+  std::vector<std::string> suites, shapes, transposes;
   uint64_t seed = 1;
   double timeout_s = 30;
   bool quick = false;
   bool sanitizer = false;
   bool verbose = false;
+
+  bool names_shapes() const { return !suites.empty() || !shapes.empty(); }
 };
 
 /// Returns an exit code if the program has nothing more to do. Call InitGoogleTest first.

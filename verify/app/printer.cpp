@@ -5,9 +5,6 @@
 #include <gtest/gtest.h>
 
 #include <cstdio>
-#include <map>
-#include <set>
-#include <string>
 #include <string_view>
 
 namespace gemm::verify {
@@ -26,9 +23,9 @@ std::string_view text_of(const testing::TestPartResult& part) {
   return part.failed() ? message.substr(message.find('\n') + 1) : message;
 }
 
-std::string some_of(const std::set<std::string>& names) {
+std::string some_of(const std::set<std::string>& names, const char* noun) {
   constexpr size_t most_named = 6;
-  if (names.size() > most_named) return fmt::format("{} kernels", names.size());
+  if (names.size() > most_named) return fmt::format("{} {}", names.size(), noun);
   std::string text;
   for (const std::string& name : names) text += (text.empty() ? "" : ", ") + name;
   return text;
@@ -37,21 +34,12 @@ std::string some_of(const std::set<std::string>& names) {
 class CompactPrinter : public testing::EmptyTestEventListener {
   void OnTestEnd(const testing::TestInfo& test) override {
     const testing::TestResult& result = *test.result();
-    const std::string name = test.name();
-    if (result.Failed()) {
-      fmt::print("FAILED {}.{}\n", test.test_suite_name(), name);
-      failed_.insert(name);
-    }
+    if (result.Failed()) fmt::print("FAILED {}.{}\n", test.test_suite_name(), test.name());
     for (int i = 0; i < result.total_part_count(); ++i) {
       const testing::TestPartResult& part = result.GetTestPartResult(i);
       if (part.failed()) fmt::print("  {}\n", text_of(part));
-      if (part.skipped()) skipped_[std::string(text_of(part))].insert(name);
     }
     launches_ += property(result, "launches");
-    if (const double error = property(result, "max_error"); error > 0) {
-      auto& largest = largest_errors_[name.substr(0, name.find('/'))];
-      largest = std::max(largest, {error, name});
-    }
     std::fflush(stdout);
   }
 
@@ -63,28 +51,62 @@ class CompactPrinter : public testing::EmptyTestEventListener {
     launches_ = 0;
   }
 
-  void OnTestIterationEnd(const testing::UnitTest& all, int /*iteration*/) override {
-    if (all.test_to_run_count() == 0) return;
-    if (!largest_errors_.empty()) fmt::print("Largest errors, as fractions of the allowed:\n");
-    for (const auto& [types, largest] : largest_errors_) {
-      fmt::print("  {:.2f} {}\n", largest.first, largest.second);
+  double launches_ = 0;
+};
+
+struct Summary {
+  struct Skipped {
+    std::set<std::string> checks, kernels;
+  };
+
+  void add(const testing::TestInfo& test) {
+    const testing::TestResult& result = *test.result();
+    const std::string name = test.name();
+    for (int i = 0; i < result.total_part_count(); ++i) {
+      const testing::TestPartResult& part = result.GetTestPartResult(i);
+      if (!part.skipped()) continue;
+      Skipped& group = skipped[std::string(text_of(part))];
+      group.checks.insert(test.test_suite_name());
+      group.kernels.insert(name);
     }
-    for (const auto& [reason, names] : skipped_) {
-      fmt::print("Skipped tests of {}: {}\n", some_of(names), reason);
+    if (const double error = property(result, "max_error"); error > 0) {
+      auto& largest = largest_errors[name.substr(0, name.find('/'))];
+      largest = std::max(largest, {error, name});
     }
-    for (const std::string& name : failed_) fmt::print("Wrong: {}\n", name);
-    fmt::print("{} passed, {} failed, {} skipped in {:.1f} s\n", all.successful_test_count(),
-               all.failed_test_count(), all.skipped_test_count(),
-               static_cast<double>(all.elapsed_time()) / 1000);
   }
 
-  double launches_ = 0;
-  std::set<std::string> failed_;
-  std::map<std::string, std::set<std::string>> skipped_;
-  std::map<std::string, std::pair<double, std::string>> largest_errors_;
+  std::map<std::string, Skipped> skipped;                                 // by reason
+  std::map<std::string, std::pair<double, std::string>> largest_errors;  // by types
 };
 
 }  // namespace
+
+void print_summary(const Remarks& remarks) {
+  const testing::UnitTest& all = *testing::UnitTest::GetInstance();
+  Summary summary;
+  for (int i = 0; i < all.total_test_suite_count(); ++i) {
+    const testing::TestSuite& suite = *all.GetTestSuite(i);
+    for (int j = 0; j < suite.total_test_count(); ++j) summary.add(*suite.GetTestInfo(j));
+  }
+  if (!summary.largest_errors.empty()) fmt::print("Largest errors, as fractions of the allowed:\n");
+  for (const auto& [types, largest] : summary.largest_errors) {
+    fmt::print("  {:.2f} {}\n", largest.first, largest.second);
+  }
+  if (!remarks.not_tested.empty()) fmt::print("Not tested:\n");
+  for (const auto& [reason, kernels] : remarks.not_tested) {
+    fmt::print("  {}: {}\n", some_of(kernels, "kernels"), reason);
+  }
+  for (const auto& [reason, group] : summary.skipped) {
+    fmt::print("Skipped tests of {} ({}): {}\n", some_of(group.kernels, "kernels"),
+               some_of(group.checks, "checks"), reason);
+  }
+  for (const auto& [name, advice] : remarks.advice) {
+    fmt::print("Wrong: {}{}{}\n", name, advice.empty() ? "" : "; ", advice);
+  }
+  fmt::print("{} passed, {} failed, {} skipped in {:.1f} s\n", all.successful_test_count(),
+             all.failed_test_count(), all.skipped_test_count(),
+             static_cast<double>(all.elapsed_time()) / 1000);
+}
 
 void install_compact_printer() {
   testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();

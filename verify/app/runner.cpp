@@ -7,14 +7,26 @@
 #include <cstdio>
 #include <utility>
 
+#include "subject/advice.hpp"
+
 namespace gemm::verify {
 namespace {
 
 /// cuBLAS loads hundreds of megabytes of code on first use.
-constexpr double reference_patience_s = 120;
+constexpr double reference_timeout_s = 120;
 
-std::string test_name(const Subject& subject) {
-  return std::string(to_string(subject.info.types)) + '/' + subject.info.name;
+/// What a kernel's declarations, its memory or --quick keep every check from trying.
+std::vector<std::string> never_tried(const Subject& subject, const Options& options) {
+  std::vector<std::string> gaps;
+  const Declarations& declared = subject.info.declared;
+  if (declared.scalars != Scalars::any) gaps.emplace_back("other scalars than it declares");
+  if (declared.reads_c) gaps.emplace_back("NaN in C at beta = 0, since it declares that it reads C");
+  if (subject.info.default_stream) gaps.emplace_back("other streams than the default one");
+  if (subject.on_host() || options.quick) {
+    gaps.push_back(std::string("large problems, and operands past 2^31 elements: ") +
+                   (options.quick ? "leave out --quick" : "those checks are for GPU kernels"));
+  }
+  return gaps;
 }
 
 void add_failure(const std::string& text) { ADD_FAILURE() << text; }
@@ -44,58 +56,112 @@ void Runner::register_tests() {
   for (size_t check = 0; check < all_checks().size(); ++check) {
     for (size_t subject = 0; subject < subjects_.size(); ++subject) {
       if (!all_checks()[check].applies_to(subjects_[subject], options_)) continue;
-      testing::RegisterTest(all_checks()[check].name, test_name(subjects_[subject]).c_str(),
+      testing::RegisterTest(all_checks()[check].name, subjects_[subject].name().c_str(),
                             nullptr, nullptr, __FILE__, __LINE__,
                             [this, check, subject] { return new Test(*this, check, subject); });
     }
   }
 }
 
-void Runner::serve(const support::Message& request, const support::Sink& send) {
-  Examiner examiner(subjects_[std::stoul(request[1])], options_, laboratory_, send);
-  try {
-    all_checks()[std::stoul(request[0])].run(examiner);
-    examiner.finish();
-  } catch (const Error& error) {
-    if (error.status() != GEMM_NO_DEVICE) throw;
-    send({reply::no_gpu, error.what()});
+void Runner::serve(const isolation::Message& request, const isolation::Sink& send) {
+  const Subject& kernel = subjects_[std::stoul(request[1])];
+  if (!kernel.on_host()) {
+    try {
+      if (!laboratory_.device().present()) return send({reply::no_gpu, laboratory_.device().name});
+    } catch (const std::runtime_error& error) {
+      return send({reply::bad_driver, error.what()});
+    }
+    if (!kernel.runs_on(laboratory_.device().capability)) {
+      return send({reply::skipped, "it needs a GPU of another compute capability"});
+    }
   }
+  send({reply::running, kernel.name() + " while it was asked which problems it takes", "0"});
+  Examiner examiner(kernel, options_, laboratory_, send);
+  all_checks()[std::stoul(request[0])].run(examiner);
+  if (kernel.loaded && !examiner.limits().takes_anything()) send({reply::takes_nothing});
+  examiner.finish();
 }
 
-std::optional<support::Loss> Runner::call(size_t check, size_t subject, const support::Sink& sink) {
-  const support::Message request = {std::to_string(check), std::to_string(subject)};
-  if (!options_.sanitizer) {
-    const double least_s = subjects_[subject].info.reference ? reference_patience_s : 0;
-    return worker_.call(request, std::max(options_.timeout_s, least_s), sink);
-  }
+std::optional<isolation::Loss> Runner::call(size_t check, size_t subject, const double& timeout_s,
+                                            const isolation::Sink& sink) {
+  const isolation::Message request = {std::to_string(check), std::to_string(subject)};
+  if (!options_.sanitizer) return worker_.call(request, timeout_s, sink);
   try {
     serve(request, sink);
     return std::nullopt;
   } catch (const std::exception& error) {
-    return support::Loss{false, error.what()};
+    return isolation::Loss{false, error.what()};
   }
 }
 
 void Runner::run_test(size_t check, size_t subject) {
   if (hung_subjects_.count(subject) > 0) return skip("the kernel hung in an earlier test");
-  std::string running = test_name(subjects_[subject]);
-  const auto loss = call(check, subject, [&](const support::Message& message) {
+  const Subject& kernel = subjects_[subject];
+  const double least_timeout_s =
+      std::max(options_.timeout_s, kernel.info.reference ? reference_timeout_s : 0);
+  double timeout_s = least_timeout_s;
+  std::string running = kernel.name();
+  const auto loss = call(check, subject, timeout_s, [&](const isolation::Message& message) {
     const std::string& kind = message[0];
-    if (kind == reply::running) running = message[1];
+    if (kind == reply::running) {
+      running = message[1];
+      timeout_s = least_timeout_s + std::stoi(message[2]);
+    }
     if (kind == reply::failure) add_failure(message[1]);
     if (kind == reply::note) std::puts(message[1].c_str());
-    if (kind == reply::skipped || kind == reply::no_gpu) skip(message[1]);
-    if (kind == reply::no_gpu) lacked_gpu_ = true;
+    if (kind == reply::not_tested) remarks_.not_tested[message[1]].insert(kernel.name());
+    if (kind == reply::takes_nothing) takes_nothing_.insert(subject);
+    if (kind == reply::skipped) skip(message[1]);
+    if (kind == reply::no_gpu) skip("needs a GPU: " + (lack_of_gpu_ = message[1]));
+    if (kind == reply::bad_driver) skip(bad_driver_ = message[1]);
     if (kind == reply::totals) {
       testing::Test::RecordProperty("launches", message[1]);
       testing::Test::RecordProperty("max_error", message[2]);
+      launched_.insert(subject);
     }
   });
   if (loss) add_failure(running + ": " + loss->cause);
   if (loss && loss->hung) hung_subjects_.insert(subject);
+  if (all_checks()[check].name == std::string_view("shapes")) {
+    tested_given_shapes_ = tested_given_shapes_.value_or(false) || !testing::Test::IsSkipped();
+  }
   if (!testing::Test::HasFailure()) return;
-  const std::string test = all_checks()[check].name + ('.' + test_name(subjects_[subject]));
-  add_failure("reproduce: " + reproduce_command(options_, subjects_[subject].info.name, test));
+  failed_subjects_.insert(subject);
+  const std::string test = all_checks()[check].name + ('.' + kernel.name());
+  add_failure("reproduce: " + reproduce_command(options_, kernel.info.name, test));
+}
+
+Remarks Runner::remarks() {
+  worker_.stop();
+  for (const size_t index : launched_) {
+    for (const std::string& gap : never_tried(subjects_[index], options_)) {
+      remarks_.not_tested[gap].insert(subjects_[index].name());
+    }
+  }
+  std::vector<subject::Failure> failures;
+  std::vector<std::string> names;
+  for (const size_t index : failed_subjects_) {
+    const Subject& kernel = subjects_[index];
+    remarks_.advice[kernel.name()];
+    // With --sanitizer, this process has started CUDA.
+    if (!kernel.loaded || hung_subjects_.count(index) > 0 || options_.sanitizer) continue;
+    failures.push_back({&kernel, kernel.known()});
+    names.push_back(kernel.name());
+  }
+  const std::vector<std::string> advice = subject::advise(failures, 0);
+  for (size_t i = 0; i < names.size(); ++i) remarks_.advice[names[i]] = advice[i];
+  return remarks_;
+}
+
+std::string Runner::refusal() const {
+  if (!bad_driver_.empty()) return bad_driver_;
+  for (const size_t index : takes_nothing_) {
+    if (launched_.count(index) > 0) continue;
+    return subjects_[index].name() +
+           " was not tested: it declined every problem tried. Name one that it takes with --shapes";
+  }
+  if (tested_given_shapes_.value_or(true)) return "";
+  return "the shapes that you gave were not tested: no kernel takes any of them";
 }
 
 }  // namespace gemm::verify

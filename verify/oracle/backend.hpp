@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <vector>
 
 #include "oracle/matrix.hpp"
 #include "oracle/tally.hpp"
@@ -12,6 +11,7 @@ namespace gemm::oracle {
 
 struct ContentsPass;
 struct ResultPass;
+struct UpdatePass;
 
 class Backend {
  public:
@@ -19,12 +19,20 @@ class Backend {
 
   /// Aligned to 256 bytes. Unless `exact`, it may be part of a larger, recycled block.
   virtual std::shared_ptr<void> allocate(size_t bytes, bool exact) = 0;
+  virtual size_t free_bytes() = 0;
 
+  virtual void enqueue(const Reference& reference, CUstream_st* stream) = 0;
+  virtual void enqueue(const UpdatePass& pass, CUstream_st* stream) = 0;
+  /// These two report to one Alarm.
   virtual void enqueue(const ContentsPass& pass, CUstream_st* stream) = 0;
   virtual void enqueue(const ResultPass& pass, CUstream_st* stream) = 0;
-  virtual void enqueue(const Reference& reference, CUstream_st* stream) = 0;
-  /// Waits for the whole device. Returns the tallies of the checking passes since the last call.
-  virtual std::vector<Tally> finish() = 0;
+  virtual void clear_alarm(CUstream_st* stream) = 0;
+  /// Waits for the whole device.
+  virtual Alarm finish() = 0;
+
+  /// The same passes at length, on an idle device.
+  virtual Tally tally(const ContentsPass& pass) = 0;
+  virtual Tally tally(const ResultPass& pass) = 0;
 
   /// Stalls the stream for long enough that what follows is queued before any of it starts.
   virtual void hold(CUstream_st* /*stream*/) {}

@@ -1,6 +1,7 @@
 // The error bound of each Types, from the roundings that its arithmetic is entitled to.
 #include "oracle/bound.hpp"
 
+#include <algorithm>
 #include <cfloat>
 
 #include "oracle/trial.hpp"
@@ -43,15 +44,26 @@ double summation_error(Types types, double k) {
   }
 }
 
-/// Whether every partial sum is a whole number that the accumulator holds. A sum of K products of
-/// Distribution::integers has a deviation of 2 sqrt(K); the limits keep eleven of them in range.
 bool sums_are_exact(const TrialSpec& spec) {
-  const bool narrow = spec.problem.types == Types::f16_acc16 || spec.problem.types == Types::e4m3;
   return spec.distribution == Distribution::integers && spec.alpha == std::trunc(spec.alpha) &&
-         spec.beta == std::trunc(spec.beta) && spec.problem.k <= (narrow ? 8192 : 1 << 30);
+         spec.beta == std::trunc(spec.beta);
 }
 
 }  // namespace
+
+int64_t thinning_for(const Problem& problem) {
+  // A sum of K products of whole numbers from -2 to 2 has a deviation of 2 sqrt(K). These depths
+  // keep eleven deviations within the whole numbers that the accumulator holds.
+  const bool narrow = problem.types == Types::f16_acc16 || problem.types == Types::e4m3;
+  const int64_t deepest = narrow ? 8192 : 1 << 30;
+  return std::max<int64_t>(1, (problem.k + deepest - 1) / deepest);
+}
+
+bool bound_is_loose(const Problem& problem) {
+  // On normal values a term is about 1, and the product of two lines' 4-norms about sqrt(3 K).
+  const auto k = static_cast<double>(problem.k);
+  return summation_error(problem.types, k) * std::sqrt(3 * k) > 0.1;
+}
 
 Bound bound_for(const TrialSpec& spec) {
   const Types types = spec.problem.types;

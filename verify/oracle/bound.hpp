@@ -50,4 +50,10 @@ struct Bound {
 
 Bound bound_for(const TrialSpec& spec);
 
+/// One in how many of A's whole numbers may be other than 0, for every partial sum to be exact.
+int64_t thinning_for(const Problem& problem);
+
+/// Whether, on normal values, the bound could hide the loss of a term.
+bool bound_is_loose(const Problem& problem);
+
 }  // namespace gemm::oracle

@@ -10,11 +10,12 @@ enum class Distribution {
   integers,       // -2 to 2; with whole alpha and beta the result must be exact
   positive,       // uniform in (0, 1), so that biased rounding adds up
   near_identity,  // A is 1 + 2^-12 times the identity, which TF32 cannot hold
+  nan_lines,      // normal, but some rows of A and columns of B are NaN throughout
+  non_finite,     // normal, with single infinities and NaN in some rows and columns
   // The rest need FP32's range.
   wide_range,  // magnitudes from 1e-15 to 1e15 within every row
   subnormal,   // A is subnormal, and B large enough for normal products
   huge,        // A reaches FLT_MAX, and B is small enough for finite sums
-  non_finite,  // normal, with infinities and NaN in some rows and columns
 };
 
 std::string_view to_string(Distribution distribution);

@@ -1,7 +1,7 @@
-// Runs the oracle's passes and reference on the GPU. Only one tally a block reaches the host.
+// Runs the oracle's passes and reference on the GPU. Of a launch that passes, one number
+// reaches the host.
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "gemm/cuda_check.hpp"
 #include "oracle/backend.hpp"
@@ -14,7 +14,6 @@ namespace {
 
 constexpr int pass_threads = 256;
 constexpr int64_t most_blocks = 1024;
-constexpr int most_passes = 4;             // checking passes between two calls of finish()
 constexpr long long hold_cycles = 200000;  // about 100 us
 
 struct TallyWords {
@@ -44,19 +43,45 @@ __device__ void merge_block(Tally& tally) {
   merge_lanes(tally, warps);
 }
 
-/// Goes backwards, as work that is still running has most likely not reached the end of C.
-template <class Pass>
-__global__ void __launch_bounds__(pass_threads) run_pass(const Pass pass, Tally* of_block) {
+/// Goes backwards, as work that is still running has most likely not reached the end of C. It is
+/// not unrolled, so as to leave the timed kernel's code in the instruction cache.
+template <class Pass, class Findings>
+__device__ void visit(const Pass& pass, Findings& findings) {
   const Matrix& matrix = pass.matrix;
   const int64_t thread = int64_t{blockIdx.x} * pass_threads + threadIdx.x;
-  Tally tally;
+#pragma unroll 1
   for (int64_t offset = matrix.span + matrix.guard - 1 - thread; offset >= -matrix.guard;
        offset -= int64_t{gridDim.x} * pass_threads) {
-    pass(offset, tally);
+    pass(offset, findings);
   }
-  if (of_block == nullptr) return;
+}
+
+/// `worst` holds the bits of a double that is not negative, which sort as it does.
+template <class Pass>
+__global__ void __launch_bounds__(pass_threads)
+    run_pass(const __grid_constant__ Pass pass, unsigned long long* worst) {
+  Alarm alarm;
+  visit(pass, alarm);
+#pragma unroll 1
+  for (int distance = 16; distance > 0; distance /= 2) {
+    alarm.worst = fmax(alarm.worst, __shfl_down_sync(~0U, alarm.worst, distance));
+  }
+  const auto bits = same_bits<unsigned long long>(alarm.worst);
+  if (threadIdx.x % 32 == 0 && bits > __ldcg(worst)) atomicMax(worst, bits);
+}
+
+template <class Pass>
+__global__ void __launch_bounds__(pass_threads)
+    tally_pass(const __grid_constant__ Pass pass, Tally* of_block) {
+  Tally tally;
+  visit(pass, tally);
   merge_block(tally);
   if (threadIdx.x == 0) of_block[blockIdx.x] = tally;
+}
+
+__global__ void __launch_bounds__(pass_threads) update_lines(const __grid_constant__ UpdatePass pass) {
+  const int64_t index = int64_t{blockIdx.x} * pass_threads + threadIdx.x;
+  if (index < pass.count) pass(index);
 }
 
 __global__ void spin() {
@@ -72,17 +97,27 @@ class GpuBackend final : public Backend {
   GpuBackend() {
     check_cuda(cudaHostAlloc(&mailbox_, sizeof(Mailbox), cudaHostAllocPortable),
                "allocating pinned memory for verification");
+    check_cuda(cudaMalloc(&worst_, sizeof *worst_), "allocating memory for verification");
   }
 
   std::shared_ptr<void> allocate(size_t bytes, bool exact) override {
     return allocate_device_block(bytes, exact);
   }
 
-  void enqueue(const ContentsPass& pass, cudaStream_t stream) override {
-    start(pass, pass.mode != ContentsPass::Mode::write, stream);
+  size_t free_bytes() override {
+    size_t free = 0, total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total), "reading the GPU's free memory");
+    return free;
   }
 
-  void enqueue(const ResultPass& pass, cudaStream_t stream) override { start(pass, true, stream); }
+  void enqueue(const ContentsPass& pass, cudaStream_t stream) override { start(pass, stream); }
+  void enqueue(const ResultPass& pass, cudaStream_t stream) override { start(pass, stream); }
+
+  void enqueue(const UpdatePass& pass, cudaStream_t stream) override {
+    const auto blocks = static_cast<unsigned>((pass.count + pass_threads - 1) / pass_threads);
+    update_lines<<<blocks, pass_threads, 0, stream>>>(pass);
+    check_launch();
+  }
 
   void enqueue(const Reference& job, cudaStream_t stream) override {
     using namespace reference;
@@ -96,15 +131,19 @@ class GpuBackend final : public Backend {
     check_launch();
   }
 
-  std::vector<Tally> finish() override {
-    const std::vector<int64_t> blocks = std::exchange(pending_blocks_, {});
-    check_cuda(cudaDeviceSynchronize(), "waiting for the GPU");
-    std::vector<Tally> tallies(blocks.size());
-    for (size_t pass = 0; pass < blocks.size(); ++pass) {
-      for (int64_t i = 0; i < blocks[pass]; ++i) tallies[pass].merge(mailbox_->tallies[pass][i]);
-    }
-    return tallies;
+  void clear_alarm(cudaStream_t stream) override {
+    check_cuda(cudaMemsetAsync(worst_, 0, sizeof *worst_, stream), "starting a check");
   }
+
+  Alarm finish() override {
+    check_cuda(cudaDeviceSynchronize(), "waiting for the GPU");
+    check_cuda(cudaMemcpy(&mailbox_->alarm, worst_, sizeof *worst_, cudaMemcpyDeviceToHost),
+               "reading a check's result");
+    return mailbox_->alarm;
+  }
+
+  Tally tally(const ContentsPass& pass) override { return tally_of(pass); }
+  Tally tally(const ResultPass& pass) override { return tally_of(pass); }
 
   void hold(cudaStream_t stream) override {
     spin<<<1, 1, 0, stream>>>();
@@ -129,27 +168,35 @@ class GpuBackend final : public Backend {
  private:
   /// Pinned host memory, which the GPU writes directly.
   struct Mailbox {
-    Tally tallies[most_passes][most_blocks];
+    Tally tallies[most_blocks];
+    Alarm alarm;
     char watched[sizeof(float)];
   };
 
+  static unsigned blocks_for(const Matrix& matrix) {
+    return static_cast<unsigned>(std::min(matrix.extent() / (4 * pass_threads) + 1, most_blocks));
+  }
+
   template <class Pass>
-  void start(const Pass& pass, bool checks, cudaStream_t stream) {
-    const int64_t blocks = std::min(pass.matrix.extent() / (4 * pass_threads) + 1, most_blocks);
-    Tally* tallies = nullptr;
-    if (checks) {
-      if (pending_blocks_.size() == most_passes) {
-        throw Error(GEMM_INTERNAL_ERROR, "too many verification passes at once");
-      }
-      tallies = mailbox_->tallies[pending_blocks_.size()];
-      pending_blocks_.push_back(blocks);
-    }
-    run_pass<<<static_cast<unsigned>(blocks), pass_threads, 0, stream>>>(pass, tallies);
+  void start(const Pass& pass, cudaStream_t stream) {
+    run_pass<<<blocks_for(pass.matrix), pass_threads, 0, stream>>>(pass, worst_);
     check_launch();
   }
 
-  Mailbox* mailbox_ = nullptr;  // lives as long as the process
-  std::vector<int64_t> pending_blocks_;
+  template <class Pass>
+  Tally tally_of(const Pass& pass) {
+    const unsigned blocks = blocks_for(pass.matrix);
+    tally_pass<<<blocks, pass_threads>>>(pass, mailbox_->tallies);
+    check_launch();
+    check_cuda(cudaDeviceSynchronize(), "waiting for the GPU");
+    Tally all;
+    for (unsigned i = 0; i < blocks; ++i) all.merge(mailbox_->tallies[i]);
+    return all;
+  }
+
+  // Both live as long as the process.
+  Mailbox* mailbox_ = nullptr;
+  unsigned long long* worst_ = nullptr;
   const void* watched_ = nullptr;
   size_t watched_bytes_ = 0;
 };

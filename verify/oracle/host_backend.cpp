@@ -1,9 +1,11 @@
 // Runs the oracle's passes and reference as plain loops over host memory.
+#include <unistd.h>
+
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
 #include <string>
-#include <utility>
+#include <vector>
 
 #include "gemm/error.hpp"
 #include "oracle/backend.hpp"
@@ -12,13 +14,18 @@
 namespace gemm::oracle {
 namespace {
 
-template <class Pass>
-Tally run(const Pass& pass) {
-  Tally tally;
+template <class Pass, class Findings>
+void run(const Pass& pass, Findings& findings) {
   const Matrix& matrix = pass.matrix;
   for (int64_t offset = -matrix.guard; offset < matrix.span + matrix.guard; ++offset) {
-    pass(offset, tally);
+    pass(offset, findings);
   }
+}
+
+template <class Pass>
+Tally tally_of(const Pass& pass) {
+  Tally tally;
+  run(pass, tally);
   return tally;
 }
 
@@ -49,13 +56,13 @@ class HostBackend final : public Backend {
     return {block, std::free};
   }
 
-  void enqueue(const ContentsPass& pass, CUstream_st* /*stream*/) override {
-    const Tally tally = run(pass);
-    if (pass.mode != ContentsPass::Mode::write) tallies_.push_back(tally);
-  }
+  size_t free_bytes() override { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
 
-  void enqueue(const ResultPass& pass, CUstream_st* /*stream*/) override {
-    tallies_.push_back(run(pass));
+  void enqueue(const ContentsPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
+  void enqueue(const ResultPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
+
+  void enqueue(const UpdatePass& pass, CUstream_st* /*stream*/) override {
+    for (int64_t index = 0; index < pass.count; ++index) pass(index);
   }
 
   void enqueue(const Reference& reference, CUstream_st* /*stream*/) override {
@@ -67,16 +74,19 @@ class HostBackend final : public Backend {
         const double* line = a.data() + row * k;
         for (int64_t col = 0; col < reference.b.count; ++col) {
           reference.at(batch, row, col) =
-              std::inner_product(line, line + k, b.data() + col * k, 0.0);
+              std::transform_reduce(line, line + k, b.data() + col * k, 0.0);
         }
       }
     }
   }
 
-  std::vector<Tally> finish() override { return std::exchange(tallies_, {}); }
+  void clear_alarm(CUstream_st* /*stream*/) override { alarm_ = {}; }
+  Alarm finish() override { return alarm_; }
+  Tally tally(const ContentsPass& pass) override { return tally_of(pass); }
+  Tally tally(const ResultPass& pass) override { return tally_of(pass); }
 
  private:
-  std::vector<Tally> tallies_;
+  Alarm alarm_;
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
-// The two passes over an operand's memory. A backend calls one for each offset, guard bands too.
+// The passes over an operand's memory. A backend calls one for each offset, guard bands too, with an
+// Alarm or a Tally for what it finds.
 #pragma once
 
 #include <cmath>
@@ -13,84 +14,110 @@ namespace gemm::oracle {
 
 /// An operand and what it holds before a launch.
 struct Contents {
+  enum class Fill { values, nan, zeros };
+
   Matrix matrix;
   Values values;
+  Fill fill = Fill::values;
+  bool rows_are_lines = true;
 
   ORACLE_ANYWHERE uint32_t bits(int64_t offset, const Position& position) const {
     const uint32_t nan = 0xffffffffU >> (32 - 8 * matrix.element_bytes);  // in every format
-    if (position.is_element()) {
-      return values.unread ? nan : encode(matrix.storage.element, values.at(offset, position));
-    }
     // Around an input, NaN spoils whatever uses it. Around C, a NaN could survive a stray update.
-    return values.operand == Operand::c ? nan & 0xc5c5c5c5U : nan;
-  }
-
-  ORACLE_ANYWHERE void expect(int64_t offset, uint32_t expected, Tally& tally) const {
-    if (matrix.load(offset) == expected) return;
-    ++tally.damaged;
-    tally.damage.add(offset);
+    if (!position.is_element()) return values.operand == Operand::c ? nan & 0xc5c5c5c5U : nan;
+    if (fill != Fill::values) return fill == Fill::nan ? nan : 0;
+    const int64_t line = rows_are_lines ? position.row : position.col;
+    const float value = values.at(offset, line, rows_are_lines ? position.col : position.row);
+    return encode(matrix.storage.element, values.variation.flips(line) ? -value : value);
   }
 };
 
 /// Writes an operand or checks that it is unchanged. One pass does both, so that both get their
 /// values from the very same instructions.
 struct ContentsPass : Contents {
-  enum class Mode { write, check, check_surroundings };
-  Mode mode = Mode::write;
+  bool writes = true;
 
-  ORACLE_ANYWHERE void operator()(int64_t offset, Tally& tally) const {
-    const Position position = matrix.locate(offset);
-    if (mode == Mode::check_surroundings && position.is_element()) return;
-    const uint32_t expected = bits(offset, position);
-    if (mode == Mode::write) {
+  template <class Findings>
+  ORACLE_ANYWHERE void operator()(int64_t offset, Findings& findings) const {
+    const uint32_t found = writes ? 0 : matrix.load(offset);
+    const uint32_t expected = bits(offset, matrix.locate(offset));
+    if (writes) {
       matrix.store(offset, expected);
-    } else {
-      expect(offset, expected, tally);
+    } else if (found != expected) {
+      findings.add_damage(offset);
     }
+  }
+};
+
+/// Works out what an input's variation does to each of its lines. It is called for each line.
+struct UpdatePass {
+  Values values;
+  Lines lines;
+  int64_t count = 0;  // of lines, in the whole batch
+  Divisor by_lines;
+  LineUpdate* updates = nullptr;
+
+  ORACLE_ANYWHERE void operator()(int64_t index) const {
+    LineUpdate update{lines.norms[index], 0, 0};
+    if (const int64_t k = values.variation.k; k >= 0) {
+      const int64_t batch = by_lines.quotient(index);
+      const int64_t line = index - batch * lines.count;
+      const int64_t offset = lines.offset(batch, line, k);
+      update.was = stored(values.drawn(values.key, offset, line, k));
+      update.now = stored(values.at(offset, line, k));
+      const double sum = fourth(update.norm) - fourth(update.was);
+      update.norm = sqrt(sqrt(fmax(sum, 0.0) + fourth(update.now)));
+    }
+    updates[index] = update;
+  }
+
+ private:
+  ORACLE_ANYWHERE static double fourth(double x) { return x * x * x * x; }
+  ORACLE_ANYWHERE float stored(float value) const {
+    return decode(lines.matrix.storage.element, encode(lines.matrix.storage.element, value));
   }
 };
 
 /// Judges each element of C, and checks what lies around them.
 struct ResultPass : Contents {
+  struct Input {
+    Variation variation;
+    const LineUpdate* updates = nullptr;
+  };
+
   Reference reference;  // without a product when A and B do not count
+  Input left, right;
   Bound bound;
   double alpha = 1, beta = 0;
 
-  ORACLE_ANYWHERE void operator()(int64_t offset, Tally& tally) const {
-    const Position position = matrix.locate(offset);
-    const uint32_t start = bits(offset, position);
-    if (!position.is_element()) return expect(offset, start, tally);
-
+  template <class Findings>
+  ORACLE_ANYWHERE void operator()(int64_t offset, Findings& findings) const {
     const uint32_t result = matrix.load(offset);
+    const Position position = matrix.locate(offset);
+    Expectation expected = position.is_element() ? product_at(position) : Expectation{};
+    const uint32_t start = bits(offset, position);
+    if (!position.is_element()) {
+      if (result != start) findings.add_damage(offset);
+      return;
+    }
+    if (beta != 0) expected.addend = beta * decode(matrix.storage.element, start);
     const double actual = decode(matrix.storage.element, result);
-    const Expectation expected = expectation(position, start);
-    const double fraction = bound.fraction(actual, expected);
-    tally.checksum += mix(mix(static_cast<uint64_t>(offset)) + result);
-    if (std::isfinite(expected.value())) {
-      tally.squared_error += (actual - expected.value()) * (actual - expected.value());
-      tally.squared_value += expected.value() * expected.value();
-    }
-    if (tally.worst.yields_to(fraction, offset)) {
-      tally.worst = {fraction, offset, actual, expected.value(), bound.allowed(expected)};
-    }
-    if (fraction <= 1) return;
-    ++tally.wrong;
-    tally.unwritten += result == start;
-    tally.batches.add(position.batch);
-    tally.rows.add(position.row);
-    tally.cols.add(position.col);
+    findings.add({offset, position, result, start, actual, expected.value(),
+                  bound.allowed(expected), bound.fraction(actual, expected)});
   }
 
  private:
-  ORACLE_ANYWHERE Expectation expectation(const Position& at, uint32_t start) const {
+  ORACLE_ANYWHERE Expectation product_at(const Position& at) const {
     Expectation result;
-    if (beta != 0) result.addend = beta * decode(matrix.storage.element, start);
     if (reference.product == nullptr) return result;
-    result.product = alpha * reference.at(at.batch, at.row, at.col);
-    const double row_norm = reference.a.norms[at.batch * reference.a.count + at.row];
-    const double col_norm = reference.b.norms[at.batch * reference.b.count + at.col];
-    result.spread = fabs(alpha) * row_norm * col_norm;
-    result.inputs = fabs(alpha) * (row_norm + col_norm);
+    const LineUpdate row = left.updates[at.batch * reference.a.count + at.row];
+    const LineUpdate col = right.updates[at.batch * reference.b.count + at.col];
+    const double sum = reference.at(at.batch, at.row, at.col) - double{row.was} * col.was +
+                       double{row.now} * col.now;
+    const bool flipped = left.variation.flips(at.row) != right.variation.flips(at.col);
+    result.product = alpha * (flipped ? -sum : sum);
+    result.spread = fabs(alpha) * row.norm * col.norm;
+    result.inputs = fabs(alpha) * (row.norm + col.norm);
     return result;
   }
 };

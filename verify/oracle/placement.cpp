@@ -11,12 +11,9 @@ struct BlockLayout {
   Matrix matrix;
   int64_t lead_bytes;
 
-  BlockLayout(const Storage& storage, bool guard_bands) {
+  BlockLayout(const Storage& storage, bool guard_bands) : matrix(nullptr, storage) {
     constexpr int64_t page = 4096;
     constexpr int64_t widest_guard = int64_t{1} << 20;
-    matrix.storage = storage;
-    matrix.element_bytes = size_of(storage.element);
-    matrix.span = storage.rows == 0 || storage.cols == 0 ? 0 : storage.span();
     // Two rows and more, so that a row too many lands in it.
     const int64_t two_rows = 2 * std::min(storage.ld, widest_guard) * matrix.element_bytes;
     const int64_t guard_bytes =
@@ -32,13 +29,27 @@ struct BlockLayout {
   }
 };
 
-/// The product and the norms; 0 when BLAS leaves A and B out.
-double reference_bytes(const TrialSpec& spec) {
+/// The rows of op(A) and the columns of op(B); 0 when BLAS leaves A and B out.
+double count_lines(const TrialSpec& spec) {
   const Problem& p = spec.problem;
   if (spec.alpha == 0 || p.m == 0 || p.n == 0 || p.k == 0) return 0;
-  const auto m = static_cast<double>(p.m);
-  const auto n = static_cast<double>(p.n);
-  return (m * n + m + n) * static_cast<double>(p.batch) * sizeof(double);
+  return static_cast<double>(p.m + p.n) * static_cast<double>(p.batch);
+}
+
+double reference_bytes(const TrialSpec& spec) {
+  if (count_lines(spec) == 0) return 0;
+  const Problem& p = spec.problem;
+  const double elements =
+      static_cast<double>(p.m) * static_cast<double>(p.n) * static_cast<double>(p.batch);
+  return (elements + count_lines(spec)) * sizeof(double);
+}
+
+double set_bytes(const TrialSpec& spec) {
+  double bytes = count_lines(spec) * sizeof(LineUpdate);
+  for (const Storage& storage : {spec.problem.a(), spec.problem.b(), spec.problem.c()}) {
+    bytes += BlockLayout(storage, spec.guard_bands).bytes();
+  }
+  return bytes;
 }
 
 size_t saturated(double bytes) { return bytes < 0x1p63 ? static_cast<size_t>(bytes) : SIZE_MAX; }
@@ -61,21 +72,37 @@ Placement::Placement(const TrialSpec& spec, Backend& backend) {
   a = place(p.a());
   b = place(p.b());
   c = place(p.c());
-  if (reference_bytes(spec) == 0) return;
-
-  blocks_.push_back(backend.allocate(saturated(reference_bytes(spec)), false));
-  auto* product = static_cast<double*>(blocks_.back().get());
-  double* norms = product + p.m * p.n * p.batch;
-  reference = {lines_of(a, p.m, !p.trans_a, norms),
-               lines_of(b, p.n, p.trans_b, norms + p.m * p.batch), p.k, p.batch, product};
+  if (count_lines(spec) == 0) return;
+  blocks_.push_back(backend.allocate(saturated(count_lines(spec) * sizeof(LineUpdate)), false));
+  updates = static_cast<LineUpdate*>(blocks_.back().get());
 }
 
+void Placement::reinterpret(const Problem& from, const Problem& to) {
+  if (from.column_major != to.column_major) std::swap(a, b);
+  const Problem p = as_row_major(to);
+  a = {a.data, p.a(), a.guard};
+  b = {b.data, p.b(), b.guard};
+  c = {c.data, p.c(), c.guard};
+}
+
+std::shared_ptr<void> allocate_reference(const TrialSpec& spec, Backend& backend) {
+  if (reference_bytes(spec) == 0) return nullptr;
+  return backend.allocate(saturated(reference_bytes(spec)), false);
+}
+
+Reference reference_of(const Problem& problem, const Placement& operands, void* memory) {
+  if (memory == nullptr) return {};
+  const Problem p = as_row_major(problem);
+  auto* product = static_cast<double*>(memory);
+  double* norms = product + p.m * p.n * p.batch;
+  return {lines_of(operands.a, p.m, !p.trans_a, norms),
+          lines_of(operands.b, p.n, p.trans_b, norms + p.m * p.batch), p.k, p.batch, product};
+}
+
+size_t memory_of_a_set(const TrialSpec& spec) { return saturated(set_bytes(spec)); }
+
 size_t memory_needed(const TrialSpec& spec) {
-  double bytes = reference_bytes(spec);
-  for (const Storage& storage : {spec.problem.a(), spec.problem.b(), spec.problem.c()}) {
-    bytes += BlockLayout(storage, spec.guard_bands).bytes();
-  }
-  return saturated(bytes);
+  return saturated(reference_bytes(spec) + set_bytes(spec));
 }
 
 Problem with_offset(Problem problem, int64_t elements) {

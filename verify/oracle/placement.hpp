@@ -9,16 +9,25 @@
 
 namespace gemm::oracle {
 
-/// A trial's memory in row-major terms: for a column-major problem, `a` is the caller's B.
+/// One set of operands in row-major terms: for a column-major problem, `a` is the caller's B.
 class Placement {
  public:
   Placement(const TrialSpec& spec, Backend& backend);
 
+  /// Takes the same memory for a problem of the same sizes that lies in it differently.
+  void reinterpret(const Problem& from, const Problem& to);
+
   Matrix a, b, c;
-  Reference reference;  // without a product when A and B do not count
+  LineUpdate* updates = nullptr;  // of a's lines, then of b's; null when A and B do not count
 
  private:
   std::vector<std::shared_ptr<void>> blocks_;
 };
+
+/// Room for the product and the norms; empty when A and B do not count.
+std::shared_ptr<void> allocate_reference(const TrialSpec& spec, Backend& backend);
+
+/// Without a product if `memory` is null.
+Reference reference_of(const Problem& problem, const Placement& operands, void* memory);
 
 }  // namespace gemm::oracle

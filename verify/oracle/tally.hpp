@@ -1,9 +1,11 @@
 // What a pass over an operand found. Tallies of parts merge into the tally of the whole.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "oracle/matrix.hpp"
+#include "oracle/values.hpp"
 
 namespace gemm::oracle {
 
@@ -27,6 +29,25 @@ struct WorstElement {
   }
 };
 
+/// One element of C beside its reference.
+struct Judgement {
+  int64_t offset;
+  Position position;
+  uint32_t bits, start_bits;
+  double actual, expected, allowed, fraction;
+};
+
+/// All that is kept of a launch that passes: its largest error, as a fraction of the allowed one.
+struct Alarm {
+  double worst = 0;
+
+  ORACLE_ANYWHERE void add(const Judgement& element) {
+    worst = std::isnan(element.fraction) ? INFINITY : fmax(worst, element.fraction);
+  }
+  ORACLE_ANYWHERE void add_damage(int64_t /*offset*/) { worst = INFINITY; }
+};
+
+/// What it takes to describe a failure, or to compare two results.
 struct Tally {
   // Elements of C against the reference.
   int64_t wrong = 0;
@@ -38,6 +59,28 @@ struct Tally {
   // Memory that no kernel may write.
   int64_t damaged = 0;
   Range damage;
+
+  ORACLE_ANYWHERE void add(const Judgement& e) {
+    checksum += mix(mix(static_cast<uint64_t>(e.offset)) + e.bits);
+    if (std::isfinite(e.expected)) {
+      squared_error += (e.actual - e.expected) * (e.actual - e.expected);
+      squared_value += e.expected * e.expected;
+    }
+    if (worst.yields_to(e.fraction, e.offset)) {
+      worst = {e.fraction, e.offset, e.actual, e.expected, e.allowed};
+    }
+    if (e.fraction <= 1) return;
+    ++wrong;
+    unwritten += e.bits == e.start_bits;
+    batches.add(e.position.batch);
+    rows.add(e.position.row);
+    cols.add(e.position.col);
+  }
+
+  ORACLE_ANYWHERE void add_damage(int64_t offset) {
+    ++damaged;
+    damage.add(offset);
+  }
 
   ORACLE_ANYWHERE void merge(const Tally& other) {
     wrong += other.wrong;

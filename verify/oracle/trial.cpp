@@ -1,33 +1,29 @@
-// The order of a trial's steps, and the verdict that follows from their tallies.
+// The order of a trial's steps, and the verdict that follows from them.
 #include "oracle/trial.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <deque>
 #include <tuple>
 #include <vector>
 
 #include "gemm/error.hpp"
-#include "oracle/backend.hpp"
-#include "oracle/diagnosis.hpp"
-#include "oracle/passes.hpp"
-#include "oracle/placement.hpp"
+#include "oracle/operand_set.hpp"
 
 namespace gemm::oracle {
 namespace {
 
-using Mode = ContentsPass::Mode;
-
 /// From here on a product may fill every SM, so that a checking kernel could not overtake it.
 constexpr double flops_that_fill_a_gpu = 2e9;
+
+constexpr const char* still_written =
+    "C was still being written after its stream had finished: join every other stream";
 
 TrialSpec validated(const TrialSpec& spec) {
   validate(spec.problem);
   return spec;
-}
-
-void add_finding(std::string& findings, const std::string& finding) {
-  if (!finding.empty()) findings += (findings.empty() ? "" : "; ") + finding;
 }
 
 }  // namespace
@@ -39,70 +35,80 @@ bool operator==(const TrialSpec& left, const TrialSpec& right) {
   return fields(left) == fields(right);
 }
 
+Launchable launchable(const PackPlan& plan, const Declarations& declared) {
+  Launchable kernel{[plan](const Operands& o, CUstream_st* stream) { plan.run(o, stream); },
+                    declared};
+  if (declared.prepares) {
+    kernel.set_up = [plan](const Operands& o, CUstream_st* stream) { plan.set_up(o, stream); };
+  }
+  return kernel;
+}
+
 class Trial::State {
  public:
   explicit State(const TrialSpec& trial_spec)
       : spec(validated(trial_spec)),
-        backend_(spec.memory == Memory::gpu ? gpu_backend() : host_backend()),
-        memory_(spec, backend_) {
-    operands = {memory_.a.data, memory_.b.data, memory_.c.data, spec.alpha, spec.beta};
-    if (spec.problem.column_major) std::swap(operands.a, operands.b);
-    refill();
+        backend(spec.memory == Memory::gpu ? gpu_backend() : host_backend()) {
+    sets.emplace_back(spec, reference, backend);
+    reference_memory = allocate_reference(spec, backend);
+    restart(true);
   }
 
-  void refill() {
-    ++filling_;
-    write({Operand::a, Operand::b, Operand::c});
-    if (memory_.reference.product != nullptr) backend_.enqueue(memory_.reference, nullptr);
-    backend_.finish();
+  uint64_t next_random() { return random = mix(random); }
+
+  void restart(bool new_reference) {
+    random = mix(spec.seed);
+    const uint64_t first_key = mix(random + 1);
+    if (new_reference || key != first_key) return refill(first_key);
+    for (OperandSet& set : sets) set.reset(key);
   }
 
-  void restore(std::initializer_list<Operand> which) {
-    write(which);
-    backend_.finish();
+  /// Other values throughout, and their reference.
+  void refill(uint64_t new_key) {
+    key = new_key;
+    for (OperandSet& set : sets) set.reset(key);
+    reference = reference_of(spec.problem, sets[0].memory(), reference_memory.get());
+    if (reference.product == nullptr) return;
+    sets[0].write_inputs(nullptr);
+    backend.enqueue(reference, nullptr);
+    backend.finish();
   }
 
-  Verdict launch_and_check(const Launch& launch, CUstream_st* stream) {
-    // Behind the hold, work that does not wait for the stream is overwritten by C's reset, and work
-    // that the stream does not wait for is overtaken by the check, however slow the host is.
-    backend_.hold(stream);
-    backend_.enqueue(pass(Operand::c, Mode::write), stream);
-    launch(operands, stream);
-    const bool watch = spec.problem.flops() >= flops_that_fill_a_gpu;
-    if (watch) backend_.watch(memory_.c, memory_.c.span - 1, stream);
-    backend_.enqueue(result_pass(), stream);
-    const std::vector<Tally> tallies = finish_with_inputs(stream);
+  /// A line of one matrix cannot change alone where it is part of other lines in another.
+  bool can_vary() const {
+    return !sets[0].memory().a.overlaps_itself() && !sets[0].memory().b.overlaps_itself();
+  }
 
-    const Tally& result = tallies[0];
-    std::string findings;
-    if ((watch && backend_.watched_element_changed()) || (result.wrong > 0 && changed(result))) {
-      findings = "C was still being written after its stream had finished: join every other stream";
-    } else if (result.wrong > 0) {
-      findings = describe_errors(result, memory_.c, spec.problem.column_major);
+  void stage(const Launchable& kernel, const Step& step) {
+    OperandSet& set = sets.at(step.set);
+    if (can_vary()) {
+      set.change(step.change, step.side, next_random());
+    } else if (step.change != Change::nothing) {
+      refill(next_random());
     }
-    add_finding(findings, damage(tallies));
-    Verdict verdict = conclude(findings);
-    verdict.max_error = result.worst.fraction;
-    verdict.checksum = result.checksum;
-    if (result.squared_error != 0) {
-      verdict.relative_error = std::sqrt(result.squared_error / result.squared_value);
-    }
-    return verdict;
+    const auto [alpha, beta] = step.scalars.value_or(std::pair(spec.alpha, spec.beta));
+    const Start start = step.c == Start::nan && kernel.declared.reads_c ? Start::random : step.c;
+    const std::tuple state(set.mark(kernel.weights()), alpha, beta);
+    const bool sets_up = kernel.set_up && kernel.set_up_for != state;
+    if (sets_up) set.reveal_only(kernel.weights());
+    set.start_c(start, alpha, beta);
+    staged.push_back(&set);
+    if (!sets_up) return;
+    kernel.set_up(set.operands(), nullptr);
+    backend.finish();
+    kernel.set_up_for = state;
   }
 
-  Verdict check_surroundings(CUstream_st* stream) {
-    backend_.enqueue(pass(Operand::c, Mode::check_surroundings), stream);
-    return conclude(damage(finish_with_inputs(stream)));
-  }
-
-  /// Runs `check`, and turns what it throws into a verdict.
-  template <class Check>
-  Verdict guarded(const Check& check) {
+  Verdict judge(const std::function<void()>& enqueue) {
+    staged.clear();
     try {
-      return check();
+      enqueue();
+      const Alarm alarm = backend.finish();
+      return alarm.worst <= 1 ? Verdict{Outcome::passed, {}, alarm.worst} : diagnose();
     } catch (const std::exception& error) {
+      distrust();
       try {
-        restore({Operand::a, Operand::b, Operand::c});
+        backend.finish();
       } catch (const Error&) {
         return failure(Outcome::crashed, fmt::format("crashed: {}", error.what()));
       }
@@ -113,69 +119,31 @@ class Trial::State {
     }
   }
 
-  const TrialSpec spec;
-  Operands operands;
+  Verdict failure(Outcome outcome, const std::string& findings) const {
+    return {outcome, fmt::format("{} ({} values, seed {})", findings, to_string(spec.distribution),
+                                 spec.seed)};
+  }
+
+  TrialSpec spec;
+  Backend& backend;
+  Reference reference;
+  std::shared_ptr<void> reference_memory;
+  std::deque<OperandSet> sets;
+  std::vector<OperandSet*> staged;
+  uint64_t key = 0, random = 0;
 
  private:
-  const Matrix& matrix(Operand operand) const {
-    if (operand == Operand::c) return memory_.c;
-    return (operand == Operand::a) != spec.problem.column_major ? memory_.a : memory_.b;
+  void distrust() {
+    for (OperandSet& set : sets) set.distrust();
   }
 
-  Contents contents(Operand operand) const {
-    const uint64_t key = mix(mix(mix(spec.seed) + filling_) + static_cast<uint64_t>(operand));
-    const bool unread = (operand == Operand::c ? spec.beta : spec.alpha) == 0;
-    return {matrix(operand), {spec.distribution, operand, key, spec.problem.k, unread}};
-  }
-
-  ContentsPass pass(Operand operand, Mode mode) const { return {contents(operand), mode}; }
-
-  ResultPass result_pass() const {
-    return {contents(Operand::c), memory_.reference, bound_for(spec), spec.alpha, spec.beta};
-  }
-
-  void write(std::initializer_list<Operand> which) {
-    for (const Operand operand : which) backend_.enqueue(pass(operand, Mode::write), nullptr);
-  }
-
-  /// After a pass over C: the tallies of C, A and B.
-  std::vector<Tally> finish_with_inputs(CUstream_st* stream) {
-    backend_.enqueue(pass(Operand::a, Mode::check), stream);
-    backend_.enqueue(pass(Operand::b, Mode::check), stream);
-    return backend_.finish();
-  }
-
-  std::string damage(const std::vector<Tally>& tallies) const {
-    constexpr Operand order[] = {Operand::c, Operand::a, Operand::b};
+  /// What was wrong in the order of the stream, and is right on an idle device, came late.
+  Verdict diagnose() {
     std::string findings;
-    for (size_t i = 0; i < tallies.size(); ++i) {
-      if (tallies[i].damaged == 0) continue;
-      add_finding(findings, describe_damage(tallies[i], matrix(order[i]), "CAB"[i]));
-    }
-    return findings;
+    for (size_t i = 0; i < staged.size() && findings.empty(); ++i) findings = staged[i]->findings();
+    distrust();
+    return failure(Outcome::wrong, findings.empty() ? still_written : findings);
   }
-
-  /// Whether C, with the device idle, differs from what the earlier pass saw.
-  bool changed(const Tally& earlier) {
-    backend_.enqueue(result_pass(), nullptr);
-    return backend_.finish()[0].checksum != earlier.checksum;
-  }
-
-  Verdict conclude(const std::string& findings) {
-    if (findings.empty()) return {};
-    restore({Operand::a, Operand::b, Operand::c});
-    return failure(Outcome::wrong, findings);
-  }
-
-  Verdict failure(Outcome outcome, const std::string& findings) const {
-    const std::string refills = filling_ > 1 ? fmt::format(", refill {}", filling_ - 1) : "";
-    return {outcome, fmt::format("{} ({} values, seed {}{})", findings,
-                                 to_string(spec.distribution), spec.seed, refills)};
-  }
-
-  Backend& backend_;
-  Placement memory_;
-  uint64_t filling_ = 0;
 };
 
 Trial::Trial(const TrialSpec& spec) : state_(std::make_unique<State>(spec)) {}
@@ -184,21 +152,75 @@ Trial& Trial::operator=(Trial&&) noexcept = default;
 Trial::~Trial() = default;
 
 const TrialSpec& Trial::spec() const { return state_->spec; }
-const Operands& Trial::operands() const { return state_->operands; }
-void Trial::refill() { state_->refill(); }
-void Trial::reset_c() { state_->restore({Operand::c}); }
+const Operands& Trial::operands(size_t set) const { return state_->sets.at(set).operands(); }
 
-Verdict Trial::verify(const Launch& launch, CUstream_st* stream) {
-  return state_->guarded([&] { return state_->launch_and_check(launch, stream); });
+size_t Trial::grow(size_t wanted) {
+  State& s = *state_;
+  if (s.sets.size() >= wanted) return wanted;
+  if (!s.can_vary()) return 1;
+  const size_t bytes = memory_of_a_set(s.spec);
+  const size_t taken = (s.sets.size() - 1) * bytes;
+  const size_t room = std::min(most_extra_bytes, (s.backend.free_bytes() + taken) / 2);
+  try {
+    while (s.sets.size() < std::min(wanted, 1 + room / bytes)) {
+      s.sets.emplace_back(s.spec, s.reference, s.backend).reset(s.key);
+    }
+  } catch (const Error& error) {
+    if (error.status() != GEMM_OUT_OF_MEMORY) throw;
+  }
+  return s.sets.size();
 }
 
-Verdict Trial::verify_on_new_values(const Launch& launch, CUstream_st* stream) {
-  return state_->guarded([&] {
-    Verdict so_far = state_->check_surroundings(stream);
-    if (!so_far.passed()) return so_far;
-    state_->refill();
-    return state_->launch_and_check(launch, stream);
+void Trial::restart(Distribution distribution) {
+  state_->restart(std::exchange(state_->spec.distribution, distribution) != distribution);
+}
+
+void Trial::reinterpret(const Problem& problem) {
+  const Problem before = std::exchange(state_->spec.problem, problem);
+  for (OperandSet& set : state_->sets) set.reinterpret(before);
+  state_->restart(true);
+}
+
+Step Trial::fresh_step(size_t set) {
+  constexpr std::array starts = {Start::nan, Start::random, Start::zeros, Start::last_result};
+  return {Change::both_inputs, Side::left, starts[state_->next_random() % starts.size()], set};
+}
+
+Verdict Trial::judge(const std::function<void()>& enqueue) { return state_->judge(enqueue); }
+void Trial::stage(const Launchable& kernel, const Step& step) { state_->stage(kernel, step); }
+
+void Trial::write(CUstream_st* stream) {
+  state_->backend.clear_alarm(stream);
+  for (OperandSet* set : state_->staged) set->write(stream);
+}
+
+void Trial::check(CUstream_st* stream) {
+  for (OperandSet* set : state_->staged) set->check(stream);
+}
+
+Verdict Trial::verify(const Launchable& kernel, CUstream_st* stream, const Step& step) {
+  Backend& backend = state_->backend;
+  const Matrix& c = state_->sets.at(step.set).memory().c;
+  const bool watches = spec().problem.flops() >= flops_that_fill_a_gpu;
+  const Verdict verdict = judge([&] {
+    stage(kernel, step);
+    // Behind the hold, work that does not wait for the stream is overwritten by C's reset, and work
+    // that the stream does not wait for is overtaken by the check, however slow the host is.
+    backend.hold(stream);
+    write(stream);
+    kernel.launch(operands(step.set), stream);
+    if (watches) backend.watch(c, c.span - 1, stream);
+    check(stream);
   });
+  const bool ran = verdict.passed() || verdict.outcome == Outcome::wrong;
+  if (!watches || !ran || !backend.watched_element_changed()) return verdict;
+  return state_->failure(Outcome::wrong, still_written);
+}
+
+Digest Trial::digest() {
+  const Tally tally = state_->sets[0].tally_of_c();
+  const double ratio = tally.squared_error != 0 ? tally.squared_error / tally.squared_value : 0;
+  return {std::sqrt(ratio), tally.checksum};
 }
 
 }  // namespace gemm::oracle

@@ -6,9 +6,12 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <tuple>
+#include <utility>
 
-#include "gemm/problem.hpp"
+#include "gemm/loader.hpp"
 #include "oracle/distribution.hpp"
 
 namespace gemm::oracle {
@@ -34,6 +37,8 @@ Problem with_offset(Problem problem, int64_t elements);
 
 /// Bytes that a trial allocates: operands, guard bands and reference. Saturates, never overflows.
 size_t memory_needed(const TrialSpec& spec);
+/// The same for each further set of operands.
+size_t memory_of_a_set(const TrialSpec& spec);
 
 enum class Outcome {
   passed,
@@ -46,43 +51,101 @@ struct Verdict {
   Outcome outcome = Outcome::passed;
   /// Unless passed, one line: the worst element, its expected value, where errors lie, the seed.
   std::string failure;
-  double max_error = 0;       // the largest error, as a fraction of what its element is allowed
-  double relative_error = 0;  // ||C - expected|| / ||expected||, in the Frobenius norm
-  uint64_t checksum = 0;      // of C's bits: equal for bit-for-bit equal results
+  double max_error = 0;  // the largest error, as a fraction of what its element is allowed
 
   bool passed() const { return outcome == Outcome::passed; }
 };
 
+/// Of a whole result.
+struct Digest {
+  double relative_error = 0;  // ||C - expected|| / ||expected||, in the Frobenius norm
+  uint64_t checksum = 0;      // of C's bits: equal for bit-for-bit equal results
+};
+
+/// An input of the product in row-major terms.
+enum class Side { left, right };
+
+inline Side other(Side side) { return side == Side::left ? Side::right : Side::left; }
+
 /// Enqueues one product on the stream (a host kernel computes it). It may throw gemm::Error.
 using Launch = std::function<void(const Operands&, CUstream_st*)>;
 
-/// One trial serves any number of kernels: its reference is computed once per set of values, and
-/// what a wrong kernel damaged is repaired. Every method returns with the device idle.
+/// A kernel as a trial drives it.
+struct Launchable {
+  Launch launch;
+  Declarations declared = {};
+  Launch set_up = {};  // only if it declares `prepares`
+  /// The trial's mark for the addresses and the B that the set-up last saw, and the scalars.
+  mutable std::tuple<uint64_t, float, float> set_up_for = {};
+
+  /// The input that it calls B.
+  Side weights() const { return declared.column_major ? Side::left : Side::right; }
+};
+
+Launchable launchable(const PackPlan& plan, const Declarations& declared = {});
+
+/// What is new in A and B since their set's last launch.
+enum class Change { nothing, one_element, one_input, both_inputs };
+
+/// What C holds before a launch with beta = 0. With any other beta it holds random values.
+enum class Start {
+  nan,  // random values, for a kernel that reads C
+  random,
+  zeros,
+  last_result,
+};
+
+/// The operands of one launch.
+struct Step {
+  Change change = Change::nothing;
+  Side side = Side::left;  // of the one element or input
+  Start c = Start::nan;
+  size_t set = 0;
+  std::optional<std::pair<float, float>> scalars = {};  // alpha and beta, if not the trial's
+};
+
+/// One trial serves any number of kernels: its reference is computed once for each refill, and what
+/// a wrong kernel damaged is repaired.
 class Trial {
  public:
-  /// Allocates and fills the operands. Throws GEMM_OUT_OF_MEMORY if they do not fit.
+  /// Allocates and fills one set of operands. Throws GEMM_OUT_OF_MEMORY if they do not fit.
   explicit Trial(const TrialSpec& spec);
   Trial(Trial&&) noexcept;
   Trial& operator=(Trial&&) noexcept;
   ~Trial();
 
   const TrialSpec& spec() const;
-  /// The same pointers for the trial's whole life.
-  const Operands& operands() const;
 
-  /// New values at the same pointers.
-  void refill();
-  /// Puts C back to its starting values, which are NaN when beta is 0.
-  void reset_c();
+  /// The further sets of operands take at most this much, and leave as much again as they take.
+  static constexpr size_t most_extra_bytes = size_t{2} << 30;
+  /// Adds sets at other addresses while there is room. Returns how many of `wanted` there are.
+  size_t grow(size_t wanted);
+  /// A set's pointers never change. The scalars are those of its last step.
+  const Operands& operands(size_t set = 0) const;
 
-  /// Resets C, launches once on `stream`, and checks every element of C as it stands when that
-  /// stream has finished, then guard bands, padding and inputs. Of the launch's errors, only
-  /// GEMM_UNSUPPORTED and GEMM_OUT_OF_MEMORY are thrown on; the others become the verdict.
-  Verdict verify(const Launch& launch, CUstream_st* stream);
+  /// Goes back to the first values of the seed, in this distribution.
+  void restart(Distribution distribution);
+  /// Takes the same bytes for another dense problem of the same sizes and types.
+  void reinterpret(const Problem& problem);
+  /// A step to inputs that no launch has seen, with any start of C.
+  Step fresh_step(size_t set);
 
-  /// For after timing: checks that the launches so far left inputs, padding and guard bands
-  /// alone, then refills and verifies, which exposes a kernel that caches or has gone idle.
-  Verdict verify_on_new_values(const Launch& launch, CUstream_st* stream);
+  /// Takes the step, launches once on `stream`, and checks every element of C as it stands when
+  /// that stream has finished, then guard bands, padding and inputs.
+  Verdict verify(const Launchable& kernel, CUstream_st* stream, const Step& step = {});
+  /// Of the last launch on the first set.
+  Digest digest();
+
+  // The same in parts, so that a timer can go between them. `enqueue` stages a step for each of
+  // some sets, then calls write(), launches on each set, and calls check().
+
+  /// Waits for the device. Of the errors that `enqueue` throws, only GEMM_UNSUPPORTED and
+  /// GEMM_OUT_OF_MEMORY are thrown on; the others become the verdict.
+  Verdict judge(const std::function<void()>& enqueue);
+  /// Also runs the kernel's set-up, if the addresses or its B are new to it.
+  void stage(const Launchable& kernel, const Step& step);
+  void write(CUstream_st* stream);
+  void check(CUstream_st* stream);
 
  private:
   class State;

@@ -28,7 +28,13 @@ struct Draw {
   }
   ORACLE_ANYWHERE float sign() const { return bits >> 63 ? -1.0F : 1.0F; }
   ORACLE_ANYWHERE float normal() const {
-    return sqrtf(-2 * logf(uniform())) * cosf(6.2831853F * uniform(23));
+    const float angle = 6.2831853F * (uniform(23) - 0.5F);
+#ifdef __CUDA_ARCH__  // Every launch gets new values, so these are the quick functions.
+    const float square = fmaxf(-2 * __logf(uniform()), FLT_MIN);
+    return square * rsqrtf(square) * __cosf(angle);
+#else
+    return sqrtf(-2 * logf(uniform())) * cosf(angle);
+#endif
   }
   ORACLE_ANYWHERE float integer() const {
     return static_cast<float>(static_cast<uint32_t>(bits) % 5) - 2;
@@ -40,28 +46,55 @@ struct Draw {
 
 enum class Operand { a, b, c };
 
+/// A cheap way to make an input new while its product stays known: some lines change sign, and every
+/// line gets another value at one k. That flips elements of the product, and adds one term to each.
+struct Variation {
+  uint64_t signs = 0;     // keys the lines that change sign; 0 for none
+  int64_t k = -1;         // the same in A and B; -1 for none
+  uint64_t key = 0;       // of the values there
+  int64_t odd_line = -1;  // has yet another value there
+
+  ORACLE_ANYWHERE bool flips(int64_t line) const {
+    uint32_t hash = (static_cast<uint32_t>(line) + static_cast<uint32_t>(signs)) * 0x9e3779b1U;
+    hash = (hash ^ (hash >> 15)) * static_cast<uint32_t>(signs >> 32);
+    return hash >> 31 != 0;
+  }
+};
+
 struct Values {
   Distribution distribution = Distribution::normal;
   Operand operand = Operand::a;
   uint64_t key = 0;
-  int64_t k = 0;
-  bool unread = false;  // BLAS forbids reading this operand, so it holds NaN
+  int64_t length = 0;    // of a line
+  int64_t thinning = 1;  // of whole numbers: all but one in this many are 0
+  Variation variation = {};
 
-  ORACLE_ANYWHERE float at(int64_t offset, const Position& position) const {
-    const Draw draw{mix(key + static_cast<uint64_t>(offset))};
-    if (distribution == Distribution::integers) return draw.integer();
+  /// The element at `offset`, which is the kth of its line, before any change of sign.
+  ORACLE_ANYWHERE float at(int64_t offset, int64_t line, int64_t k) const {
+    const float value = drawn(k == variation.k ? variation.key : key, offset, line, k);
+    if (k != variation.k || line != variation.odd_line) return value;
+    return value > 0 ? -2.0F : 2.0F;
+  }
+
+  ORACLE_ANYWHERE float drawn(uint64_t from, int64_t offset, int64_t line, int64_t k) const {
+    const Draw draw{mix(from + static_cast<uint64_t>(offset))};
+    if (distribution == Distribution::integers) {
+      return thinning == 1 || draw.one_in(thinning) ? draw.integer() : 0;
+    }
     if (distribution == Distribution::positive) return draw.uniform();
     if (distribution == Distribution::normal || operand == Operand::c) return draw.normal();
-    return extreme(draw, position);
+    return extreme(draw, line, k);
   }
 
  private:
-  ORACLE_ANYWHERE float extreme(Draw draw, const Position& position) const {
+  ORACLE_ANYWHERE float extreme(Draw draw, int64_t line, int64_t k) const {
     const bool is_a = operand == Operand::a;
     switch (distribution) {
       case Distribution::near_identity:
         if (!is_a) return draw.integer();
-        return position.row == position.col ? 1 + 0x1p-12F : 0;
+        return line == k ? 1 + 0x1p-12F : 0;
+      case Distribution::nan_lines:
+        return Draw{key - 1 - static_cast<uint64_t>(line)}.one_in(4) ? NAN : draw.normal();
       case Distribution::wide_range:
         return draw.sign() * exp2f(99.657843F * (draw.uniform() - 0.5F));  // log2(1e30)
       case Distribution::subnormal:
@@ -70,7 +103,7 @@ struct Values {
         if (!is_a) return draw.normal() * 0x1p-20F;
         return draw.sign() * FLT_MAX * (draw.one_in(16) ? 1 : draw.uniform());
       default:  // Rare enough that about 60% of C stays finite.
-        if (!draw.one_in(4 * k)) return draw.normal();
+        if (!draw.one_in(4 * length)) return draw.normal();
         return draw.uniform() < 0.25F ? NAN : draw.sign() * INFINITY;
     }
   }

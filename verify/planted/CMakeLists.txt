@@ -4,3 +4,6 @@ target_include_directories(planted_registry PUBLIC ..)
 target_link_libraries(planted_registry PUBLIC gemm_host)
 gemm_add_pack(planted_host SOURCES host.cpp LIBRARIES planted_registry)
 gemm_add_pack(planted_gpu SOURCES gpu.cu LIBRARIES planted_registry)
+
+# Kernels that are right, with the habits that real ones have.
+gemm_add_pack(habits SOURCES habits.cu)

@@ -22,19 +22,38 @@ enum class Fault {
   reads_c_at_beta_0,
   computes_in_tf32,
   accumulates_in_fp16,
+  drops_k_tail,          // in FP16 sums, whose bound on normal values would hide it
+  multiplies_next_row,   // by zeros
+  ignores_scalars,       // and takes only large multiples
+  ignores_alpha_if_deep,
   // In memory.
   changes_a,
   changes_b,
   writes_past_c,
   illegal_access,
+  signed_offsets_in_a,
+  unsigned_offsets_in_b,
+  // In what it takes for granted.
+  needs_nan_in_c,
+  needs_zeros_in_c,
+  memo_by_sample,
+  memo_by_first_column,
+  keeps_first_pointers,
+  keeps_first_b,
+  works_in_set_up,
   // In when, where and whether it runs.
   does_nothing,
   idles_after_ten,
   caches_result,
   wrong_on_launch_50,
+  wrong_once_in_50,
+  aborts,  // and takes only one N
   hangs,
   unjoined_stream,
   unordered_stream,
+  unjoined_when_repeated,  // on the default stream
+  unjoined_last_rows,
+  idles_in_a_graph,
   too_many_threads,
 };
 
@@ -46,7 +65,7 @@ struct Planted {
 };
 
 /// The two right ones sort before and after those that crash and hang.
-inline constexpr std::array<Planted, 24> all_planted = {{
+inline constexpr std::array<Planted, 42> all_planted = {{
     {"correct", Fault::none},
     {"well_behaved", Fault::none},
     {"nan_last", Fault::nan_last},
@@ -59,6 +78,24 @@ inline constexpr std::array<Planted, 24> all_planted = {{
     {"reads_c_at_beta_0", Fault::reads_c_at_beta_0},
     {"computes_in_tf32", Fault::computes_in_tf32},
     {"accumulates_in_fp16", Fault::accumulates_in_fp16, Types::f16},
+    {"drops_k_tail", Fault::drops_k_tail, Types::f16_acc16},
+    {"multiplies_next_row", Fault::multiplies_next_row, Types::bf16},
+    {"ignores_scalars", Fault::ignores_scalars},
+    {"ignores_alpha_if_deep", Fault::ignores_alpha_if_deep},
+    {"signed_offsets_in_a", Fault::signed_offsets_in_a, Types::bf16, true},
+    {"unsigned_offsets_in_b", Fault::unsigned_offsets_in_b, Types::bf16, true},
+    {"needs_nan_in_c", Fault::needs_nan_in_c},
+    {"needs_zeros_in_c", Fault::needs_zeros_in_c},
+    {"memo_by_sample", Fault::memo_by_sample},
+    {"memo_by_first_column", Fault::memo_by_first_column},
+    {"keeps_first_pointers", Fault::keeps_first_pointers},
+    {"keeps_first_b", Fault::keeps_first_b},
+    {"works_in_set_up", Fault::works_in_set_up},
+    {"wrong_once_in_50", Fault::wrong_once_in_50},
+    {"aborts", Fault::aborts},
+    {"unjoined_when_repeated", Fault::unjoined_when_repeated, Types::f32, true},
+    {"unjoined_last_rows", Fault::unjoined_last_rows, Types::f32, true},
+    {"idles_in_a_graph", Fault::idles_in_a_graph, Types::f32, true},
     {"changes_a", Fault::changes_a},
     {"changes_b", Fault::changes_b},
     {"writes_past_c", Fault::writes_past_c},
@@ -78,24 +115,42 @@ inline constexpr int hang_seconds = 20;
 /// Only this deep is the last tile dropped: it is then 0.4% of the terms.
 inline constexpr int64_t deep_k = 8192;
 
+/// What a kernel that skips work keeps from launch to launch, in the memory where it runs.
+struct Memo {
+  bool skips;
+  float sample_of_a, sample_of_b, first_of_c;
+};
+
 /// A row-major product without transposes.
 struct Product {
   Fault fault;
   oracle::Matrix a, b, c;
   float alpha, beta;
+  Memo* memo;
   const volatile float* unmapped = nullptr;
 
   ORACLE_ANYWHERE int64_t elements() const { return c.storage.rows * c.storage.cols; }
 
+  /// Runs once, before any element is computed.
+  ORACLE_ANYWHERE void decide() const {
+    const bool seen = sample(a) == memo->sample_of_a && sample(b) == memo->sample_of_b &&
+                      get(c, 0) == memo->first_of_c;
+    const bool remembers = fault == Fault::memo_by_sample || fault == Fault::memo_by_first_column;
+    memo->skips = beta == 0 && (fault == Fault::needs_nan_in_c ? !std::isnan(get(c, 0)) : remembers && seen);
+  }
+
   ORACLE_ANYWHERE void compute(int64_t index) const {
+    if (memo->skips) return;
     const int64_t row = index / c.storage.cols;
     const int64_t col = index % c.storage.cols;
     if (fault == Fault::swaps_m_and_n && (row >= c.storage.cols || col >= c.storage.rows)) return;
     const int64_t place = row * c.storage.ld + col;
-    float value = (fault == Fault::ignores_alpha ? 1 : alpha) * dot(row, col);
-    if (beta != 0 ? fault != Fault::ignores_beta : fault == Fault::reads_c_at_beta_0) {
-      value += beta * get(c, place);
-    }
+    const bool no_alpha = fault == Fault::ignores_alpha || fault == Fault::ignores_scalars ||
+                          (fault == Fault::ignores_alpha_if_deep && a.storage.cols >= 512);
+    float value = (no_alpha ? 1 : alpha) * dot(row, col);
+    const bool no_beta = fault == Fault::ignores_beta || fault == Fault::ignores_scalars;
+    if (beta != 0 ? !no_beta : fault == Fault::reads_c_at_beta_0) value += beta * get(c, place);
+    if (beta == 0 && fault == Fault::needs_zeros_in_c && !std::isnan(get(c, place))) value += get(c, place);
     put(c, place, value);
   }
 
@@ -108,6 +163,7 @@ struct Product {
     if (fault == Fault::changes_b) put(b, b.span - 1, get(b, b.span - 1) + 1);
     if (fault == Fault::writes_past_c) put(c, c.span, 0);
     if (fault == Fault::illegal_access) put(c, 0, *unmapped);
+    *memo = {false, sample(a), sample(b), get(c, 0)};
   }
 
  private:
@@ -119,7 +175,18 @@ struct Product {
     x.store(offset, oracle::encode(x.storage.element, value));
   }
 
+  /// Its first element, or something of every row.
+  ORACLE_ANYWHERE float sample(const oracle::Matrix& x) const {
+    const int64_t rows = fault == Fault::memo_by_first_column && &x == &a ? x.storage.rows : 1;
+    float sum = 0;
+    for (int64_t row = 0; row < rows; ++row) sum += get(x, row * x.storage.ld) * static_cast<float>(row + 1);
+    return sum;
+  }
+
   ORACLE_ANYWHERE float input(const oracle::Matrix& x, int64_t offset) const {
+    // These wrap within the operand, so that they are wrong rather than crash.
+    if (fault == Fault::signed_offsets_in_a && &x == &a) offset &= INT32_MAX;
+    if (fault == Fault::unsigned_offsets_in_b && &x == &b) offset &= UINT32_MAX;
     if (fault != Fault::computes_in_tf32) return get(x, offset);
     return oracle::decode(Element::f32, (x.load(offset) + 0x1000) & 0xffffe000);
   }
@@ -127,7 +194,7 @@ struct Product {
   ORACLE_ANYWHERE float dot(int64_t row, int64_t col) const {
     const int64_t k = a.storage.cols;
     const int64_t lda = fault == Fault::ignores_lda ? k : a.storage.ld;
-    const int64_t terms = fault == Fault::drops_k_tile && k >= deep_k ? k - 32 : k;
+    const int64_t terms = (fault == Fault::drops_k_tile || fault == Fault::drops_k_tail) && k >= deep_k ? k - 32 : k;
     float sum = 0;
     for (int64_t i = 0; i < terms; ++i) {
       sum += input(a, row * lda + i) * input(b, i * b.storage.ld + col);
@@ -135,6 +202,9 @@ struct Product {
       if (fault == Fault::accumulates_in_fp16 && i % 16 == 15) {
         sum = oracle::decode(Element::f16, oracle::encode(Element::f16, sum));
       }
+    }
+    for (int64_t i = k; fault == Fault::multiplies_next_row && i % 32 != 0; ++i) {
+      if (a.locate(row * lda + i).is_element()) sum += get(a, row * lda + i) * 0;
     }
     return sum;
   }

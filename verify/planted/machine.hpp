@@ -10,8 +10,9 @@
 namespace gemm::planted {
 
 Architectures architectures();
-/// Computes, then tampers. It also commits the faults of how a product is launched.
+/// Decides, computes, then tampers. It also commits the faults of how a product is launched.
 void enqueue(const Product& product, cudaStream_t stream);
+/// Filled with zeros.
 std::shared_ptr<void> allocate(size_t bytes);
 void copy(void* to, const void* from, size_t bytes, cudaStream_t stream);
 

@@ -1,11 +1,8 @@
 // Every planted kernel fails gemm_verify and gets no time from gemm_bench, for the right reason.
-#include <nlohmann/json.hpp>
-
 #include <map>
 #include <vector>
 
-#include "gemm/device.hpp"
-#include "tests/program.hpp"
+#include "tests/on_host_and_gpu.hpp"
 
 namespace gemm::tests {
 namespace {
@@ -13,7 +10,7 @@ namespace {
 struct Catch {
   std::string kernel;  // with its types
   const char* check;   // one that catches it in gemm_verify
-  const char* shape;   // one at which gemm_bench does; null if timing cannot be relied on to
+  const char* shape;   // one at which gemm_bench does; null if only very large ones would
   const char* message;
 };
 
@@ -25,7 +22,7 @@ std::vector<Catch> catches(bool gpu) {
       {"f32/nan_last", "edges", plain, "] is nan, expected"},
       {"f32/infinity_last", "edges", plain, "] is inf, expected"},
       {"bf16/drops_k_tile", "accuracy", "128x128x8192", "wrong, everywhere"},
-      {"f32/swaps_m_and_n", "edges", plain, "not written"},
+      {"f32/swaps_m_and_n", "edges", plain, "hold what C held"},
       {"f32/ignores_lda", "layouts", scaled, "elements wrong, in rows 1 to"},
       {"f32/ignores_alpha", "scalars", scaled, "wrong, everywhere"},
       {"f32/ignores_beta", "scalars", scaled, "wrong, everywhere"},
@@ -35,14 +32,32 @@ std::vector<Catch> catches(bool gpu) {
       {"f32/changes_a", "edges", plain, "changed A"},
       {"f32/changes_b", "edges", plain, "changed B"},
       {"f32/writes_past_c", "edges", plain, "wrote past the end of C"},
-      {"f32/does_nothing", "edges", plain, "not written"},
-      {"f32/idles_after_ten", "repeats", plain, "not written"},
-      {"f32/caches_result", "repeats", plain, "refill"},
-      {"f32/wrong_on_launch_50", "repeats", nullptr, "launch 50 of 100"},
+      {"f32/does_nothing", "edges", plain, "hold what C held"},
+      {"f32/idles_after_ten", "repeats", plain, "hold what C held"},
+      {"f32/caches_result", "reuse", plain, "with one element of A changed"},
+      {"f32/wrong_on_launch_50", "repeats", plain, "C[0][0] is"},
+      {"f32/wrong_once_in_50", "repeats", plain, "C[0][0] is"},
+      {"f16_acc16/drops_k_tail", "shapes", "16x16x14336", "exactly"},
+      {"bf16/multiplies_next_row", "extremes", "67x45x51", "nan, expected"},
+      {"f32/ignores_scalars", "reuse", "1280x8x8", "with alpha = -1.5"},
+      {"f32/ignores_alpha_if_deep", "random", "16x16x512", "elements wrong"},
+      {"f32/needs_nan_in_c", "reuse", plain, "C left as it was"},
+      {"f32/needs_zeros_in_c", "reuse", plain, "C left as it was"},
+      {"f32/memo_by_sample", "reuse", plain, "with one element of A changed"},
+      {"f32/memo_by_first_column", "reuse", plain, "with one element of"},
+      {"f32/keeps_first_pointers", "reuse", plain, "at other addresses"},
+      {"f32/keeps_first_b", "reuse", plain, "with one element of B changed"},
+      {"f32/works_in_set_up", "edges", plain, "nan, expected"},
+      {"f32/aborts", "edges", "8x14336x8", "crashed"},
   };
   if (!gpu) return all;
   all.insert(all.end(), {{"f32/unjoined_stream", "repeats", plain, "stream"},
                          {"f32/unordered_stream", "repeats", plain, "stream"},
+                         {"f32/unjoined_when_repeated", "repeats", plain, "stream"},
+                         {"f32/unjoined_last_rows", "repeats", plain, "stream"},
+                         {"f32/idles_in_a_graph", "reuse", plain, "elements wrong"},
+                         {"bf16/signed_offsets_in_a", "huge_inputs", nullptr, "elements wrong"},
+                         {"bf16/unsigned_offsets_in_b", "huge_inputs", nullptr, "elements wrong"},
                          {"f32/too_many_threads", "edges", plain, "launch error"}});
   return all;
 }
@@ -54,31 +69,13 @@ std::string failure_of(const std::string& output, const std::string& test) {
   return output.substr(start, output.find('\n', output.find("reproduce:", start)) - start);
 }
 
-/// What gemm_bench's rows say of each "<types>/<kernel>": its error, or "timed".
-std::map<std::string, std::string> outcomes(const std::string& json) {
-  std::map<std::string, std::string> found;
-  const auto results = nlohmann::json::parse(json);
-  for (const auto& row : results.at("benchmarks")) {
-    const std::string name = row.at("name");
-    const bool timed = row.value("real_time", 0.0) > 0;
-    found[name.substr(0, name.find("/nn/"))] += timed ? "timed" : row.value("error_message", "");
-  }
-  return found;
-}
-
-class Planted : public ProgramTest, public testing::WithParamInterface<std::string> {
+class Planted : public OnHostAndGpu {
  protected:
-  void SetUp() override {
-    ProgramTest::SetUp();
-    if (gpu() && !current_device().present()) GTEST_SKIP() << "needs a GPU";
-  }
-
-  static bool gpu() { return GetParam() == "gpu"; }
   static std::string load() { return R"( --load="$BIN"/libplanted_)" + GetParam() + ".so "; }
 
   static Output bench(const std::string& flags) {
     return run(
-        "gemm_bench --benchmark_repetitions=1 --benchmark_min_time=0.002 "
+        "gemm_bench --benchmark_repetitions=1 --benchmark_min_time=60x "
         "--benchmark_out=results.json" +
         load() + flags);
   }
@@ -87,7 +84,8 @@ class Planted : public ProgramTest, public testing::WithParamInterface<std::stri
 TEST_P(Planted, EveryFaultFailsGemmVerify) {
   std::string filter = "*/correct";
   for (const Catch& c : catches(gpu())) filter += ':' + std::string(c.check) + '.' + c.kernel;
-  const Output output = run("gemm_verify" + load() + "--gtest_filter='" + filter + "'");
+  const Output output =
+      run("gemm_verify --shapes=16x16x14336" + load() + "--gtest_filter='" + filter + "'");
   EXPECT_TRUE(ends(output, 1, std::to_string(catches(gpu()).size()) + " failed"));
   for (const Catch& c : catches(gpu())) {
     EXPECT_TRUE(contains(failure_of(output.text, c.check + ('.' + c.kernel)), c.message));
@@ -114,14 +112,14 @@ TEST_P(Planted, NoFaultGetsATimeFromGemmBench) {
   }
   for (const auto& [shape, expected] : by_shape) {
     std::string flags =
-        "--types=f32,f16,bf16 --transposes=nn --shapes=" + shape + " --kernels=correct";
+        "--types=f32,f16,bf16,f16_acc16 --transposes=nn --shapes=" + shape + " --kernels=correct";
     for (const Catch& c : expected) flags += ',' + c.kernel.substr(c.kernel.find('/') + 1);
     const Output output = bench(flags);
     ASSERT_TRUE(ends(output, 1, ""));
     auto found = outcomes(read("results.json"));
     for (const Catch& c : expected) {
       EXPECT_TRUE(contains(found[c.kernel], c.message)) << c.kernel;
-      EXPECT_FALSE(contains(found[c.kernel], "timed")) << c.kernel;
+      EXPECT_NE(found[c.kernel].rfind("timed", 0), 0U) << c.kernel;
     }
   }
 }
@@ -162,6 +160,15 @@ TEST_F(GemmVerify, RefusesBadUsage) {
   EXPECT_TRUE(ends(run("gemm_verify --speed=1"), 2, "--speed"));
   EXPECT_TRUE(ends(run("gemm_verify --gtest_fitler=edges.*"), 2, "gtest_fitler"));
   EXPECT_TRUE(ends(run(R"(gemm_verify --load="$BIN"/libgemm.so)"), 2, "duplicate kernel name"));
+}
+
+TEST_F(GemmVerify, TestsTheShapesThatItIsGiven) {
+  const std::string verify = R"(gemm_verify --load="$BIN"/libplanted_host.so --gtest_filter='shapes.*' )";
+  const Output output = run("printf 'm,n,k\n8,8,512\n' > my.csv; " + verify + "--kernels=correct,ignores_alpha_if_deep --suite=my.csv");
+  EXPECT_TRUE(ends(output, 1, "1 passed, 1 failed"));
+  EXPECT_TRUE(contains(output.text, "--suite=my.csv --seed=1 --gtest_filter=shapes.f32/ignores_alpha_if_deep"));
+  EXPECT_TRUE(ends(run(verify + "--kernels=correct --shapes=4096"), 2, "no kernel takes any of them"));
+  EXPECT_TRUE(ends(run(verify + "--shapes=8x8"), 2, "8x8"));
 }
 
 TEST_F(GemmVerify, AnswersHelpVersionAndList) {

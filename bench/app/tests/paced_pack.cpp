@@ -3,6 +3,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <locale>
+#include <string>
 
 #include <unistd.h>
 
@@ -45,10 +47,25 @@ void stops_the_run(Arguments... arguments) {
   paced(arguments...);
 }
 
+template <class... Arguments>
+void tires(Arguments... arguments) {
+  static int launches = 0;
+  if (changed || ++launches < 40) paced(arguments...);
+}
+
+/// As a pack does that takes its user's locale, where that groups digits.
+struct GroupedDigits : std::numpunct<char> {
+  char do_decimal_point() const override { return ','; }
+  std::string do_grouping() const override { return "\1"; }
+};
+
+const std::locale earlier = std::locale::global(std::locale(std::locale(), new GroupedDigits));
+
 const gemm::Registration registrations[] = {
     gemm::Registration(on_host("paced")),
     gemm::Registration(on_host("narrowed").multiples(changed ? 16 : 1, 1, 1)),
     gemm::Registration(on_host(changed ? "added" : "removed")),
+    gemm::Registration(on_host("tires", tires)),
     gemm::Registration(on_host("talks", talks)),
     gemm::Registration(on_host("stops_the_run", stops_the_run)),
 };

@@ -15,13 +15,17 @@ TEST_F(GemmBench, WritesRepetitionsAggregatesAndContext) {
   EXPECT_EQ(file["complete"], true);
   EXPECT_EQ(file["context"]["gemm_format_version"], "1");
   EXPECT_EQ(file["context"]["pr"], "7");
-  EXPECT_TRUE(file["context"].contains("num_cpus"));
+  // The pack sets a locale.
+  EXPECT_TRUE(file["context"].contains("num_cpus") && file["context"].contains("date"));
   ASSERT_EQ(file["benchmarks"].size(), 3U + 4U);
   Json& last = file["benchmarks"][2];
   EXPECT_EQ(last["name"], "f32/paced/nn/8x8x8/iterations:1/manual_time");
   EXPECT_EQ(last["repetition_index"], 2);
   EXPECT_EQ(last["launches"], 9);
   EXPECT_GE(last["real_time"], 400);
+  EXPECT_GE(last["mean_us"], 400);
+  EXPECT_GE(last["tail_us"], last["mean_us"]);
+  EXPECT_TRUE(last.contains("compiler") && last.contains("flags") && last.contains("code_hash"));
   EXPECT_NEAR(last.value("tflops", 0.0) * last.value("real_time", 0.0) * 1e6, 2 * 512, 1e-6);
   EXPECT_FALSE(last.contains("roofline") || last.contains("vs_cublas"));
 }
@@ -52,12 +56,42 @@ TEST_F(GemmBench, UsersTextStaysText) {
 
 TEST_F(GemmBench, AgainstRunsTheOtherBuildsOwnCode) {
   ASSERT_TRUE(ends(paced(R"(--against="$BIN"/libpaced_base.so --benchmark_filter='-talks|stops')"),
-                   0, "2 measured, 1 skipped"));
+                   0, "3 measured, 2 skipped"));
   EXPECT_NEAR(row("paced").value("against_ratio", 0.0), 2, 0.5);
   EXPECT_FALSE(row("added").contains("against_ratio"));
   EXPECT_EQ(row("added")["remark"], "the other build has no such kernel");
   EXPECT_EQ(row("narrowed")["skipped"], true);
   EXPECT_EQ(row("narrowed")["against_kernel"], "narrowed");
+  EXPECT_EQ(row("removed")["skipped"], true);
+  EXPECT_EQ(row("removed")["against_kernel"], "removed");
+  EXPECT_NE(row("paced")["code_hash"], row("paced")["against_code_hash"]);
+  // The other build went wrong in the fourth repetition.
+  EXPECT_TRUE(contains(row("tires").value("remark", ""), "not compared with the other build"));
+  for (const Json& any : results().at("benchmarks").get<std::vector<Json>>()) {
+    EXPECT_FALSE(contains(any["name"], "tires") && any.contains("against_ratio"));
+  }
+}
+
+TEST_F(GemmBench, PairsKernelsOfDifferentNames) {
+  ASSERT_TRUE(ends(paced(R"(--against="$BIN"/libpaced_base.so --pair=added:removed --benchmark_filter='added|removed')"),
+                   0, "1 measured, 0 skipped"));
+  EXPECT_EQ(row("added")["against_kernel"], "removed");
+  EXPECT_NEAR(row("added").value("against_ratio", 0.0), 2, 0.5);
+  ASSERT_TRUE(ends(paced("--pair=added:paced"), 0, "1 measured, 0 skipped"));
+  EXPECT_NEAR(row("added").value("against_ratio", 0.0), 1, 0.25);
+  EXPECT_TRUE(ends(run(row("added").value("reproduce", "")), 0, "against"));
+  EXPECT_TRUE(ends(paced("--pair=added:removed"), 2, "has no kernel \"removed\""));
+}
+
+TEST_F(GemmBench, SaysLastThatItMeasuredNothing) {
+  EXPECT_TRUE(ends(paced("--kernels=narrowed | tail -n 1"), 0, "Nothing was measured. f32/narrowed/nn/8x8x8 was skipped: M, N"));
+}
+
+TEST_F(GemmBench, NeverReplacesItsInputOrABaseline) {
+  run(R"(printf 'm,n,k\n8,8,8\n' > my.csv; ln -s my.csv link; echo '{"gemm_baseline_version": 1}' > b.json)");
+  EXPECT_TRUE(ends(paced("--kernels=paced --suite=my.csv --benchmark_out=link"), 2, "an input of this run"));
+  EXPECT_TRUE(ends(paced("--kernels=paced --benchmark_out=b.json"), 2, "gemm_gate accept"));
+  EXPECT_EQ(read("my.csv") + read("b.json"), "m,n,k\n8,8,8\n{\"gemm_baseline_version\": 1}\n");
 }
 
 TEST_F(GemmBench, ShardsShareOutEveryCaseOnce) {
@@ -110,10 +144,10 @@ TEST_F(GemmBench, RefusesBadUsageWithTheCause) {
            {"--benchmark_filter=cublsa", "the nearest names are cublas"},
            {"'--benchmark_filter=('", "not a regular expression"},
            {"--shapse=8", "the nearest are --shapes"},
-           {"--cache=hot", "not cold|warm"},
+           {"--cache=hot", "hot not in {cold,warm}"},
            {"--types=f64", "not one of f32"},
            {"--shard=3/2", "may be at most 2"},
-           {"--benchmark_repetitions=0", "must be at least 1"},
+           {"--benchmark_repetitions=0", "0 not in range"},
            {"--benchmark_min_time=soon", "not a finite number"},
            {"--against= --shapes=8", "--against= has no value"},
            {"--load=missing.so", "missing.so"},
@@ -165,6 +199,15 @@ TEST_F(GemmBenchOnGpu, CublasIsNoFasterThanItsOwnPeer) {
     EXPECT_TRUE(median.contains(key)) << key;
   }
   EXPECT_LT(median.at("vs_cublas"), 1.05);
+}
+
+TEST_F(GemmBenchOnGpu, OnlyAShortCaseGetsATrain) {
+  ASSERT_TRUE(ends(run("gemm_bench --kernels=cublas --types=f32 --shapes=256,4096 --benchmark_out=out.json"), 0, "2 measured"));
+  EXPECT_EQ(row("256x256")["train_clock"], "graph");
+  EXPECT_EQ(row("256x256")["train_launches"], 32);
+  EXPECT_TRUE(row("256x256").contains("train_vs_cublas"));
+  EXPECT_FALSE(row("4096x4096").contains("train_us"));
+  EXPECT_TRUE(results()["context"].contains("probe_tensor_us"));
 }
 
 TEST_F(GemmBenchOnGpu, RefusesAShapeOrADeviceThatIsNotThere) {

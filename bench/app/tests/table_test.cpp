@@ -1,7 +1,8 @@
 // What the console says of results that only a GPU can give.
-#include "app/table.hpp"
+#include "output/table.hpp"
 
-#include "app/commands.hpp"
+#include "job/commands.hpp"
+#include "plumbing/median.hpp"
 #include "tests/program.hpp"
 
 namespace gemm::bench {
@@ -10,16 +11,18 @@ namespace {
 using tests::contains;
 
 Task task_of(int64_t k) {
-  static const support::PackedKernel kernel{{"auto", Types::bf16}, Pack::builtin()};
+  static const subject::PackedKernel kernel{{"auto", Types::bf16}, Pack::builtin()};
   const suites::Case item{"auto", dense_problem(Types::bf16, 64, 64, k), 1, 0, ""};
   return {item, name_of(item), &kernel};
 }
 
 Result with_ratios(const std::vector<double>& ratios) {
   Result result;
-  result.facts.strings = {{"kernel", "wmma"}, {"config", "64x64"}};
-  for (const double ratio : ratios)
-    result.repetitions.push_back({10, {{{"vs_cublas", ratio}}, {}}});
+  const auto add = [&](double ratio) -> Json& {
+    return result.rows.emplace_back(Json{{"kernel", "wmma"}, {"config", "64x64"}, {"real_time", 10}, {"vs_cublas", ratio}});
+  };
+  for (const double ratio : ratios) add(ratio);
+  if (ratios.size() > 1) add(plumbing::median(ratios))["aggregate_name"] = "median";
   return result;
 }
 
@@ -30,7 +33,7 @@ TEST(Table, GivesBothGeometricMeansOfEachCasesMedian) {
   table.row(job.tasks[0], with_ratios({0.5, 0.1, 9}));
   table.row(job.tasks[1], with_ratios({2}));
   table.row(job.tasks[2], with_ratios({8}));
-  table.row(job.tasks[3], without_time(Status::failed, "wrong"));
+  table.row(job.tasks[3], without_time(job, 3, Status::failed, "wrong"));
   const std::string footer = table.footer(1);
   EXPECT_TRUE(contains(footer, "3    2.000        2    1.000    0.500"));
   EXPECT_TRUE(contains(footer, "3 measured, 0 skipped, 1 failed"));
@@ -40,8 +43,8 @@ TEST(Table, NamesWhatAutoChoseAndWarnsOfABusyCard) {
   Job job;
   job.tasks = {task_of(64)};
   Result result = with_ratios({1});
-  result.repetitions[0].facts.strings["throttle_reasons"] = "power_cap";
-  result.repetitions[0].facts.numbers["other_processes"] = 1;
+  result.rows[0]["throttle_reasons"] = "power_cap";
+  result.rows[0]["other_processes"] = 1;
   EXPECT_TRUE(contains(Table(job).row(job.tasks[0], result),
                        "wmma:64x64 [another process is on the GPU] [throttled: power_cap]"));
 }

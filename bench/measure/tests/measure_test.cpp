@@ -1,15 +1,13 @@
-// The order of launches, the statistics and the card's limits; and, on a GPU, the timer itself.
-#include <cuda_runtime_api.h>
+// The order of launches, the statistics and the card's limits.
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <random>
 
 #include "measure/monitor.hpp"
-#include "measure/profile.hpp"
+#include "measure/ranges.hpp"
 #include "measure/roofline.hpp"
 #include "measure/rounds.hpp"
-#include "measure/support_kernels.hpp"
 
 namespace gemm::measure {
 namespace {
@@ -78,6 +76,14 @@ TEST(Rounds, OnePercentShowsThroughCoarseTicksAndOutliers) {
   }
 }
 
+TEST(Rounds, TheMeanAndTheTailShowWhatTheTypicalTimeLeavesOut) {
+  int launch = 0;
+  const Timing timing = alternate(1, {0, 20}, [&](size_t, int) { return Sample{++launch % 5 == 0 ? 100.0 : 10.0}; })[0];
+  EXPECT_DOUBLE_EQ(timing.us, 10);
+  EXPECT_DOUBLE_EQ(timing.mean_us, 28);
+  EXPECT_DOUBLE_EQ(timing.tail_us, 100);
+}
+
 TEST(Rounds, OnlyAMostlyLateLauncherBlocksTheHost) {
   EXPECT_FALSE(summarize({{{1, true}, {1, false}}, {{1, false}}}).blocks_host);
   EXPECT_TRUE(summarize({{{1, true}, {1, false}}, {{1, true}}}).blocks_host);
@@ -107,55 +113,6 @@ TEST(Monitor, IdlingIsNotThrottlingAndAnUnknownCardHasNoState) {
 
 TEST(Profile, RangeNamesHoldNoFilterSyntax) {
   EXPECT_EQ(nvtx_name("f32/nn/8x8x8/lda:16@,[]*+"), "f32_nn_8x8x8_lda_16______");
-}
-
-class GpuTimer : public testing::Test {
- protected:
-  void SetUp() override {
-    const Device device = current_device();
-    if (!device.present()) GTEST_SKIP() << "needs a GPU: " << device.name;
-    timer_ = make_device_timer(device);
-    ASSERT_EQ(cudaMalloc(&zeros_, bytes), cudaSuccess);
-    ASSERT_EQ(cudaMemset(zeros_, 0, bytes), cudaSuccess);
-  }
-
-  void TearDown() override { cudaFree(zeros_); }
-
-  /// A kernel of a few microseconds, which ignores its stream as most users' kernels do.
-  void read() const { enqueue_flush(zeros_, bytes, 64); }
-  Launch plain() const {
-    return [this](CUstream_st*) { read(); };
-  }
-
-  static constexpr size_t bytes = 8 << 20;
-  std::unique_ptr<Timer> timer_;
-  void* zeros_ = nullptr;
-};
-
-TEST_F(GpuTimer, HostDelayBeforeTheLaunchIsNotTimed) {
-  const Launch delayed = [&](CUstream_st*) {
-    busy_wait(200e-6);
-    read();
-  };
-  const std::vector<Timing> timings = timer_->time({plain(), delayed}, {0, 40});
-  EXPECT_NEAR(timings[1].us, timings[0].us, 0.1 * timings[0].us);
-  EXPECT_FALSE(timings[1].blocks_host);
-}
-
-TEST_F(GpuTimer, ALauncherThatSynchronizesIsTimedAndNamed) {
-  const Launch synchronizing = [&](CUstream_st*) {
-    read();
-    cudaDeviceSynchronize();
-  };
-  const std::vector<Timing> timings = timer_->time({plain(), synchronizing}, {0, 10});
-  EXPECT_FALSE(timings[0].blocks_host);
-  EXPECT_TRUE(timings[1].blocks_host);
-  EXPECT_LT(timings[1].us, 1000) << "the spin must stay outside the timed region";
-}
-
-TEST_F(GpuTimer, AColdCacheIsSlowerThanAWarmOne) {
-  const auto warm = make_device_timer(current_device(), {Cache::warm});
-  EXPECT_GT(timer_->time({plain()}, {0, 40})[0].us, warm->time({plain()}, {0, 40})[0].us);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "gemm/kernel.hpp"
@@ -28,9 +29,12 @@ Kernel kernel_with(const char* name, const std::vector<std::string>& configs) {
   return {{name, Types::f32, Architectures::host()}, [configs](const Problem& p, const Device&) {
             Offer offer;
             for (const std::string& config : configs) {
-              const auto run = [p, config](const Operands& o, const Queue&) {
+              const auto run = [p, config, launches = 0, last = 0.0F](const Operands& o, const Queue&) mutable {
                 if (config == "crashes") std::raise(SIGSEGV);
-                if (config == "slow") std::this_thread::sleep_for(std::chrono::milliseconds(100));
+                if (config == "slow") std::this_thread::sleep_for(std::chrono::milliseconds(20));
+                const float first = *static_cast<const float*>(o.a);
+                if (config == "remembers" && std::exchange(last, first) == first) return;
+                if (config == "tires" && ++launches > 6) return;
                 if (config != "wrong") multiply(p, o);
               };
               const auto cost_us = static_cast<double>(offer.candidates.size() + 1);
@@ -41,6 +45,7 @@ Kernel kernel_with(const char* name, const std::vector<std::string>& configs) {
 }
 
 const Registration sound(kernel_with("sound", {"slow", "fast"}));
+const Registration cheats(kernel_with("cheats", {"remembers", "tires", "slow"}));
 const Registration flawed(kernel_with("flawed", {"wrong", "crashes", "slow", "fast"}));
 
 }  // namespace

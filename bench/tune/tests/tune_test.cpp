@@ -18,16 +18,16 @@ class ScriptedTrack final : public Track {
   std::map<std::string, size_t> timings;
   size_t admissions_in_budget = 100;
 
-  std::optional<measure::Launch> admit(const std::string& config) override {
-    if (times.count(config) == 0) return std::nullopt;
-    return [this, config](CUstream_st*) { launched_ = config; };
+  const oracle::Launchable* admit(const std::string& config) override {
+    if (times.count(config) == 0) return nullptr;
+    return &(kernels_[config] = {[this, config](const Operands&, CUstream_st*) { launched_ = config; }});
   }
 
-  std::vector<measure::Timing> time(const std::vector<measure::Launch>& launches,
+  std::vector<measure::Timing> time(const measure::Kernels& kernels,
                                     const measure::Budget& /*budget*/) override {
     std::vector<measure::Timing> result;
-    for (const measure::Launch& launch : launches) {
-      launch(nullptr);
+    for (const oracle::Launchable* kernel : kernels) {
+      kernel->launch({}, nullptr);
       const std::vector<double>& script = times[launched_];
       result.push_back({script[std::min(timings[launched_]++, script.size() - 1)], 1});
     }
@@ -41,6 +41,7 @@ class ScriptedTrack final : public Track {
   }
 
  private:
+  std::map<std::string, oracle::Launchable> kernels_;
   std::string launched_;
 };
 
@@ -109,6 +110,13 @@ TEST_F(GemmTune, NamesAndLeavesOutCandidatesThatAreWrongOrCrash) {
   EXPECT_EQ(chosen("8x8x8", "flawed"), "fast");
 }
 
+TEST_F(GemmTune, ChecksTheLaunchesThatItTimes) {
+  const tests::Output output = run(command("--kernels=cheats --shapes=8x8x8"));
+  EXPECT_TRUE(ends(output, 1, "FAILED tires: in a timed launch"));
+  EXPECT_TRUE(contains(output.text, "FAILED remembers: with one element of A changed"));
+  EXPECT_EQ(chosen("8x8x8", "cheats"), "slow");
+}
+
 TEST_F(GemmTune, KeepsToItsBudget) {
   EXPECT_TRUE(ends(run(command("--kernels=sound --shapes=1..64+1x8x8 --budget=0.5")), 0,
                    "The budget ran out"));
@@ -130,6 +138,8 @@ TEST_F(GemmTune, NeverReplacesAFileThatIsNotItsTable) {
       ends(run(R"(printf 'gemm-tuning\t1\ngpu\tOther\ncapability\t80\n' > table.tsv; )" + tune), 2,
            "was tuned on Other"));
   EXPECT_TRUE(ends(run(tune + " --log=./table.tsv"), 2, "--log"));
+  EXPECT_TRUE(ends(run("printf 'm,n,k\\n8,8,8\\n' > my.csv; " + tune + " --suite=my.csv --log=my.csv"), 2,
+                   "an input of this run"));
 }
 
 TEST_F(GemmTune, RefusesBadUsage) {

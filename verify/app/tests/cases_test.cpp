@@ -11,26 +11,58 @@
 namespace gemm::verify {
 namespace {
 
+Limits any(Types types) {
+  return {types, [](const Problem&) { return std::nullopt; }};
+}
+
+constexpr auto lists = {reuse_cases, edge_cases,    layout_cases,  scalar_cases, accuracy_cases,
+                        batch_cases, extreme_cases, config_probes, large_cases,  race_cases};
+
 TEST(Cases, AreValidForEveryTypes) {
   for (const Types types : all_types) {
-    for (const auto list : {edge_cases, layout_cases, scalar_cases, accuracy_cases, batch_cases,
-                            large_cases, huge_output_cases, config_probes, race_cases}) {
-      for (const Case& item : list(types)) EXPECT_NO_THROW(validate(item.problem));
+    Limits limits = any(types);
+    for (const auto list : lists) {
+      for (const Case& item : list(limits)) EXPECT_NO_THROW(validate(item.problem));
     }
   }
 }
 
-TEST(Cases, RandomOnesFollowTheSeed) {
-  EXPECT_TRUE(random_cases(Types::bf16, 3) == random_cases(Types::bf16, 3));
-  EXPECT_FALSE(random_cases(Types::bf16, 3) == random_cases(Types::bf16, 4));
-  for (uint64_t seed = 0; seed < 50; ++seed) {
-    for (const Case& item : random_cases(Types::e4m3, seed))
-      EXPECT_NO_THROW(validate(item.problem));
+TEST(Cases, EveryListHasSomeForAKernelOfLargeMultiplesAndOneLayout) {
+  Limits limits(Types::bf16, [](const Problem& p) -> std::optional<std::string> {
+    const bool fits = (p.m | p.n | p.k) % 2048 == 0 && transposes_of(p) == "tt";
+    return fits ? std::nullopt : std::optional("no");
+  });
+  for (const auto list : lists) {
+    const Cases cases = list(limits);
+    EXPECT_TRUE(std::any_of(cases.begin(), cases.end(), [&](const Case& item) { return limits.takes(item.problem); }));
   }
 }
 
-TEST(Cases, TheHugeOutputPassesTwoToThe31) {
-  EXPECT_GT(huge_output_cases(Types::f32).at(0).problem.c().span(), int64_t{1} << 31);
+TEST(Cases, RandomOnesFollowTheSeed) {
+  Limits limits = any(Types::e4m3);
+  EXPECT_TRUE(random_cases(limits, 3) == random_cases(limits, 3));
+  EXPECT_FALSE(random_cases(limits, 3) == random_cases(limits, 4));
+  for (uint64_t seed = 0; seed < 50; ++seed) {
+    for (const Case& item : random_cases(limits, seed)) EXPECT_NO_THROW(validate(item.problem));
+  }
+}
+
+TEST(Cases, EachOperandPassesTwoToThe31) {
+  Limits limits = any(Types::f32);
+  for (const auto operand : {&Problem::a, &Problem::b, &Problem::c}) {
+    const Cases cases = huge_cases(limits, operand, int64_t{1} << 31);
+    EXPECT_GT((cases.at(0).problem.*operand)().span(), int64_t{1} << 31);
+  }
+}
+
+TEST(Cases, EveryTypesMeetsNaNAndAllButFp8Infinity) {
+  for (const Types types : all_types) {
+    Limits limits = any(types);
+    std::set<oracle::Distribution> kinds;
+    for (const Case& item : extreme_cases(limits)) kinds.insert(item.distribution);
+    EXPECT_EQ(kinds.count(oracle::Distribution::nan_lines), 1U);
+    EXPECT_EQ(kinds.count(oracle::Distribution::non_finite), types == Types::e4m3 ? 0U : 1U);
+  }
 }
 
 TEST(ConfigSample, HoldsEveryPartOfEveryKernel) {

@@ -120,6 +120,14 @@ TEST(Bound, WholeNumbersMustBeExactWhileTheOutputHoldsThem) {
   EXPECT_LT(bound.fraction(300, {301, 30, 0}), 1);
 }
 
+TEST(Bound, WholeNumbersBackUpALooseOneAtAnyDepth) {
+  const Problem deep = dense_problem(Types::f16_acc16, 1, 1, 14336);
+  EXPECT_TRUE(bound_is_loose(deep));
+  EXPECT_FALSE(bound_is_loose(dense_problem(Types::f32, 1, 1, 14336)));
+  EXPECT_EQ(thinning_for(deep), 2);
+  EXPECT_EQ(bound_for({deep, 1, 0, 1, Distribution::integers}).allowed({300, 300, 0}), 0);
+}
+
 TEST(Bound, OfTheSplitIsThatOfFp32ButForSubnormalInputs) {
   const auto allowed = [](Types types, Distribution values) {
     return bound_for({dense_problem(types, 1, 1, 16), 1, 0, 1, values})

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <random>
 #include <set>
 
@@ -22,8 +23,8 @@ Trial host_trial(const Problem& problem) {
 }
 
 /// An FP32 product without transposes, after which `spoil` gets C.
-Launch product(const Problem& p, const std::function<void(float*)>& spoil = [](float*) {}) {
-  return [=](const Operands& o, CUstream_st*) {
+Launchable product(const Problem& p, const std::function<void(float*)>& spoil = [](float*) {}) {
+  return {[=](const Operands& o, CUstream_st*) {
     const auto at = [&](int64_t row, int64_t col, int64_t ld) {
       return p.column_major ? col * ld + row : row * ld + col;
     };
@@ -36,7 +37,7 @@ Launch product(const Problem& p, const std::function<void(float*)>& spoil = [](f
       static_cast<float*>(o.c)[at(index / p.n, index % p.n, p.ldc)] = sum;
     }
     spoil(static_cast<float*>(o.c));
-  };
+  }};
 }
 
 std::string failure_after(const Problem& p, const std::function<void(float*)>& spoil) {
@@ -70,26 +71,99 @@ TEST(Trial, SeesStrayWrites) {
 TEST(Trial, RepairsDamageForTheNextKernel) {
   const Problem p = dense_problem(Types::f32, 9, 9, 9);
   Trial trial = host_trial(p);
-  const uint64_t checksum = trial.verify(product(p), nullptr).checksum;
+  trial.verify(product(p), nullptr);
+  const uint64_t checksum = trial.digest().checksum;
   const auto change_b = [&](float*) {
     *static_cast<float*>(const_cast<void*>(trial.operands().b)) = 7;
   };
   EXPECT_TRUE(contains(trial.verify(product(p, change_b), nullptr).failure, "changed B"));
   const Verdict next = trial.verify(product(p), nullptr);
   EXPECT_TRUE(next.passed()) << next.failure;
-  EXPECT_EQ(next.checksum, checksum);
+  EXPECT_EQ(trial.digest().checksum, checksum);
   EXPECT_GT(next.max_error, 0);
-  EXPECT_LT(next.relative_error, 1e-6);
+  EXPECT_LT(trial.digest().relative_error, 1e-6);
+}
 
-  change_b(nullptr);  // As if during timing.
-  EXPECT_TRUE(contains(trial.verify_on_new_values(product(p), nullptr).failure, "changed B"));
-  EXPECT_NE(trial.verify_on_new_values(product(p), nullptr).checksum, checksum);
+std::vector<float> copy_of(const void* data, int64_t count) {
+  return {static_cast<const float*>(data), static_cast<const float*>(data) + count};
+}
+
+TEST(Trial, AFreshStepChangesEveryLineAndTheSizeOfEveryResult) {
+  const Problem p = dense_problem(Types::f32, 24, 24, 24);
+  Trial trial = host_trial(p);
+  std::set<float> magnitudes;
+  for (int launch = 0; launch < 20; ++launch) {
+    ASSERT_TRUE(trial.verify(product(p), nullptr, trial.fresh_step(0)).passed());
+    for (const float c : copy_of(trial.operands().c, 24 * 24)) magnitudes.insert(std::fabs(c));
+  }
+  EXPECT_GT(magnitudes.size(), 20 * 24 * 24 - 20);
+}
+
+TEST(Trial, ChangesOneElementAlone) {
+  const Problem p = dense_problem(Types::f32, 24, 24, 24);
+  Trial trial = host_trial(p);
+  trial.verify(product(p), nullptr, trial.fresh_step(0));
+  const std::vector<float> a = copy_of(trial.operands().a, 24 * 24), b = copy_of(trial.operands().b, 24 * 24);
+  ASSERT_TRUE(trial.verify(product(p), nullptr, {Change::one_element, Side::left}).passed());
+  const std::vector<float> now = copy_of(trial.operands().a, 24 * 24);
+  EXPECT_EQ(std::inner_product(a.begin(), a.end(), now.begin(), 0, std::plus<>(), std::not_equal_to<>()), 1);
+  EXPECT_EQ(copy_of(trial.operands().b, 24 * 24), b);
+}
+
+/// The reference follows the variations without being computed again; `cpu_reference` knows nothing of them.
+TEST(Trial, EveryStepKeepsTheReferenceRight) {
+  std::mt19937 random(1);
+  const auto up_to = [&](int most) { return static_cast<int64_t>(random() % (most + 1)); };
+  const PackContext context(Pack::builtin());
+  for (int round = 0; round < 200; ++round) {
+    Problem p = dense_problem(all_types[up_to(7)], 1 + up_to(9), 1 + up_to(9), 1 + up_to(9), up_to(1) != 0,
+                              up_to(1) != 0, 1 + up_to(2));
+    if (up_to(1) != 0) p.stride_a = up_to(12);  // Shared, overlapping or apart.
+    if (up_to(1) != 0) p = as_column_major(p);
+    const auto values = up_to(1) != 0 ? Distribution::integers : Distribution::normal;
+    Trial trial({p, 2, static_cast<float>(up_to(1)), 5, values, Memory::host});
+    const Launchable kernel = launchable(context.plan("cpu_reference", p));
+    for (int launch = 0; launch < 8; ++launch) {
+      const Step step{Change(up_to(3)), Side(up_to(1)), Start(up_to(3)), launch % trial.grow(2)};
+      const Verdict verdict = trial.verify(kernel, nullptr, step);
+      ASSERT_TRUE(verdict.passed()) << to_string(p) << ": " << verdict.failure;
+    }
+  }
+}
+
+TEST(Trial, ASetUpSeesBButNeverAAndRunsOnlyWhenItMust) {
+  const Problem p = dense_problem(Types::f32, 4, 4, 4);
+  Trial trial = host_trial(p);
+  Launchable kernel = product(p);
+  int calls = 0;
+  kernel.set_up = [&](const Operands& o, CUstream_st*) {
+    ++calls;
+    for (const float a : copy_of(o.a, 16)) EXPECT_TRUE(std::isnan(a));
+    for (const float b : copy_of(o.b, 16)) EXPECT_FALSE(std::isnan(b));
+  };
+  const auto calls_after = [&](const Step& step) {
+    EXPECT_TRUE(trial.verify(kernel, nullptr, step).passed());
+    return calls;
+  };
+  EXPECT_EQ(calls_after({}), 1);
+  EXPECT_EQ(calls_after({Change::one_input, Side::left}), 1);
+  EXPECT_EQ(calls_after({Change::one_element, Side::right}), 2);
+  EXPECT_EQ(calls_after({Change::nothing, Side::left, Start::nan, trial.grow(2) - 1}), 3);
+}
+
+TEST(Trial, BoundsItsFurtherSets) {
+  Trial trial = host_trial(dense_problem(Types::f32, 8, 8, 8));
+  EXPECT_EQ(trial.grow(32), 32U);
+  EXPECT_NE(trial.operands(31).c, trial.operands(0).c);
+  Problem wide = dense_problem(Types::f32, 2, 1, 0);
+  wide.ldc = Trial::most_extra_bytes / 8;  // With K = 0 nothing is written, so it stays virtual.
+  EXPECT_EQ(host_trial(wide).grow(32), 2U);
 }
 
 TEST(Trial, TellsALaunchErrorFromADecline) {
   Trial trial = host_trial(dense_problem(Types::f32, 2, 2, 2));
   const auto throwing = [](gemm_status status) {
-    return [=](const Operands&, CUstream_st*) { throw Error(status, "no"); };
+    return Launchable{[=](const Operands&, CUstream_st*) { throw Error(status, "no"); }};
   };
   EXPECT_EQ(trial.verify(throwing(GEMM_CUDA_ERROR), nullptr).outcome, Outcome::launch_error);
   EXPECT_THROW(trial.verify(throwing(GEMM_UNSUPPORTED), nullptr), Error);
@@ -122,7 +196,7 @@ TEST(Matrix, LocatesExactlyItsElementsWhateverTheStride) {
     for (int64_t i = 0; i < s.batch * s.rows * s.cols; ++i) {
       elements.insert(i / s.cols / s.rows * s.stride + i / s.cols % s.rows * s.ld + i % s.cols);
     }
-    const Matrix matrix{nullptr, s, 4, s.span()};
+    const Matrix matrix(nullptr, s);
     for (int64_t offset = -2; offset < s.span() + 2; ++offset) {
       const Position at = matrix.locate(offset);
       ASSERT_EQ(at.is_element(), elements.count(offset) > 0);
@@ -144,15 +218,19 @@ void expect_same_references(const Problem& p) {
                           cudaMemcpyHostToDevice),
                "copying an operand");
   }
-  host_backend().enqueue(host.reference, nullptr);
-  gpu_backend().enqueue(gpu.reference, nullptr);
+  const auto host_memory = allocate_reference({p}, host_backend());
+  const auto gpu_memory = allocate_reference({p}, gpu_backend());
+  const Reference on_host = reference_of(p, host, host_memory.get());
+  const Reference on_gpu = reference_of(p, gpu, gpu_memory.get());
+  host_backend().enqueue(on_host, nullptr);
+  gpu_backend().enqueue(on_gpu, nullptr);
   // The norms follow the product.
   std::vector<double> from_gpu(static_cast<size_t>((p.m * p.n + p.m + p.n) * p.batch));
-  check_cuda(cudaMemcpy(from_gpu.data(), gpu.reference.product, from_gpu.size() * sizeof(double),
+  check_cuda(cudaMemcpy(from_gpu.data(), on_gpu.product, from_gpu.size() * sizeof(double),
                         cudaMemcpyDeviceToHost),
              "copying the reference");
   for (size_t i = 0; i < from_gpu.size(); ++i) {
-    ASSERT_NEAR(from_gpu[i], host.reference.product[i], 1e-12) << to_string(p) << " at " << i;
+    ASSERT_NEAR(from_gpu[i], on_host.product[i], 1e-12) << to_string(p) << " at " << i;
   }
 }
 

@@ -1,0 +1,71 @@
+// One set of a trial's operands: where they lie, what they are to hold, and the passes that see to it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "oracle/passes.hpp"
+#include "oracle/placement.hpp"
+
+namespace gemm::oracle {
+
+class OperandSet {
+ public:
+  /// The spec and the reference are the trial's, and must outlive it.
+  OperandSet(const TrialSpec& spec, const Reference& reference, Backend& backend);
+
+  /// Back to the values that `key` gives, which are those of the reference.
+  void reset(uint64_t key);
+  /// `random` decides what the change is.
+  void change(Change change, Side side, uint64_t random);
+  void start_c(Start start, float alpha, float beta);
+  /// Assumes nothing more of what its memory holds.
+  void distrust();
+  void reinterpret(const Problem& from);
+
+  /// Differs between any two sets, and between any two contents of this input.
+  uint64_t mark(Side side) const { return input(side).mark; }
+  /// Writes one input, and NaN in place of the other.
+  void reveal_only(Side side);
+  void write_inputs(CUstream_st* stream);
+  void write(CUstream_st* stream);
+  void check(CUstream_st* stream);
+
+  /// These need an idle device.
+  Tally tally_of_c();
+  /// All that is wrong in C, around it and in the inputs; empty if nothing is.
+  std::string findings();
+
+  const Placement& memory() const { return memory_; }
+  const Operands& operands() const { return operands_; }
+
+ private:
+  struct Input {
+    Variation variation;
+    uint64_t mark = 0;
+    bool written = false;
+  };
+
+  Input& input(Side side) { return inputs_[static_cast<size_t>(side)]; }
+  const Input& input(Side side) const { return inputs_[static_cast<size_t>(side)]; }
+  const Lines& lines(Side side) const { return side == Side::left ? reference_.a : reference_.b; }
+  LineUpdate* updates(Side side) const;
+  void vary(Side side, const Variation& variation);
+  uint64_t key_of(Side side) const;
+  Contents contents(Side side) const;
+  Contents contents_of_c() const;
+  ResultPass result_pass() const;
+
+  const TrialSpec& spec_;
+  const Reference& reference_;
+  Backend& backend_;
+  Placement memory_;
+  Operands operands_;
+  uint64_t key_ = 0, c_key_ = 0;
+  std::array<Input, 2> inputs_;
+  Start start_ = Start::nan;
+  bool c_holds_a_result_ = false;
+};
+
+}  // namespace gemm::oracle

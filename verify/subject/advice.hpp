@@ -1,0 +1,21 @@
+// Finds out whether gemm::Launcher's declarations would make a failed kernel right.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "subject/kernel_set.hpp"
+
+namespace gemm::subject {
+
+struct Failure {
+  const PackedKernel* kernel;
+  std::vector<Problem> known = {};  // problems that it takes
+};
+
+/// For each, a sentence that names the declarations; empty if none helps. The kernels run in fresh
+/// processes, where they have cached nothing yet and may crash, so this one must not have started
+/// CUDA.
+std::vector<std::string> advise(const std::vector<Failure>& failures, int device);
+
+}  // namespace gemm::subject

@@ -1,0 +1,74 @@
+#include "subject/first_checks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "oracle/bound.hpp"
+
+namespace gemm::subject {
+namespace {
+
+using oracle::Change;
+using oracle::Distribution;
+using oracle::Side;
+using oracle::Start;
+using oracle::Step;
+using oracle::Verdict;
+
+/// Adds a launch's verdict to those before it. False once there has been a failure.
+bool add(Verdict& all, const Verdict& one, const char* when) {
+  all.max_error = std::max(all.max_error, one.max_error);
+  if (!one.passed()) all = {one.outcome, when + one.failure};
+  return all.passed();
+}
+
+}  // namespace
+
+Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kernel, CUstream_st* stream) {
+  const Side a = trial.spec().problem.column_major ? Side::right : Side::left;
+  const size_t last_set = trial.grow(2) - 1;
+  const std::vector<std::pair<const char*, Step>> steps = {
+      {"", {Change::both_inputs}},
+      {"with one element of A changed, and C left as it was: ",
+       {Change::one_element, a, Start::last_result}},
+      {"with one element of B changed, and C left as it was: ",
+       {Change::one_element, other(a), Start::last_result}},
+      {"on new values, and zeros in C: ", {Change::both_inputs, a, Start::zeros}},
+      {"at other addresses: ", {Change::both_inputs, a, Start::random, last_set}}};
+  Verdict all;
+  for (const auto& [when, step] : steps) {
+    if (!add(all, trial.verify(kernel, stream, step), when)) return all;
+  }
+  if (kernel.declared.scalars != Scalars::any || trial.spec().alpha == 0) return all;
+  try {
+    const Step scaled{Change::both_inputs, a, Start::random, 0, {{-1.5F, 0.5F}}};
+    add(all, trial.verify(kernel, stream, scaled), "with alpha = -1.5 and beta = 0.5: ");
+  } catch (const Error& error) {
+    if (error.status() != GEMM_UNSUPPORTED) throw;
+  }
+  return all;
+}
+
+Verdict check_other_values(oracle::Trial& trial, const oracle::Launchable& kernel,
+                           CUstream_st* stream) {
+  constexpr int64_t usual_tile = 128;
+  const oracle::TrialSpec spec = trial.spec();
+  const Problem& p = spec.problem;
+  Verdict all;
+  const auto check = [&](Distribution values) {
+    Step step;
+    // Only with whole scalars is the result exact.
+    if (spec.alpha != std::trunc(spec.alpha) || spec.beta != std::trunc(spec.beta)) {
+      step.scalars = {1, spec.beta != 0 ? 1 : 0};
+    }
+    trial.restart(values);
+    add(all, trial.verify(kernel, stream, step), "");
+  };
+  if (oracle::bound_is_loose(p)) check(Distribution::integers);
+  if (all.passed() && (p.m | p.n | p.k) % usual_tile != 0) check(Distribution::nan_lines);
+  if (all.outcome != oracle::Outcome::crashed) trial.restart(spec.distribution);
+  return all;
+}
+
+}  // namespace gemm::subject

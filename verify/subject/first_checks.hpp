@@ -1,0 +1,20 @@
+// The launches that a kernel must get right on a problem before it is timed on it. Those that are
+// timed are checked too, but they are all alike; these differ in the ways that a kernel which
+// caches, skips or ignores something gets wrong.
+#pragma once
+
+#include "oracle/trial.hpp"
+
+namespace gemm::subject {
+
+/// Six launches: on new values; with one element of A changed, then one of B, and C left as it was;
+/// on zeros in C; at other addresses, if the trial has room; and with other scalars.
+oracle::Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kernel,
+                            CUstream_st* stream);
+
+/// Launches on other kinds of values, where normal ones could hide a fault at this size: whole
+/// numbers if the bound is loose, and NaN if a size may end inside a tile. The trial starts again.
+oracle::Verdict check_other_values(oracle::Trial& trial, const oracle::Launchable& kernel,
+                                   CUstream_st* stream);
+
+}  // namespace gemm::subject

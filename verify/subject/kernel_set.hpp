@@ -1,0 +1,37 @@
+// The kernels of libgemm.so and of a user's packs, as one set.
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gemm/loader.hpp"
+
+namespace gemm::subject {
+
+struct PackedKernel {
+  KernelInfo info;
+  Pack pack;
+  bool loaded = false;  // from --load
+
+  bool is_auto() const { return !loaded && info.name == "auto"; }
+  bool on_host() const { return info.architectures.is_host(); }
+  bool runs_on(int capability) const {
+    return on_host() || (capability >= info.architectures.min && capability <= info.architectures.max);
+  }
+  /// How long a launch may take: longer than a naive kernel on a small card, or a plain loop on the host.
+  double slowest_seconds(const Problem& problem) const {
+    return problem.flops() / (on_host() ? 5e7 : 5e10);
+  }
+};
+
+using KernelSet = std::map<std::pair<Types, std::string>, PackedKernel>;
+
+/// Also undoes a locale that the pack sets as it loads, which would change how numbers are written.
+Pack load_pack(const std::string& path);
+
+/// Makes no CUDA call. Throws an Error for a pack that does not load, or a name that two have.
+KernelSet load_kernels(const std::vector<std::string>& packs);
+
+}  // namespace gemm::subject

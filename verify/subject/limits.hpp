@@ -1,0 +1,45 @@
+// Finds problems that a kernel takes. It only asks the kernel, so it needs no list of its limits,
+// and works for any condition and for packs of any release.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gemm/loader.hpp"
+
+namespace gemm::subject {
+
+class Limits {
+ public:
+  /// Why the kernel declines a problem; nothing if it takes it.
+  using Ask = std::function<std::optional<std::string>(const Problem&)>;
+
+  /// The search starts from the problems in `known`, which the kernel may take.
+  Limits(Types types, Ask ask, std::vector<Problem> known = {});
+  Limits(const PackContext& context, const KernelInfo& kernel, std::vector<Problem> known = {});
+
+  Types types() const { return types_; }
+  bool takes(const Problem& problem) const { return !ask_(problem); }
+  bool takes_anything() { return !anchors().empty(); }
+
+  /// A dense row-major problem that it takes: `wanted`, or else one with the next sizes up that it
+  /// allows, and in other transposes if need be. Sizes that differ are kept apart where it can.
+  std::optional<Problem> nearest(const Problem& wanted);
+
+ private:
+  /// One problem that it takes for each of the transposes that it has.
+  const std::vector<Problem>& anchors();
+  std::optional<Problem> search() const;
+  /// `from`, with one size as near to `wanted` as it allows.
+  Problem approach(const Problem& from, int64_t Problem::* size, int64_t wanted) const;
+
+  Types types_;
+  Ask ask_;
+  std::vector<Problem> known_;
+  std::optional<std::vector<Problem>> anchors_;
+};
+
+}  // namespace gemm::subject

@@ -1,0 +1,93 @@
+// A kernel with a common habit passes and is timed once it declares it, and is told to if it does not.
+#include <map>
+
+#include "tests/on_host_and_gpu.hpp"
+
+namespace gemm::tests {
+namespace {
+
+class Habits : public OnHostAndGpu {
+ protected:
+  /// The declarations of each kernel.
+  static std::map<std::string, std::string> needed() {
+    return {{"textbook", ".reads_c()"},
+            {"no_scalars", ".without_scalars()"},
+            {"adds", ".accumulates()"},
+            {"transposed_output", R"(.column_major().transposes({"tn"}))"},
+            {"packed", ".prepare(function)"},
+            {"whole_tiles", ".multiples(32, 16, 8)"}};
+  }
+
+  static std::string name(const std::string& habit) { return GetParam() + '_' + habit; }
+
+  static std::string kernels(const std::string& prefix = "") {
+    std::string flags = R"( --load="$BIN"/libhabits.so)";
+    for (const auto& [habit, declarations] : needed()) flags += " --kernels=" + name(prefix + habit);
+    return flags;
+  }
+
+  static Output bench(const std::string& flags) {
+    return run("gemm_bench --benchmark_repetitions=2 --benchmark_min_time=4x --benchmark_out=out.json" + flags);
+  }
+};
+
+TEST_P(Habits, DeclaredOnesPassGemmVerify) {
+  const Output output = run("gemm_verify --quick" + kernels());
+  EXPECT_TRUE(ends(output, 0, " 0 failed, 0 skipped"));
+  EXPECT_TRUE(contains(output.text, name("textbook") + ": NaN in C at beta = 0"));
+  EXPECT_TRUE(contains(output.text, "it takes only dense matrices"));
+}
+
+TEST_P(Habits, LargeMultiplesGetEveryCheck) {
+  const Output output =
+      run(R"(gemm_verify --load="$BIN"/libhabits.so --gtest_filter='-huge*' --kernels=)" + name("large_tiles"));
+  EXPECT_TRUE(ends(output, 0, " 0 failed, 0 skipped"));
+}
+
+TEST_P(Habits, DeclaredOnesAreTimedAndTheirRowsSaySo) {
+  ASSERT_TRUE(ends(bench(" --shapes=96x64x32" + kernels()), 0, "6 measured, 0 skipped"));
+  auto rows = first_rows(read("out.json"));
+  const auto of = [&](const std::string& habit, const char* key) { return rows["f32/" + name(habit)].value(key, ""); };
+  EXPECT_EQ(of("textbook", "declarations"), "reads_c");
+  EXPECT_EQ(of("packed", "declarations"), "prepare");
+  EXPECT_TRUE(contains(of("adds", "name"), "/nn/96x64x32/beta:1/"));
+  EXPECT_TRUE(contains(of("transposed_output", "name"), "/tn/96x64x32/layout:col/"));
+  EXPECT_EQ(of("no_scalars", "train_clock"), gpu() ? "graph" : "");
+  EXPECT_TRUE(ends(bench(" --shapes=96x64x32/alpha:2" + kernels()), 0, "it takes only alpha = 1 and beta = 0"));
+}
+
+TEST_P(Habits, BothProgramsNameTheMissingDeclaration) {
+  const Output verified = run("gemm_verify --gtest_filter='reuse.*:edges.*'" + kernels("bare_"));
+  ASSERT_TRUE(ends(bench(" --shapes=100x64x32" + kernels("bare_")), 1, "0 measured"));
+  auto errors = outcomes(read("out.json"));
+  for (const auto& [habit, declarations] : needed()) {
+    const std::string advice = "; on a small product it is right if declared with " + declarations;
+    EXPECT_TRUE(ends(verified, 1, name("bare_" + habit) + advice + '\n'));
+    EXPECT_TRUE(contains(errors["f32/" + name("bare_" + habit)], advice));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Habits, testing::Values("host", "gpu"),
+                         [](const auto& where) { return where.param; });
+
+using Streams = Habits;
+
+TEST_P(Streams, ALauncherThatGetsNoGraphHasCuptisTimesOrSaysSo) {
+  ASSERT_TRUE(ends(bench(R"( --load="$BIN"/libhabits.so --shapes=96x64x32 )"
+                         "--kernels=gpu_textbook,gpu_packed,gpu_waits,gpu_exits_on_errors"),
+                   0, "4 measured"));
+  for (const auto& [kernel, row] : first_rows(read("out.json"))) {
+    const bool traced = row.value("train_clock", "") == "cupti" && row.contains("train_vs_cublas");
+    EXPECT_TRUE(traced || contains(row.value("remark", ""), "only the coarse clock")) << row;
+  }
+}
+
+TEST_P(Streams, OneThatIgnoresItsStreamIsToldToDeclareThat) {
+  EXPECT_TRUE(ends(bench(R"( --load="$BIN"/libhabits.so --shapes=96x64x32 --kernels=gpu_bare_stream)"), 1,
+                   "declared with .default_stream()"));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Streams, testing::Values("gpu"), [](const auto& where) { return where.param; });
+
+}  // namespace
+}  // namespace gemm::tests
