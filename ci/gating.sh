@@ -65,8 +65,9 @@ judge() {
 }
 
 write_page() {
-  local baseline=()
-  [[ $1 == --paired ]] || baseline=("--baseline=$1")
-  "$build/gemm_gate" report "--out=$out/report.html" "${baseline[@]}" "${limit_flags[@]}" "$out/results.json" ||
+  local inputs=()
+  [[ $1 == --paired ]] || inputs=("--baseline=$1")
+  [[ ! -f $out/recheck.json ]] || inputs+=("--recheck=$out/recheck.json")
+  "$build/gemm_gate" report "--out=$out/report.html" "${inputs[@]}" "${limit_flags[@]}" "$out/results.json" ||
     say "The HTML report was not written; the verdict stands"
 }

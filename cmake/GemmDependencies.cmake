@@ -16,7 +16,8 @@ function(gemm_dependency package minimum url sha256)
     string(REPLACE "=" ";" name_and_value "${option}")
     set(${name_and_value})
   endforeach()
-  FetchContent_Declare(${package} URL ${url} URL_HASH SHA256=${sha256} SYSTEM
+  # CMake 3.25 takes SYSTEM for part of any value that it follows.
+  FetchContent_Declare(${package} SYSTEM URL ${url} URL_HASH SHA256=${sha256}
                        ${arg_UNPARSED_ARGUMENTS})
   FetchContent_MakeAvailable(${package})
   string(TOLOWER ${package} lower_case)

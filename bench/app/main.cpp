@@ -2,10 +2,10 @@
 #include <cstdlib>
 #include <exception>
 
+#include "app/run.hpp"
 #include "job/job.hpp"
 #include "job/messages.hpp"
 #include "job/options.hpp"
-#include "app/run.hpp"
 #include "supervise/signals.hpp"
 
 namespace gemm::bench {

@@ -33,12 +33,15 @@ void require_memory(const Task& task, const Options& options, const Environment&
 
 /// False if no case can run on this machine. Throws if one is too large for it.
 bool check_machine(const Job& job, const Environment& environment) {
-  const auto runs = [&](const Task& task) { return task.any_kernel().runs_on(environment.capability); };
+  const auto runs = [&](const Task& task) {
+    return task.any_kernel().runs_on(environment.capability);
+  };
   const bool no_gpu = environment.capability == 0;
   if (std::none_of(job.all_tasks.begin(), job.all_tasks.end(), runs)) {
-    print_note(no_gpu ? "every selected case needs a GPU, and there is none: " + environment.why_no_gpu
-                      : "every selected case needs a GPU of another compute capability than " +
-                            environment.context.at("gpu_capability"));
+    print_note(no_gpu
+                   ? "every selected case needs a GPU, and there is none: " + environment.why_no_gpu
+                   : "every selected case needs a GPU of another compute capability than " +
+                         environment.context.at("gpu_capability"));
     return false;
   }
   if (!std::all_of(job.tasks.begin(), job.tasks.end(), runs) && no_gpu) {
@@ -127,7 +130,8 @@ int profile_cases(const Job& job) {
     try {
       fixture.profile();
     } catch (const std::exception& error) {
-      print(stdout, fmt::format("{}: FAILED: {}\n", task.name, blame(heartbeat.stage, error.what())));
+      print(stdout,
+            fmt::format("{}: FAILED: {}\n", task.name, blame(heartbeat.stage, error.what())));
       return exit_kernel_failed;
     }
     const bool failed = fixture.status() == Status::failed;
@@ -136,7 +140,8 @@ int profile_cases(const Job& job) {
     print(stdout,
           fixture.status() == Status::measured
               ? fmt::format("{}: verified, and launched in the range {}/\n", task.name, range)
-              : fmt::format("{}: {}: {}\n", task.name, failed ? "FAILED" : "skipped", fixture.message()));
+              : fmt::format("{}: {}: {}\n", task.name, failed ? "FAILED" : "skipped",
+                            fixture.message()));
     if (failed) code = exit_kernel_failed;
   }
   return code;
@@ -155,7 +160,9 @@ int measure_cases(const Job& job) {
   Console console(options);
   Table table(job);
   if (environment) console.add(table.header(environment->context));
-  const auto show_progress = [&](const Task& task) { console.show_progress(table.progress() + "  " + task.name); };
+  const auto show_progress = [&](const Task& task) {
+    console.show_progress(table.progress() + "  " + task.name);
+  };
   report.results = supervisor.run(show_progress, [&](const Task& task, const Result& result) {
     const std::string row = table.row(task, result);
     // That there is no GPU has been said once; a line for each of its cases would bury the rest.

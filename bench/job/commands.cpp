@@ -32,7 +32,8 @@ std::string case_command(const Task& task, const Options& options) {
     for (const std::string& pack : options.packs) command += flag("load", pack);
   }
   command += flag("kernels", task.item.kernel);
-  command += fmt::format(" --types={} --transposes={}", to_string(problem.types), transposes_of(problem));
+  command +=
+      fmt::format(" --types={} --transposes={}", to_string(problem.types), transposes_of(problem));
   command += flag("shapes", exact_shape(task)) + flag("config", options.config);
   for (const std::string& table : options.tuning) command += flag("tuning", table);
   if (options.method.cache == measure::Cache::warm) command += " --cache=warm";
@@ -49,7 +50,8 @@ std::string reproduce_command(const Task& task, const Options& options) {
                         flag("against", options.against);
   if (options.pairs.count(task.item.kernel) == 0) return command;
   command += flag("pair", task.item.kernel + ':' + options.pairs.at(task.item.kernel));
-  const bool rival_needs_loading = options.against.empty() && task.rival != nullptr && task.rival->loaded &&
+  const bool rival_needs_loading = options.against.empty() && task.rival != nullptr &&
+                                   task.rival->loaded &&
                                    task.rival->pack.path() != task.any_kernel().pack.path();
   return rival_needs_loading ? command + flag("load", task.rival->pack.path()) : command;
 }

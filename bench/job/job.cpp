@@ -20,7 +20,8 @@ suites::Catalog catalog_of(const Job& job) {
   for (const auto& [key, kernel] : job.kernels) {
     (kernel.loaded ? catalog.loaded : catalog.builtin).push_back(kernel.info);
   }
-  std::vector<KernelInfo>& alike = job.pairing->other_build_is_loaded() ? catalog.loaded : catalog.builtin;
+  std::vector<KernelInfo>& alike =
+      job.pairing->other_build_is_loaded() ? catalog.loaded : catalog.builtin;
   for (const KernelInfo& info : job.pairing->other_build()) alike.push_back(info);
   return catalog;
 }
@@ -101,10 +102,11 @@ Job make_job(Options options) {
   }
   if (!any_matches) refuse_no_match(options, cases, catalog);
   if (job.all_tasks.empty()) {
-    throw std::invalid_argument(
-        options.against.empty()
-            ? "--pair names none of the selected kernels"
-            : options.against + " has none of the selected kernels; give this build of the same pack with --load");
+    throw std::invalid_argument(options.against.empty()
+                                    ? "--pair names none of the selected kernels"
+                                    : options.against +
+                                          " has none of the selected kernels; give this build of "
+                                          "the same pack with --load");
   }
 
   const Shard shard = options.shard.value_or(Shard{});

@@ -6,12 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "gemm/loader.hpp"
 #include "job/options.hpp"
 #include "job/pairing.hpp"
-#include "gemm/loader.hpp"
 #include "oracle/trial.hpp"
-#include "suites/cases.hpp"
 #include "subject/kernel_set.hpp"
+#include "suites/cases.hpp"
 
 namespace gemm::bench {
 

@@ -24,7 +24,8 @@ output not written; 4 every selected case needs a GPU that is not there.)";
 constexpr double max_seconds = 86'400;
 
 /// The two sides of "<first><separator><second>".
-std::pair<std::string, std::string> halves(const std::string& text, char separator, const char* usage) {
+std::pair<std::string, std::string> halves(const std::string& text, char separator,
+                                           const char* usage) {
   const size_t at = text.find(separator);
   if (at == std::string::npos) throw std::invalid_argument(usage);
   return {text.substr(0, at), text.substr(at + 1)};
@@ -117,7 +118,7 @@ class Flags {
     comma_list("--kernels", "NAME,...",
                "Kernels to run in place of the suite's own; also loaded, all", s.kernels);
     option("--benchmark_filter", "REGEX", "Only the cases that match; after -, those that do not",
-         o_.filter)
+           o_.filter)
         ->envname("BENCHMARK_FILTER");
     value("--shard", "I/N", "Only every Nth case, from the Ith",
           [this](const std::string& given) { o_.shard = parse_shard(given); });

@@ -14,7 +14,8 @@ namespace {
 void require_kernel(const subject::KernelSet& kernels, const std::string& name, const char* where) {
   const auto named = [&](const auto& entry) { return entry.first.second == name; };
   if (std::any_of(kernels.begin(), kernels.end(), named)) return;
-  throw std::invalid_argument(fmt::format("--pair: {} has no kernel {}", where, suites::quote(name)));
+  throw std::invalid_argument(
+      fmt::format("--pair: {} has no kernel {}", where, suites::quote(name)));
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ class Pairing {
   void load_other_build(const std::string& path, const subject::KernelSet& ours);
 
   subject::KernelSet rivals_;
-  std::map<std::string, std::string> names_;  // from ours to theirs
+  std::map<std::string, std::string> names_;         // from ours to theirs
   std::optional<std::set<const gemm_pack*>> packs_;  // ours, of which --against is another build
   bool other_build_is_loaded_ = true;                // and not one of libgemm.so
 };

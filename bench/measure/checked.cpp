@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "subject/graph.hpp"
+
 namespace gemm::measure {
 
 Supply::Supply(oracle::Trial& trial, const Kernels& kernels, size_t call)
@@ -49,7 +51,7 @@ std::vector<Timing> take_turns(const Kernels& kernels, const Budget& budget,
   });
   for (size_t i = 0; i < kernels.size(); ++i) {
     if (unjoined[i] < fewest_unjoined || 2 * unjoined[i] <= timings[i].launches) continue;
-    throw Disqualified(*kernels[i], leaves_work_unjoined);
+    throw Disqualified(*kernels[i], subject::leaves_work_unjoined);
   }
   return timings;
 }

@@ -35,7 +35,4 @@ Sample checked_sample(oracle::Trial& trial, const oracle::Launchable& kernel, do
 std::vector<Timing> take_turns(const Kernels& kernels, const Budget& budget,
                                const std::function<Sample(const oracle::Launchable&, int)>& take);
 
-inline constexpr const char* leaves_work_unjoined =
-    "it left work on another stream: make the stream that it is given wait for that work";
-
 }  // namespace gemm::measure

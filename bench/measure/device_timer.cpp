@@ -56,7 +56,8 @@ class SustainedTimer final : public Timer {
     share.seconds /= static_cast<double>(kernels.size());
     std::vector<Timing> timings;
     timings.reserve(kernels.size());
-    for (const oracle::Launchable* kernel : kernels) timings.push_back(burst(trial, *kernel, share));
+    for (const oracle::Launchable* kernel : kernels)
+      timings.push_back(burst(trial, *kernel, share));
     return timings;
   }
 
@@ -65,8 +66,9 @@ class SustainedTimer final : public Timer {
   int launches_between(const Problem& p, double launch_us) const {
     const auto elements = static_cast<double>(p.a().span() + p.b().span() + p.c().span());
     const double checking_us = 50 + elements * 1e-5;
-    const double flush_us = static_cast<double>(flush_bytes(stopwatch_.device(), stopwatch_.cache())) /
-                            (stopwatch_.device().memory_gbps * 1e3);
+    const double flush_us =
+        static_cast<double>(flush_bytes(stopwatch_.device(), stopwatch_.cache())) /
+        (stopwatch_.device().memory_gbps * 1e3);
     return static_cast<int>(20 * checking_us / (launch_us + flush_us));
   }
 
@@ -82,7 +84,8 @@ class SustainedTimer final : public Timer {
       samples.push_back(take_sample(stopwatch_, trial, kernel, step, round, Load::sustained));
       const double least_us = std::min(samples.back().us, samples.front().us) / 2;
       if (round > 0 && microseconds_between(start_, stop_) < between * (least_us - event_cost_us)) {
-        throw Disqualified(kernel, "it does less work on inputs that it has seen, which lets the card rest");
+        throw Disqualified(
+            kernel, "it does less work on inputs that it has seen, which lets the card rest");
       }
       return samples.back();
     });

@@ -49,7 +49,8 @@ class Race {
                          [](const Peer& left, const Peer& right) { return left.us < right.us; });
       } catch (const Disqualified& fault) {
         const auto peer =
-            peers_.begin() + (std::find(kernels.begin(), kernels.end(), fault.kernel) - kernels.begin());
+            peers_.begin() +
+            (std::find(kernels.begin(), kernels.end(), fault.kernel) - kernels.begin());
         leave_out(*peer, fault.what(), fault.outcome);
         peers_.erase(peer);
       }
@@ -98,16 +99,20 @@ std::vector<Peer> cublas_candidates(const PackContext& builtin, const Problem& p
   };
   add("cublas", "");
   unless_declined([&] {
-    for (const ConfigCost& entry : builtin.configs("cublaslt", problem)) add("cublaslt", entry.config);
+    for (const ConfigCost& entry : builtin.configs("cublaslt", problem))
+      add("cublaslt", entry.config);
   });
   return peers;
 }
 
-PeerChoice choose_peer(std::vector<Peer> candidates, oracle::Trial& trial, Timer& timer, Load load) {
+PeerChoice choose_peer(std::vector<Peer> candidates, oracle::Trial& trial, Timer& timer,
+                       Load load) {
   Race race(std::move(candidates), trial, timer);
   race.admit();
   if (race.field() == 0) return race.result();
-  const auto each = [](size_t count, double seconds) { return static_cast<double>(count) * seconds; };
+  const auto each = [](size_t count, double seconds) {
+    return static_cast<double>(count) * seconds;
+  };
   if (load == Load::sustained) {
     race.run(1, {heat_up_seconds, 1});
     race.run(race.field(), {each(race.field(), sustained_heat_seconds), 4});
@@ -117,7 +122,8 @@ PeerChoice choose_peer(std::vector<Peer> candidates, oracle::Trial& trial, Timer
     return race.result();
   }
   race.run(race.field(), {0.025, 1});
-  if (race.finalists() > 1 && race.result().peer->us < precise_us) race.run(race.finalists(), {0.025, 2});
+  if (race.finalists() > 1 && race.result().peer->us < precise_us)
+    race.run(race.finalists(), {0.025, 2});
   return race.result();
 }
 

@@ -20,12 +20,14 @@ constexpr size_t memory_bytes = size_t{384} << 20;
 __device__ float random_value(uint32_t index) { return oracle::Draw{oracle::mix(index)}.normal(); }
 
 __device__ uint32_t random_pair(uint32_t index) {
-  const __nv_bfloat162_raw pair = __floats2bfloat162_rn(random_value(2 * index), random_value(2 * index + 1));
+  const __nv_bfloat162_raw pair =
+      __floats2bfloat162_rn(random_value(2 * index), random_value(2 * index + 1));
   return pair.x | uint32_t{pair.y} << 16;
 }
 
 __global__ void fill(uint32_t* words, size_t count) {
-  for (size_t i = size_t{blockIdx.x} * threads + threadIdx.x; i < count; i += size_t{gridDim.x} * threads) {
+  for (size_t i = size_t{blockIdx.x} * threads + threadIdx.x; i < count;
+       i += size_t{gridDim.x} * threads) {
     words[i] = random_pair(static_cast<uint32_t>(i));
   }
 }
@@ -33,8 +35,9 @@ __global__ void fill(uint32_t* words, size_t count) {
 #define EIGHT(p) #p "0," #p "1," #p "2," #p "3," #p "4," #p "5," #p "6," #p "7"
 #define THIRTY_TWO(p) EIGHT(p##a) "," EIGHT(p##b) "," EIGHT(p##c) "," EIGHT(p##d)
 #define SUMS THIRTY_TWO(sw) "," THIRTY_TWO(sx) "," THIRTY_TWO(sy) "," THIRTY_TWO(sz)
-#define PRODUCT(adds)                                                                           \
-  "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16 {" SUMS "}, a, b, " adds ", 1, 1, 0, 0;" \
+#define PRODUCT(adds)                                                             \
+  "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16 {" SUMS "}, a, b, " adds \
+  ", 1, 1, 0, 0;"                                                                 \
   "add.u64 a, a, 2; add.u64 b, b, 2;"
 
 /// Multiplies one tile in shared memory over and over, with the card's widest instruction.
@@ -106,7 +109,8 @@ __global__ void __launch_bounds__(threads, 2) fused_multiply_add(float* sink) {
 __global__ void __launch_bounds__(threads) read(const uint4* vectors, size_t count, float* sink) {
   uint32_t bits = 0;
 #pragma unroll 4
-  for (size_t i = size_t{blockIdx.x} * threads + threadIdx.x; i < count; i += size_t{gridDim.x} * threads) {
+  for (size_t i = size_t{blockIdx.x} * threads + threadIdx.x; i < count;
+       i += size_t{gridDim.x} * threads) {
     const uint4 value = vectors[i];
     bits += value.x ^ value.y ^ value.z ^ value.w;
   }
@@ -132,7 +136,11 @@ std::vector<std::pair<std::string, double>> run_probes(Stopwatch& stopwatch) {
   const std::pair<const char*, std::function<void()>> probes[] = {
       {"tensor", [&] { tensor<<<sms, threads>>>(words, sink); }},
       {"fma", [&] { fused_multiply_add<<<2 * sms, threads>>>(sink); }},
-      {"memory", [&] { read<<<8 * sms, threads>>>(static_cast<uint4*>(memory), memory_bytes / sizeof(uint4), sink); }},
+      {"memory",
+       [&] {
+         read<<<8 * sms, threads>>>(static_cast<uint4*>(memory), memory_bytes / sizeof(uint4),
+                                    sink);
+       }},
       {"launch", [] { nothing<<<1, 1>>>(); }}};
   std::vector<std::pair<std::string, double>> times;
   for (const auto& [name, launch] : probes) {

@@ -35,7 +35,10 @@ void record_after_all_streams(cudaEvent_t event) {
   static const auto current = driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
   static const auto record = driver_function<PFN_cuCtxRecordEvent_v12050>("cuCtxRecordEvent");
   CUcontext context = nullptr;
-  if (std::getenv("X_NO_CTX")) { cudaEventRecord(event, nullptr); return; }  // XXX
+  if (std::getenv("X_NO_CTX")) {
+    cudaEventRecord(event, nullptr);
+    return;
+  }  // XXX
   if (current(&context) == CUDA_SUCCESS && record(context, event) == CUDA_SUCCESS) return;
   throw Error(GEMM_CUDA_ERROR, "cannot record an event behind every stream");
 }
@@ -57,7 +60,8 @@ double microseconds_between(const std::shared_ptr<CUevent_st>& start,
                             const std::shared_ptr<CUevent_st>& stop) {
   check_cuda(cudaEventSynchronize(stop.get()), "running a timed launch");
   float milliseconds = 0;
-  check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "reading the timing events");
+  check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()),
+             "reading the timing events");
   return milliseconds * 1e3;
 }
 
@@ -86,7 +90,10 @@ Stopwatch::Stopwatch(const Device& device, Cache cache)
   }
   constexpr double slack_us = 5;
   longest_join_us_ = 2 * interquartile_mean(joins) + slack_us;
-  if (std::getenv("X_LOG")) { for (double j : joins) std::fprintf(stderr, "cal %.2f ", j); std::fprintf(stderr, "\n"); }  // XXX
+  if (std::getenv("X_LOG")) {
+    for (double j : joins) std::fprintf(stderr, "cal %.2f ", j);
+    std::fprintf(stderr, "\n");
+  }  // XXX
 }
 
 void Stopwatch::hold() { enqueue_spin(flags_.get(), ticket_, max_spin_cycles); }
@@ -108,7 +115,9 @@ void Stopwatch::time(int round, const std::function<void()>& work,
   if (std::getenv("X_CTX_WAIT")) {  // XXX
     static const auto current = driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
     static const auto wait = driver_function<PFN_cuCtxWaitEvent_v12050>("cuCtxWaitEvent");
-    CUcontext context = nullptr; current(&context); wait(context, lane_->start.get());
+    CUcontext context = nullptr;
+    current(&context);
+    wait(context, lane_->start.get());
   }
   work();
   check_cuda(cudaEventRecord(lane_->stop.get(), nullptr), "recording the stop event");
@@ -126,7 +135,8 @@ Sample Stopwatch::read() {
     sample.us += join_us;
     sample.unjoined = !late_;
   }
-  if (std::getenv("X_LOG")) std::fprintf(stderr, "S %.2f %.2f %d\n", sample.us, join_us, late_);  // XXX
+  if (std::getenv("X_LOG"))
+    std::fprintf(stderr, "S %.2f %.2f %d\n", sample.us, join_us, late_);  // XXX
   last_us_ = sample.us;
   return sample;
 }

@@ -1,4 +1,5 @@
-// Brackets work with CUDA events, after a rest and a flush, so that no host time falls between them.
+// Brackets work with CUDA events, after a rest and a flush, so that no host time falls between
+// them.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -45,14 +46,14 @@ class Stopwatch {
   Cache cache() const { return cache_; }
 
   void flush() const { flusher_.enqueue(); }
-  /// Stalls the stream until the next call of time() has enqueued its work. So that a launcher which
-  /// waits for the device does not deadlock, it gives up after about 2 ms.
+  /// Stalls the stream until the next call of time() has enqueued its work. So that a launcher
+  /// which waits for the device does not deadlock, it gives up after about 2 ms.
   void hold();
   /// Idles for three to five times as long as the last work took, which keeps the card under its
   /// power cap and so at full clock.
   void rest();
-  /// Enqueues the flush, the start event, `work`, the stop event and `then`. Each of the kernels that
-  /// take turns is to get the same `round`.
+  /// Enqueues the flush, the start event, `work`, the stop event and `then`. Each of the kernels
+  /// that take turns is to get the same `round`.
   void time(int round, const std::function<void()>& work, const std::function<void()>& then = {});
   /// Waits for that work.
   Sample read();

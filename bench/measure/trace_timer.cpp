@@ -38,7 +38,8 @@ class Trace {
  public:
   Trace() : disable_(CUPTI(cuptiActivityDisable)) {
     bool started = CUPTI(cuptiActivityRegisterCallbacks)(lend_buffer, read_buffer) == CUPTI_SUCCESS;
-    for (const auto kind : kinds) started = started && CUPTI(cuptiActivityEnable)(kind) == CUPTI_SUCCESS;
+    for (const auto kind : kinds)
+      started = started && CUPTI(cuptiActivityEnable)(kind) == CUPTI_SUCCESS;
     if (!started) throw ClockUnavailable("CUPTI does not start, as under a profiler");
   }
   Trace(const Trace&) = delete;
@@ -59,8 +60,9 @@ class Trace {
   }
 
  private:
-  static constexpr CUpti_ActivityKind kinds[] = {
-      CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET};
+  static constexpr CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                                 CUPTI_ACTIVITY_KIND_MEMCPY,
+                                                 CUPTI_ACTIVITY_KIND_MEMSET};
 
   static void lend_buffer(uint8_t** buffer, size_t* bytes, size_t* most_records) {
     *bytes = 1 << 16;

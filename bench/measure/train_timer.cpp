@@ -1,6 +1,5 @@
 // A train is captured anew for each sample and launched once, so that a launcher which counts its
 // calls, or passes anything else that changes, behaves as it does on a stream.
-#include <algorithm>
 #include <vector>
 
 #include "gemm/cuda_check.hpp"
@@ -9,30 +8,12 @@
 #include "measure/least_time.hpp"
 #include "measure/stopwatch.hpp"
 #include "subject/gpu.hpp"
+#include "subject/graph.hpp"
 
 namespace gemm::measure {
 namespace {
 
-using Graph = std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)>;
-using Train = std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)>;
-
-void require(cudaError_t result) {
-  if (result == cudaSuccess) return;
-  cudaGetLastError();
-  throw ClockUnavailable(std::string("it cannot be captured in a graph: ") + cudaGetErrorString(result));
-}
-
-/// A copy from the host reads its source when the graph runs, by when that may be gone.
-bool depends_on_the_host(cudaGraphNode_t node) {
-  cudaGraphNodeType type{};
-  require(cudaGraphNodeGetType(node, &type));
-  if (type != cudaGraphNodeTypeMemcpy) return type == cudaGraphNodeTypeHost;
-  cudaMemcpy3DParms copy{};
-  cudaPointerAttributes source{};
-  require(cudaGraphMemcpyNodeGetParams(node, &copy));
-  require(cudaPointerGetAttributes(&source, copy.srcPtr.ptr));
-  return source.type != cudaMemoryTypeDevice;
-}
+using Train = std::shared_ptr<CUgraphExec_st>;
 
 class TrainTimer final : public Timer {
  public:
@@ -47,9 +28,8 @@ class TrainTimer final : public Timer {
         for (size_t set = 0; set < length_; ++set) trial.stage(kernel, trial.fresh_step(set));
         trial.write(nullptr);
         stopwatch_.rest();
-        stopwatch_.time(round, [&] {
-          check_cuda(cudaGraphLaunch(train.get(), nullptr), "launching a graph");
-        });
+        stopwatch_.time(
+            round, [&] { check_cuda(cudaGraphLaunch(train.get(), nullptr), "launching a graph"); });
         trial.check(nullptr);
       };
       return checked_sample(trial, kernel, least, enqueue, [&] {
@@ -61,43 +41,20 @@ class TrainTimer final : public Timer {
   }
 
  private:
-  Graph record(const oracle::Trial& trial, const oracle::Launchable& kernel) const {
-    require(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeRelaxed));
-    std::string refusal;
-    try {
+  Train capture(const oracle::Trial& trial, const oracle::Launchable& kernel) const try {
+    Train train = subject::capture(stream_.get(), [&] {
       for (size_t set = 0; set < length_; ++set) {
         Operands operands = trial.operands(set);
         operands.alpha = trial.spec().alpha;
         operands.beta = trial.spec().beta;
         kernel.launch(operands, stream_.get());
       }
-    } catch (const Error& error) {
-      refusal = error.what();
-    }
-    cudaGraph_t raw = nullptr;
-    const cudaError_t result = cudaStreamEndCapture(stream_.get(), &raw);
-    Graph graph(raw, cudaGraphDestroy);
-    cudaGetLastError();
-    if (!refusal.empty()) throw ClockUnavailable("it cannot be captured in a graph: " + refusal);
-    if (result == cudaErrorStreamCaptureUnjoined) throw Disqualified(kernel, leaves_work_unjoined);
-    require(result);
-    return graph;
-  }
-
-  Train capture(const oracle::Trial& trial, const oracle::Launchable& kernel) const {
-    const Graph graph = record(trial, kernel);
-    size_t count = 0;
-    require(cudaGraphGetNodes(graph.get(), nullptr, &count));
-    std::vector<cudaGraphNode_t> nodes(count);
-    if (count > 0) require(cudaGraphGetNodes(graph.get(), nodes.data(), &count));
-    if (std::any_of(nodes.begin(), nodes.end(), depends_on_the_host)) {
-      throw ClockUnavailable("its graph would depend on the host");
-    }
-    cudaGraphExec_t raw = nullptr;
-    require(cudaGraphInstantiate(&raw, graph.get()));
-    Train train(raw, cudaGraphExecDestroy);
-    require(cudaGraphUpload(raw, nullptr));
+    });
+    if (!train) throw Disqualified(kernel, subject::leaves_work_unjoined);
+    check_cuda(cudaGraphUpload(train.get(), nullptr), "uploading a graph");
     return train;
+  } catch (const subject::CannotCapture& obstacle) {
+    throw ClockUnavailable(obstacle.what());
   }
 
   Stopwatch& stopwatch_;

@@ -31,7 +31,8 @@ void require_replaceable(const char* flag, const std::string& path,
   std::error_code unknown;
   if (!fs::is_regular_file(path, unknown)) return;
   const auto refuse = [&](const char* what, const char* advice) {
-    throw std::invalid_argument(fmt::format("{} names {}, which is {}; {}", flag, path, what, advice));
+    throw std::invalid_argument(
+        fmt::format("{} names {}, which is {}; {}", flag, path, what, advice));
   };
   for (const std::string& input : inputs) {
     if (fs::equivalent(path, input, unknown)) refuse("an input of this run", "choose another file");
@@ -40,7 +41,8 @@ void require_replaceable(const char* flag, const std::string& path,
   if (text.find("\"gemm_baseline_version\"") != std::string::npos) {
     refuse("a baseline", "choose another file, and store that with `gemm_gate accept`");
   }
-  if (text.find("\"gemm_policy_version\"") != std::string::npos) refuse("a policy", "choose another file");
+  if (text.find("\"gemm_policy_version\"") != std::string::npos)
+    refuse("a policy", "choose another file");
 }
 
 fs::path path_for_incomplete(const fs::path& path) {

@@ -52,11 +52,13 @@ Json make_row(const Job& job, size_t task, const RowHead& head, Status status,
   row["threads"] = 1;
   if (aggregate) row["aggregate_name"] = head.aggregate_name;
   if (aggregate) row["aggregate_unit"] = head.aggregate_unit;
-  if (status != Status::measured) row[status == Status::skipped ? "skipped" : "error_occurred"] = true;
+  if (status != Status::measured)
+    row[status == Status::skipped ? "skipped" : "error_occurred"] = true;
   if (status != Status::measured || !message.empty()) row[message_key(status)] = message;
   row["iterations"] = head.iterations;
   // The host's time means nothing here, and tools that read it should see the device's too.
-  for (const char* key : {"real_time", "cpu_time"}) row[key] = std::isfinite(head.time) ? head.time : 0.0;
+  for (const char* key : {"real_time", "cpu_time"})
+    row[key] = std::isfinite(head.time) ? head.time : 0.0;
   row["time_unit"] = job.options.time_unit;
   if (!item.item.label.empty()) row["label"] = item.item.label;
   row["reproduce"] = reproduce_command(item, job.options);

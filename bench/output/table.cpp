@@ -97,13 +97,15 @@ std::string Table::progress() const {
 std::string Table::line(const std::string& progress, const std::string& name,
                         const std::string& rest) const {
   const size_t progress_width = 2 * std::to_string(job_.tasks.size()).size() + 1;
-  return one_line(fmt::format("{:>{}}  {:<{}} {}", progress, progress_width, name, name_width_, rest));
+  return one_line(
+      fmt::format("{:>{}}  {:<{}} {}", progress, progress_width, name, name_width_, rest));
 }
 
 std::string Table::header(const Strings& context) const {
   return fmt::format("{}; median of {}\n", describe_machine(context), job_.options.repetitions) +
          line("", "case",
-              fmt::format("  time (us) spread  train (us)  TFLOP/s    GB/s vs_cublas roofline error{}  config",
+              fmt::format("  time (us) spread  train (us)  TFLOP/s    GB/s vs_cublas roofline "
+                          "error{}  config",
                           job_.options.paired() ? "  against" : ""));
 }
 
@@ -112,9 +114,10 @@ std::string Table::figures(const Result& result) const {
   const std::optional<double> tflops = result.typical("tflops");
   std::string text = fmt::format(
       "{:>11.2f} {:>6} {:>11} {:>8} {:>7} {:>9} {:>8} {:>5}", us,
-      fixed(spread(result), 1, "%", 100), fixed(result.typical("train_us"), 3), fixed(tflops, tflops < 1.0 ? 4 : 1),
-      fixed(result.typical("gbps"), 1), fixed(result.typical("vs_cublas"), 3),
-      fixed(result.typical("roofline"), 0, "%", 100), fixed(result.typical("max_error"), 2));
+      fixed(spread(result), 1, "%", 100), fixed(result.typical("train_us"), 3),
+      fixed(tflops, tflops < 1.0 ? 4 : 1), fixed(result.typical("gbps"), 1),
+      fixed(result.typical("vs_cublas"), 3), fixed(result.typical("roofline"), 0, "%", 100),
+      fixed(result.typical("max_error"), 2));
   if (!job_.options.paired()) return text;
   const std::optional<double> ratio = result.typical("against_ratio");
   return text + fmt::format(" {:>8}", ratio ? fmt::format("{:+.2f}%", 100 * (*ratio - 1)) : "-");

@@ -1,6 +1,7 @@
 // A pack that offers each kernel of another as "delayed_<name>", followed by a planted delay.
 // It reads two files from its own folder, so that copies of it can differ in one process:
 // wrapped.so, the other pack, and delays.txt, lines of "<types>/<nn>/<M>x<N>x<K> <nanoseconds>".
+// If the other pack is libgemm_inside.so, the delay is inside its kernels and nothing follows them.
 #include <dlfcn.h>
 
 #include <filesystem>
@@ -11,7 +12,9 @@
 
 #include "core/pack_types.hpp"
 #include "delay.hpp"
+#include "gemm/cuda_check.hpp"
 #include "gemm/loader.hpp"
+#include "inside.hpp"
 
 struct gemm_pack_plan {
   gemm_pack_plan* wrapped;  // of the other pack's own type
@@ -48,6 +51,8 @@ std::map<std::string, std::chrono::nanoseconds> read_delays(const std::filesyste
 struct Wrapped {
   Pack pack{own_folder() / "wrapped.so"};
   std::map<std::string, std::chrono::nanoseconds> delays = read_delays(own_folder() / "delays.txt");
+  decltype(&gemm_plant_inside) plant_inside = reinterpret_cast<decltype(&gemm_plant_inside)>(
+      dlsym(dlopen(pack.path().c_str(), RTLD_NOW | RTLD_NOLOAD), "gemm_plant_inside"));
   std::vector<KernelInfo> renamed = pack.kernels();
   std::vector<gemm_pack_kernel> listed;
 
@@ -134,12 +139,16 @@ gemm_status describe(gemm_pack_plan* plan, gemm_pack_plan_info* info) {
 gemm_status run(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
                 void* c, cudaStream_t stream) {
   return forward([&] {
+    static const Device device = current_device();
+    const auto plant_inside = wrapped().plant_inside;
+    if (plant_inside != nullptr) {
+      check_cuda(plant_inside(cycles_in(plan->delay, device)), "planting a delay");
+    }
     const gemm_status status = api().run(plan->wrapped, alpha, a, b, beta, c, stream);
-    if (status != GEMM_SUCCESS) return status;
+    if (status != GEMM_SUCCESS || plant_inside != nullptr) return status;
     if (plan->kernel.architectures.is_host()) {
       delay_on_host(plan->delay);
     } else {
-      static const Device device = current_device();
       delay_on_device(plan->delay, device, plan->kernel.default_stream ? cudaStreamLegacy : stream);
     }
     return status;

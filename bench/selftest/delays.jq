@@ -1,5 +1,5 @@
-# From result files, the delay pack's table: for each problem, $fraction of its median time.
-def nanoseconds: .real_time * {ns: 1, us: 1e3, ms: 1e6, s: 1e9}[.time_unit];
+# From result files, the delay pack's table: for each problem, $fraction of the time that the gate judges.
+def nanoseconds: if .train_us then .train_us * 1e3 else .real_time * {ns: 1, us: 1e3, ms: 1e6, s: 1e9}[.time_unit] end;
 def median: sort | .[length / 2 | floor];
 
 [ .[].benchmarks[]

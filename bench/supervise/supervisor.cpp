@@ -48,11 +48,13 @@ isolation::Service make_service(const Job& job, Heartbeat& heartbeat) {
       dup2(STDERR_FILENO, STDOUT_FILENO);  // What a kernel prints must not end up inside JSON.
       session = std::make_shared<Session>(job, heartbeat);
     }
-    if (request[0] == "environment") return reply({dump(nlohmann::json(describe_environment(*session)))});
-    run_benchmarks(*session, Json::parse(request[1]), Json::parse(request[2]), [&](const Result& result) {
-      heartbeat.beat(Stage::set_up);
-      reply({dump(result.rows)});
-    });
+    if (request[0] == "environment")
+      return reply({dump(nlohmann::json(describe_environment(*session)))});
+    run_benchmarks(*session, Json::parse(request[1]), Json::parse(request[2]),
+                   [&](const Result& result) {
+                     heartbeat.beat(Stage::set_up);
+                     reply({dump(result.rows)});
+                   });
   };
 }
 
@@ -77,7 +79,8 @@ std::optional<isolation::Loss> Supervisor::ask(const isolation::Message& request
   std::optional<isolation::Loss> loss = worker_.call(request, give_up, on_reply);
   if (!loss) return loss;
   if (loss->hung) {
-    loss->cause = fmt::format("hung: no progress in {:.3g} s (--timeout sets the limit)", timeout());
+    loss->cause =
+        fmt::format("hung: no progress in {:.3g} s (--timeout sets the limit)", timeout());
   }
   loss->cause = blame(heartbeat_->stage, loss->cause);
   return loss;
@@ -85,14 +88,18 @@ std::optional<isolation::Loss> Supervisor::ask(const isolation::Message& request
 
 std::optional<Environment> Supervisor::start() {
   std::optional<Environment> environment;
-  const auto loss = ask({"environment"}, [] { return set_up_seconds; },
-                        [&](const isolation::Message& reply) { environment = nlohmann::json::parse(reply[0]).get<Environment>(); });
+  const auto loss = ask(
+      {"environment"}, [] { return set_up_seconds; },
+      [&](const isolation::Message& reply) {
+        environment = nlohmann::json::parse(reply[0]).get<Environment>();
+      });
   if (loss && stop_signal() == 0) throw std::runtime_error(loss->cause);
   return environment;
 }
 
-std::vector<Result> Supervisor::run(const std::function<void(const Task&)>& on_start,
-                                    const std::function<void(const Task&, const Result&)>& on_result) {
+std::vector<Result> Supervisor::run(
+    const std::function<void(const Task&)>& on_start,
+    const std::function<void(const Task&, const Result&)>& on_result) {
   std::vector<size_t> order(job_.tasks.size());
   std::iota(order.begin(), order.end(), 0);
   if (job_.options.shuffle) std::shuffle(order.begin(), order.end(), std::random_device());
@@ -107,10 +114,12 @@ std::vector<Result> Supervisor::run(const std::function<void(const Task&)>& on_s
   };
   while (results.size() < order.size() && stop_signal() == 0) {
     on_start(job_.tasks[next()]);
-    const std::vector<size_t> rest(order.begin() + static_cast<std::ptrdiff_t>(results.size()), order.end());
-    const auto loss = ask({"run", dump(rest), dump(without_graph)},
-                          [&] { return timeout_of(job_.tasks[next()], job_.options, heartbeat_->stage); },
-                          [&](const isolation::Message& reply) { finish({Json::parse(reply[0])}); });
+    const std::vector<size_t> rest(order.begin() + static_cast<std::ptrdiff_t>(results.size()),
+                                   order.end());
+    const auto loss = ask(
+        {"run", dump(rest), dump(without_graph)},
+        [&] { return timeout_of(job_.tasks[next()], job_.options, heartbeat_->stage); },
+        [&](const isolation::Message& reply) { finish({Json::parse(reply[0])}); });
     if (!loss || stop_signal() != 0 || results.size() == order.size()) break;
     if (heartbeat_->capturing && without_graph.insert(next()).second) continue;
     if (loss->hung) hung_.insert(job_.tasks[next()].kernel);
@@ -128,15 +137,19 @@ std::map<std::string, std::string> Supervisor::advise(std::vector<Result>& resul
   std::map<const subject::PackedKernel*, size_t> failure_of;
   for (const Result& result : results) {
     const Task& task = task_of(result);
-    if (result.status() != Status::failed || task.kernel == nullptr || !task.kernel->loaded) continue;
+    if (result.status() != Status::failed || task.kernel == nullptr || !task.kernel->loaded)
+      continue;
     if (hung_.count(task.kernel) > 0 || stop_signal() != 0) continue;
-    if (failure_of.try_emplace(task.kernel, failures.size()).second) failures.push_back({task.kernel, {task.item.problem}});
+    if (failure_of.try_emplace(task.kernel, failures.size()).second)
+      failures.push_back({task.kernel, {task.item.problem}});
   }
   const std::vector<std::string> sentences = subject::advise(failures, job_.options.device);
   std::map<std::string, std::string> advice;
   for (Result& result : results) {
     const auto found = failure_of.find(task_of(result).kernel);
-    if (result.status() != Status::failed || found == failure_of.end() || sentences[found->second].empty()) continue;
+    if (result.status() != Status::failed || found == failure_of.end() ||
+        sentences[found->second].empty())
+      continue;
     result.add_to_message(advice[task_of(result).name] = sentences[found->second]);
   }
   return advice;

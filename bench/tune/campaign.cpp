@@ -97,7 +97,7 @@ class Campaign {
     for (int losses = 0; losses < most_losses_in_a_job; ++losses) {
       const double share_s = seconds_left() / static_cast<double>(jobs_.size() - next_);
       isolation::Message request = {message::tune, std::to_string(next_), text_of(share_s),
-                                  earlier_table_};
+                                    earlier_table_};
       request.insert(request.end(), fatal.begin(), fatal.end());
       request.insert(request.end(), wrong_.begin(), wrong_.end());
       JobResult result;

@@ -35,8 +35,8 @@ fs::path default_table(const std::string& gpu) {
 std::string log_row(const Job& job, const Measured& m, std::optional<double> peer_us) {
   const Problem& p = job.item.problem;
   return fmt::format("{},{},{},{},{},{},{},{},{},{:.3f},{:.3f},{},{},{}\n", to_string(p),
-                     to_string(p.types), transposes_of(p), p.m, p.n,
-                     p.k, p.batch, job.item.kernel, m.config, m.estimated_us, m.us, m.launches,
+                     to_string(p.types), transposes_of(p), p.m, p.n, p.k, p.batch, job.item.kernel,
+                     m.config, m.estimated_us, m.us, m.launches,
                      peer_us ? fmt::format("{:.3f}", *peer_us) : "", log_version);
 }
 
@@ -64,6 +64,11 @@ Records::Records(const Options& options, const TuningTable& empty)
     throw std::invalid_argument(
         fmt::format("{} was tuned on {}, and this GPU is {}; choose another --out",
                     table_path_.string(), table_.gpu, empty.gpu));
+  }
+  if (table_.sm_count != 0 && table_.sm_count != empty.sm_count) {
+    throw std::invalid_argument(
+        fmt::format("{} was tuned on {} SMs, and this GPU has {}; choose another --out",
+                    table_path_.string(), table_.sm_count, empty.sm_count));
   }
   table_.sm_count = empty.sm_count;
 }

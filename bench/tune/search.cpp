@@ -32,8 +32,8 @@ measure::Timing first_timing(const oracle::Launchable* kernel, Track& track) {
 
 /// Short candidates would push one another out of the instruction cache, so each has a spell of its
 /// own. In gemm_bench it shares that cache with the peer alone.
-std::vector<measure::Timing> time_apart(const measure::Kernels& kernels,
-                                        const Heat& heat, Track& track) {
+std::vector<measure::Timing> time_apart(const measure::Kernels& kernels, const Heat& heat,
+                                        Track& track) {
   const oracle::Launchable* peer = heat.beside_peer ? track.peer() : nullptr;
   std::vector<measure::Timing> timings;
   for (const oracle::Launchable* kernel : kernels) {

@@ -20,7 +20,8 @@ class Track {
  public:
   virtual ~Track() = default;
 
-  /// A kernel that has passed its first checks, and lives as long as the track; null if the candidate declines or is wrong.
+  /// A kernel that has passed its first checks, and lives as long as the track; null if the
+  /// candidate declines or is wrong.
   virtual const oracle::Launchable* admit(const std::string& config) = 0;
   /// Throws measure::Disqualified.
   virtual std::vector<measure::Timing> time(const measure::Kernels& kernels,

@@ -42,16 +42,23 @@ class JobTrack final : public Track {
  public:
   JobTrack(const Job& job, const PackContext& context, oracle::Trial& trial, measure::Timer& timer,
            double seconds, const isolation::Sink& send)
-      : job_(job), context_(context), trial_(trial), timer_(timer), seconds_(seconds), send_(send) {}
+      : job_(job),
+        context_(context),
+        trial_(trial),
+        timer_(timer),
+        seconds_(seconds),
+        send_(send) {}
 
   /// The search, begun again without any candidate that goes wrong on the way.
-  std::vector<Standing> run(const std::vector<ConfigCost>& candidates, const std::string& incumbent) {
+  std::vector<Standing> run(const std::vector<ConfigCost>& candidates,
+                            const std::string& incumbent) {
     while (true) {
       in_heats_ = false;
       try {
         std::vector<Standing> standings = search(candidates, incumbent, *this);
         // These checks need a reference of their own, which is too slow for every candidate.
-        while (!standings.empty() && !passes(standings[0].candidate.config, subject::check_other_values)) {
+        while (!standings.empty() &&
+               !passes(standings[0].candidate.config, subject::check_other_values)) {
           standings.erase(standings.begin());
         }
         return standings;
@@ -70,8 +77,8 @@ class JobTrack final : public Track {
     send_({message::running, config});
     try {
       if (is_new) {
-        entry->second = oracle::launchable(context_.plan(job_.item.kernel, job_.item.problem, config),
-                                           job_.kernel.info.declared);
+        entry->second = oracle::launchable(
+            context_.plan(job_.item.kernel, job_.item.problem, config), job_.kernel.info.declared);
         passes(config, subject::check_reuse);
       }
     } catch (const Error& error) {
@@ -136,7 +143,8 @@ void Tuner::serve(const isolation::Message& request, const isolation::Sink& send
   const Device& gpu = device();
   if (request[0] == message::identify) {
     if (gpu.present()) warm_up();
-    return send({gpu.present() ? gpu.name : "none", std::to_string(gpu.capability), std::to_string(gpu.sm_count), gpu.name});
+    return send({gpu.present() ? gpu.name : "none", std::to_string(gpu.capability),
+                 std::to_string(gpu.sm_count), gpu.name});
   }
   try {
     tune(request, send);
@@ -173,7 +181,8 @@ void Tuner::tune(const isolation::Message& request, const isolation::Sink& send)
   send({message::offered, count, incumbent});
   JobTrack track(job, own, trial(job), timer(job), number_in(request[2]), send);
   if (peer) track.set_peer(peer->kernel);
-  for (const Standing& s : track.run(shortlist(offered, incumbent, options_.max_candidates), incumbent)) {
+  for (const Standing& s :
+       track.run(shortlist(offered, incumbent, options_.max_candidates), incumbent)) {
     send({message::standing, s.candidate.config, text_of(s.candidate.cost_us), text_of(s.timing.us),
           std::to_string(s.timing.launches)});
   }
@@ -209,7 +218,8 @@ oracle::Trial& Tuner::trial(const Job& job) {
 
 measure::Timer& Tuner::timer(const Job& job) {
   if (job.kernel.on_host()) return *host_timer_;
-  if (!device_timer_) device_timer_ = measure::make_device_timer(stopwatch_.emplace(device(), options_.cache));
+  if (!device_timer_)
+    device_timer_ = measure::make_device_timer(stopwatch_.emplace(device(), options_.cache));
   return *device_timer_;
 }
 

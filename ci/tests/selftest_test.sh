@@ -14,3 +14,13 @@ mv out/summary.md first.md
 expect 0 "$root/ci/selftest.sh" --judge-only --out=out
 expect 0 cmp first.md out/summary.md
 expect 2 "$root/ci/selftest.sh" --slowdowns=1/3
+expect 2 "$root/ci/selftest.sh" --plant=before
+
+# Baselines can come from another run of it, such as one on another card.
+mkdir elsewhere
+expect 2 "$root/ci/selftest.sh" --judge-only --out=out --baselines=elsewhere
+printed 'elsewhere holds no baseline'
+mv out/*baseline elsewhere/
+sed -i 's/"gpu_name"/"gpu_id": "0000abcd", &/' elsewhere/baseline/1.json
+expect 0 "$root/ci/selftest.sh" --judge-only --out=out --baselines=elsewhere
+printed "Against another card's baseline"

@@ -66,10 +66,12 @@ Case telling(const Problem& p, float alpha = 1, float beta = 0) {
                                      : on(Distribution::normal, p, alpha, beta);
 }
 
-/// Calls `add` for each shape in each of the transposes, and for the nearest problem that the kernel
-/// takes. It may decline a dense problem and take the same one with other rows, so that stays too.
+/// Calls `add` for each shape in each of the transposes, and for the nearest problem that the
+/// kernel takes. It may decline a dense problem and take the same one with other rows, so that
+/// stays too.
 template <class Add>
-void for_each(Limits& limits, Shapes shapes, std::initializer_list<Transposes> transposes, Add add) {
+void for_each(Limits& limits, Shapes shapes, std::initializer_list<Transposes> transposes,
+              Add add) {
   std::vector<Problem> problems;
   for (const Shape& shape : shapes) {
     for (const Transposes t : transposes) {
@@ -212,12 +214,13 @@ Cases extreme_cases(Limits& limits) {
   for_each(limits, {{67, 45, 51}, {136, 144, 176}}, all_transposes,
            [&](const Problem& p) { cases.push_back(on(Distribution::nan_lines, p)); });
   if (input_element(types) == Element::e4m3) return cases;  // It has no infinity.
-  for_each(limits, {{67, 45, 51}, {256, 256, 512}, {2048, 2048, 1024}}, {nn}, [&](const Problem& p) {
-    cases.push_back(on(Distribution::non_finite, p));
-    if (types != Types::f32 && types != Types::f32_split) return;
-    cases.insert(cases.end(), {on(Distribution::wide_range, p), on(Distribution::subnormal, p),
-                               on(Distribution::huge, p)});
-  });
+  for_each(limits, {{67, 45, 51}, {256, 256, 512}, {2048, 2048, 1024}}, {nn},
+           [&](const Problem& p) {
+             cases.push_back(on(Distribution::non_finite, p));
+             if (types != Types::f32 && types != Types::f32_split) return;
+             cases.insert(cases.end(), {on(Distribution::wide_range, p),
+                                        on(Distribution::subnormal, p), on(Distribution::huge, p)});
+           });
   return cases;
 }
 

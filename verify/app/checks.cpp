@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "app/config_sample.hpp"
+#include "gemm/cuda_check.hpp"
 #include "subject/first_checks.hpp"
+#include "subject/graph.hpp"
 
 namespace gemm::verify {
 namespace {
@@ -21,10 +23,56 @@ void verify_list(Examiner& examiner) {
   examiner.verify_each(cases_of(examiner.limits()));
 }
 
+oracle::Verdict on_new_inputs(oracle::Trial& trial, const oracle::Launchable& kernel,
+                              CUstream_st* stream) {
+  return trial.verify(kernel, stream, {oracle::Change::both_inputs});
+}
+
 void reuse(Examiner& examiner) {
   examiner.for_some(reuse_cases(examiner.limits()), [&](const Case& item) {
     const std::optional<Examiner::Run> run = examiner.prepare(item);
     return run && examiner.verify(*run, subject::check_reuse);
+  });
+}
+
+/// Whether the launcher waits for its stream, which a trial holds during the call.
+bool synchronizes(Examiner& examiner, const Examiner::Run& run) {
+  bool is_idle = true;
+  oracle::Launchable watched = run.kernel;
+  watched.launch = [&](const Operands& operands, CUstream_st* stream) {
+    run.kernel.launch(operands, stream);
+    is_idle = cudaStreamQuery(stream) == cudaSuccess;
+  };
+  // The first launch loads code, and a stalled host may outlast the hold.
+  for (int tries = 0; tries < 4 && is_idle; ++tries) {
+    if (!examiner.verify({run.name, run.trial, watched, run.stream})) return true;
+  }
+  return is_idle;
+}
+
+void replay(Examiner& examiner, const Examiner::Run& run) {
+  const auto graph = examiner.capture(run);
+  if (!graph) return examiner.fail(run.name, subject::leaves_work_unjoined);
+  const auto launch = [&](const Operands& /*captured*/, CUstream_st* stream) {
+    check_cuda(cudaGraphLaunch(graph.get(), stream), "launching a graph");
+  };
+  const oracle::Launchable captured{launch, run.kernel.declared};
+  examiner.verify({run.name + ", in a graph", run.trial, captured, run.stream}, on_new_inputs);
+}
+
+/// A launcher may refuse to be captured, but what it does leave in a graph must be right.
+void graph(Examiner& examiner) {
+  examiner.for_some(reuse_cases(examiner.limits()), [&](const Case& item) {
+    const std::optional<Examiner::Run> run = examiner.prepare(item);
+    if (!run || !examiner.verify(*run)) return false;
+    try {
+      if (synchronizes(examiner, *run))
+        throw subject::CannotCapture("in a graph: its launcher waits for the GPU");
+      replay(examiner, *run);
+    } catch (const subject::CannotCapture& obstacle) {
+      examiner.leave_out(obstacle.what());
+    }
+    return true;
   });
 }
 
@@ -92,9 +140,7 @@ void repeat(Examiner& examiner, const Examiner::Run& run, int launches) {
     for (int i = 0; i < 3; ++i) run.kernel.launch(operands, stream);
   };
   examiner.verify({run.name + ", three launches back to back", run.trial, burst, run.stream},
-                  [](oracle::Trial& trial, const oracle::Launchable& kernel, CUstream_st* stream) {
-                    return trial.verify(kernel, stream, {oracle::Change::both_inputs});
-                  });
+                  on_new_inputs);
 }
 
 void repeats(Examiner& examiner) {
@@ -158,6 +204,10 @@ bool full_size(const Subject& subject, const Options& options) {
   return !subject.on_host() && !options.quick;
 }
 
+bool may_be_captured(const Subject& subject, const Options&) {
+  return !subject.on_host() && !subject.info.default_stream && !subject.info.declared.prepares;
+}
+
 bool has_shapes(const Subject& subject, const Options&) { return !subject.given.empty(); }
 
 bool splits_fp32(const Subject& subject, const Options& options) {
@@ -170,6 +220,7 @@ bool splits_fp32(const Subject& subject, const Options& options) {
 const std::vector<Check>& all_checks() {
   static const std::vector<Check> checks = {
       {"reuse", always, reuse},
+      {"graph", may_be_captured, graph},
       {"shapes", has_shapes, given_shapes},
       {"edges", always, verify_list<edge_cases>},
       {"layouts", always, verify_list<layout_cases>},

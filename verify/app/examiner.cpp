@@ -133,7 +133,8 @@ std::optional<Examiner::Run> Examiner::prepare_peer(const std::string& kernel, c
 }
 
 void Examiner::announce(const std::string& name, const Problem& problem) const {
-  send_({reply::running, name, std::to_string(static_cast<int>(subject_.slowest_seconds(problem)))});
+  send_(
+      {reply::running, name, std::to_string(static_cast<int>(subject_.slowest_seconds(problem)))});
 }
 
 std::optional<Examiner::Run> Examiner::prepare(PackContext& context, const KernelInfo& kernel,
@@ -170,8 +171,9 @@ std::optional<Examiner::Run> Examiner::prepare(PackContext& context, const Kerne
 bool Examiner::verify(const Run& run, Launches launches) {
   running_ = run.name;
   try {
-    const oracle::Verdict verdict = launches != nullptr ? launches(run.trial, run.kernel, run.stream)
-                                                        : run.trial.verify(run.kernel, run.stream);
+    const oracle::Verdict verdict = launches != nullptr
+                                        ? launches(run.trial, run.kernel, run.stream)
+                                        : run.trial.verify(run.kernel, run.stream);
     if (verdict.outcome == oracle::Outcome::crashed) throw std::runtime_error(verdict.failure);
     if (!verdict.passed()) fail(run.name, verdict.failure);
     max_error_ = std::max(max_error_, verdict.max_error);
@@ -180,6 +182,12 @@ bool Examiner::verify(const Run& run, Launches launches) {
     leave_out(run.name, error);
     return false;
   }
+}
+
+std::shared_ptr<CUgraphExec_st> Examiner::capture(const Run& run) {
+  send_({reply::capturing, "1"});
+  const std::shared_ptr<void> at_the_end(nullptr, [&](void*) { send_({reply::capturing, "0"}); });
+  return subject::capture(run.stream, [&] { run.kernel.launch(run.trial.operands(), run.stream); });
 }
 
 std::vector<std::string> Examiner::configs(const Problem& problem) {

@@ -11,11 +11,14 @@
 #include "app/subjects.hpp"
 #include "gemm/device.hpp"
 #include "isolation/worker.hpp"
+#include "subject/graph.hpp"
 
 namespace gemm::verify {
 
 /// The first field of each message from the worker. One or two more follow.
 namespace reply {
+// Losing the process now is no failure: some launchers exit when CUDA refuses them a call.
+inline constexpr const char* capturing = "capturing";
 // What to blame if the process is lost, and the seconds that it may take beyond --timeout.
 inline constexpr const char* running = "running";
 inline constexpr const char* failure = "failure";
@@ -78,11 +81,16 @@ class Examiner {
   /// Whether one launch, or those given, passed. It reports a failure itself.
   bool verify(const Run& run, Launches launches = nullptr);
 
+  /// One launch on the operands of the last, as subject::capture gives it.
+  std::shared_ptr<CUgraphExec_st> capture(const Run& run);
+
   std::vector<std::string> configs(const Problem& problem);
   /// From here on, plans come from a context of their own with this limit.
   void limit_workspace(size_t bytes);
 
   void fail(const std::string& name, const std::string& finding);
+  /// Has the summary say what was not tested.
+  void leave_out(const std::string& reason);
   void note(const std::string& text) const { send_({reply::note, text}); }
   /// Sends the totals, or the reason for which nothing was tested.
   void finish() const;
@@ -93,7 +101,6 @@ class Examiner {
                              const std::string& config);
   /// Notes a decline or a lack of memory; any other error is a failure.
   void leave_out(const std::string& name, const Error& error);
-  void leave_out(const std::string& reason);
   void announce(const std::string& name, const Problem& problem) const;
 
   const Subject& subject_;

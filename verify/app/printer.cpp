@@ -75,7 +75,7 @@ struct Summary {
     }
   }
 
-  std::map<std::string, Skipped> skipped;                                 // by reason
+  std::map<std::string, Skipped> skipped;                                // by reason
   std::map<std::string, std::pair<double, std::string>> largest_errors;  // by types
 };
 

@@ -20,7 +20,8 @@ std::vector<std::string> never_tried(const Subject& subject, const Options& opti
   std::vector<std::string> gaps;
   const Declarations& declared = subject.info.declared;
   if (declared.scalars != Scalars::any) gaps.emplace_back("other scalars than it declares");
-  if (declared.reads_c) gaps.emplace_back("NaN in C at beta = 0, since it declares that it reads C");
+  if (declared.reads_c)
+    gaps.emplace_back("NaN in C at beta = 0, since it declares that it reads C");
   if (subject.info.default_stream) gaps.emplace_back("other streams than the default one");
   if (subject.on_host() || options.quick) {
     gaps.push_back(std::string("large problems, and operands past 2^31 elements: ") +
@@ -56,8 +57,8 @@ void Runner::register_tests() {
   for (size_t check = 0; check < all_checks().size(); ++check) {
     for (size_t subject = 0; subject < subjects_.size(); ++subject) {
       if (!all_checks()[check].applies_to(subjects_[subject], options_)) continue;
-      testing::RegisterTest(all_checks()[check].name, subjects_[subject].name().c_str(),
-                            nullptr, nullptr, __FILE__, __LINE__,
+      testing::RegisterTest(all_checks()[check].name, subjects_[subject].name().c_str(), nullptr,
+                            nullptr, __FILE__, __LINE__,
                             [this, check, subject] { return new Test(*this, check, subject); });
     }
   }
@@ -101,12 +102,14 @@ void Runner::run_test(size_t check, size_t subject) {
       std::max(options_.timeout_s, kernel.info.reference ? reference_timeout_s : 0);
   double timeout_s = least_timeout_s;
   std::string running = kernel.name();
+  bool is_capturing = false;
   const auto loss = call(check, subject, timeout_s, [&](const isolation::Message& message) {
     const std::string& kind = message[0];
     if (kind == reply::running) {
       running = message[1];
       timeout_s = least_timeout_s + std::stoi(message[2]);
     }
+    if (kind == reply::capturing) is_capturing = message[1] == "1";
     if (kind == reply::failure) add_failure(message[1]);
     if (kind == reply::note) std::puts(message[1].c_str());
     if (kind == reply::not_tested) remarks_.not_tested[message[1]].insert(kernel.name());
@@ -120,6 +123,11 @@ void Runner::run_test(size_t check, size_t subject) {
       launched_.insert(subject);
     }
   });
+  if (loss && is_capturing && !testing::Test::HasFailure()) {
+    const std::string reason = "it cannot be captured in a graph: " + loss->cause;
+    remarks_.not_tested[reason].insert(kernel.name());
+    return skip(reason);
+  }
   if (loss) add_failure(running + ": " + loss->cause);
   if (loss && loss->hung) hung_subjects_.insert(subject);
   if (all_checks()[check].name == std::string_view("shapes")) {

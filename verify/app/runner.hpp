@@ -27,7 +27,8 @@ class Runner {
   class Test;
 
   void serve(const isolation::Message& request, const isolation::Sink& send);
-  std::optional<isolation::Loss> call(size_t check, size_t subject, const double& timeout_s, const isolation::Sink& sink);
+  std::optional<isolation::Loss> call(size_t check, size_t subject, const double& timeout_s,
+                                      const isolation::Sink& sink);
   void run_test(size_t check, size_t subject);
 
   const Options options_;

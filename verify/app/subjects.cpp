@@ -34,10 +34,14 @@ bool selected(const subject::PackedKernel& subject, const Options& options) {
 
 /// Each kernel gets the cases that gemm_bench would run with the same flags.
 void give_shapes(const Options& options, std::vector<Subject>& subjects) {
-  suites::Selection selection{options.suites, options.shapes, options.types, options.transposes,
-                              options.kernels, {}, [](const std::string& text) {
-                                std::fprintf(stderr, "gemm_verify: %s\n", text.c_str());
-                              }};
+  suites::Selection selection{
+      options.suites,
+      options.shapes,
+      options.types,
+      options.transposes,
+      options.kernels,
+      {},
+      [](const std::string& text) { std::fprintf(stderr, "gemm_verify: %s\n", text.c_str()); }};
   suites::Catalog catalog;
   for (const Subject& each : subjects) {
     (each.loaded ? catalog.loaded : catalog.builtin).push_back(each.info);

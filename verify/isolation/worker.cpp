@@ -130,7 +130,8 @@ int Worker::stop() {
   return status;
 }
 
-std::optional<Loss> Worker::call(const Message& request, const double& timeout_s, const Sink& on_reply) {
+std::optional<Loss> Worker::call(const Message& request, const double& timeout_s,
+                                 const Sink& on_reply) {
   // Counting ticks, unlike a clock, leaves out the time for which the run was suspended.
   double limit_s = process_ < 0 ? std::max(timeout_s, start_up_s) : timeout_s;
   double silent_s = 0;

@@ -79,7 +79,8 @@ __global__ void __launch_bounds__(pass_threads)
   if (threadIdx.x == 0) of_block[blockIdx.x] = tally;
 }
 
-__global__ void __launch_bounds__(pass_threads) update_lines(const __grid_constant__ UpdatePass pass) {
+__global__ void __launch_bounds__(pass_threads)
+    update_lines(const __grid_constant__ UpdatePass pass) {
   const int64_t index = int64_t{blockIdx.x} * pass_threads + threadIdx.x;
   if (index < pass.count) pass(index);
 }

@@ -27,8 +27,8 @@ class Divisor {
 
   /// `value` is not negative.
   ORACLE_ANYWHERE int64_t quotient(int64_t value) const {
-    const auto at_most_one_low =
-        static_cast<int64_t>(static_cast<__uint128_t>(inverse_) * static_cast<uint64_t>(value) >> 64);
+    const auto at_most_one_low = static_cast<int64_t>(
+        static_cast<__uint128_t>(inverse_) * static_cast<uint64_t>(value) >> 64);
     return at_most_one_low + (value - at_most_one_low * by_ >= by_ ? 1 : 0);
   }
 

@@ -83,12 +83,9 @@ LineUpdate* OperandSet::updates(Side side) const {
 Contents OperandSet::contents(Side side) const {
   const Problem p = as_row_major(spec_.problem);
   const Operand operand = operand_of(side, spec_.problem);
-  const Values values{spec_.distribution,
-                      operand,
-                      key_of(side),
-                      p.k,
-                      operand == Operand::a ? thinning_for(p) : 1,
-                      input(side).variation};
+  const Values values{
+      spec_.distribution,   operand, key_of(side), p.k, operand == Operand::a ? thinning_for(p) : 1,
+      input(side).variation};
   // BLAS forbids reading A and B when alpha is 0.
   return {side == Side::left ? memory_.a : memory_.b, values,
           spec_.alpha == 0 ? Contents::Fill::nan : Contents::Fill::values,
@@ -153,7 +150,9 @@ Tally OperandSet::tally_of_c() { return backend_.tally(result_pass()); }
 
 std::string OperandSet::findings() {
   std::string text;
-  const auto add = [&](const std::string& finding) { text += (text.empty() ? "" : "; ") + finding; };
+  const auto add = [&](const std::string& finding) {
+    text += (text.empty() ? "" : "; ") + finding;
+  };
   const Tally result = tally_of_c();
   if (result.wrong > 0) add(describe_errors(result, memory_.c, spec_.problem.column_major));
   if (result.damaged > 0) add(describe_damage(result, memory_.c, 'C'));

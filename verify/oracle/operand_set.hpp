@@ -1,4 +1,5 @@
-// One set of a trial's operands: where they lie, what they are to hold, and the passes that see to it.
+// One set of a trial's operands: where they lie, what they are to hold, and the passes that see to
+// it.
 #pragma once
 
 #include <array>

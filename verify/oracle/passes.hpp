@@ -1,5 +1,5 @@
-// The passes over an operand's memory. A backend calls one for each offset, guard bands too, with an
-// Alarm or a Tally for what it finds.
+// The passes over an operand's memory. A backend calls one for each offset, guard bands too, with
+// an Alarm or a Tally for what it finds.
 #pragma once
 
 #include <cmath>

@@ -46,8 +46,9 @@ struct Draw {
 
 enum class Operand { a, b, c };
 
-/// A cheap way to make an input new while its product stays known: some lines change sign, and every
-/// line gets another value at one k. That flips elements of the product, and adds one term to each.
+/// A cheap way to make an input new while its product stays known: some lines change sign, and
+/// every line gets another value at one k. That flips elements of the product, and adds one term to
+/// each.
 struct Variation {
   uint64_t signs = 0;     // keys the lines that change sign; 0 for none
   int64_t k = -1;         // the same in A and B; -1 for none

@@ -22,9 +22,9 @@ enum class Fault {
   reads_c_at_beta_0,
   computes_in_tf32,
   accumulates_in_fp16,
-  drops_k_tail,          // in FP16 sums, whose bound on normal values would hide it
-  multiplies_next_row,   // by zeros
-  ignores_scalars,       // and takes only large multiples
+  drops_k_tail,         // in FP16 sums, whose bound on normal values would hide it
+  multiplies_next_row,  // by zeros
+  ignores_scalars,      // and takes only large multiples
   ignores_alpha_if_deep,
   // In memory.
   changes_a,
@@ -136,7 +136,8 @@ struct Product {
     const bool seen = sample(a) == memo->sample_of_a && sample(b) == memo->sample_of_b &&
                       get(c, 0) == memo->first_of_c;
     const bool remembers = fault == Fault::memo_by_sample || fault == Fault::memo_by_first_column;
-    memo->skips = beta == 0 && (fault == Fault::needs_nan_in_c ? !std::isnan(get(c, 0)) : remembers && seen);
+    memo->skips =
+        beta == 0 && (fault == Fault::needs_nan_in_c ? !std::isnan(get(c, 0)) : remembers && seen);
   }
 
   ORACLE_ANYWHERE void compute(int64_t index) const {
@@ -150,7 +151,8 @@ struct Product {
     float value = (no_alpha ? 1 : alpha) * dot(row, col);
     const bool no_beta = fault == Fault::ignores_beta || fault == Fault::ignores_scalars;
     if (beta != 0 ? !no_beta : fault == Fault::reads_c_at_beta_0) value += beta * get(c, place);
-    if (beta == 0 && fault == Fault::needs_zeros_in_c && !std::isnan(get(c, place))) value += get(c, place);
+    if (beta == 0 && fault == Fault::needs_zeros_in_c && !std::isnan(get(c, place)))
+      value += get(c, place);
     put(c, place, value);
   }
 
@@ -179,7 +181,8 @@ struct Product {
   ORACLE_ANYWHERE float sample(const oracle::Matrix& x) const {
     const int64_t rows = fault == Fault::memo_by_first_column && &x == &a ? x.storage.rows : 1;
     float sum = 0;
-    for (int64_t row = 0; row < rows; ++row) sum += get(x, row * x.storage.ld) * static_cast<float>(row + 1);
+    for (int64_t row = 0; row < rows; ++row)
+      sum += get(x, row * x.storage.ld) * static_cast<float>(row + 1);
     return sum;
   }
 
@@ -194,7 +197,8 @@ struct Product {
   ORACLE_ANYWHERE float dot(int64_t row, int64_t col) const {
     const int64_t k = a.storage.cols;
     const int64_t lda = fault == Fault::ignores_lda ? k : a.storage.ld;
-    const int64_t terms = (fault == Fault::drops_k_tile || fault == Fault::drops_k_tail) && k >= deep_k ? k - 32 : k;
+    const int64_t terms =
+        (fault == Fault::drops_k_tile || fault == Fault::drops_k_tail) && k >= deep_k ? k - 32 : k;
     float sum = 0;
     for (int64_t i = 0; i < terms; ++i) {
       sum += input(a, row * lda + i) * input(b, i * b.storage.ld + col);

@@ -57,7 +57,8 @@ void enqueue(const Product& product, cudaStream_t stream) {
     const auto blocks = static_cast<unsigned>((end - first + threads - 1) / threads);
     if (blocks > 0) compute<<<blocks, threads, 0, on>>>(product, first, end);
   };
-  const int64_t split = product.elements() - (fault == Fault::unjoined_last_rows ? product.elements() / 8 : 0);
+  const int64_t split =
+      product.elements() - (fault == Fault::unjoined_last_rows ? product.elements() / 8 : 0);
   decide<<<1, 1, 0, stream>>>(product);
   launch(0, split, stream);
   tamper<<<1, 1, 0, stream>>>(product);

@@ -76,13 +76,15 @@ struct Habits {
     run({m / 32 * 32, n / 16 * 16, k / 8 * 8, {a, k, 1}, {b, n, 1}, {c, n, 1}});
   }
 
-  static void waits(int m, int n, int k, const float* a, const float* b, float* c, cudaStream_t stream) {
+  static void waits(int m, int n, int k, const float* a, const float* b, float* c,
+                    cudaStream_t stream) {
     no_scalars(a, b, c, m, n, k, stream);
     if (on_gpu) cudaStreamSynchronize(stream);
   }
 
   /// It ends the process if a call fails, as one does while a graph is being captured.
-  static void exits_on_errors(int m, int n, int k, const float* a, const float* b, float* c, cudaStream_t stream) {
+  static void exits_on_errors(int m, int n, int k, const float* a, const float* b, float* c,
+                              cudaStream_t stream) {
     if (on_gpu && cudaStreamQuery(stream) == cudaErrorStreamCaptureUnsupported) std::_Exit(1);
     no_scalars(a, b, c, m, n, k, stream);
   }
@@ -110,18 +112,27 @@ struct Habits {
 
   static Launcher packed(const std::string& name, bool declared) {
     const auto weights = std::make_shared<Weights>();
-    Launcher launcher(name, gemm::Types::f32, [=](const Problem& p, const Operands& o, cudaStream_t) {
-      if (weights->elements != p.k * p.n) weights->pack(p, o);
-      const Operands& kept = weights->kept;
-      run({p.m, p.n, p.k, {static_cast<const float*>(kept.a), p.k, 1}, {static_cast<const float*>(kept.b), p.n, 1},
-           {static_cast<float*>(kept.c), p.n, 1}, o.alpha, o.beta});
-    });
-    if (declared) launcher.prepare([=](const Problem& p, const Operands& o) { weights->pack(p, o); });
+    Launcher launcher(name, gemm::Types::f32,
+                      [=](const Problem& p, const Operands& o, cudaStream_t) {
+                        if (weights->elements != p.k * p.n) weights->pack(p, o);
+                        const Operands& kept = weights->kept;
+                        run({p.m,
+                             p.n,
+                             p.k,
+                             {static_cast<const float*>(kept.a), p.k, 1},
+                             {static_cast<const float*>(kept.b), p.n, 1},
+                             {static_cast<float*>(kept.c), p.n, 1},
+                             o.alpha,
+                             o.beta});
+                      });
+    if (declared)
+      launcher.prepare([=](const Problem& p, const Operands& o) { weights->pack(p, o); });
     return launcher.default_stream();
   }
 
   static void add(Launcher launcher, double most_flops = on_gpu ? 1e9 : 1e6) {
-    launcher.only_if([=](const Problem& p) { return p.flops() <= most_flops; }, "it is too slow for that");
+    launcher.only_if([=](const Problem& p) { return p.flops() <= most_flops; },
+                     "it is too slow for that");
     if (!on_gpu) launcher.architectures(gemm::Architectures::host());
     const gemm::Registration registration(launcher);
   }
@@ -130,8 +141,9 @@ struct Habits {
     const std::string on = on_gpu ? "gpu_" : "host_", bare = on + "bare_";
     const gemm::Types f32 = gemm::Types::f32;
     const auto ignores_scalars = [](const Problem& p, const Operands& o, cudaStream_t stream) {
-      no_scalars(static_cast<const float*>(o.a), static_cast<const float*>(o.b), static_cast<float*>(o.c),
-                 static_cast<int>(p.m), static_cast<int>(p.n), static_cast<int>(p.k), stream);
+      no_scalars(static_cast<const float*>(o.a), static_cast<const float*>(o.b),
+                 static_cast<float*>(o.c), static_cast<int>(p.m), static_cast<int>(p.n),
+                 static_cast<int>(p.k), stream);
     };
     add(Launcher(on + "textbook", f32, textbook).reads_c());
     add(Launcher(bare + "textbook", f32, textbook));
@@ -139,21 +151,25 @@ struct Habits {
     add(Launcher(bare + "no_scalars", f32, ignores_scalars));
     add(Launcher(on + "adds", f32, adds).accumulates());
     add(Launcher(bare + "adds", f32, adds));
-    add(Launcher(on + "transposed_output", f32, transposed_output).column_major().transposes({"tn"}));
+    add(Launcher(on + "transposed_output", f32, transposed_output)
+            .column_major()
+            .transposes({"tn"}));
     add(Launcher(bare + "transposed_output", f32, transposed_output));
     add(packed(on + "packed", true));
     add(packed(bare + "packed", false));
     add(Launcher(on + "whole_tiles", f32, whole_tiles).multiples(32, 16, 8));
     add(Launcher(bare + "whole_tiles", f32, whole_tiles), 3e8);
     // A host is too slow for 2048 cubed.
-    add(Launcher(on + "large_tiles", f32, whole_tiles).multiples(2048, on_gpu ? 2048 : 16, on_gpu ? 2048 : 8),
+    add(Launcher(on + "large_tiles", f32, whole_tiles)
+            .multiples(2048, on_gpu ? 2048 : 16, on_gpu ? 2048 : 8),
         on_gpu ? 4e10 : 2e6);
     if (!on_gpu) return;
     add(Launcher(on + "waits", f32, waits));
     add(Launcher(on + "exits_on_errors", f32, exits_on_errors));
     add(Launcher(bare + "stream", f32, [](const Problem& p, const Operands& o, cudaStream_t) {
           textbook(static_cast<int>(p.m), static_cast<int>(p.n), static_cast<int>(p.k), o.alpha,
-                   static_cast<const float*>(o.a), static_cast<const float*>(o.b), o.beta, static_cast<float*>(o.c));
+                   static_cast<const float*>(o.a), static_cast<const float*>(o.b), o.beta,
+                   static_cast<float*>(o.c));
         }).reads_c());
   }
 };

@@ -29,9 +29,8 @@ struct Attempt {
 };
 
 /// The later ones are for a kernel that needs multiples and does not say so.
-constexpr std::array<Attempt, 3> attempts = {{{{67, 45, 51}, 1, true},
-                                              {{768, 512, 256}, 256, true},
-                                              {{4096, 2048, 2048}, 2048, false}}};
+constexpr std::array<Attempt, 3> attempts = {
+    {{{67, 45, 51}, 1, true}, {{768, 512, 256}, 256, true}, {{4096, 2048, 2048}, 2048, false}}};
 constexpr double most_host_flops = 3e8, timeout_s = 10;
 
 Problem dense(Types types, const Sizes& s, bool column_major, bool trans_a, bool trans_b) {
@@ -39,8 +38,8 @@ Problem dense(Types types, const Sizes& s, bool column_major, bool trans_a, bool
   return as_column_major(dense_problem(types, s[1], s[0], s[2], trans_b, trans_a));
 }
 
-/// Sends the declarations found so far whenever they change. Before a launch that may crash, it sends
-/// those that would hold if it did.
+/// Sends the declarations found so far whenever they change. Before a launch that may crash, it
+/// sends those that would hold if it did.
 class Adviser {
  public:
   Adviser(const Failure& failure, const isolation::Sink& send)
@@ -95,13 +94,15 @@ class Adviser {
   bool find_layout(oracle::Trial& trial) {
     const Sizes sizes = {asked_.m, asked_.n, asked_.k};
     for (int changes = 0; changes < 8; ++changes) {
-      computed_ = dense(asked_.types, sizes, asked_.column_major != (changes >= 4),
-                        asked_.trans_a != ((changes & 2) != 0), asked_.trans_b != (changes % 2 != 0));
+      computed_ =
+          dense(asked_.types, sizes, asked_.column_major != (changes >= 4),
+                asked_.trans_a != ((changes & 2) != 0), asked_.trans_b != (changes % 2 != 0));
       trial.reinterpret(computed_);
       if (!is_right(trial, asked_, on_zeros())) continue;
       if (asked_.column_major && !computed_.column_major) return false;
       if (computed_.column_major && !asked_.column_major) found_ += ".column_major()";
-      if (changes % 4 != 0) found_ += fmt::format(".transposes({{\"{}\"}})", transposes_of(computed_));
+      if (changes % 4 != 0)
+        found_ += fmt::format(".transposes({{\"{}\"}})", transposes_of(computed_));
       return true;
     }
     return false;
@@ -134,8 +135,8 @@ class Adviser {
     }
     Step moved = on_zeros(Change::both_inputs);
     moved.set = trial.grow(2) - 1;
-    keeps_state_ = !is_right(trial, asked_, on_zeros(Change::one_input, b)) ||
-                   !is_right(trial, asked_, moved);
+    keeps_state_ =
+        !is_right(trial, asked_, on_zeros(Change::one_input, b)) || !is_right(trial, asked_, moved);
     if (keeps_state_) found_ += ".prepare(function)";
     return !keeps_state_ || !declared_.prepares;
   }
@@ -149,7 +150,8 @@ class Adviser {
   /// Whether it is right on other sizes or pointers, in the layout that it was found to compute.
   bool is_right_with(const Sizes& sizes, int64_t offset = 0) {
     const auto like = [&](const Problem& p) {
-      return oracle::with_offset(dense(p.types, sizes, p.column_major, p.trans_a, p.trans_b), offset);
+      return oracle::with_offset(dense(p.types, sizes, p.column_major, p.trans_a, p.trans_b),
+                                 offset);
     };
     if (!limits_.takes(like(asked_))) return true;
     oracle::Trial trial = trial_of(like(computed_));
@@ -158,7 +160,9 @@ class Adviser {
 
   void find_multiples(int64_t enough) {
     Sizes steps = {enough, enough, enough};
-    const auto text = [&] { return fmt::format(".multiples({}, {}, {})", steps[0], steps[1], steps[2]); };
+    const auto text = [&] {
+      return fmt::format(".multiples({}, {}, {})", steps[0], steps[1], steps[2]);
+    };
     for (size_t i = 0; i < steps.size() && !keeps_state_; ++i) {
       for (; steps[i] > 1; steps[i] /= 2) {
         send_({found_ + text()});
@@ -214,7 +218,8 @@ std::vector<std::string> advise(const std::vector<Failure>& failures, int device
   sentences.reserve(found.size());
   for (const std::optional<std::string>& declarations : found) {
     const std::string text = declarations.value_or("");
-    sentences.push_back(text.empty() ? "" : "on a small product it is right if declared with " + text);
+    sentences.push_back(text.empty() ? ""
+                                     : "on a small product it is right if declared with " + text);
   }
   return sentences;
 }

@@ -18,9 +18,11 @@ struct PackedKernel {
   bool is_auto() const { return !loaded && info.name == "auto"; }
   bool on_host() const { return info.architectures.is_host(); }
   bool runs_on(int capability) const {
-    return on_host() || (capability >= info.architectures.min && capability <= info.architectures.max);
+    return on_host() ||
+           (capability >= info.architectures.min && capability <= info.architectures.max);
   }
-  /// How long a launch may take: longer than a naive kernel on a small card, or a plain loop on the host.
+  /// How long a launch may take: longer than a naive kernel on a small card, or a plain loop on the
+  /// host.
   double slowest_seconds(const Problem& problem) const {
     return problem.flops() / (on_host() ? 5e7 : 5e10);
   }

@@ -181,8 +181,10 @@ std::optional<Problem> Limits::nearest(const Problem& wanted) {
   for (size_t i = 0; i < order.size(); ++i) {
     p = approach(p, order[i], wanted.*order[i]);
     // Equal sizes would hide a kernel that mixes them up.
-    const bool differs = i > 0 && wanted.*order[i] > wanted.*order[i - 1];
-    if (differs && p.*order[i] == p.*order[i - 1]) p = approach(p, order[i], p.*order[i] + 1);
+    for (size_t j = 0; j < i; ++j) {
+      const bool collides = wanted.*order[i] > wanted.*order[j] && p.*order[i] == p.*order[j];
+      if (collides) p = approach(p, order[i], p.*order[i] + 1);
+    }
   }
   if (!(p == anchor)) return p;
   // No size moves alone, as when it takes only squares.

@@ -1,4 +1,5 @@
-// A kernel with a common habit passes and is timed once it declares it, and is told to if it does not.
+// A kernel with a common habit passes and is timed once it declares it, and is told to if it does
+// not.
 #include <map>
 
 #include "tests/on_host_and_gpu.hpp"
@@ -22,12 +23,15 @@ class Habits : public OnHostAndGpu {
 
   static std::string kernels(const std::string& prefix = "") {
     std::string flags = R"( --load="$BIN"/libhabits.so)";
-    for (const auto& [habit, declarations] : needed()) flags += " --kernels=" + name(prefix + habit);
+    for (const auto& [habit, declarations] : needed())
+      flags += " --kernels=" + name(prefix + habit);
     return flags;
   }
 
   static Output bench(const std::string& flags) {
-    return run("gemm_bench --benchmark_repetitions=2 --benchmark_min_time=4x --benchmark_out=out.json" + flags);
+    return run(
+        "gemm_bench --benchmark_repetitions=2 --benchmark_min_time=4x --benchmark_out=out.json" +
+        flags);
   }
 };
 
@@ -40,20 +44,24 @@ TEST_P(Habits, DeclaredOnesPassGemmVerify) {
 
 TEST_P(Habits, LargeMultiplesGetEveryCheck) {
   const Output output =
-      run(R"(gemm_verify --load="$BIN"/libhabits.so --gtest_filter='-huge*' --kernels=)" + name("large_tiles"));
+      run(R"(gemm_verify --load="$BIN"/libhabits.so --gtest_filter='-huge*' --kernels=)" +
+          name("large_tiles"));
   EXPECT_TRUE(ends(output, 0, " 0 failed, 0 skipped"));
 }
 
 TEST_P(Habits, DeclaredOnesAreTimedAndTheirRowsSaySo) {
   ASSERT_TRUE(ends(bench(" --shapes=96x64x32" + kernels()), 0, "6 measured, 0 skipped"));
   auto rows = first_rows(read("out.json"));
-  const auto of = [&](const std::string& habit, const char* key) { return rows["f32/" + name(habit)].value(key, ""); };
+  const auto of = [&](const std::string& habit, const char* key) {
+    return rows["f32/" + name(habit)].value(key, "");
+  };
   EXPECT_EQ(of("textbook", "declarations"), "reads_c");
   EXPECT_EQ(of("packed", "declarations"), "prepare");
   EXPECT_TRUE(contains(of("adds", "name"), "/nn/96x64x32/beta:1/"));
   EXPECT_TRUE(contains(of("transposed_output", "name"), "/tn/96x64x32/layout:col/"));
   EXPECT_EQ(of("no_scalars", "train_clock"), gpu() ? "graph" : "");
-  EXPECT_TRUE(ends(bench(" --shapes=96x64x32/alpha:2" + kernels()), 0, "it takes only alpha = 1 and beta = 0"));
+  EXPECT_TRUE(ends(bench(" --shapes=96x64x32/alpha:2" + kernels()), 0,
+                   "it takes only alpha = 1 and beta = 0"));
 }
 
 TEST_P(Habits, BothProgramsNameTheMissingDeclaration) {
@@ -83,11 +91,13 @@ TEST_P(Streams, ALauncherThatGetsNoGraphHasCuptisTimesOrSaysSo) {
 }
 
 TEST_P(Streams, OneThatIgnoresItsStreamIsToldToDeclareThat) {
-  EXPECT_TRUE(ends(bench(R"( --load="$BIN"/libhabits.so --shapes=96x64x32 --kernels=gpu_bare_stream)"), 1,
-                   "declared with .default_stream()"));
+  EXPECT_TRUE(
+      ends(bench(R"( --load="$BIN"/libhabits.so --shapes=96x64x32 --kernels=gpu_bare_stream)"), 1,
+           "declared with .default_stream()"));
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Streams, testing::Values("gpu"), [](const auto& where) { return where.param; });
+INSTANTIATE_TEST_SUITE_P(On, Streams, testing::Values("gpu"),
+                         [](const auto& where) { return where.param; });
 
 }  // namespace
 }  // namespace gemm::tests

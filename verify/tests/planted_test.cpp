@@ -33,7 +33,7 @@ std::vector<Catch> catches(bool gpu) {
       {"f32/changes_b", "edges", plain, "changed B"},
       {"f32/writes_past_c", "edges", plain, "wrote past the end of C"},
       {"f32/does_nothing", "edges", plain, "hold what C held"},
-      {"f32/idles_after_ten", "repeats", plain, "hold what C held"},
+      {"f32/idles_after_ten", "repeats", plain, "elements wrong, everywhere"},
       {"f32/caches_result", "reuse", plain, "with one element of A changed"},
       {"f32/wrong_on_launch_50", "repeats", plain, "C[0][0] is"},
       {"f32/wrong_once_in_50", "repeats", plain, "C[0][0] is"},
@@ -55,7 +55,7 @@ std::vector<Catch> catches(bool gpu) {
                          {"f32/unordered_stream", "repeats", plain, "stream"},
                          {"f32/unjoined_when_repeated", "repeats", plain, "stream"},
                          {"f32/unjoined_last_rows", "repeats", plain, "stream"},
-                         {"f32/idles_in_a_graph", "reuse", plain, "elements wrong"},
+                         {"f32/idles_in_a_graph", "graph", plain, "elements wrong"},
                          {"bf16/signed_offsets_in_a", "huge_inputs", nullptr, "elements wrong"},
                          {"bf16/unsigned_offsets_in_b", "huge_inputs", nullptr, "elements wrong"},
                          {"f32/too_many_threads", "edges", plain, "launch error"}});
@@ -163,11 +163,15 @@ TEST_F(GemmVerify, RefusesBadUsage) {
 }
 
 TEST_F(GemmVerify, TestsTheShapesThatItIsGiven) {
-  const std::string verify = R"(gemm_verify --load="$BIN"/libplanted_host.so --gtest_filter='shapes.*' )";
-  const Output output = run("printf 'm,n,k\n8,8,512\n' > my.csv; " + verify + "--kernels=correct,ignores_alpha_if_deep --suite=my.csv");
+  const std::string verify =
+      R"(gemm_verify --load="$BIN"/libplanted_host.so --gtest_filter='shapes.*' )";
+  const Output output = run("printf 'm,n,k\n8,8,512\n' > my.csv; " + verify +
+                            "--kernels=correct,ignores_alpha_if_deep --suite=my.csv");
   EXPECT_TRUE(ends(output, 1, "1 passed, 1 failed"));
-  EXPECT_TRUE(contains(output.text, "--suite=my.csv --seed=1 --gtest_filter=shapes.f32/ignores_alpha_if_deep"));
-  EXPECT_TRUE(ends(run(verify + "--kernels=correct --shapes=4096"), 2, "no kernel takes any of them"));
+  EXPECT_TRUE(contains(output.text,
+                       "--suite=my.csv --seed=1 --gtest_filter=shapes.f32/ignores_alpha_if_deep"));
+  EXPECT_TRUE(
+      ends(run(verify + "--kernels=correct --shapes=4096"), 2, "no kernel takes any of them"));
   EXPECT_TRUE(ends(run(verify + "--shapes=8x8"), 2, "8x8"));
 }
 

@@ -45,11 +45,11 @@ TEST_F(GemmBench, AKernelsOutputStaysOutOfJson) {
 
 TEST_F(GemmBench, UsersTextStaysText) {
   run(R"(cp "$BIN"/libpaced_changed.so "it's \$(a) pack.so")");
-  run(R"(printf 'm,n,k,beta,label\n4,3,2,0.5,"\033[1m ""caf\351"" \\"' > odd.csv)");
+  run(R"(printf 'm,n,k,beta,label\n4,3,2,0.5,"\033[2J ""caf\351"" \\"' > odd.csv)");
   const Output output = run(R"(gemm_bench --load="it's \$(a) pack.so" --suite=odd.csv --seed=5 )"
                             "--kernels=paced --benchmark_min_time=1x --benchmark_out=out.json");
   EXPECT_FALSE(contains(output.text, "\033"));
-  EXPECT_EQ(row("paced")["label"], "\033[1m \"caf\uFFFD\" \\");
+  EXPECT_EQ(row("paced")["label"], "\033[2J \"caf\uFFFD\" \\");
   const Output listed = run(row("paced").value("reproduce", "") + " --benchmark_list_tests");
   EXPECT_EQ(listed.text, "f32/paced/nn/4x3x2/beta:0.5\n");
 }
@@ -73,8 +73,10 @@ TEST_F(GemmBench, AgainstRunsTheOtherBuildsOwnCode) {
 }
 
 TEST_F(GemmBench, PairsKernelsOfDifferentNames) {
-  ASSERT_TRUE(ends(paced(R"(--against="$BIN"/libpaced_base.so --pair=added:removed --benchmark_filter='added|removed')"),
-                   0, "1 measured, 0 skipped"));
+  ASSERT_TRUE(ends(
+      paced(
+          R"(--against="$BIN"/libpaced_base.so --pair=added:removed --benchmark_filter='added|removed')"),
+      0, "1 measured, 0 skipped"));
   EXPECT_EQ(row("added")["against_kernel"], "removed");
   EXPECT_NEAR(row("added").value("against_ratio", 0.0), 2, 0.5);
   ASSERT_TRUE(ends(paced("--pair=added:paced"), 0, "1 measured, 0 skipped"));
@@ -84,12 +86,14 @@ TEST_F(GemmBench, PairsKernelsOfDifferentNames) {
 }
 
 TEST_F(GemmBench, SaysLastThatItMeasuredNothing) {
-  EXPECT_TRUE(ends(paced("--kernels=narrowed | tail -n 1"), 0, "Nothing was measured. f32/narrowed/nn/8x8x8 was skipped: M, N"));
+  EXPECT_TRUE(ends(paced("--kernels=narrowed | tail -n 1"), 0,
+                   "Nothing was measured. f32/narrowed/nn/8x8x8 was skipped: M, N"));
 }
 
 TEST_F(GemmBench, NeverReplacesItsInputOrABaseline) {
   run(R"(printf 'm,n,k\n8,8,8\n' > my.csv; ln -s my.csv link; echo '{"gemm_baseline_version": 1}' > b.json)");
-  EXPECT_TRUE(ends(paced("--kernels=paced --suite=my.csv --benchmark_out=link"), 2, "an input of this run"));
+  EXPECT_TRUE(ends(paced("--kernels=paced --suite=my.csv --benchmark_out=link"), 2,
+                   "an input of this run"));
   EXPECT_TRUE(ends(paced("--kernels=paced --benchmark_out=b.json"), 2, "gemm_gate accept"));
   EXPECT_EQ(read("my.csv") + read("b.json"), "m,n,k\n8,8,8\n{\"gemm_baseline_version\": 1}\n");
 }
@@ -202,7 +206,9 @@ TEST_F(GemmBenchOnGpu, CublasIsNoFasterThanItsOwnPeer) {
 }
 
 TEST_F(GemmBenchOnGpu, OnlyAShortCaseGetsATrain) {
-  ASSERT_TRUE(ends(run("gemm_bench --kernels=cublas --types=f32 --shapes=256,4096 --benchmark_out=out.json"), 0, "2 measured"));
+  ASSERT_TRUE(ends(
+      run("gemm_bench --kernels=cublas --types=f32 --shapes=256,4096 --benchmark_out=out.json"), 0,
+      "2 measured"));
   EXPECT_EQ(row("256x256")["train_clock"], "graph");
   EXPECT_EQ(row("256x256")["train_launches"], 32);
   EXPECT_TRUE(row("256x256").contains("train_vs_cublas"));

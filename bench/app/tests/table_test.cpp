@@ -19,7 +19,8 @@ Task task_of(int64_t k) {
 Result with_ratios(const std::vector<double>& ratios) {
   Result result;
   const auto add = [&](double ratio) -> Json& {
-    return result.rows.emplace_back(Json{{"kernel", "wmma"}, {"config", "64x64"}, {"real_time", 10}, {"vs_cublas", ratio}});
+    return result.rows.emplace_back(
+        Json{{"kernel", "wmma"}, {"config", "64x64"}, {"real_time", 10}, {"vs_cublas", ratio}});
   };
   for (const double ratio : ratios) add(ratio);
   if (ratios.size() > 1) add(plumbing::median(ratios))["aggregate_name"] = "median";

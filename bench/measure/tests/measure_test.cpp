@@ -78,7 +78,8 @@ TEST(Rounds, OnePercentShowsThroughCoarseTicksAndOutliers) {
 
 TEST(Rounds, TheMeanAndTheTailShowWhatTheTypicalTimeLeavesOut) {
   int launch = 0;
-  const Timing timing = alternate(1, {0, 20}, [&](size_t, int) { return Sample{++launch % 5 == 0 ? 100.0 : 10.0}; })[0];
+  const Timing timing = alternate(
+      1, {0, 20}, [&](size_t, int) { return Sample{++launch % 5 == 0 ? 100.0 : 10.0}; })[0];
   EXPECT_DOUBLE_EQ(timing.us, 10);
   EXPECT_DOUBLE_EQ(timing.mean_us, 28);
   EXPECT_DOUBLE_EQ(timing.tail_us, 100);

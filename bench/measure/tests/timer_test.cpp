@@ -27,7 +27,8 @@ class HostLaunches : public testing::Test {
  protected:
   const Problem problem = dense_problem(Types::f32, 8, 8, 8);
   oracle::Trial trial{{problem, 1, 0, 1, oracle::Distribution::normal, oracle::Memory::host}};
-  const Launchable right = oracle::launchable(PackContext(Pack::builtin()).plan("cpu_reference", problem));
+  const Launchable right =
+      oracle::launchable(PackContext(Pack::builtin()).plan("cpu_reference", problem));
 };
 
 TEST_F(HostLaunches, EachHasNewInputsAndAnyStartOfC) {
@@ -66,7 +67,8 @@ TEST_F(HostLaunches, ATimeThatCannotBeIsAnError) {
 
 TEST_F(HostLaunches, WorkLeftOnAnotherStreamIsAnErrorOnlyAsAHabit) {
   const auto with_period = [&](int period) {
-    take_turns({&right}, {0, 40, 40}, [&](const Launchable&, int round) { return Sample{5, false, round % period == 0}; });
+    take_turns({&right}, {0, 40, 40},
+               [&](const Launchable&, int round) { return Sample{5, false, round % period == 0}; });
   };
   EXPECT_NO_THROW(with_period(10));
   EXPECT_THROW(with_period(1), Disqualified);
@@ -74,7 +76,8 @@ TEST_F(HostLaunches, WorkLeftOnAnotherStreamIsAnErrorOnlyAsAHabit) {
 
 TEST(LeastTime, AllowsForTensorCoresAndForWhatStaysInL2) {
   // Three FP16 products at 1070 TFLOP/s.
-  EXPECT_NEAR(least_us(h100(), dense_problem(Types::f32, 4096, 4096, 4096), Cache::cold), 0.8 * 385.2, 0.5);
+  EXPECT_NEAR(least_us(h100(), dense_problem(Types::f32, 4096, 4096, 4096), Cache::cold),
+              0.8 * 385.2, 0.5);
   // 2 MiB of inputs, and the 78 MiB of C that L2 cannot hold.
   const Problem shallow = dense_problem(Types::bf16, 8192, 8192, 64);
   EXPECT_NEAR(least_us(h100(), shallow, Cache::cold), 0.8 * 25.03, 0.05);
@@ -96,7 +99,8 @@ TEST(Train, IsShorterForLargerOperandsAndMustFitAWarmCache) {
 /// The kernel "sprinter" is the fastest until the card has been under load for half a second.
 class HeatingCard final : public Timer {
  public:
-  std::vector<Timing> time(oracle::Trial& /*trial*/, const Kernels& kernels, const Budget& budget) override {
+  std::vector<Timing> time(oracle::Trial& /*trial*/, const Kernels& kernels,
+                           const Budget& budget) override {
     std::vector<Timing> timings;
     for (const Launchable* kernel : kernels) {
       const bool sprints = kernel->declared.reads_c;

@@ -29,7 +29,8 @@ Kernel kernel_with(const char* name, const std::vector<std::string>& configs) {
   return {{name, Types::f32, Architectures::host()}, [configs](const Problem& p, const Device&) {
             Offer offer;
             for (const std::string& config : configs) {
-              const auto run = [p, config, launches = 0, last = 0.0F](const Operands& o, const Queue&) mutable {
+              const auto run = [p, config, launches = 0, last = 0.0F](const Operands& o,
+                                                                      const Queue&) mutable {
                 if (config == "crashes") std::raise(SIGSEGV);
                 if (config == "slow") std::this_thread::sleep_for(std::chrono::milliseconds(20));
                 const float first = *static_cast<const float*>(o.a);

@@ -20,7 +20,8 @@ class ScriptedTrack final : public Track {
 
   const oracle::Launchable* admit(const std::string& config) override {
     if (times.count(config) == 0) return nullptr;
-    return &(kernels_[config] = {[this, config](const Operands&, CUstream_st*) { launched_ = config; }});
+    return &(
+        kernels_[config] = {[this, config](const Operands&, CUstream_st*) { launched_ = config; }});
   }
 
   std::vector<measure::Timing> time(const measure::Kernels& kernels,
@@ -137,9 +138,13 @@ TEST_F(GemmTune, NeverReplacesAFileThatIsNotItsTable) {
   EXPECT_TRUE(
       ends(run(R"(printf 'gemm-tuning\t1\ngpu\tOther\ncapability\t80\n' > table.tsv; )" + tune), 2,
            "was tuned on Other"));
-  EXPECT_TRUE(ends(run(tune + " --log=./table.tsv"), 2, "--log"));
-  EXPECT_TRUE(ends(run("printf 'm,n,k\\n8,8,8\\n' > my.csv; " + tune + " --suite=my.csv --log=my.csv"), 2,
-                   "an input of this run"));
+  EXPECT_TRUE(ends(run("rm table.tsv; " + tune +
+                       R"(; sed -i '/sm_count/d; 3a# sm_count\t7' table.tsv; )" + tune),
+                   2, "was tuned on 7 SMs"));
+  EXPECT_TRUE(ends(run("rm table.tsv; " + tune + " --log=./table.tsv"), 2, "--log"));
+  EXPECT_TRUE(
+      ends(run("printf 'm,n,k\\n8,8,8\\n' > my.csv; " + tune + " --suite=my.csv --log=my.csv"), 2,
+           "an input of this run"));
 }
 
 TEST_F(GemmTune, RefusesBadUsage) {

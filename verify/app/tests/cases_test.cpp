@@ -34,7 +34,8 @@ TEST(Cases, EveryListHasSomeForAKernelOfLargeMultiplesAndOneLayout) {
   });
   for (const auto list : lists) {
     const Cases cases = list(limits);
-    EXPECT_TRUE(std::any_of(cases.begin(), cases.end(), [&](const Case& item) { return limits.takes(item.problem); }));
+    EXPECT_TRUE(std::any_of(cases.begin(), cases.end(),
+                            [&](const Case& item) { return limits.takes(item.problem); }));
   }
 }
 

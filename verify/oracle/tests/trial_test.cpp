@@ -103,21 +103,25 @@ TEST(Trial, ChangesOneElementAlone) {
   const Problem p = dense_problem(Types::f32, 24, 24, 24);
   Trial trial = host_trial(p);
   trial.verify(product(p), nullptr, trial.fresh_step(0));
-  const std::vector<float> a = copy_of(trial.operands().a, 24 * 24), b = copy_of(trial.operands().b, 24 * 24);
+  const std::vector<float> a = copy_of(trial.operands().a, 24 * 24),
+                           b = copy_of(trial.operands().b, 24 * 24);
   ASSERT_TRUE(trial.verify(product(p), nullptr, {Change::one_element, Side::left}).passed());
   const std::vector<float> now = copy_of(trial.operands().a, 24 * 24);
-  EXPECT_EQ(std::inner_product(a.begin(), a.end(), now.begin(), 0, std::plus<>(), std::not_equal_to<>()), 1);
+  EXPECT_EQ(
+      std::inner_product(a.begin(), a.end(), now.begin(), 0, std::plus<>(), std::not_equal_to<>()),
+      1);
   EXPECT_EQ(copy_of(trial.operands().b, 24 * 24), b);
 }
 
-/// The reference follows the variations without being computed again; `cpu_reference` knows nothing of them.
+/// The reference follows the variations without being computed again; `cpu_reference` knows nothing
+/// of them.
 TEST(Trial, EveryStepKeepsTheReferenceRight) {
   std::mt19937 random(1);
   const auto up_to = [&](int most) { return static_cast<int64_t>(random() % (most + 1)); };
   const PackContext context(Pack::builtin());
   for (int round = 0; round < 200; ++round) {
-    Problem p = dense_problem(all_types[up_to(7)], 1 + up_to(9), 1 + up_to(9), 1 + up_to(9), up_to(1) != 0,
-                              up_to(1) != 0, 1 + up_to(2));
+    Problem p = dense_problem(all_types[up_to(7)], 1 + up_to(9), 1 + up_to(9), 1 + up_to(9),
+                              up_to(1) != 0, up_to(1) != 0, 1 + up_to(2));
     if (up_to(1) != 0) p.stride_a = up_to(12);  // Shared, overlapping or apart.
     if (up_to(1) != 0) p = as_column_major(p);
     const auto values = up_to(1) != 0 ? Distribution::integers : Distribution::normal;

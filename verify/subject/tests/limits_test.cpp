@@ -10,8 +10,10 @@ namespace {
 
 using Condition = std::function<bool(const Problem&)>;
 
-Limits only_if(const Condition& takes, const std::string& reason = "no", std::vector<Problem> known = {}) {
-  return {Types::f32, [=](const Problem& p) { return takes(p) ? std::nullopt : std::optional(reason); },
+Limits only_if(const Condition& takes, const std::string& reason = "no",
+               std::vector<Problem> known = {}) {
+  return {Types::f32,
+          [=](const Problem& p) { return takes(p) ? std::nullopt : std::optional(reason); },
           std::move(known)};
 }
 
@@ -25,8 +27,9 @@ TEST(Limits, RoundUpToAnyMultiplesThatTheReasonNames) {
   for (int round = 0; round < 30; ++round) {
     const auto step = [&] { return static_cast<int64_t>(1 + random() % 300); };
     const int64_t m = step(), n = step(), k = step();
-    Limits limits = only_if([=](const Problem& p) { return p.m % m + p.n % n + p.k % k == 0; },
-                            std::to_string(m) + ", " + std::to_string(n) + " and " + std::to_string(k));
+    Limits limits =
+        only_if([=](const Problem& p) { return p.m % m + p.n % n + p.k % k == 0; },
+                std::to_string(m) + ", " + std::to_string(n) + " and " + std::to_string(k));
     const Problem found = limits.nearest(dense_problem(Types::f32, 1001, 3001, 2001)).value();
     EXPECT_EQ(found.m, (1001 + m - 1) / m * m);
     EXPECT_EQ(found.n, (3001 + n - 1) / n * n);
@@ -41,21 +44,27 @@ TEST(Limits, KeepDifferentSizesApart) {
 }
 
 TEST(Limits, FindFixedSizesWithoutAHint) {
-  EXPECT_EQ(nearest(only_if([](const Problem& p) { return p.n == 14336; }), 3, 4, 5), "nn/3x14336x5");
-  EXPECT_EQ(nearest(only_if([](const Problem& p) { return p.k == 11008; }), 3, 4, 5), "nn/3x4x11008");
-  EXPECT_EQ(nearest(only_if([](const Problem& p) { return p.n == 14336 && p.k == 5120; }), 3, 4, 5), "nn/3x14336x5120");
+  EXPECT_EQ(nearest(only_if([](const Problem& p) { return p.n == 14336; }), 3, 4, 5),
+            "nn/3x14336x5");
+  EXPECT_EQ(nearest(only_if([](const Problem& p) { return p.k == 11008; }), 3, 4, 5),
+            "nn/3x4x11008");
+  EXPECT_EQ(nearest(only_if([](const Problem& p) { return p.n == 14336 && p.k == 5120; }), 3, 4, 5),
+            "nn/3x14336x5120");
 }
 
 TEST(Limits, RespectLargestSizesSquaresAndTransposes) {
   EXPECT_EQ(nearest(only_if([](const Problem& p) { return p.m <= 16; }), 4096, 8, 9), "nn/16x8x9");
-  EXPECT_EQ(nearest(only_if([](const Problem& p) { return p.m == p.n && p.n == p.k; }), 30, 40, 50), "nn/40x40x40");
-  EXPECT_EQ(nearest(only_if([](const Problem& p) { return transposes_of(p) == "tn"; }), 3, 4, 5), "tn/3x4x5");
+  EXPECT_EQ(nearest(only_if([](const Problem& p) { return p.m == p.n && p.n == p.k; }), 30, 40, 50),
+            "nn/40x40x40");
+  EXPECT_EQ(nearest(only_if([](const Problem& p) { return transposes_of(p) == "tn"; }), 3, 4, 5),
+            "tn/3x4x5");
 }
 
 TEST(Limits, NeedToBeToldOfASizeThatNothingSuggests) {
   const Condition odd = [](const Problem& p) { return p.n == 50257; };
   EXPECT_EQ(nearest(only_if(odd), 3, 4, 5), "none");
-  EXPECT_EQ(nearest(only_if(odd, "no", {dense_problem(Types::f32, 8, 50257, 8)}), 3, 4, 5), "nn/3x50257x5");
+  EXPECT_EQ(nearest(only_if(odd, "no", {dense_problem(Types::f32, 8, 50257, 8)}), 3, 4, 5),
+            "nn/3x50257x5");
 }
 
 }  // namespace
