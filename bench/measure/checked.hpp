@@ -31,7 +31,13 @@ class Supply {
 Sample checked_sample(oracle::Trial& trial, const oracle::Launchable& kernel, double least_us,
                       const std::function<void()>& enqueue, const std::function<Sample()>& read);
 
-/// alternate(), which also throws Disqualified for a kernel that mostly leaves work unjoined.
+/// Each throws Disqualified: for a wrong result, a time that cannot be, and a kernel that mostly
+/// leaves work unjoined.
+void require_pass(const oracle::Launchable& kernel, const oracle::Verdict& verdict);
+void require_time(const oracle::Launchable& kernel, const Sample& sample, double least_us);
+void require_joined(const Kernels& kernels, const std::vector<Timing>& timings);
+
+/// alternate(), and then require_joined().
 std::vector<Timing> take_turns(const Kernels& kernels, const Budget& budget,
                                const std::function<Sample(const oracle::Launchable&, int)>& take);
 

@@ -1,8 +1,12 @@
 // One launch between two events, with a rest before each launch or under sustained load.
 #include <algorithm>
+#include <numeric>
+#include <optional>
+#include <random>
 
 #include "gemm/cuda_check.hpp"
 #include "measure/checked.hpp"
+#include "measure/fine_timers.hpp"
 #include "measure/least_time.hpp"
 #include "measure/stopwatch.hpp"
 
@@ -26,21 +30,84 @@ Sample take_sample(Stopwatch& stopwatch, oracle::Trial& trial, const oracle::Lau
   return checked_sample(trial, kernel, least, enqueue, [&] { return stopwatch.read(); });
 }
 
+/// The kernels that write and check operands push a timed kernel's code out of the instruction
+/// cache, which costs it up to half a microsecond. So short launches go in batches: a set of
+/// operands is written for each, they are timed one by one, and then all are checked.
 class RestedTimer final : public Timer {
  public:
   explicit RestedTimer(Stopwatch& stopwatch) : stopwatch_(stopwatch) {}
 
   std::vector<Timing> time(oracle::Trial& trial, const Kernels& kernels,
                            const Budget& budget) override {
-    Supply supply(trial, kernels, calls_++);
-    return take_turns(kernels, budget, [&](const oracle::Launchable& kernel, int round) {
-      return take_sample(stopwatch_, trial, kernel, supply.next(round), round, Load::rested);
-    });
+    const size_t sets = batch_sets(trial, kernels);
+    const int rounds_at_once = static_cast<int>(sets / kernels.size()) / 2 * 2;
+    const std::vector<Timing> timings =
+        rounds_at_once > 0 ? alternate(kernels.size(), budget, rounds_at_once,
+                                       [&](const std::vector<Turn>& turns) {
+                                         return take_batch(trial, kernels, turns, sets);
+                                       })
+                           : one_by_one(trial, kernels, budget);
+    require_joined(kernels, timings);
+    double round_us = 0;
+    for (const Timing& timing : timings) round_us += timing.us;
+    const bool is_short = round_us < 2 * short_us * static_cast<double>(kernels.size());
+    known_short_ = is_short ? std::optional(trial.spec().problem) : std::nullopt;
+    return timings;
   }
 
  private:
+  size_t batch_sets(oracle::Trial& trial, const Kernels& kernels) const {
+    constexpr size_t fewest_cold = 16;
+    const Problem& problem = trial.spec().problem;
+    const auto has_set_up = [](const oracle::Launchable* kernel) { return bool(kernel->set_up); };
+    if (!(known_short_ == problem) || std::any_of(kernels.begin(), kernels.end(), has_set_up))
+      return 0;
+    const size_t of_train = train_length(problem, stopwatch_.cache(), stopwatch_.device().l2_bytes);
+    return trial.grow(stopwatch_.cache() == Cache::cold ? std::max(of_train, fewest_cold)
+                                                        : of_train);
+  }
+
+  std::vector<Timing> one_by_one(oracle::Trial& trial, const Kernels& kernels,
+                                 const Budget& budget) {
+    Supply supply(trial, kernels, calls_++);
+    return alternate(kernels.size(), budget, [&](size_t index, int round) {
+      return take_sample(stopwatch_, trial, *kernels[index], supply.next(round), round,
+                         Load::rested);
+    });
+  }
+
+  std::vector<Sample> take_batch(oracle::Trial& trial, const Kernels& kernels,
+                                 const std::vector<Turn>& turns, size_t set_count) {
+    std::vector<size_t> sets(set_count);
+    std::iota(sets.begin(), sets.end(), 0);
+    std::shuffle(sets.begin(), sets.end(), random_);
+    const auto kernel = [&](size_t turn) -> const oracle::Launchable& {
+      return *kernels[turns[turn].index];
+    };
+    std::vector<Sample> samples;
+    size_t running = 0;
+    const oracle::Verdict verdict = trial.judge([&] {
+      for (size_t i = 0; i < turns.size(); ++i) trial.stage(kernel(i), trial.fresh_step(sets[i]));
+      trial.write(nullptr);
+      for (size_t i = 0; i < turns.size(); ++i) {
+        running = i;
+        stopwatch_.rest();
+        stopwatch_.time(turns[i].round,
+                        [&] { kernel(i).launch(trial.operands(sets[i]), nullptr); });
+        samples.push_back(stopwatch_.read());
+      }
+      trial.check(nullptr);
+    });
+    require_pass(kernel(verdict.step.value_or(running)), verdict);
+    const double least = least_us(stopwatch_.device(), trial.spec().problem, stopwatch_.cache());
+    for (size_t i = 0; i < turns.size(); ++i) require_time(kernel(i), samples[i], least);
+    return samples;
+  }
+
   Stopwatch& stopwatch_;
   size_t calls_ = 0;
+  std::optional<Problem> known_short_;  // the last call's problem, if its launches were short
+  std::minstd_rand random_{1};
 };
 
 /// Under the power cap each kernel settles at a clock of its own, so they do not alternate, and the

@@ -93,8 +93,13 @@ std::vector<Peer> cublas_candidates(const PackContext& builtin, const Problem& p
   };
   const auto add = [&](const std::string& kernel, const std::string& config) {
     unless_declined([&] {
-      peers.push_back({config.empty() ? kernel : kernel + ":" + config,
-                       oracle::launchable(builtin.plan(kernel, problem, config))});
+      const auto launch = [plan = builtin.plan(kernel, problem, config)](const Operands& operands,
+                                                                         CUstream_st* stream) {
+        // Only a train gives it a stream. Allocating workspace in the graph would slow it down.
+        if (stream != nullptr) plan.set_up(operands, stream);
+        plan.run(operands, stream);
+      };
+      peers.push_back({config.empty() ? kernel : kernel + ":" + config, {launch}});
     });
   };
   add("cublas", "");

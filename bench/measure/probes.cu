@@ -98,7 +98,10 @@ __global__ void __launch_bounds__(threads, 2) fused_multiply_add(float* sink) {
 #pragma unroll 1
   for (int step = 0; step < fma_steps; ++step) {
 #pragma unroll
-    for (int i = 0; i < 128; ++i) sums[i / 8 % 8][i % 8] += a[(i / 8 + i / 64) % 8] * b[i % 8];
+    for (int i = 0; i < 128; ++i) {
+      float& sum = sums[i / 8 % 8][i % 8];
+      sum = fmaf(a[(i / 8 + i / 64) % 8], b[i % 8], sum);
+    }
   }
   float sum = 0;
 #pragma unroll

@@ -40,6 +40,7 @@ Timing summarize(const std::vector<std::vector<Sample>>& groups) {
     for (const Sample& sample : group) {
       times.push_back(sample.us);
       late += sample.late ? 1 : 0;
+      timing.unjoined += sample.unjoined ? 1 : 0;
       timing.max_error = std::max(timing.max_error, sample.max_error);
     }
     timing.us += interquartile_mean(times);
@@ -56,22 +57,42 @@ Timing summarize(const std::vector<std::vector<Sample>>& groups) {
   return timing;
 }
 
-std::vector<Timing> alternate(size_t count, const Budget& budget,
-                              const std::function<Sample(size_t, int)>& take_sample) {
+std::vector<Timing> alternate(
+    size_t count, const Budget& budget, int rounds_at_once,
+    const std::function<std::vector<Sample>(const std::vector<Turn>&)>& take_samples) {
   std::vector samples(count, std::vector<std::vector<Sample>>(2));
+  const auto order_of = [&](int round) { return count > 1 ? order_of_round(round) : 0; };
   const auto start = Clock::now();
   int rounds = 0;
   do {
-    const size_t order = count > 1 ? order_of_round(rounds) : 0;
-    for (size_t position = 0; position < count; ++position) {
-      const size_t index = position < 2 ? position ^ order : position;
-      samples[index][order].push_back(take_sample(index, rounds));
+    const int last = seconds_since(start) < budget.seconds ? budget.max_rounds : budget.min_rounds;
+    std::vector<Turn> turns;
+    for (const int end = rounds + std::clamp(last - rounds, 1, rounds_at_once); rounds < end;
+         ++rounds) {
+      const size_t present = rounds < budget.rounds_of_others ? count : std::min<size_t>(count, 2);
+      for (size_t place = 0; place < present; ++place) {
+        turns.push_back({place < 2 ? place ^ order_of(rounds) : place, rounds});
+      }
     }
-  } while (!finished(++rounds, seconds_since(start), budget));
+    const std::vector<Sample> taken = take_samples(turns);
+    for (size_t i = 0; i < turns.size(); ++i) {
+      samples[turns[i].index][order_of(turns[i].round)].push_back(taken[i]);
+    }
+  } while (!finished(rounds, seconds_since(start), budget));
 
   std::vector<Timing> timings(count);
   std::transform(samples.begin(), samples.end(), timings.begin(), summarize);
   return timings;
+}
+
+std::vector<Timing> alternate(size_t count, const Budget& budget,
+                              const std::function<Sample(size_t, int)>& take_sample) {
+  return alternate(count, budget, 1, [&](const std::vector<Turn>& turns) {
+    std::vector<Sample> samples;
+    samples.reserve(turns.size());
+    for (const Turn& turn : turns) samples.push_back(take_sample(turn.index, turn.round));
+    return samples;
+  });
 }
 
 }  // namespace gemm::measure

@@ -30,9 +30,20 @@ double interquartile_mean(std::vector<double> values);
 /// In the typical time, each group of samples has the same weight, however many it holds.
 Timing summarize(const std::vector<std::vector<Sample>>& groups);
 
+/// One launch of the kernel with this index.
+struct Turn {
+  size_t index;
+  int round;
+};
+
 /// Takes samples in rounds, in the orders 0 1 2 ... and 1 0 2 ..., and weighs both orders equally.
 /// Rounds 0 and 1 hold one of each, as do 2 and 3, and so on. Unless it stops at `min_rounds` or
-/// `max_rounds`, it runs both equally often.
+/// `max_rounds`, it runs both equally often. It asks for up to `rounds_at_once` in one call.
+std::vector<Timing> alternate(
+    size_t count, const Budget& budget, int rounds_at_once,
+    const std::function<std::vector<Sample>(const std::vector<Turn>&)>& take_samples);
+
+/// The same, sample by sample.
 std::vector<Timing> alternate(size_t count, const Budget& budget,
                               const std::function<Sample(size_t index, int round)>& take_sample);
 

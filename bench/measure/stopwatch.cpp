@@ -3,8 +3,6 @@
 #include <cudaTypedefs.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <vector>
 
 #include "gemm/cuda_check.hpp"
@@ -30,16 +28,24 @@ Function driver_function(const char* name) {
   return reinterpret_cast<Function>(address);
 }
 
+CUcontext current_context() {
+  static const auto get = driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
+  CUcontext context = nullptr;
+  get(&context);
+  return context;
+}
+
+/// Whatever is enqueued from now on, on any stream, follows the event.
+void hold_all_streams_for(cudaEvent_t event) {
+  static const auto wait = driver_function<PFN_cuCtxWaitEvent_v12050>("cuCtxWaitEvent");
+  if (wait(current_context(), event) == CUDA_SUCCESS) return;
+  throw Error(GEMM_CUDA_ERROR, "cannot make every stream wait for an event");
+}
+
 /// The event follows all that has been enqueued so far, on any stream.
 void record_after_all_streams(cudaEvent_t event) {
-  static const auto current = driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
   static const auto record = driver_function<PFN_cuCtxRecordEvent_v12050>("cuCtxRecordEvent");
-  CUcontext context = nullptr;
-  if (std::getenv("X_NO_CTX")) {
-    cudaEventRecord(event, nullptr);
-    return;
-  }  // XXX
-  if (current(&context) == CUDA_SUCCESS && record(context, event) == CUDA_SUCCESS) return;
+  if (record(current_context(), event) == CUDA_SUCCESS) return;
   throw Error(GEMM_CUDA_ERROR, "cannot record an event behind every stream");
 }
 
@@ -90,16 +96,13 @@ Stopwatch::Stopwatch(const Device& device, Cache cache)
   }
   constexpr double slack_us = 5;
   longest_join_us_ = 2 * interquartile_mean(joins) + slack_us;
-  if (std::getenv("X_LOG")) {
-    for (double j : joins) std::fprintf(stderr, "cal %.2f ", j);
-    std::fprintf(stderr, "\n");
-  }  // XXX
 }
 
 void Stopwatch::hold() { enqueue_spin(flags_.get(), ticket_, max_spin_cycles); }
 
 void Stopwatch::rest() {
   const double us = std::min(rest_per_launch_time_(random_) * last_us_, max_rest_us);
+  if (std::getenv("X_HOST_REST") && us < 500 && cudaStreamQuery(nullptr) == cudaSuccess) { for (auto s = Clock::now(); seconds_since(s) < us * 1e-6;) {} return; }  // XXX
   enqueue_rest(static_cast<int64_t>(us * 1e3 * device_.clock_ghz));
 }
 
@@ -112,13 +115,7 @@ void Stopwatch::time(int round, const std::function<void()>& work,
   const uint64_t ticket = ticket_++;
   check_cuda(cudaGetLastError(), "launching the spin kernel");
   check_cuda(cudaEventRecord(lane_->start.get(), nullptr), "recording the start event");
-  if (std::getenv("X_CTX_WAIT")) {  // XXX
-    static const auto current = driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
-    static const auto wait = driver_function<PFN_cuCtxWaitEvent_v12050>("cuCtxWaitEvent");
-    CUcontext context = nullptr;
-    current(&context);
-    wait(context, lane_->start.get());
-  }
+  hold_all_streams_for(lane_->start.get());
   work();
   check_cuda(cudaEventRecord(lane_->stop.get(), nullptr), "recording the stop event");
   record_after_all_streams(lane_->all_streams.get());
@@ -135,8 +132,6 @@ Sample Stopwatch::read() {
     sample.us += join_us;
     sample.unjoined = !late_;
   }
-  if (std::getenv("X_LOG"))
-    std::fprintf(stderr, "S %.2f %.2f %d\n", sample.us, join_us, late_);  // XXX
   last_us_ = sample.us;
   return sample;
 }

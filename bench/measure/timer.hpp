@@ -26,6 +26,7 @@ struct Budget {
   double seconds = 0.02;  // of wall-clock time, with rests, flushes and checks
   int min_rounds = 2;
   int max_rounds = 1 << 20;
+  int rounds_of_others = 1 << 20;  // after these, only the first two kernels go on
 };
 
 struct Timing {
@@ -35,6 +36,7 @@ struct Timing {
   double mean_us = 0;
   double tail_us = 0;  // the mean of the slowest tenth
   double max_error = 0;
+  int unjoined = 0;  // launches that left work on another stream, which their times include
 };
 
 /// Each has run before, so that its code is loaded.

@@ -1,16 +1,11 @@
 #include "delay.hpp"
 
-#include "device/launch.cuh"
+#include "wait.cuh"
 
 namespace gemm::selftest {
 namespace {
 
-__global__ void spin(unsigned cycles) {
-  wait_for_previous_kernel();
-  const auto start = static_cast<unsigned>(clock());
-  while (static_cast<unsigned>(clock()) - start < cycles) {
-  }
-}
+__global__ void spin(unsigned cycles) { wait_for(cycles); }
 
 }  // namespace
 

@@ -1,8 +1,8 @@
 // Goes in front of each source of libgemm_inside.so, whose kernels all begin with planted_wait().
 #pragma once
 
-#include "device/launch.cuh"
 #include "inside.hpp"
+#include "wait.cuh"
 
 namespace gemm::selftest {
 
@@ -13,12 +13,6 @@ static const PlantedWait this_source([](unsigned cycles) {
   return cudaMemcpyToSymbol(planted_cycles, &cycles, sizeof cycles);
 });
 
-static __device__ __forceinline__ void planted_wait() {
-  wait_for_previous_kernel();  // which would otherwise hide the wait
-  const unsigned cycles = planted_cycles;
-  const auto start = static_cast<unsigned>(clock());
-  while (static_cast<unsigned>(clock()) - start < cycles) {
-  }
-}
+static __device__ __forceinline__ void planted_wait() { wait_for(planted_cycles); }
 
 }  // namespace gemm::selftest

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/cuda_calls.hpp"
 #include "core/kernel_loading.hpp"
 #include "core/scale.hpp"
 
@@ -130,6 +131,11 @@ void Execution::run(Operands operands, cudaStream_t stream) {
 }
 
 void Execution::set_up(Operands operands, cudaStream_t stream) {
+  if (workspace_bytes_ > 0 && !own_workspace_) {
+    const RelaxedCapture relaxed;
+    void* data = nullptr;
+    if (succeeded(cudaMalloc(&data, workspace_bytes_))) own_workspace_.reset(data, cudaFree);
+  }
   if (!plan_.set_up) return;
   if (given_.column_major) std::swap(operands.a, operands.b);
   plan_.set_up(operands, stream);
@@ -147,7 +153,9 @@ void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue) 
 }
 
 void Execution::multiply(const Operands& operands, cudaStream_t stream) {
-  if (workspace_bytes_ == 0) return launch(plan_, operands, {stream, nullptr});
+  if (workspace_bytes_ == 0 || own_workspace_) {
+    return launch(plan_, operands, {stream, own_workspace_.get()});
+  }
   const Workspace::Lease lease = workspace_.lease(workspace_bytes_, stream);
   const Plan& plan = lease.data() != nullptr ? plan_ : plan_without_workspace();
   launch(plan, operands, {stream, lease.data()});

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,7 +23,8 @@ class Execution {
             const Planner& planner, Workspace& workspace);
 
   void run(Operands operands, cudaStream_t stream);
-  /// Runs the plan's set-up, which `run` then leaves out for these addresses.
+  /// Runs the plan's set-up, which `run` then leaves out for these addresses. If there is room, the
+  /// plan has a workspace of its own from then on.
   void set_up(Operands operands, cudaStream_t stream);
   gemm_pack_plan_info describe() const;
   /// Whether a better choice found no memory to load in, long enough ago to plan again.
@@ -43,6 +45,7 @@ class Execution {
   std::string chosen_kernel_, chosen_config_;
   const char* source_ = "cost_model";
   size_t workspace_bytes_ = 0;
+  std::shared_ptr<void> own_workspace_;
   Plan plan_;
   std::optional<Plan> fallback_;
   Operands set_up_for_;

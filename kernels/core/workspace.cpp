@@ -1,7 +1,6 @@
 #include "core/workspace.hpp"
 
 #include <cstdint>
-#include <cstdlib>  // XXX
 
 #include "core/cuda_calls.hpp"
 #include "gemm/cuda_check.hpp"
@@ -39,7 +38,6 @@ Workspace::Lease Workspace::lease(size_t bytes, cudaStream_t stream) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   check_cuda(cudaStreamIsCapturing(stream, &capture), "inspecting the stream");
   if (capture != cudaStreamCaptureStatusNone) {
-    if (std::getenv("X_KEEP") && !kept_.empty() && kept_.begin()->second.bytes >= bytes) return {kept_.begin()->second.data, false, stream};  // XXX
     void* data = nullptr;
     const bool allocated = has_pools_ && succeeded(cudaMallocAsync(&data, bytes, stream));
     return {allocated ? data : nullptr, true, stream};

@@ -63,7 +63,9 @@ std::string describe_errors(const Tally& tally, const Matrix& c, bool column_maj
                       c.storage.rows * c.storage.cols * c.storage.batch,
                       where(tally, c.storage, column_major));
   if (2 * tally.unwritten > tally.wrong) {
-    text += fmt::format("; {} of them hold what C held before", tally.unwritten);
+    text += fmt::format(
+        "; {} of them hold what C held before: never written, or not in the order of the stream",
+        tally.unwritten);
   }
   return text;
 }

@@ -139,10 +139,15 @@ class Trial::State {
 
   /// What was wrong in the order of the stream, and is right on an idle device, came late.
   Verdict diagnose() {
-    std::string findings;
-    for (size_t i = 0; i < staged.size() && findings.empty(); ++i) findings = staged[i]->findings();
+    Verdict verdict = failure(Outcome::wrong, still_written);
+    for (size_t i = 0; i < staged.size() && !verdict.step; ++i) {
+      const std::string findings = staged[i]->findings();
+      if (findings.empty()) continue;
+      verdict = failure(Outcome::wrong, findings);
+      verdict.step = i;
+    }
     distrust();
-    return failure(Outcome::wrong, findings.empty() ? still_written : findings);
+    return verdict;
   }
 };
 

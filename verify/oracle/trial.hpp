@@ -52,6 +52,7 @@ struct Verdict {
   /// Unless passed, one line: the worst element, its expected value, where errors lie, the seed.
   std::string failure;
   double max_error = 0;  // the largest error, as a fraction of what its element is allowed
+  std::optional<size_t> step = {};  // which of those staged was found wrong, counted from 0
 
   bool passed() const { return outcome == Outcome::passed; }
 };

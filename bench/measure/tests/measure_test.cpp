@@ -32,6 +32,28 @@ TEST(Rounds, TheFirstTwoTakeTurnsToGoFirst) {
   EXPECT_EQ(order_of(3, {60, 1, 2}), (std::vector<size_t>{0, 1, 2, 1, 0, 2}));
 }
 
+TEST(Rounds, OnlyTheFirstTwoGoOnOnceTheOthersHaveHadTheirs) {
+  EXPECT_EQ(order_of(3, {0, 4, 4, 2}), (std::vector<size_t>{0, 1, 2, 1, 0, 2, 1, 0, 0, 1}));
+}
+
+TEST(Rounds, BatchesKeepTheOrderAndStopAtTheLimit) {
+  std::vector<size_t> order, sizes;
+  const std::vector<Timing> timings =
+      alternate(2, {60, 2, 10}, 4, [&](const std::vector<Turn>& turns) {
+        std::vector<Sample> samples;
+        for (const Turn& turn : turns) {
+          order.push_back(turn.index);
+          samples.push_back({turn.index == 0 ? 5.0 : 7.0});
+        }
+        sizes.push_back(turns.size());
+        return samples;
+      });
+  EXPECT_EQ(order, order_of(2, {0, 10}));
+  EXPECT_EQ(sizes, (std::vector<size_t>{8, 8, 4}));
+  EXPECT_EQ(timings[0].us, 5);
+  EXPECT_EQ(timings[1].us, 7);
+}
+
 TEST(Rounds, TheWallClockEndsThemHoweverShortTheKernelIs) {
   const auto with_slow_flush = [](size_t, int) {
     busy_wait(0.001);

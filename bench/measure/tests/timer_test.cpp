@@ -56,6 +56,23 @@ TEST_F(HostLaunches, ASetUpRunsOnceForManyLaunches) {
   EXPECT_EQ(calls, 1);
 }
 
+TEST_F(HostLaunches, ABatchsVerdictNamesTheLaunchThatWentWrong) {
+  constexpr size_t sets = 4;
+  ASSERT_EQ(trial.grow(sets), sets);
+  for (size_t idle = 0; idle < sets; ++idle) {
+    const oracle::Verdict verdict = trial.judge([&] {
+      for (size_t set = 0; set < sets; ++set) trial.stage(right, trial.fresh_step(set));
+      trial.write(nullptr);
+      for (size_t set = 0; set < sets; ++set) {
+        if (set != idle) right.launch(trial.operands(set), nullptr);
+      }
+      trial.check(nullptr);
+    });
+    EXPECT_FALSE(verdict.passed());
+    EXPECT_EQ(verdict.step, idle);
+  }
+}
+
 TEST_F(HostLaunches, ATimeThatCannotBeIsAnError) {
   const auto sample = [&](double us) {
     return checked_sample(trial, right, 10, [] {}, [=] { return Sample{us}; });

@@ -82,6 +82,14 @@ TEST_F(Fallback, WithoutWorkspaceTheFirstLeanCandidateThatPreparesRuns) {
   EXPECT_EQ(run(), "last");
 }
 
+TEST_F(Fallback, APlanThatIsSetUpAllocatesNothingInAGraph) {
+  Execution plan = context.plan("auto", problem, "");
+  plan.set_up({data, data, data}, nullptr);
+  gpu.free_bytes = 0;
+  plan.run({data, data, data}, FakeGpu::capturing_stream());
+  EXPECT_EQ(ran, "best");
+}
+
 TEST_F(Fallback, AChoiceThatLackedMemoryIsTriedAgainLater) {
   failures = {{"best", GEMM_OUT_OF_MEMORY}};
   EXPECT_EQ(run(), "next");

@@ -49,7 +49,8 @@ class PackPlan {
   /// Enqueues the product; a host kernel has finished when this returns.
   void run(const Operands& operands, CUstream_st* stream) const;
   /// For a kernel that declares `prepares`: does its set-up, so that launches at these addresses
-  /// need not. Call it again whenever the kernel's B has changed.
+  /// need not. Call it again whenever the kernel's B has changed. Any plan then has a workspace of
+  /// its own, which spares graphs an allocation, so its launches must not overlap.
   void set_up(const Operands& operands, CUstream_st* stream) const;
   PlanInfo info() const;
 

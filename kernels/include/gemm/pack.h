@@ -74,7 +74,7 @@ typedef struct gemm_pack {
   /* Of the kernel with this index in `kernels`. */
   gemm_status (*declarations)(size_t kernel, gemm_pack_declarations* declarations);
   /* Runs the plan's set-up for these addresses and B's present values. Without this call, `run`
-   * does that each time. */
+   * does that each time. The plan then has its own workspace, so its launches must not overlap. */
   gemm_status (*set_up)(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
                         void* c, struct CUstream_st* stream);
 } gemm_pack;
