@@ -15,7 +15,7 @@ namespace {
 constexpr int threads = 256;
 constexpr int tile_words = 12 * 1024;  // 128 rows of A and 256 of B, each of 64 BF16 values
 constexpr int tensor_steps = 320, fma_steps = 750;
-constexpr size_t memory_bytes = size_t{384} << 20;
+constexpr size_t word_count = size_t{96} << 20, memory_bytes = word_count * sizeof(uint32_t);
 
 __device__ float random_value(uint32_t index) { return oracle::Draw{oracle::mix(index)}.normal(); }
 
@@ -132,9 +132,9 @@ std::vector<std::pair<std::string, double>> run_probes(Stopwatch& stopwatch) {
   }
   const std::shared_ptr<void> owner(memory, cudaFree);
   auto* words = static_cast<uint32_t*>(memory);
-  auto* sink = reinterpret_cast<float*>(words + memory_bytes / sizeof *words);
+  auto* sink = reinterpret_cast<float*>(words + word_count);
   const int sms = stopwatch.device().sm_count;
-  fill<<<8 * sms, threads>>>(words, memory_bytes / sizeof *words);
+  fill<<<8 * sms, threads>>>(words, word_count);
 
   const std::pair<const char*, std::function<void()>> probes[] = {
       {"tensor", [&] { tensor<<<sms, threads>>>(words, sink); }},

@@ -207,7 +207,7 @@ Verdict Trial::verify(const Launchable& kernel, CUstream_st* stream, const Step&
   Backend& backend = state_->backend;
   const Matrix& c = state_->sets.at(step.set).memory().c;
   const bool watches = spec().problem.flops() >= flops_that_fill_a_gpu;
-  const Verdict verdict = judge([&] {
+  Verdict verdict = judge([&] {
     stage(kernel, step);
     // Behind the hold, work that does not wait for the stream is overwritten by C's reset, and work
     // that the stream does not wait for is overtaken by the check, however slow the host is.

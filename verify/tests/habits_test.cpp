@@ -70,7 +70,7 @@ TEST_P(Habits, BothProgramsNameTheMissingDeclaration) {
   auto errors = outcomes(read("out.json"));
   for (const auto& [habit, declarations] : needed()) {
     const std::string advice = "; on a small product it is right if declared with " + declarations;
-    EXPECT_TRUE(ends(verified, 1, name("bare_" + habit) + advice + '\n'));
+    EXPECT_TRUE(ends(verified, 1, name("bare_" + habit).append(advice) + '\n'));
     EXPECT_TRUE(contains(errors["f32/" + name("bare_" + habit)], advice));
   }
 }

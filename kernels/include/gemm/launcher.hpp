@@ -128,9 +128,8 @@ class Launcher {
   template <class SetUp>
   Launcher& prepare(SetUp function) {
     if constexpr (std::is_invocable_v<SetUp&, const Problem&, const Operands&>) {
-      set_up_ = [function](const Problem& p, const Operands& o, cudaStream_t) mutable {
-        function(p, o);
-      };
+      set_up_ = [function = std::move(function)](const Problem& p, const Operands& o,
+                                                 cudaStream_t) mutable { function(p, o); };
     } else if constexpr (std::is_convertible_v<SetUp, Function>) {
       set_up_ = std::move(function);
     } else {
