@@ -102,7 +102,6 @@ void Stopwatch::hold() { enqueue_spin(flags_.get(), ticket_, max_spin_cycles); }
 
 void Stopwatch::rest() {
   const double us = std::min(rest_per_launch_time_(random_) * last_us_, max_rest_us);
-  if (std::getenv("X_HOST_REST") && us < 500 && cudaStreamQuery(nullptr) == cudaSuccess) { for (auto s = Clock::now(); seconds_since(s) < us * 1e-6;) {} return; }  // XXX
   enqueue_rest(static_cast<int64_t>(us * 1e3 * device_.clock_ghz));
 }
 
