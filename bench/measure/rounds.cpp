@@ -2,15 +2,36 @@
 
 #include <algorithm>
 #include <bitset>
+#include <cmath>
 #include <numeric>
 
 namespace gemm::measure {
 namespace {
 
-bool finished(int rounds, double elapsed, const Budget& budget) {
+using Groups = std::vector<std::vector<Sample>>;
+
+/// About the standard error of the interquartile mean, as a fraction, also if the times have two
+/// modes.
+double relative_error(const Groups& groups) {
+  std::vector<double> times;
+  for (const auto& group : groups) {
+    for (const Sample& sample : group) times.push_back(sample.us);
+  }
+  std::sort(times.begin(), times.end());
+  const size_t count = times.size();
+  return (times[count * 3 / 4] - times[count / 4]) / times[count / 2] / std::sqrt(count);
+}
+
+bool finished(int rounds, double elapsed, const Budget& budget,
+              const std::vector<Groups>& samples) {
+  constexpr double most_extension = 3;
   if (rounds >= budget.max_rounds) return true;
   if (rounds < budget.min_rounds || elapsed < budget.seconds) return false;
-  return rounds == budget.min_rounds || rounds % 2 == 0;
+  if (rounds != budget.min_rounds && rounds % 2 != 0) return false;
+  const bool is_unsure =
+      samples.size() > 1 &&
+      std::hypot(relative_error(samples[0]), relative_error(samples[1])) > budget.ratio_error;
+  return !is_unsure || elapsed >= most_extension * budget.seconds;
 }
 
 /// The Thue-Morse sequence: 0 1 1 0 1 0 0 1 ... Unlike plain alternation, it cannot fall into step
@@ -60,7 +81,7 @@ Timing summarize(const std::vector<std::vector<Sample>>& groups) {
 std::vector<Timing> alternate(
     size_t count, const Budget& budget, int rounds_at_once,
     const std::function<std::vector<Sample>(const std::vector<Turn>&)>& take_samples) {
-  std::vector samples(count, std::vector<std::vector<Sample>>(2));
+  std::vector samples(count, Groups(2));
   const auto order_of = [&](int round) { return count > 1 ? order_of_round(round) : 0; };
   const auto start = Clock::now();
   int rounds = 0;
@@ -78,7 +99,7 @@ std::vector<Timing> alternate(
     for (size_t i = 0; i < turns.size(); ++i) {
       samples[turns[i].index][order_of(turns[i].round)].push_back(taken[i]);
     }
-  } while (!finished(rounds, seconds_since(start), budget));
+  } while (!finished(rounds, seconds_since(start), budget, samples));
 
   std::vector<Timing> timings(count);
   std::transform(samples.begin(), samples.end(), timings.begin(), summarize);

@@ -27,6 +27,7 @@ struct Budget {
   int min_rounds = 2;
   int max_rounds = 1 << 20;
   int rounds_of_others = 1 << 20;  // after these, only the first two kernels go on
+  double ratio_error = 1;          // while their ratio is less certain, `seconds` may triple
 };
 
 struct Timing {

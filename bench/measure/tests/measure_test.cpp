@@ -64,6 +64,23 @@ TEST(Rounds, TheWallClockEndsThemHoweverShortTheKernelIs) {
   EXPECT_EQ(launches % 2, 0);
 }
 
+TEST(Rounds, OnlyAnUncertainRatioGetsMoreTime) {
+  constexpr int needed = 200;  // for two modes that lie 2% apart
+  const auto launches = [](double step, double ratio_error) {
+    Budget budget{0.1, 8};
+    budget.ratio_error = ratio_error;
+    const auto sample = [&](size_t index, int round) {
+      if (index == 0 && round == 7) busy_wait(budget.seconds);
+      return Sample{round / 2 % 2 == 0 ? 100 : 100 + step};
+    };
+    return alternate(2, budget, sample)[0].launches;
+  };
+  EXPECT_EQ(launches(0, 0.002), 8);
+  EXPECT_EQ(launches(2, 1), 8);
+  EXPECT_NEAR(launches(2, 0.002), needed, 10);
+  EXPECT_GT(launches(2, 0), needed) << "and time ends even that";
+}
+
 TEST(Rounds, AnAdvantageOfGoingFirstCancels) {
   int position = 0;
   const std::vector<Timing> timings =

@@ -24,7 +24,7 @@ struct Floors {
   Floor tail;
 };
 
-constexpr Floors paired = {{0.1, 0.001, 0.01}, {0.004, 0.001, 0.0015}, {0.5, 0.01, 0.1}};
+constexpr Floors paired = {{0.2, 0.001, 0.01}, {0.004, 0.001, 0.0015}, {0.5, 0.01, 0.1}};
 constexpr Floors same_card = {{0.25, 0.002, 0.015}, {0.05, 0.002, 0.01}, {0.5, 0.01, 0.1}};
 constexpr Floors other_card = {{0.35, 0.002, 0.015}, {0.06, 0.002, 0.012}, {0.5, 0.01, 0.1}};
 
