@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <map>
 
 #include "input/context.hpp"
@@ -25,25 +26,38 @@ void refuse_wrong(const std::vector<Run>& runs) {
   if (!faults.empty()) refuse("wrong results cannot be a baseline:{}", listing(faults));
 }
 
-// Each run's figure as it would be on a card with the joint probes. None unless all runs have it.
-Timing combine(const std::vector<const Case*>& measurements, const Case& joint, Quantity quantity,
+// A case in one run, and that run's card beside the first run's.
+struct Measurement {
+  const Case* item;
+  const CardModel* card;
+};
+
+// Each run's figure as it would be on the typical card. None unless all runs have it.
+Timing combine(const std::vector<Measurement>& measurements, const Case& joint, Quantity quantity,
                const Record& context) {
+  std::vector<double> beyond_probes;
+  for (const auto& [item, card] : measurements) {
+    if (!comparable(*item, joint, quantity)) return {};
+    beyond_probes.push_back(card->beyond_probes(*measurements[0].item, *item, quantity));
+  }
+  const double typical = median(beyond_probes);
   std::vector<Estimate> times;
   std::vector<Estimate> ratios;
-  for (const Case* item : measurements) {
-    if (!comparable(*item, joint, quantity)) return {};
-    times.push_back((*item)[quantity].us);
-    times.back().value *= std::exp(change_on(joint.probes, *item, quantity, context));
-    ratios.push_back((*item)[quantity].vs_cublas);
+  for (std::size_t i = 0; i < measurements.size(); ++i) {
+    const Case& item = *measurements[i].item;
+    times.push_back(item[quantity].us);
+    times.back().value *=
+        std::exp(change_on(joint.probes, item, quantity, context) + typical - beyond_probes[i]);
+    ratios.push_back(item[quantity].vs_cublas);
   }
   return {from_runs(times), from_runs(ratios), {}};
 }
 
-Case combine(const std::vector<const Case*>& measurements, const Record& context) {
-  Case joint = *measurements.back();
+Case combine(const std::vector<Measurement>& measurements, const Record& context) {
+  Case joint = *measurements.back().item;
   std::vector<Probes> probes;
   std::vector<double> clocks;
-  for (const Case* item : measurements) {
+  for (const auto& [item, card] : measurements) {
     probes.push_back(item->probes);
     joint.build = joint.build.common_with(item->build);
     if (item->card.sm_clock_mhz > 0) clocks.push_back(item->card.sm_clock_mhz);
@@ -62,10 +76,12 @@ Run combine(const std::vector<Run>& runs) {
   joint.path = runs.front().path;
   joint.is_baseline = true;
   joint.context = joint_context(runs);
-  std::map<std::string_view, std::vector<const Case*>> by_name;
+  std::deque<CardModel> cards;
+  std::map<std::string_view, std::vector<Measurement>> by_name;
   for (const Run& run : runs) {
+    const CardModel& card = cards.emplace_back(runs.front(), run);
     for (const Case& item : run.cases) {
-      if (item.measured()) by_name[item.name].push_back(&item);
+      if (item.measured()) by_name[item.name].push_back({&item, &card});
     }
   }
   if (by_name.empty()) refuse("{}: every case was skipped; there is nothing to store", joint.path);

@@ -25,8 +25,8 @@ struct Floors {
 };
 
 constexpr Floors paired = {{0.2, 0.001, 0.01}, {0.004, 0.001, 0.0015}, {0.5, 0.01, 0.1}};
-constexpr Floors same_card = {{0.25, 0.002, 0.015}, {0.05, 0.002, 0.01}, {0.5, 0.01, 0.1}};
-constexpr Floors other_card = {{0.35, 0.002, 0.015}, {0.06, 0.002, 0.012}, {0.5, 0.01, 0.1}};
+constexpr Floors same_card = {{0.25, 0.003, 0.015}, {0.03, 0.0025, 0.005}, {0.5, 0.01, 0.1}};
+constexpr Floors other_card = {{0.35, 0.003, 0.015}, {0.03, 0.003, 0.005}, {0.5, 0.01, 0.1}};
 
 // The cost of a launch moves from one process to the next, which the shortest times feel.
 constexpr Floor launch_between_runs = {0.12, 0, 0.025};
@@ -37,8 +37,11 @@ constexpr double card_range = 0.04;
 // Past this, the baseline says little about the card.
 constexpr double most_card_slowdown = 0.10;
 
-// How far a probe moves between two runs on one card.
-constexpr PerLimit probe_noise = {0.003, 0.002, 0.003, 0.02};
+// How far real kernels stray from a probe that has moved, or it from itself between two runs.
+constexpr PerLimit probe_doubt = {0.006, 0.006, 0.006, 0.02};
+
+// A card's clock moves by one or two of these in the course of a run.
+constexpr double clock_step = 0.0076;
 
 // The fraction of a peak at which a kernel is wholly held back by it.
 constexpr double tensor_reach = 0.7;
@@ -46,7 +49,7 @@ constexpr double split_reach = 0.35;  // Its peak counts three products, and it 
 constexpr double memory_reach = 0.85;
 
 // What a launch costs with nothing to do.
-constexpr double launch_us = 4;
+constexpr double launch_us = 3;
 constexpr double train_launch_us = 1.5;
 
 // A case may follow its limits' probes this much more or less than their mean says; and it may lie
@@ -56,5 +59,8 @@ constexpr double doubt_of_mix = 0.5;
 
 // A peer within this factor of a kernel's speed meets the same limits.
 constexpr double like_speed = 1.5;
+
+// Below this, the choice among cuBLAS's kernels moves the peer's time more than the card does.
+constexpr double shortest_telling_peer_us = 12;
 
 }  // namespace gemm::gate::calibration

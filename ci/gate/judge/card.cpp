@@ -46,7 +46,9 @@ PerLimit shares_of(const Case& item, Side side, Quantity quantity, const Record&
     shares[which] += std::fmax(0, std::fmin(share, left));
     left = std::fmax(0, left - shares[which]);
   };
-  claim(limit::launch, (is_train ? train_launch_us : launch_us) / duration_us);
+  // The gaps in a train do not follow the cost of a single launch.
+  claim(is_train ? limit::fma : limit::launch,
+        (is_train ? train_launch_us : launch_us) / duration_us);
   if (memory > arithmetic) claim(limit::memory, memory);
   claim(on_tensor_cores ? limit::tensor : limit::fma, arithmetic);
   if (memory <= arithmetic) claim(limit::memory, memory);
@@ -58,7 +60,7 @@ Shifts shifts_between(const Probes& before, const Probes& after) {
   Shifts shifts;
   for (std::size_t i = 0; i < limit::count; ++i) {
     const double change = std::log(after.us[i] / before.us[i]);
-    shifts[i] = {change, std::min(std::abs(change), calibration::probe_noise[i])};
+    shifts[i] = {change, std::min(std::abs(change), calibration::probe_doubt[i])};
   }
   return shifts;
 }
@@ -114,7 +116,6 @@ CardModel::CardModel(const Run& before, const Run& after)
     : context_(after.context),
       method_(method_between(before, after)),
       same_cublas_(!differ_in(before, after, "cublas_version")) {
-  if (method_ == Method::other_card) by_peers_.fill({0, calibration::card_range});
   if (method_ != Method::plain && same_cublas_) ask_peers(before, after);
 }
 
@@ -127,42 +128,70 @@ void CardModel::ask_peers(const Run& before, const Run& after) {
     if (!change) continue;
     const PerLimit shares = shares_of(item, Side::peer, Quantity::time, context_);
     const auto largest = std::max_element(shares.begin(), shares.end()) - shares.begin();
-    by_problem[largest][problem_of(item.name)] = *change;
+    const double foreseen = weighted_mean(shares, by_probes(*old, item)).expected;
+    by_problem[largest][problem_of(item.name)] = *change - foreseen;
   }
   for (std::size_t i = 0; i < limit::count; ++i) {
-    const std::size_t problems = by_problem[i].size();
-    if (problems < (method_ == Method::same_card ? enough_problems : 1)) continue;
-    std::vector<double> changes;
-    for (const auto& [problem, change] : by_problem[i]) changes.push_back(change);
-    const double typical = median(std::move(changes));
-    by_peers_[i] = {typical, std::abs(typical) / static_cast<double>(problems)};
+    std::vector<double> surprises;
+    for (const auto& [problem, surprise] : by_problem[i]) surprises.push_back(surprise);
+    if (!surprises.empty()) surprises_[i] = {median(surprises), surprises.size()};
   }
+}
+
+Shifts CardModel::by_probes(const Case& before, const Case& after) const {
+  if (before.probes.comparable_with(after.probes))
+    return shifts_between(before.probes, after.probes);
+  Shifts unknown_shifts{};
+  if (method_ == Method::other_card) unknown_shifts.fill({0, calibration::card_range});
+  return unknown_shifts;
+}
+
+Shifts CardModel::shifts(const Case& before, const Case& after) const {
+  const bool has_probes = before.probes.comparable_with(after.probes);
+  const std::size_t needed = !has_probes && method_ == Method::other_card ? 1 : enough_problems;
+  Shifts shifts = by_probes(before, after);
+  for (std::size_t i = 0; i < limit::count; ++i) {
+    const auto [surprise, problems] = surprises_[i];
+    if (problems < needed || (has_probes && std::abs(surprise) > calibration::card_range)) continue;
+    shifts[i] = {shifts[i].expected + surprise, std::abs(surprise) / static_cast<double>(problems)};
+  }
+  return shifts;
+}
+
+double CardModel::beyond_probes(const Case& before, const Case& after, Quantity quantity) const {
+  const PerLimit shares = shares_of(after, Side::ours, quantity, context_);
+  return weighted_mean(shares, shifts(before, after)).expected -
+         weighted_mean(shares, by_probes(before, after)).expected;
 }
 
 CardEffect CardModel::effect(const Case& before, const Case& after, Quantity quantity) const {
   if (method_ == Method::plain) return {};
-  const Shifts shifts = before.probes.comparable_with(after.probes)
-                            ? shifts_between(before.probes, after.probes)
-                            : by_peers_;
+  const Shifts limits = shifts(before, after);
   const PerLimit shares = shares_of(after, Side::ours, quantity, context_);
-  CardEffect effect = weighted_mean(shares, shifts);
-  double doubt = doubt_of_mean(shares, shifts, effect.expected);
-
-  // A peer of like speed shows how real kernels follow the limits, unless its own noise is larger.
-  const Timing& then = before[quantity];
-  const std::optional<double> peer = peer_change(then, after[quantity]);
-  if (peer && same_cublas_ && has_like_peer(then)) {
-    const PerLimit peer_shares = shares_of(after, Side::peer, quantity, context_);
-    const double foreseen = weighted_mean(peer_shares, shifts).expected;
-    const double peer_doubt = 2 * noise_floor(method_, quantity, then.us.value) +
-                              calibration::doubt_of_mix * std::abs(effect.expected - foreseen);
-    if (peer_doubt < doubt) {
-      effect.expected += std::clamp(*peer - foreseen, -doubt, doubt);
-      doubt = peer_doubt;
-    }
-  }
-  effect.doubt += doubt;
+  CardEffect effect = weighted_mean(shares, limits);
+  effect.doubt += doubt_of_mean(shares, limits, effect.expected);
   return effect;
+}
+
+CardEffect CardModel::effect(const Case& before, const Case& after, const Reading& reading) const {
+  using namespace calibration;
+  const CardEffect of_limits = effect(before, after, reading.quantity);
+  const Timing& then = before[reading.quantity];
+  if (method_ == Method::plain || !same_cublas_ || !reading.beside_peer || !has_like_peer(then) ||
+      then.us.value < shortest_telling_peer_us ||
+      reading.beside_peer->error > std::hypot(reading.measured.error, of_limits.doubt / 2)) {
+    return of_limits;
+  }
+  const PerLimit peer_shares = shares_of(after, Side::peer, reading.quantity, context_);
+  const double foreseen = weighted_mean(peer_shares, shifts(before, after)).expected;
+  const double peer = reading.measured.estimate - reading.beside_peer->estimate;
+  const double surprise = peer - foreseen;
+  const bool same_card = method_ == Method::same_card;
+  if (std::abs(surprise) > (same_card ? 3 * clock_step : card_range)) return of_limits;
+  const double doubt =
+      (same_card ? 0 : doubt_of_size * std::abs(peer)) +
+      doubt_of_mix * (std::abs(of_limits.expected - foreseen) + std::abs(surprise));
+  return {of_limits.expected + surprise, doubt, true};
 }
 
 }  // namespace gemm::gate

@@ -1,6 +1,5 @@
 // What the card did to each time between two runs. Cards of one model differ in one limit and not
-// in another, so each limit is measured: by its probe, or else by the cuBLAS times that it holds
-// back.
+// in another, so each limit is measured: by its probe, and by the cuBLAS times that it holds back.
 #pragma once
 
 #include <array>
@@ -26,17 +25,33 @@ class CardModel {
   // `after` must outlive it.
   CardModel(const Run& before, const Run& after);
 
+  // By the limits that hold the case back.
   CardEffect effect(const Case& before, const Case& after, Quantity quantity) const;
+
+  // The same, or better: a steady peer of like speed ran in turn with the kernel, and so shows what
+  // the card did just then.
+  CardEffect effect(const Case& before, const Case& after, const Reading& reading) const;
+
+  // The part of the limits' change that only cuBLAS's times show.
+  double beyond_probes(const Case& before, const Case& after, Quantity quantity) const;
 
   using Shifts = std::array<CardEffect, limit::count>;
 
  private:
+  // How much more the peers that a limit holds back have changed than the probes say.
+  struct Surprise {
+    double typical = 0;
+    std::size_t problems = 0;
+  };
+
   void ask_peers(const Run& before, const Run& after);
+  Shifts by_probes(const Case& before, const Case& after) const;
+  Shifts shifts(const Case& before, const Case& after) const;
 
   const Record& context_;
   Method method_;
   bool same_cublas_;
-  Shifts by_peers_{};
+  std::array<Surprise, limit::count> surprises_{};
 };
 
 }  // namespace gemm::gate

@@ -156,6 +156,11 @@ const Reading& Finding::main_reading() const {
   return train ? *train : readings.front();
 }
 
+std::optional<Change> Finding::beside_cublas() const {
+  const Reading* time = reading(Quantity::time);
+  return time ? time->beside_peer : std::nullopt;
+}
+
 double Finding::visible() const {
   double smallest = unknown;
   for (const Reading& taken : readings) {

@@ -40,14 +40,14 @@ struct Finding {
   double threshold = 0;
   std::vector<Reading> readings;  // None unless it was timed on both sides
   Quantity judged_by = Quantity::time;
-  std::optional<Change> beside_cublas;  // Of our time over the peer's
-  double drift = unknown;               // The change since the best accepted time
+  double drift = unknown;  // The change since the best accepted time
   bool has_drifted = false;
   std::vector<std::string> reasons;
 
   const Reading* reading(Quantity quantity) const;  // Null if there is none
   const Reading* judged() const { return reading(judged_by); }
-  const Reading& main_reading() const;  // The train, or else the time
+  const Reading& main_reading() const;          // The train, or else the time
+  std::optional<Change> beside_cublas() const;  // The time's
   double allowed(Quantity quantity) const { return allowance(threshold, quantity); }
 
   // The smallest slowdown that would have failed it 19 times in 20, as a fraction.

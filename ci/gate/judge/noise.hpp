@@ -37,6 +37,7 @@ struct Change {
   double error = 0;
   double margin = 0;        // Half the interval; 0 when nothing tells the noise
   double quiet_margin = 0;  // What it would be on a quiet machine
+  double hidden = 0;  // The part of the estimate that was not measured, since the card is faster
 };
 
 class NoiseModel {

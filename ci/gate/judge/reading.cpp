@@ -21,9 +21,10 @@ double least_proof(const Change& change, double allowed) {
 }  // namespace
 
 Change Reading::net() const {
-  Change change = measured;
-  change.estimate -= card.expected;
-  change.margin += card.doubt;
+  Change change = card.by_peer ? beside_peer.value_or(measured) : measured;
+  change.estimate = measured.estimate - card.expected;
+  change.hidden = std::max(0.0, -card.expected);
+  change.margin = std::hypot(change.margin, card.doubt);
   return change;
 }
 
@@ -36,8 +37,9 @@ Direction direction(const Change& change, double allowed) {
   if (change.estimate > least_proof(change, allowed)) return Direction::slower;
   if (-change.estimate > least_proof(change, allowed)) return Direction::faster;
   // A little over the threshold, what no quiet machine resolves is no reason to measure again.
-  const bool looks_slower = change.estimate > std::max(allowed, change.quiet_margin) ||
-                            change.estimate > std::max(well_above * allowed, change.error);
+  const bool looks_slower =
+      change.estimate > std::max(allowed, change.quiet_margin) ||
+      change.estimate - change.hidden > std::max(well_above * allowed, change.error);
   const bool could_hide_much =
       change.estimate + 3 * change.error > std::max(3 * allowed, 2 * change.quiet_margin);
   return looks_slower || could_hide_much ? Direction::unclear : Direction::unchanged;

@@ -1,6 +1,8 @@
 // One quantity of a case on both sides, and the rule that reads its change.
 #pragma once
 
+#include <optional>
+
 #include "input/run.hpp"
 #include "judge/noise.hpp"
 
@@ -9,7 +11,8 @@ namespace gemm::gate {
 // What another card, or the same one in another state, does to a time. Both are logarithms.
 struct CardEffect {
   double expected = 0;
-  double doubt = 0;  // How far off that can be
+  double doubt = 0;      // How far off that can be
+  bool by_peer = false;  // It is that of the case's own peer, so the noise is their ratio's
 };
 
 struct Reading {
@@ -18,6 +21,7 @@ struct Reading {
   double after_us = unknown;
   Change measured;
   CardEffect card;
+  std::optional<Change> beside_peer = {};  // Of our time over the peer's
 
   // Without the card's part.
   Change net() const;

@@ -19,24 +19,26 @@ bool is_healthy(double card_slowdown) {
 }
 
 bool lost_to_peer(const Finding& finding) {
-  return finding.beside_cublas &&
-         direction(*finding.beside_cublas, finding.allowed(Quantity::time)) == Direction::slower;
+  return finding.beside_cublas() &&
+         direction(*finding.beside_cublas(), finding.allowed(Quantity::time)) == Direction::slower;
 }
 
-void compare_with_peers(const std::vector<Pair>& pairs, Method method) {
-  std::vector<Finding*> having;
+void compare_with_peers(const std::vector<Pair>& pairs, Method method, Quantity quantity) {
+  std::vector<Reading*> having;
   std::vector<Observation> suite;
   for (const Pair& pair : pairs) {
-    const Timing& before = pair.before->time;
-    if (!peer_change(before, pair.after().time)) continue;
-    const double shorter_us = before.us.value * std::min(1.0, before.vs_cublas.value);
-    having.push_back(pair.finding);
-    suite.push_back(observe(before.vs_cublas, pair.after().time.vs_cublas,
-                            noise_floor(method, Quantity::time, shorter_us)));
-    suite.back().change *= -1;
+    const Timing &before = (*pair.before)[quantity], &after = pair.after()[quantity];
+    for (Reading& reading : pair.finding->readings) {
+      if (reading.quantity != quantity || !peer_change(before, after)) continue;
+      const double shorter_us = before.us.value * std::min(1.0, before.vs_cublas.value);
+      having.push_back(&reading);
+      suite.push_back(
+          observe(before.vs_cublas, after.vs_cublas, noise_floor(method, quantity, shorter_us)));
+      suite.back().change *= -1;
+    }
   }
   const NoiseModel noise(suite, pairs.size(), method);
-  for (std::size_t i = 0; i < suite.size(); ++i) having[i]->beside_cublas = noise.change(suite[i]);
+  for (std::size_t i = 0; i < suite.size(); ++i) having[i]->beside_peer = noise.change(suite[i]);
 }
 
 // Where taking the card's part out changed the verdict, says so.
@@ -62,7 +64,8 @@ void weigh_peer(const Pair& pair) {
   const Reading& reading = *finding.judged();
   const Timing& before = (*pair.before)[reading.quantity];
   const std::optional<double> peer = peer_change(before, pair.after()[reading.quantity]);
-  const bool is_slower = finding.verdict == Verdict::slower;
+  const bool is_slower =
+      finding.is_suspect() && reading.net().estimate > finding.allowed(reading.quantity);
   if (!peer || (!is_slower && finding.verdict != Verdict::faster)) return;
   const double allowed = finding.allowed(reading.quantity);
   const double ratio = reading.measured.estimate - *peer;
@@ -90,7 +93,7 @@ void weigh_new_cublas(const Pair& pair) {
   const std::optional<CaseName> name = parse_case_name(finding.name);
   if (name && name->is_cublas() && finding.is_suspect()) {
     finding.conclude(Verdict::environment, "this is the new cuBLAS itself, not a kernel");
-  } else if (std::abs(*peer) > std::max(finding.threshold, finding.beside_cublas->margin)) {
+  } else if (std::abs(*peer) > std::max(finding.threshold, finding.beside_cublas()->margin)) {
     finding.explain({fmt::format("the new cuBLAS is {} {} here, which moves vs_cublas",
                                  format_size(*peer), *peer > 0 ? "slower" : "faster")});
   }
@@ -131,11 +134,12 @@ void judge_against_baseline(const std::vector<Pair>& pairs, const Run& baseline,
   const bool new_cublas = differ_in(baseline, results, "cublas_version");
   const CardModel card(baseline, results);
   take_readings(pairs, method);
-  compare_with_peers(pairs, method);
+  for (const Quantity quantity : {Quantity::time, Quantity::train})
+    compare_with_peers(pairs, method, quantity);
   for (const Pair& pair : pairs) {
     Finding& finding = *pair.finding;
     for (Reading& reading : finding.readings) {
-      reading.card = card.effect(*pair.before, pair.after(), reading.quantity);
+      reading.card = card.effect(*pair.before, pair.after(), reading);
     }
     judge_readings(finding);
     name_the_card(pair);

@@ -90,7 +90,7 @@ std::string json_case(const Finding& finding) {
       json_change("", time ? std::optional(time->measured) : std::nullopt),
       json_number(finding.measured ? finding.threshold * 100 : unknown),
       json_number(finding.before_us), json_number(finding.after_us()),
-      json_change("beside_cublas_", finding.beside_cublas), json_readings(finding),
+      json_change("beside_cublas_", finding.beside_cublas()), json_readings(finding),
       json_judgement(finding), join(quoted(finding.reasons), ", "));
   for (const Command& command : commands(finding)) {
     text += fmt::format(", {}: {}", to_json(command.purpose), to_json(command.line));

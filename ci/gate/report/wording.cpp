@@ -21,8 +21,8 @@ std::string estimate(const Interval& range) {
 std::string ratio_cell(const Finding& finding) {
   if (!finding.measured || !finding.measured->time.vs_cublas.known()) return "-";
   const double now = finding.measured->time.vs_cublas.value;
-  if (!finding.beside_cublas) return fmt::format("{:.3f}", now);
-  return fmt::format("{:.3f} -> {:.3f}", now * std::exp(finding.beside_cublas->estimate), now);
+  if (!finding.beside_cublas()) return fmt::format("{:.3f}", now);
+  return fmt::format("{:.3f} -> {:.3f}", now * std::exp(finding.beside_cublas()->estimate), now);
 }
 
 std::string tally(const Comparison& comparison) {
