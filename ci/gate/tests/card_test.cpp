@@ -105,6 +105,30 @@ TEST_F(Cards, ProbesNeedNoCublas) {
   expect_every_card_judged_right({{"cublas_version", "14"}});
 }
 
+TEST_F(Cards, APeerOfLikeSpeedOutweighsAProbeThatCaughtAnotherClock) {
+  ASSERT_TRUE(accept({run_on({}), run_on({}), run_on({})}).is(0));
+  EXPECT_TRUE(
+      judge(run_on({}, sgemm, 1.03, {{"probe_fma_us", "304.5"}})).is(1, sgemm + ": slower"));
+  EXPECT_TRUE(judge(run_on({}, sgemm, 1.01, {{"probe_fma_us", "295.5"}})).is(0, "4 unchanged"));
+}
+
+TEST_F(Cards, CublasCorrectsAProbeThatMovesLessThanRealKernels) {
+  const auto run = [](double tensor, double factor) {
+    const Card card{tensor == 1 ? "0000aaaa" : "0000bbbb", tensor};
+    std::vector<Timed> cases = cases_on(card, split, factor);
+    for (const char* layout : {"nt", "tn", "tt"}) {
+      cases.emplace_back(cases[0]).name = replaced(big, "nn", layout);
+    }
+    return results_json(cases, context_of(card, {{"probe_tensor_us", "400"}}));
+  };
+  for (const double second_card : {1.0, 1.025}) {
+    ASSERT_TRUE(shell("rm -f base.json").is(0));
+    ASSERT_TRUE(accept({run(1, 1), run(second_card, 1), run(1, 1)}).is(0));
+    EXPECT_TRUE(judge(run(1.025, 1)).is(0));
+    EXPECT_TRUE(judge(run(0.975, 1.03)).is(1, split + ": slower"));
+  }
+}
+
 TEST_F(Cards, ProbesOfAnotherVersionAreNotCompared) {
   ASSERT_TRUE(accept({run_on({})}).is(0));
   const Context other = {{"probe_version", "2"}, {"probe_tensor_us", "800"}};
