@@ -75,11 +75,12 @@ std::vector<std::string> build_changes(const Build& before, const Build& after) 
     changes.emplace_back("the machine code is identical");
     return changes;
   }
-  const bool built_alike =
-      changes.empty() && !before.compiler().empty() && !after.compiler().empty();
-  changes.push_back(
-      from_to("code_hash", before.code_hash(), after.code_hash()) +
-      (built_alike ? fmt::format(", both from {} with the same flags", after.compiler()) : ""));
+  std::string hashes = from_to("code_hash", before.code_hash(), after.code_hash());
+  if (!after.compiler().empty() && before.compiler() == after.compiler()) {
+    hashes += fmt::format(", both from {}{}", after.compiler(),
+                          changes.empty() ? " with the same flags" : "");
+  }
+  changes.push_back(hashes);
   return changes;
 }
 

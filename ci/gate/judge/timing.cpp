@@ -99,6 +99,12 @@ void judge_readings(Finding& finding) {
     finding.explain(
         {describe(*tail) + ", but stalls can explain that; a quieter machine can tell"});
   }
+  // Frequent slow launches also lift the time, and are still the cause.
+  if (tail && finding.verdict == Verdict::slower && finding.judged_by != Quantity::tail &&
+      tail->net().estimate >
+          2 * finding.judged()->net().estimate + finding.allowed(Quantity::tail)) {
+    finding.explain({describe(*tail)});
+  }
   if (finding.verdict == Verdict::noisy) finding.reasons.push_back(why_unclear(finding));
 }
 

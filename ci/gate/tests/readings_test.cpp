@@ -91,6 +91,14 @@ TEST_F(Readings, ASlowTailIsSlower) {
                   .is(3, "a busier host"));
 }
 
+TEST_F(Readings, ATailThatAlsoLiftsTheTimeIsNamed) {
+  const auto with_tail = [&](double us) {
+    return paired(130, {5, replaced(tails(us), "1.001", "1.3")});
+  };
+  EXPECT_TRUE(with_tail(1000).is(1, "the tail, its slowest tenth of launches, went from"));
+  EXPECT_FALSE(has(with_tail(131).output, "the tail"));
+}
+
 TEST_F(Readings, AStalledLaunchIsNoTail) {
   EXPECT_TRUE(paired(100, {tails(101), tails(900), tails(102), tails(400), tails(101)}).is(0));
   EXPECT_TRUE(paired(100, {tails(900)}).is(0));
@@ -164,7 +172,8 @@ TEST_F(Readings, AFailureSaysHowTheBuildChanged) {
   EXPECT_FALSE(has(after("").output, "code"));
   const std::string builds =
       build("g++", "-O0", "bb") + ", " + build("g++", "-O3", "aa", "against_");
-  EXPECT_TRUE(paired(500, {5, R"("against_ratio": 6.69, )" + builds}).is(1, "flags: -O3 -> -O0"));
+  EXPECT_TRUE(paired(500, {5, R"("against_ratio": 6.69, )" + builds})
+                  .is(1, "flags: -O3 -> -O0\n  code_hash: aa -> bb, both from g++\n"));
 }
 
 TEST_F(Readings, AFailureNamesANewDeclaration) {
