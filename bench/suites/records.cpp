@@ -35,6 +35,18 @@ bool has_odd_quotes(std::string_view text) {
   return std::count(text.begin(), text.end(), '"') % 2 == 1;
 }
 
+/// A spreadsheet's error, such as "#REF!" in any language, is a cell and must not hide its row.
+bool is_comment(std::string_view line, char separator) {
+  line.remove_prefix(line.find_first_not_of(' '));
+  if (line[0] != '#') return false;
+  const size_t end = line.find(separator);
+  const std::string cell(trim(line.substr(0, end)));
+  const bool shouts = cell.find_first_of(" abcdefghijklmnopqrstuvwxyz") == npos &&
+                      (cell.back() == '!' || cell.back() == '?');
+  const bool is_error = shouts || is_one_of(cell, "#N/A #NV #N/D #N/B");
+  return !is_error || line.find_first_of("0123456789", end) == npos;
+}
+
 /// A comment may follow a number. After other text, "#" may belong to a label.
 std::string_view without_comment(std::string_view line, char separator) {
   bool quoted = false, number = true;
@@ -99,7 +111,7 @@ std::optional<Record> RecordReader::next() {
     Record record;
     record.line = ++line_;
     if (text.empty()) continue;
-    record.comment = line[line.find_first_not_of(' ')] == '#';
+    record.comment = is_comment(line, static_cast<char>(syntax_));
     if (syntax_ == Syntax::markdown) {
       if (!record.comment) read_markdown(text, record);
     } else if (syntax_ == Syntax::spaces) {

@@ -30,6 +30,18 @@ std::string describe(const std::vector<Shape>& shapes) {
   return text;
 }
 
+TEST(SuiteFile, ASpreadsheetsErrorIsNoComment) {
+  for (const std::string error : {"#DIV/0!", "#N/A", "#NAME?", "#BEZUG!"}) {
+    for (const char s : {',', ';', '\t', ' '}) {
+      const std::string rest = {s, '2', s, '3', '\n'}, header = {'m', s, 'n', s, 'k', '\n'};
+      std::string text = header;
+      text.append("1").append(rest).append(error).append(rest);
+      EXPECT_TRUE(mentions(refusal_of([&] { read_bytes(text); }), ":3: M is \"" + error)) << text;
+    }
+  }
+  EXPECT_EQ(read_bytes("m,n,k\n#4,5,6\n#slow!,5,6\n#TODO!, soon\n1,2,3\n").size(), 1U);
+}
+
 TEST(SuiteFile, EveryWayOfSavingGivesTheSameShapes) {
   for (const std::string text : {
            "m,n,k\n4096,16,8\n1,2,3\n",
