@@ -16,6 +16,7 @@ target_include_directories(gemm_bench_app PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(gemm_bench_app PRIVATE GEMM_VERSION="${PROJECT_VERSION}")
 # None of this code is timed, and optimising it would double its build time.
 target_compile_options(gemm_bench_app PRIVATE -O0)
+gemm_precompile(gemm_bench_app <fmt/format.h> <nlohmann/json.hpp>)
 target_link_libraries(gemm_bench_app
   PUBLIC gemm_measure gemm_plumbing gemm_provenance gemm_suites nlohmann_json::nlohmann_json
   PRIVATE benchmark::benchmark CLI11::CLI11 CUDA::nvtx3 fmt::fmt Threads::Threads)

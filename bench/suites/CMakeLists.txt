@@ -16,6 +16,7 @@ add_library(gemm_suites STATIC
 target_include_directories(gemm_suites PUBLIC ..)
 target_link_libraries(gemm_suites PUBLIC gemm_host gemm_plumbing PRIVATE fmt::fmt gemm_csv)
 target_compile_options(gemm_suites PRIVATE -O1)
+gemm_precompile(gemm_suites <fmt/format.h>)
 
 if(GEMM_BUILD_TESTS)
   gemm_add_test(gemm_suites_test

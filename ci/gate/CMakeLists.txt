@@ -15,7 +15,8 @@ target_link_libraries(gemm_gate_core
 # Only the code that touches every byte or row repays the build time of full optimisation.
 target_compile_options(gemm_gate_core PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
 set_source_files_properties(io/json.cpp io/json_reader.cpp io/text.cpp input/rows.cpp
-  PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>")
+  PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>" SKIP_PRECOMPILE_HEADERS ON)
+gemm_precompile(gemm_gate_core <fmt/format.h>)
 
 add_executable(gemm_gate cli/main.cpp)
 target_link_libraries(gemm_gate PRIVATE gemm_gate_core CLI11::CLI11)
