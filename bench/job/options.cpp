@@ -122,7 +122,7 @@ class Flags {
         ->envname("BENCHMARK_FILTER");
     value("--shard", "I/N", "Only every Nth case, from the Ith",
           [this](const std::string& given) { o_.shard = parse_shard(given); });
-    list("--load", "PACK", "Add a pack's kernels", o_.packs);
+    list("--load", "PACK", "Add the kernels of a pack or .py file", o_.packs);
     option("--against", "PACK", "Alternate with another build's kernels", o_.against);
     comma_list("--pair", "OURS:THEIRS,...", "Alternate with a kernel of another name", pairs_)
         ->each([this](const std::string& pair) {

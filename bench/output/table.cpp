@@ -8,6 +8,7 @@
 #include <set>
 
 #include "job/commands.hpp"
+#include "plumbing/text.hpp"
 #include "suites/text.hpp"
 
 namespace gemm::bench {
@@ -129,8 +130,11 @@ std::string Table::row(const Task& task, const Result& result) {
   if (result.status() == Status::skipped)
     return line(position, task.name, "  skipped: " + result.message());
   if (result.status() == Status::failed) {
-    return line(position, task.name, "  FAILED: " + result.message()) +
-           fmt::format("    to reproduce: {}\n", reproduce_command(task, job_.options));
+    const std::string message = result.message();
+    const std::vector<std::string_view> lines = plumbing::split(message, '\n');
+    std::string text = line(position, task.name, fmt::format("  FAILED: {}", lines[0]));
+    for (size_t i = 1; i < lines.size(); ++i) text += one_line(fmt::format("  {}", lines[i]));
+    return text + fmt::format("    to reproduce: {}\n", reproduce_command(task, job_.options));
   }
   return line(position, task.name,
               figures(result) + "  " + what_ran(task, result) + warnings(result));

@@ -186,6 +186,8 @@ constexpr gemm_pack pack = {
     run,
     declarations,
     set_up,
+    nullptr,
+    nullptr,
 };
 
 }  // namespace

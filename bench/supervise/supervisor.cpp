@@ -26,7 +26,8 @@ constexpr double launch_seconds = 15;
 
 double timeout_of(const Task& task, const Options& options, Stage stage) {
   const double work = task.any_kernel().slowest_seconds(task.item.problem);
-  const double for_launch = options.timeout_seconds.value_or(launch_seconds + work);
+  const double for_launch =
+      options.timeout_seconds.value_or(launch_seconds + work + task.any_kernel().compile_seconds());
   if (stage == Stage::kernel || stage == Stage::other_build) return for_launch;
   return std::max(for_launch, set_up_seconds + work);
 }

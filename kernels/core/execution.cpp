@@ -142,6 +142,10 @@ void Execution::set_up(Operands operands, cudaStream_t stream) {
   set_up_for_ = operands;
 }
 
+void Execution::collect(float alpha, void* c, cudaStream_t stream) const {
+  if (plan_.collect && alpha != 0) plan_.collect(c, stream);
+}
+
 void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue) {
   const bool is_set_up =
       &plan == &plan_ && o.a == set_up_for_.a && o.b == set_up_for_.b && o.c == set_up_for_.c;

@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 
 #include <filesystem>
+#include <stdexcept>
 #include <utility>
 
 #include "core/pack_types.hpp"
+#include "core/python_pack.hpp"
 
 namespace gemm {
 namespace {
@@ -23,31 +25,44 @@ bool has(const gemm_pack* api, Function gemm_pack::* member) {
   return end <= reinterpret_cast<const char*>(api) + api->size && api->*member != nullptr;
 }
 
-const gemm_pack* open_pack(const std::string& path) {
-  const auto refuse = [&](const std::string& cause) {
-    return Error(GEMM_BAD_KERNEL, "cannot load the pack " + path + ": " + cause);
-  };
-  std::error_code error;
-  // dlopen would look a bare name up in the library path, where another build may lie.
-  const fs::path file = fs::canonical(path, error);
-  if (error) throw refuse(error.message());
+/// A file of this program's build: beside it, or in the library folder of its prefix.
+fs::path own_library(const char* name) {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path beside = folder / name;
+  const fs::path installed = folder / GEMM_LIBDIR_FROM_BINDIR / name;
+  return fs::exists(beside) || !fs::exists(installed) ? beside : installed.lexically_normal();
+}
+
+const gemm_pack* open_library(const fs::path& file) {
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw refuse(dlerror());
+  if (library == nullptr) throw std::runtime_error(dlerror());
   const auto entry =
       reinterpret_cast<decltype(&gemm_pack_entry)>(dlsym(library, "gemm_pack_entry"));
-  if (entry == nullptr) throw refuse("it has no gemm_pack_entry; build it with gemm_add_pack");
+  if (entry == nullptr)
+    throw std::runtime_error("it has no gemm_pack_entry; build it with gemm_add_pack");
   const gemm_pack* api = entry();
   if (api->abi_version != GEMM_PACK_ABI_VERSION) {
-    throw refuse("its ABI version is " + std::to_string(api->abi_version) +
-                 " and this program's is " + std::to_string(GEMM_PACK_ABI_VERSION) +
-                 "; build it against this release");
+    throw std::runtime_error("its ABI version is " + std::to_string(api->abi_version) +
+                             " and this program's is " + std::to_string(GEMM_PACK_ABI_VERSION) +
+                             "; build it against this release");
   }
   return api;
 }
 
 }  // namespace
 
-Pack::Pack(const std::string& path) : path_(path), api_(open_pack(path)) {
+Pack::Pack(const std::string& path) : path_(path) {
+  try {
+    std::error_code error;
+    // dlopen would look a bare name up in the library path, where another build may lie.
+    const fs::path file = fs::canonical(path, error);
+    if (error) throw std::runtime_error(error.message());
+    is_python_ = file.extension() == ".py";
+    api_ =
+        is_python_ ? open_python_pack(file, own_library("libgemm_python.so")) : open_library(file);
+  } catch (const std::runtime_error& cause) {
+    throw Error(GEMM_BAD_KERNEL, "cannot load the pack " + path + ": " + cause.what());
+  }
   const gemm_pack_kernel* kernels = nullptr;
   size_t count = 0;
   const gemm_status status = api_->kernels(&kernels, &count);
@@ -60,12 +75,13 @@ Pack::Pack(const std::string& path) : path_(path), api_(open_pack(path)) {
   }
 }
 
-Pack Pack::builtin() {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path beside = folder / "libgemm.so";
-  const fs::path installed = folder / GEMM_LIBDIR_FROM_BINDIR / "libgemm.so";
-  return Pack(fs::exists(beside) || !fs::exists(installed) ? beside : installed.lexically_normal());
+std::pair<std::string, std::string> Pack::identify() const {
+  const char *compiler = "", *code_hash = "";
+  if (has(api_, &gemm_pack::identify)) check(api_, api_->identify(&compiler, &code_hash));
+  return {compiler, code_hash};
 }
+
+Pack Pack::builtin() { return Pack(own_library("libgemm.so")); }
 
 PackPlan::PackPlan(const gemm_pack* api, std::shared_ptr<gemm_pack_plan> plan)
     : api_(api), plan_(std::move(plan)) {}
@@ -77,6 +93,10 @@ void PackPlan::run(const Operands& o, CUstream_st* stream) const {
 void PackPlan::set_up(const Operands& o, CUstream_st* stream) const {
   if (!has(api_, &gemm_pack::set_up)) return;
   check(api_, api_->set_up(plan_.get(), o.alpha, o.a, o.b, o.beta, o.c, stream));
+}
+
+void PackPlan::collect(const Operands& o, CUstream_st* stream) const {
+  if (has(api_, &gemm_pack::collect)) check(api_, api_->collect(plan_.get(), o.alpha, o.c, stream));
 }
 
 PlanInfo PackPlan::info() const {

@@ -82,6 +82,10 @@ gemm_status set_up(gemm_pack_plan* plan, float alpha, const void* a, const void*
   return guarded([&] { plan->execution.set_up({a, b, c, alpha, beta}, stream); });
 }
 
+gemm_status collect(gemm_pack_plan* plan, float alpha, void* c, cudaStream_t stream) {
+  return guarded([&] { plan->execution.collect(alpha, c, stream); });
+}
+
 constexpr gemm_pack pack = {
     GEMM_PACK_ABI_VERSION,
     sizeof(gemm_pack),
@@ -100,6 +104,8 @@ constexpr gemm_pack pack = {
     run,
     declarations,
     set_up,
+    collect,
+    nullptr,
 };
 
 }  // namespace

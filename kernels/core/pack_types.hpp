@@ -67,7 +67,8 @@ inline gemm_pack_kernel to_abi(const KernelInfo& k) {
 /// Fills as much of `to` as its `size` says that the caller knows.
 inline void to_abi(const Declarations& d, gemm_pack_declarations& to) {
   gemm_pack_declarations all{to.size,        d.reads_c,  static_cast<int32_t>(d.scalars),
-                             d.column_major, d.prepares, {}};
+                             d.column_major, d.prepares, {},
+                             d.returns};
   for (size_t i = 0; i < std::min(d.transposes.size(), std::size(all.transposes)); ++i) {
     d.transposes[i].copy(all.transposes[i], 2);
   }
@@ -80,6 +81,7 @@ inline Declarations from_abi(const gemm_pack_declarations& d) {
   for (const char* name : d.transposes) {
     if (*name != 0) result.transposes.emplace_back(name, 2);
   }
+  result.returns = d.returns != 0;
   return result;
 }
 

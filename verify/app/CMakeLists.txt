@@ -10,6 +10,7 @@ add_dependencies(gemm_verify gemm)
 # The oracle and the kernels do all the work; optimising the rest would only slow the build.
 target_compile_options(gemm_verify_cases PRIVATE -O0)
 target_compile_options(gemm_verify PRIVATE -O0)
+gemm_precompile(gemm_verify <fmt/format.h> <gtest/gtest.h>)
 
 if(GEMM_BUILD_TESTS)
   # One process for all kernels: starting CUDA takes longer than most of their tests.

@@ -53,10 +53,10 @@ bool synchronizes(Examiner& examiner, const Examiner::Run& run) {
 void replay(Examiner& examiner, const Examiner::Run& run) {
   const auto graph = examiner.capture(run);
   if (!graph) return examiner.fail(run.name, subject::leaves_work_unjoined);
-  const auto launch = [&](const Operands& /*captured*/, CUstream_st* stream) {
+  oracle::Launchable captured = run.kernel;
+  captured.launch = [&](const Operands& /*captured*/, CUstream_st* stream) {
     check_cuda(cudaGraphLaunch(graph.get(), stream), "launching a graph");
   };
-  const oracle::Launchable captured{launch, run.kernel.declared};
   examiner.verify({run.name + ", in a graph", run.trial, captured, run.stream}, on_new_inputs);
 }
 

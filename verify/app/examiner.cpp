@@ -132,9 +132,8 @@ std::optional<Examiner::Run> Examiner::prepare_peer(const std::string& kernel, c
   return prepare(laboratory_.context(Pack::builtin()), {kernel}, item, {});
 }
 
-void Examiner::announce(const std::string& name, const Problem& problem) const {
-  send_(
-      {reply::running, name, std::to_string(static_cast<int>(subject_.slowest_seconds(problem)))});
+void Examiner::announce(const std::string& name, double extra_seconds) const {
+  send_({reply::running, name, std::to_string(static_cast<int>(extra_seconds))});
 }
 
 std::optional<Examiner::Run> Examiner::prepare(PackContext& context, const KernelInfo& kernel,
@@ -144,12 +143,12 @@ std::optional<Examiner::Run> Examiner::prepare(PackContext& context, const Kerne
   spec.memory = subject_.on_host() ? oracle::Memory::host : oracle::Memory::gpu;
   spec.guard_bands = !options_.sanitizer;
   const std::string planning = name_of(item, kernel.name, config.empty() ? "planning" : config);
-  announce(planning, item.problem);
+  announce(planning, subject_.slowest_seconds(item.problem) + subject_.compile_seconds());
   try {
     const PackPlan plan = context.plan(kernel.name, item.problem, config);
     kernel_ = oracle::launchable(plan, kernel.declared);
     kernel_.launch = [this, plan, item](const Operands& operands, CUstream_st* stream) {
-      announce(running_, item.problem);
+      announce(running_, subject_.slowest_seconds(item.problem));
       plan.run(operands, stream);
       launches_ += reaches_kernel(item) ? 1 : 0;
     };

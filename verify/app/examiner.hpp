@@ -101,7 +101,7 @@ class Examiner {
                              const std::string& config);
   /// Notes a decline or a lack of memory; any other error is a failure.
   void leave_out(const std::string& name, const Error& error);
-  void announce(const std::string& name, const Problem& problem) const;
+  void announce(const std::string& name, double extra_seconds) const;
 
   const Subject& subject_;
   const Options& options_;

@@ -33,7 +33,7 @@ std::optional<int> parse_options(int argc, char** argv, Options& options) {
                "gemm_verify");
   app.footer(footer);
   app.set_version_flag("--version", "gemm_verify " GEMM_VERSION);
-  app.add_option("--load", options.packs, "Test this pack's kernels instead of libgemm.so's")
+  app.add_option("--load", options.packs, "Test this pack or .py file instead of libgemm.so")
       ->type_name("PACK");
   app.add_option("--kernels", options.kernels, "Only these kernels, of any pack")
       ->delimiter(',')
@@ -50,9 +50,9 @@ std::optional<int> parse_options(int argc, char** argv, Options& options) {
       ->type_name("nn|nt|tn|tt,...");
   app.add_option("--seed", options.seed, "Seeds values, random problems and samples")
       ->capture_default_str();
-  app.add_option("--timeout", options.timeout_s, "Seconds after which one launch counts as hung")
-      ->check(CLI::PositiveNumber)
-      ->capture_default_str();
+  app.add_option("--timeout", options.timeout_s,
+                 "Seconds after which one launch counts as hung (default: 30, more for Python)")
+      ->check(CLI::PositiveNumber);
   app.add_flag("--quick", options.quick, "A few small problems of each check");
   app.add_flag("--sanitizer", options.sanitizer,
                "For compute-sanitizer or a debugger: --quick in one process, without guard bands "

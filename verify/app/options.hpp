@@ -15,7 +15,7 @@ struct Options {
   std::vector<std::string> packs, kernels, types;
   std::vector<std::string> suites, shapes, transposes;
   uint64_t seed = 1;
-  double timeout_s = 30;
+  std::optional<double> timeout_s;
   bool quick = false;
   bool sanitizer = false;
   bool verbose = false;

@@ -14,6 +14,7 @@ namespace {
 
 /// cuBLAS loads hundreds of megabytes of code on first use.
 constexpr double reference_timeout_s = 120;
+constexpr double usual_timeout_s = 30;
 
 /// What a kernel's declarations, its memory or --quick keep every check from trying.
 std::vector<std::string> never_tried(const Subject& subject, const Options& options) {
@@ -99,7 +100,8 @@ void Runner::run_test(size_t check, size_t subject) {
   if (hung_subjects_.count(subject) > 0) return skip("the kernel hung in an earlier test");
   const Subject& kernel = subjects_[subject];
   const double least_timeout_s =
-      std::max(options_.timeout_s, kernel.info.reference ? reference_timeout_s : 0);
+      std::max(options_.timeout_s.value_or(usual_timeout_s + kernel.compile_seconds()),
+               kernel.info.reference ? reference_timeout_s : 0);
   double timeout_s = least_timeout_s;
   std::string running = kernel.name();
   bool is_capturing = false;

@@ -41,6 +41,9 @@ Launchable launchable(const PackPlan& plan, const Declarations& declared) {
   if (declared.prepares) {
     kernel.set_up = [plan](const Operands& o, CUstream_st* stream) { plan.set_up(o, stream); };
   }
+  if (declared.returns) {
+    kernel.collect = [plan](const Operands& o, CUstream_st* stream) { plan.collect(o, stream); };
+  }
   return kernel;
 }
 
@@ -93,14 +96,21 @@ class Trial::State {
     if (sets_up) set.reveal_only(kernel.weights());
     set.start_c(start, alpha, beta);
     staged.push_back(&set);
+    if (kernel.collect) to_collect.emplace_back(&kernel, &set);
     if (!sets_up) return;
     kernel.set_up(set.operands(), nullptr);
     backend.finish();
     kernel.set_up_for = state;
   }
 
+  void collect(CUstream_st* stream) {
+    for (const auto& [kernel, set] : to_collect) kernel->collect(set->operands(), stream);
+    to_collect.clear();
+  }
+
   Verdict judge(const std::function<void()>& enqueue) {
     staged.clear();
+    to_collect.clear();
     try {
       enqueue();
       const Alarm alarm = backend.finish();
@@ -119,9 +129,11 @@ class Trial::State {
     }
   }
 
-  Verdict failure(Outcome outcome, const std::string& findings) const {
-    return {outcome, fmt::format("{} ({} values, seed {})", findings, to_string(spec.distribution),
-                                 spec.seed)};
+  /// A traceback may follow the first line.
+  Verdict failure(Outcome outcome, std::string findings) const {
+    findings.insert(std::min(findings.find('\n'), findings.size()),
+                    fmt::format(" ({} values, seed {})", to_string(spec.distribution), spec.seed));
+    return {outcome, findings};
   }
 
   TrialSpec spec;
@@ -130,6 +142,7 @@ class Trial::State {
   std::shared_ptr<void> reference_memory;
   std::deque<OperandSet> sets;
   std::vector<OperandSet*> staged;
+  std::vector<std::pair<const Launchable*, const OperandSet*>> to_collect;
   uint64_t key = 0, random = 0;
 
  private:
@@ -200,6 +213,7 @@ void Trial::write(CUstream_st* stream) {
 }
 
 void Trial::check(CUstream_st* stream) {
+  state_->collect(stream);
   for (OperandSet* set : state_->staged) set->check(stream);
 }
 
@@ -214,6 +228,7 @@ Verdict Trial::verify(const Launchable& kernel, CUstream_st* stream, const Step&
     backend.hold(stream);
     write(stream);
     kernel.launch(operands(step.set), stream);
+    state_->collect(stream);
     if (watches) backend.watch(c, c.span - 1, stream);
     check(stream);
   });

@@ -75,7 +75,8 @@ using Launch = std::function<void(const Operands&, CUstream_st*)>;
 struct Launchable {
   Launch launch;
   Declarations declared = {};
-  Launch set_up = {};  // only if it declares `prepares`
+  Launch set_up = {};   // only if it declares `prepares`
+  Launch collect = {};  // only if it declares `returns`
   /// The trial's mark for the addresses and the B that the set-up last saw, and the scalars.
   mutable std::tuple<uint64_t, float, float> set_up_for = {};
 
@@ -146,6 +147,7 @@ class Trial {
   /// Also runs the kernel's set-up, if the addresses or its B are new to it.
   void stage(const Launchable& kernel, const Step& step);
   void write(CUstream_st* stream);
+  /// First moves a product that was returned into its C.
   void check(CUstream_st* stream);
 
  private:

@@ -38,6 +38,25 @@ Problem dense(Types types, const Sizes& s, bool column_major, bool trans_a, bool
   return as_column_major(dense_problem(types, s[1], s[0], s[2], trans_b, trans_a));
 }
 
+/// Declarations, as the kernel's language spells them.
+class Spelling {
+ public:
+  explicit Spelling(bool python) : python_(python) {}
+
+  /// With one more.
+  Spelling with(const std::string& in_cpp, const std::string& in_python) const {
+    Spelling longer = *this;
+    longer.text_ += !python_ ? in_cpp : text_.empty() ? in_python : ", " + in_python;
+    return longer;
+  }
+  Spelling with(const std::string& flag) const { return with('.' + flag + "()", flag + "=True"); }
+  const std::string& text() const { return text_; }
+
+ private:
+  bool python_;
+  std::string text_;
+};
+
 /// Sends the declarations found so far whenever they change. Before a launch that may crash, it
 /// sends those that would hold if it did.
 class Adviser {
@@ -47,7 +66,8 @@ class Adviser {
         context_(kernel_.pack),
         limits_(context_, kernel_.info, failure.known),
         declared_(kernel_.info.declared),
-        send_(send) {}
+        send_(send),
+        found_(kernel_.pack.is_python()) {}
 
   void run(const Attempt& attempt) {
     const auto [m, n, k] = attempt.sizes;
@@ -58,7 +78,7 @@ class Adviser {
     if (!find_layout(trial)) return;
     if (!find_scalars(trial) || !find_reuse(trial)) return send_({""});
     find_stream(trial);
-    send_({found_});
+    send_({found_.text()});
     if (attempt.multiple > 1) find_multiples(attempt.multiple);
     find_alignment();
   }
@@ -100,9 +120,11 @@ class Adviser {
       trial.reinterpret(computed_);
       if (!is_right(trial, asked_, on_zeros())) continue;
       if (asked_.column_major && !computed_.column_major) return false;
-      if (computed_.column_major && !asked_.column_major) found_ += ".column_major()";
-      if (changes % 4 != 0)
-        found_ += fmt::format(".transposes({{\"{}\"}})", transposes_of(computed_));
+      if (computed_.column_major && !asked_.column_major) found_ = found_.with("column_major");
+      if (changes % 4 != 0) {
+        const std::string name = transposes_of(computed_);
+        found_ = found_.with(".transposes({\"" + name + "\"})", "transposes=\"" + name + '"');
+      }
       return true;
     }
     return false;
@@ -114,12 +136,13 @@ class Adviser {
       return is_right(trial, asked_, {Change::nothing, {}, c, 0, {{alpha, beta}}}, plain);
     };
     if (!right_on(Start::random, 1, 0, true)) {
-      found_ += ".accumulates()";
+      found_ = found_.with("accumulates");
       return right_on(Start::random, 1, 1, true);
     }
-    if (!right_on(Start::nan, 1, 0, true)) found_ += ".reads_c()";
+    if (!right_on(Start::nan, 1, 0, true)) found_ = found_.with("reads_c");
     try {
-      if (!right_on(Start::random, -1, 2, false)) found_ += ".without_scalars()";
+      if (!right_on(Start::random, -1, 2, false))
+        found_ = found_.with(".without_scalars()", "no parameter alpha or beta");
     } catch (const Error& error) {
       if (error.status() != GEMM_UNSUPPORTED) throw;
     }
@@ -137,14 +160,15 @@ class Adviser {
     moved.set = trial.grow(2) - 1;
     keeps_state_ =
         !is_right(trial, asked_, on_zeros(Change::one_input, b)) || !is_right(trial, asked_, moved);
-    if (keeps_state_) found_ += ".prepare(function)";
+    if (keeps_state_) found_ = found_.with(".prepare(function)", "prepare=function");
     return !keeps_state_ || !declared_.prepares;
   }
 
   void find_stream(oracle::Trial& trial) {
     if (kernel_.on_host() || kernel_.info.default_stream || keeps_state_) return;
     const auto stream = make_unordered_stream();
-    if (!is_right(trial, asked_, on_zeros(), true, stream.get())) found_ += ".default_stream()";
+    if (!is_right(trial, asked_, on_zeros(), true, stream.get()))
+      found_ = found_.with("default_stream");
   }
 
   /// Whether it is right on other sizes or pointers, in the layout that it was found to compute.
@@ -160,25 +184,26 @@ class Adviser {
 
   void find_multiples(int64_t enough) {
     Sizes steps = {enough, enough, enough};
-    const auto text = [&] {
-      return fmt::format(".multiples({}, {}, {})", steps[0], steps[1], steps[2]);
+    const auto with_steps = [&] {
+      const std::string list = fmt::format("({}, {}, {})", steps[0], steps[1], steps[2]);
+      return found_.with(".multiples" + list, "multiples=" + list);
     };
     for (size_t i = 0; i < steps.size() && !keeps_state_; ++i) {
       for (; steps[i] > 1; steps[i] /= 2) {
-        send_({found_ + text()});
+        send_({with_steps().text()});
         Sizes sizes = {asked_.m, asked_.n, asked_.k};
         sizes[i] += steps[i] / 2;
         if (!is_right_with(sizes)) break;
       }
     }
-    if (steps != Sizes{1, 1, 1}) found_ += text();
-    send_({found_});
+    if (steps != Sizes{1, 1, 1}) found_ = with_steps();
+    send_({found_.text()});
   }
 
   void find_alignment() {
     if (keeps_state_) return;
-    send_({found_ + ".alignment(16)"});
-    if (is_right_with({asked_.m, asked_.n, asked_.k}, 1)) send_({found_});
+    send_({found_.with(".alignment(16)", "alignment=16").text()});
+    if (is_right_with({asked_.m, asked_.n, asked_.k}, 1)) send_({found_.text()});
   }
 
   const PackedKernel& kernel_;
@@ -186,10 +211,10 @@ class Adviser {
   Limits limits_;
   const Declarations& declared_;
   const isolation::Sink& send_;
+  Spelling found_;
   Problem asked_, computed_;  // in the kernel's own layout: what it is told, and what it does
   Problem planned_;
   std::optional<PackPlan> plan_;
-  std::string found_;
   bool keeps_state_ = false;  // so it fails on anything new, which then tells nothing more
 };
 
@@ -208,7 +233,8 @@ std::vector<std::string> advise(const std::vector<Failure>& failures, int device
     for (size_t i = 0; i < failures.size(); ++i) {
       const bool on_host = failures[i].kernel->on_host();
       if (found[i] || (on_host && !attempts[attempt].on_host)) continue;
-      worker.call({std::to_string(i), std::to_string(attempt)}, timeout_s,
+      worker.call({std::to_string(i), std::to_string(attempt)},
+                  timeout_s + failures[i].kernel->compile_seconds(),
                   [&](const isolation::Message& reply) { found[i] = reply[0]; });
       if (on_host) worker.stop();  // It may have written anywhere, and a fresh process is cheap.
     }

@@ -14,7 +14,11 @@ Pack load_pack(const std::string& path) {
 KernelSet load_kernels(const std::vector<std::string>& packs) {
   KernelSet all;
   const auto add = [&](const Pack& pack, bool loaded) {
-    if (pack.kernels().empty()) throw Error(GEMM_BAD_KERNEL, pack.path() + " registers no kernel");
+    if (pack.kernels().empty()) {
+      throw Error(GEMM_BAD_KERNEL,
+                  pack.path() + " registers no kernel" +
+                      (pack.is_python() ? ": decorate a function with @gemm_suite.kernel" : ""));
+    }
     for (const KernelInfo& info : pack.kernels()) {
       const auto [place, is_new] = all.insert({{info.types, info.name}, {info, pack, loaded}});
       if (is_new) continue;

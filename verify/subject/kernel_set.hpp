@@ -26,6 +26,8 @@ struct PackedKernel {
   double slowest_seconds(const Problem& problem) const {
     return problem.flops() / (on_host() ? 5e7 : 5e10);
   }
+  /// How much longer it may take to import, or to compile and tune itself for a new problem.
+  double compile_seconds() const { return pack.is_python() ? 300 : 0; }
 };
 
 using KernelSet = std::map<std::pair<Types, std::string>, PackedKernel>;

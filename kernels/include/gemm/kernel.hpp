@@ -40,6 +40,9 @@ struct Plan {
   /// Optional. Runs before the launches with these addresses and these values of B; A's values come
   /// later. It gets no workspace. It is not timed if the kernel declares `prepares`.
   std::function<void(const Operands&, cudaStream_t)> set_up = {};
+  /// If the kernel declares `returns`: moves the product of its last launch on this C into C. It is
+  /// not timed, so it must do nothing else.
+  std::function<void(void* c, cudaStream_t)> collect = {};
 };
 
 /// One way in which a kernel can run a problem.

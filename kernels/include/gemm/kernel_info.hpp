@@ -35,6 +35,7 @@ struct Declarations {
   bool prepares = false;  // its plans have a `set_up`
   /// Among "nn", "nt", "tn" and "tt", in its own layout. Empty if only its offers tell.
   std::vector<std::string> transposes = {};
+  bool returns = false;  // it may leave the product in memory of its own; its plans have `collect`
 
   bool takes(float alpha, float beta) const {
     return scalars == Scalars::any || (alpha == 1 && beta == plain_beta());

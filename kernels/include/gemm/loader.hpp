@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gemm/error.hpp"
@@ -18,12 +19,17 @@ namespace gemm {
 /// A loaded pack. It stays loaded until the process ends. Loading makes no CUDA call.
 class Pack {
  public:
+  /// A shared library, or a Python file (.py), which needs this program's libgemm_python.so.
   explicit Pack(const std::string& path);
   /// The libgemm.so that belongs to this program: beside it, or in the library folder of its
   /// prefix.
   static Pack builtin();
 
   const std::string& path() const { return path_; }
+  bool is_python() const { return is_python_; }
+  /// Of a Python file: the versions of Python and its libraries, and a hash of the file and of the
+  /// modules of its own that it has imported so far. Empty for other packs.
+  std::pair<std::string, std::string> identify() const;
   std::string version() const { return api_->version; }
   /// Sorted by name, then types.
   const std::vector<KernelInfo>& kernels() const { return kernels_; }
@@ -31,6 +37,7 @@ class Pack {
 
  private:
   std::string path_;
+  bool is_python_ = false;
   const gemm_pack* api_ = nullptr;
   std::vector<KernelInfo> kernels_;
 };
@@ -52,6 +59,8 @@ class PackPlan {
   /// need not. Call it again whenever the kernel's B has changed. Any plan then has a workspace of
   /// its own, which spares graphs an allocation, so its launches must not overlap.
   void set_up(const Operands& operands, CUstream_st* stream) const;
+  /// For a kernel that declares `returns`, C holds the product of `run` only after this.
+  void collect(const Operands& operands, CUstream_st* stream) const;
   PlanInfo info() const;
 
  private:

@@ -31,6 +31,7 @@ typedef struct gemm_pack_declarations {
   uint32_t size;
   int32_t reads_c, scalars, column_major, prepares;
   char transposes[4][3]; /* such as "nt"; the unused ones are empty */
+  int32_t returns;
 } gemm_pack_declarations;
 
 /* The strings live as long as the plan. Resources are -1 where unknown. */
@@ -77,6 +78,11 @@ typedef struct gemm_pack {
    * does that each time. The plan then has its own workspace, so its launches must not overlap. */
   gemm_status (*set_up)(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
                         void* c, struct CUstream_st* stream);
+  /* For a kernel that declares `returns`: moves the product of the last `run` with these arguments
+   * into C. */
+  gemm_status (*collect)(gemm_pack_plan* plan, float alpha, void* c, struct CUstream_st* stream);
+  /* Null if the pack's file tells how it was built. The strings last until the next call. */
+  gemm_status (*identify)(const char** compiler, const char** code_hash);
 } gemm_pack;
 
 GEMM_EXPORT const gemm_pack* gemm_pack_entry(void);

@@ -1,0 +1,8 @@
+"""Verify, time and gate GEMM kernels written in Python, and call the suite's own kernels."""
+
+from ._kernel import kernel
+from ._matmul import matmul
+from ._record import record
+from ._verify import VerificationError, verify
+
+__all__ = ["VerificationError", "kernel", "matmul", "record", "verify"]

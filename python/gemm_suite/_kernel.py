@@ -1,0 +1,149 @@
+"""The decorator that makes a function a kernel."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from ._types import F16, F32, types_named
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+FEATURES = ("alpha", "beta", "stream")
+TRANSPOSES = ("nn", "nt", "tn", "tt")
+LARGEST = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Callee:
+    """A function, and which of the arguments on offer it takes."""
+
+    function: Callable[..., object]
+    operands: int  # a and b, or c too
+    features: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    types: str
+    launcher: Callee
+    set_up: Callee | None
+    arrays: str
+    file: str | None
+    declarations: dict[str, Any]  # for gemm::Launcher
+
+
+declared: list[Kernel] = []
+
+
+def callee(function: Callable[..., object]) -> Callee:
+    if hasattr(function, "__getitem__") and hasattr(function, "arg_names"):
+        raise TypeError("decorate the function that launches a Triton kernel, not the kernel")
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        raise TypeError(f"{function!r} has no signature; wrap it in a lambda") from None
+    features = tuple(p.name for p in parameters if p.name in FEATURES)
+    others = [p for p in parameters if p.name not in FEATURES]
+    operands = [p for p in others if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)][:3]
+    # In matmul(a, b, activation=""), the third parameter is no matrix.
+    if len(operands) == 3 and operands[2].default is not operands[2].empty:
+        operands = operands[: 3 if operands[2].name.lower() in ("c", "out") else 2]
+    if len(operands) < 2 or list(parameters)[: len(operands)] != operands:
+        raise TypeError("a kernel's first parameters must be (a, b) or (a, b, c)")
+    for p in others[len(operands) :]:
+        if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD):
+            raise TypeError(
+                f"the parameter {p.name} needs a default: "
+                f"beside its matrices, a kernel is given only {', '.join(FEATURES)}"
+            )
+    return Callee(function, len(operands), features)
+
+
+def names(value: str | Sequence[str], what: str) -> list[str]:
+    listed = list(dict.fromkeys([value] if isinstance(value, str) else value))
+    if not listed:
+        raise ValueError(f"{what} is empty")
+    return listed
+
+
+def require_whole(values: object, count: int, what: str) -> None:
+    if not (
+        isinstance(values, Sequence)
+        and len(values) == count
+        and all(isinstance(value, int) and 1 <= value <= LARGEST for value in values)
+    ):
+        raise ValueError(f"{what} must be {count} whole numbers from 1, not {values!r}")
+
+
+def kernel(
+    name: str,
+    *,
+    types: str | Sequence[str],
+    transposes: str | Sequence[str] = "nn",
+    multiples: tuple[int, int, int] = (1, 1, 1),
+    alignment: int = 1,
+    padded: bool = False,
+    architectures: tuple[int, int] = (1, 9999),
+    device: Literal["cuda", "cpu"] = "cuda",
+    arrays: str | None = None,
+    column_major: bool = False,
+    reads_c: bool = False,
+    accumulates: bool = False,
+    default_stream: bool = False,
+    prepare: Callable[..., object] | None = None,
+) -> Callable[[Function], Function]:
+    """Registers a function with the suite's programs, and leaves it as it is.
+
+    It takes (a, b, c), views of op(A), op(B) and C, and writes c; or it takes (a, b) and returns
+    the product. Parameters named alpha, beta and stream are given those. `arrays` names the module
+    whose from_dlpack makes the views: by default "torch", or "numpy" with device="cpu". The other
+    arguments are gemm::Launcher's limits and declarations.
+    """
+    if not (isinstance(name, str) and re.fullmatch(r"\w+", name, re.ASCII)):
+        raise ValueError(f"the kernel name {name!r} must be letters, digits and _ alone")
+    if device not in ("cuda", "cpu"):
+        raise ValueError(f'device must be "cuda" or "cpu", not {device!r}')
+    module = arrays or ("numpy" if device == "cpu" else "torch")
+    if module == "numpy" and device != "cpu":
+        raise ValueError('NumPy\'s arrays need device="cpu"')
+    for each in names(types, "types"):
+        if types_named(each).input not in (F32, F16) and module == "numpy":
+            raise ValueError(f'NumPy has no elements for {each}; give arrays="torch"')
+    for each in names(transposes, "transposes"):
+        if each not in TRANSPOSES:
+            raise ValueError(f"transposes must be among {', '.join(TRANSPOSES)}, not {each!r}")
+    require_whole(multiples, 3, "multiples")
+    require_whole(architectures, 2, "architectures")
+    if alignment not in [2**power for power in range(9)]:
+        raise ValueError(f"alignment must be a power of two up to 256, not {alignment!r}")
+    file = sys._getframe(1).f_globals.get("__file__")
+
+    def register(function: Function) -> Function:
+        launcher = callee(function)
+        if launcher.operands == 2 and (accumulates or "beta" in launcher.features):
+            raise TypeError("a kernel that adds to C must take it: (a, b, c)")
+        has_stream = module == "torch" or "stream" in launcher.features
+        declarations = {
+            "transposes": names(transposes, "transposes"),
+            "multiples": list(multiples),
+            "alignment": int(alignment),
+            "architectures": [0, 0] if device == "cpu" else list(architectures),
+            "padded": bool(padded),
+            "column_major": bool(column_major),
+            "reads_c": bool(reads_c),
+            "accumulates": bool(accumulates),
+            "default_stream": bool(default_stream or not has_stream),
+            "prepares": prepare is not None,
+            "takes_alpha": "alpha" in launcher.features,
+            "takes_beta": "beta" in launcher.features,
+        }
+        set_up = None if prepare is None else callee(prepare)
+        for each in names(types, "types"):
+            declared.append(Kernel(name, each, launcher, set_up, module, file, declarations))
+        return function
+
+    return register

@@ -1,0 +1,91 @@
+"""One call of a kernel's function, on the harness's operands."""
+
+import importlib
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from ._dlpack import CPU, Borrowed, Matrix, borrow
+from ._kernel import Callee, Kernel
+
+
+class Refusal(Exception):
+    """Found by the harness, so that a traceback would add nothing."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    a: Matrix
+    b: Matrix
+    c: Matrix
+    alpha: float
+    beta: float
+    stream: int
+
+
+@dataclass(frozen=True)
+class Result:
+    """A returned product, in C's layout."""
+
+    array: Borrowed
+    leading_dimension: int
+
+
+def view(matrix: Matrix, arrays: Any) -> object:
+    return arrays.asarray(matrix) if arrays.__name__ == "numpy" else arrays.from_dlpack(matrix)
+
+
+def on_stream(launch: Launch, arrays: Any) -> AbstractContextManager[object]:
+    kind, index = launch.c.device
+    if kind == CPU or arrays.__name__ != "torch":
+        return nullcontext()
+    cuda = arrays.cuda
+    stream = (
+        cuda.ExternalStream(launch.stream, index) if launch.stream else cuda.default_stream(index)
+    )
+    context: AbstractContextManager[object] = cuda.stream(stream)
+    return context
+
+
+def as_result(array: Borrowed, c: Matrix, column_major: bool) -> Result:
+    """Converting or transposing it outside the clock would do some of the kernel's work."""
+    if array.device != c.device:
+        raise Refusal("it returned an array on another device than its operands")
+    if not array.holds(c.element):
+        raise Refusal(f"it returned {array.element_name()}, but C is {c.element.name}")
+    if array.shape != c.shape:
+        raise Refusal(f"it returned the shape {array.shape}, but C's is {c.shape}")
+    strides = array.strides or (c.shape[1], 1)
+    order = -1 if column_major else 1
+    (lines, length), (leading, step) = c.shape[::order], strides[::order]
+    if (length > 1 and step != 1) or (lines > 1 and leading < length):
+        layout = "column-major" if column_major else "row-major"
+        raise Refusal(f"it returned the strides {strides}, but C is {layout}")
+    return Result(array, leading if lines > 1 else length)
+
+
+def call(callee: Callee, launch: Launch, arrays: Any) -> object:
+    operands = (launch.a, launch.b, launch.c)[: callee.operands]
+    features = {name: getattr(launch, name) for name in callee.features}
+    return callee.function(*(view(matrix, arrays) for matrix in operands), **features)
+
+
+def set_up(kernel: Kernel, callee: Callee, launch: Launch) -> None:
+    arrays = importlib.import_module(kernel.arrays)
+    with on_stream(launch, arrays):
+        call(callee, launch, arrays)
+
+
+def multiply(kernel: Kernel, launch: Launch) -> Result | None:
+    """None if the product is in C."""
+    arrays = importlib.import_module(kernel.arrays)
+    with on_stream(launch, arrays):
+        returned = call(kernel.launcher, launch, arrays)
+        if hasattr(returned, "__dlpack__"):
+            array = borrow(returned, None if launch.c.device[0] == CPU else launch.stream)
+            if array.address == launch.c.address:
+                return None
+            return as_result(array, launch.c, kernel.declarations["column_major"])
+    if kernel.launcher.operands == 2:
+        raise Refusal(f"it takes no c, and returned {type(returned).__name__}, not an array")
+    return None

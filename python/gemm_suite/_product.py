@@ -1,0 +1,66 @@
+"""A product of strided arrays, in the terms of BLAS."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class View(NamedTuple):
+    """A matrix, or a batch of them. Strides are in elements."""
+
+    shape: Sequence[int]
+    strides: Sequence[int]
+
+
+class Stored(NamedTuple):
+    transposed: bool
+    ld: int
+    stride: int  # between the matrices of a batch
+
+
+class Product(NamedTuple):
+    m: int
+    n: int
+    k: int
+    batch: int
+    column_major: bool
+    a: Stored
+    b: Stored
+    c: Stored
+
+
+def stored(view: View, name: str, column_major: bool = False) -> Stored:
+    """Raises ValueError if neither its rows nor its columns are contiguous."""
+    order = -1 if column_major else 1
+    (rows, cols), (row_step, col_step) = view.shape[-2:][::order], view.strides[-2:][::order]
+    stride = view.strides[0] if len(view.shape) == 3 and view.shape[0] > 1 else 0
+    if rows == 0 or cols == 0:
+        return Stored(False, max(cols, 1), stride)
+    # No step is ever taken along a size of 1, so any stride may stand there.
+    if (cols == 1 or col_step == 1) and (rows == 1 or row_step >= cols):
+        return Stored(False, cols if rows == 1 else row_step, stride)
+    if (rows == 1 or row_step == 1) and col_step >= rows:
+        return Stored(True, col_step, stride)
+    raise ValueError(
+        f"{name} has the strides {tuple(view.strides)}, so neither its rows nor its columns are "
+        "contiguous; call .contiguous() first"
+    )
+
+
+def result_shape(a: Sequence[int], b: Sequence[int]) -> tuple[int, ...]:
+    """A lone matrix, or a batch of one, goes with every matrix of the other's batch."""
+    if not (2 <= len(a) <= 3 and 2 <= len(b) <= 3):
+        raise ValueError(f"a and b must have 2 or 3 dimensions, not {len(a)} and {len(b)}")
+    batches = {*a[:-2], *b[:-2]}
+    if a[-1] != b[-2] or len(batches - {1}) > 1:
+        raise ValueError(f"the shapes {tuple(a)} and {tuple(b)} cannot be multiplied")
+    return (*(batches - {1} or batches), a[-2], b[-1])
+
+
+def product_of(a: View, b: View, c: View) -> Product:
+    shape = result_shape(a.shape, b.shape)
+    if tuple(c.shape) != shape:
+        raise ValueError(f"out has the shape {tuple(c.shape)}, but the product's is {shape}")
+    *batch, m, n = shape
+    column_major = stored(c, "out").transposed
+    operands = (stored(v, name, column_major) for v, name in ((a, "a"), (b, "b"), (c, "out")))
+    return Product(m, n, a.shape[-1], batch[0] if batch else 1, column_major, *operands)

@@ -1,0 +1,88 @@
+"""PyTorch and Triton on a GPU."""
+
+import re
+from pathlib import Path
+
+import gemm_suite
+import pytest
+
+torch = pytest.importorskip("torch")
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+KERNELS = """
+import gemm_suite, torch
+
+def kernel(function):
+    return gemm_suite.kernel(function.__name__, types="f32")(function)
+
+@kernel
+def in_place(a, b, c):
+    torch.mm(a, b, out=c)
+
+@kernel
+def returned(a, b):
+    return a @ b
+
+@kernel
+def side_stream(a, b, c):
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.mm(a, b, out=c)
+
+products = {}
+
+@kernel
+def caches_by_address(a, b):
+    key = (a.data_ptr(), b.data_ptr(), a.shape, b.shape)
+    if key not in products:
+        products[key] = a @ b
+    return products[key]
+
+@kernel
+def uses_tf32(a, b):
+    torch.set_float32_matmul_precision("high")
+    return a @ b
+
+@kernel
+def returns_on_the_host(a, b):
+    return (a @ b).cpu()
+"""
+
+
+@pytest.mark.parametrize("name", ["in_place", "returned"])
+def test_a_right_kernel_gets_both_clocks_and_a_peer(bench, write, name):
+    done = bench(write("mine.py", KERNELS), kernels=name, shapes="256x384x512")
+    assert done.status == 0, done.output
+    assert {"train_us", "vs_cublas"} <= done.row(name).keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("side_stream", "stream|elements wrong"),
+        ("caches_by_address", "with one element of A changed"),
+        ("uses_tf32", "elements wrong"),
+        ("returns_on_the_host", "on another device"),
+    ],
+)
+def test_a_wrong_kernel_gets_no_time(bench, write, name, cause):
+    done = bench(write("mine.py", KERNELS), kernels=name, shapes="1024x1024x1024")
+    assert done.status == 1
+    assert re.search(cause, done.row(name)["error_message"])
+
+
+def test_the_triton_example():
+    pytest.importorskip("triton")
+    gemm_suite.verify(Path(__file__).parents[2] / "examples/my_matmul.py", quick=True)
+
+
+def test_matmul_on_a_stream_and_in_a_graph():
+    a, b = (torch.randint(-2, 3, (size, 64), device="cuda").half() for size in (300, 200))
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        assert torch.equal(gemm_suite.matmul(a, b.T), a @ b.T)
+    with torch.cuda.graph(graph, stream=stream):
+        out = gemm_suite.matmul(a, b.T)
+    a.neg_()
+    graph.replay()
+    assert torch.equal(out, a @ b.T)

@@ -1,0 +1,159 @@
+"""PyTorch's tensors on the host: kernels, matmul and record."""
+
+import csv
+
+import gemm_suite
+import pytest
+
+torch = pytest.importorskip("torch")
+
+KERNELS = """
+import gemm_suite, torch
+
+def kernel(name, types):
+    every = ["nn", "nt", "tn", "tt"]
+    return gemm_suite.kernel(name, types=types, transposes=every, device="cpu", arrays="torch")
+
+@kernel("in_place", ["f32", "f16", "bf16", "e4m3"])
+def in_place(a, b, c):
+    c.copy_(a.float() @ b.float())
+
+@kernel("returned", "bf16")
+def returned(a, b):
+    return (a.float() @ b.float()).bfloat16()
+
+scale = torch.nn.Parameter(torch.ones(()))
+
+@kernel("with_a_parameter", "f32")
+def with_a_parameter(a, b):
+    return a @ b * scale
+
+@kernel("returns_f16", "bf16")
+def returns_f16(a, b):
+    return (a.float() @ b.float()).half()
+"""
+OPERATOR = """
+import gemm_suite, torch
+
+@torch.library.custom_op("project::product", mutates_args=())
+def product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    return a @ b
+
+gemm_suite.kernel("mine", types="f32", device="cpu", arrays="torch")(lambda a, b: product(a, b))
+"""
+
+
+def test_kernels_on_tensors(bench, write):
+    done = bench(write("mine.py", KERNELS), "--transposes=nn,nt,tn,tt")
+    assert "24 measured, 0 skipped, 4 failed" in done.output, done.output
+    assert f"torch {torch.__version__}" in done.row("in_place")["compiler"]
+    assert "it returned float16, but C is bfloat16" in done.row("returns_f16")["error_message"]
+
+
+def test_an_operator_that_both_versions_define_is_an_error(bench, write):
+    old, new = write("old/mine.py", OPERATOR), write("new/mine.py", OPERATOR)
+    assert bench(new).status == 0
+    done = bench(new, f"--against={old}")
+    assert "both would run the later one" in done.row("mine")["error_message"]
+
+
+def whole(*shape, dtype=torch.float32):
+    return torch.randint(-3, 4, shape, generator=torch.Generator().manual_seed(1)).to(dtype)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+def test_matmul_takes_views(dtype):
+    x, weight = whole(2, 5, 9, dtype=dtype)[..., 1:8], whole(3, 7, dtype=dtype)
+    for a in (x, x[0], x[0, :1].as_strided((1, 7), (0, 1)), x[:1].expand(4, 5, 7), x[0, :0]):
+        torch.testing.assert_close(gemm_suite.matmul(a, weight.T), a @ weight.T, rtol=0, atol=0)
+
+
+def test_matmul_scales_into_out_and_chooses_types_by_it():
+    a, b, out = whole(4, 6, dtype=torch.half), whole(6, 5, dtype=torch.half), whole(5, 4).T
+    expected = 2 * a.float() @ b.float() - out
+    assert gemm_suite.matmul(a, b, out=out, alpha=2, beta=-1) is out
+    assert torch.equal(out, expected)
+
+
+def test_matmul_of_no_terms_is_zero():
+    assert torch.equal(gemm_suite.matmul(whole(3, 0), whole(0, 2)), torch.zeros(3, 2))
+
+
+def test_matmul_writes_beside_its_operands_in_one_tensor():
+    both = whole(4, 8)
+    expected = both[:, :4] @ both[:, :4]
+    gemm_suite.matmul(both[:, :4], both[:, :4], out=both[:, 4:])
+    assert torch.equal(both[:, 4:], expected)
+
+
+SQUARE = whole(4, 4)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"b": whole(5, 4)}, "cannot be multiplied"),
+        ({"b": whole(4)}, "2 or 3 dimensions"),
+        ({"b": SQUARE.half()}, "must be alike"),
+        ({"a": SQUARE.double(), "b": SQUARE.double()}, "no kernel takes float64"),
+        ({"types": "bf16"}, "bf16 takes bfloat16"),
+        ({"b": whole(8, 8)[::2, ::2]}, r"call \.contiguous\(\)"),
+        ({"beta": 1}, "needs one"),
+        ({"out": SQUARE}, "overlap"),
+        ({"out": whole(4, 5)}, "the product's is"),
+        ({"a": whole(2, 4, 4), "out": whole(1, 4, 4).expand(2, 4, 4)}, "stride_c"),
+        ({"b": whole(4, 4).requires_grad_()}, "no_grad"),
+        ({"b": SQUARE.to("meta")}, "b is on meta"),
+        ({"kernel": "auto"}, "auto cannot run on cpu"),
+    ],
+)
+def test_matmul_names_what_it_cannot_take(arguments, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        gemm_suite.matmul(**({"a": SQUARE, "b": SQUARE} | arguments))
+
+
+def recorded(file):
+    with file.open(newline="") as lines:
+        rows = list(csv.DictReader(lines))
+    return {"{types}/{transposes}/{m}x{n}x{k}".format(**row): row for row in rows}
+
+
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.no_grad, torch.inference_mode])
+def test_record_counts_each_product_of_a_model(tmp_path, mode):
+    model = torch.nn.Sequential(torch.nn.Linear(16, 24), torch.nn.Linear(24, 8, bias=False))
+    with mode(), gemm_suite.record(tmp_path / "model.csv"):
+        for _ in range(2):
+            model.bfloat16()(whole(2, 3, 16, dtype=torch.bfloat16))
+    assert {name: row["label"] for name, row in recorded(tmp_path / "model.csv").items()} == {
+        "bf16/nt/6x24x16": "2 calls; bias left out",
+        "bf16/nt/6x8x24": "2 calls",
+    }
+
+
+def test_what_is_recorded_runs_as_a_suite(tmp_path, run):
+    weight = whole(24, 16).requires_grad_()
+    with gemm_suite.record(tmp_path / "model.csv"):
+        (whole(6, 16).requires_grad_() @ weight.T).backward(whole(6, 24))
+        torch.bmm(whole(3, 4, 9)[..., :5], whole(1, 5, 2).expand(3, 5, 2))
+        whole(2, 7).addmm_(whole(2, 3), whole(3, 7), alpha=2, beta=0.5)
+    assert set(recorded(tmp_path / "model.csv")) == {
+        *("f32/nt/6x24x16", "f32/nn/6x16x24", "f32/tn/24x16x6", "f32/nn/4x2x5", "f32/nn/2x7x3")
+    }
+    done = run("gemm_bench", "--suite=model.csv", "--kernels=cpu_reference")
+    assert "5 measured" in done.stdout, done.stdout
+    assert "warning" not in done.stdout
+    assert "4x2x5/lda:9/batch:3/stride_b:0" in done.stdout
+    assert "2x7x3/alpha:2/beta:0.5" in done.stdout
+
+
+def test_a_failed_recording_leaves_the_file(write):
+    file = write("model.csv", "earlier")
+    with pytest.raises(ZeroDivisionError), gemm_suite.record(file):
+        print(SQUARE @ SQUARE, 1 / 0)
+    with (
+        pytest.warns(match="not recorded: mm of float64"),
+        pytest.raises(ValueError, match="nothing was written"),
+        gemm_suite.record(file),
+    ):
+        SQUARE.double() @ SQUARE.double()
+    assert file.read_text() == "earlier"
