@@ -71,7 +71,7 @@ use_local_baseline() {
   "$build/gemm_gate" accept "$baselines" "$out/results.json" --allow-noisy
 }
 
-build_project all
+build_project gemm_bench gemm_gate
 choose_device
 prepare_out
 

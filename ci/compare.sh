@@ -4,7 +4,8 @@
 #        ci/compare.sh --explain [--out=FOLDER]
 # Builds the kernels of the commit BASE_REF and of the working tree, alternates the two launch by
 # launch, and judges the pairs. It needs no baseline. Suspects are measured again before it fails.
-#   --source=FILE   verify and compare your own kernels, in the current repository (repeatable)
+#   --source=FILE   verify and compare your own kernels, in the current repository: .cu files
+#                   (repeatable), or one .py file
 #   --nvcc=FLAG     one more flag for compiling those (repeatable)
 #   --bisect        find the first commit after GOOD that is slower; nothing is checked out
 #   --explain[=N]   show both builds' instructions and ncu metrics, for the 3 or N cases that lost
@@ -80,6 +81,11 @@ if ((bisect)); then
   ((${#refs[@]} == 2)) || die "--bisect takes two commits, as in: --bisect v1.0 HEAD"
   [[ ${gate_flags[*]} != *--report-only* ]] || die "--bisect needs verdicts, which --report-only withholds"
 fi
+for source in "${sources[@]}"; do
+  [[ $source == *.py ]] || continue
+  ((${#sources[@]} == 1)) || die "$source must be the only --source; it may import other files' kernels"
+  ((!${#nvcc_flags[@]})) || die "--nvcc is for .cu files"
+done
 ((${#refs[@]} || explained)) || die "name the commit to compare with, such as origin/main"
 ((!bisect && !explained)) || have python3 || die "--bisect and --explain need python3"
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
@@ -110,7 +116,7 @@ compare_working_tree() {
   if has_kernels "$1"; then
     say "Building ${refs[0]}"
     build_commit "$1" "$base_pack"
-    bench_flags+=("--against=$base_pack")
+    if registers_kernels "$base_pack"; then bench_flags+=("--against=$base_pack"); fi
   fi
 
   on_failure=$skip

@@ -65,11 +65,13 @@ check_shell() { "$(tool shellcheck shellcheck)" --external-sources "$@"; }
 check_workflows() { "$(tool actionlint actionlint)" "$@"; }
 
 check_python() {
-  local ruff
+  local ruff sources
   ruff=$(tool ruff ruff)
   "$ruff" check --no-cache "$@"
   "$ruff" format --no-cache --diff "$@"
-  "$(tool mypy mypy)" --strict --ignore-missing-imports --cache-dir=/dev/null "$@"
+  mapfile -t sources < <(printf '%s\n' "$@" | grep -vE '/tests/|_test\.py$')
+  ((${#sources[@]})) || return 0
+  MYPYPATH=python "$(tool mypy mypy)" --strict --ignore-missing-imports --cache-dir=/dev/null "${sources[@]}"
 }
 
 # check NAME PATTERN: runs check_NAME on the files that match, and goes on if it fails.

@@ -29,14 +29,14 @@ apt_install() {
 
 conda_client() { command -v micromamba || command -v mamba || command -v conda; }
 
-# conda_package SPEC: prints the prefix of an environment that holds this one package.
+# conda_package SPEC...: prints the prefix of an environment, named after the first, that holds them.
 conda_package() {
   local prefix=$cache/conda-${1//=/-} client
   if [[ ! -f $prefix/.complete ]]; then
     client=$(conda_client) || return 1
     say "Installing $1 from conda-forge"
     rm -rf "$prefix"
-    "$client" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$1" >&2 || return 1
+    "$client" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@" >&2 || return 1
     touch "$prefix/.complete"
   fi
   echo "$prefix"
@@ -48,6 +48,19 @@ tool() {
   command -v "$1" && return
   prefix=$(conda_package "$2") || die "$1 is missing: install it, or a conda client to get it with"
   echo "$prefix/bin/${3:-$1}"
+}
+
+# Puts a python3 with NumPy and pytest first on PATH. It keeps the present one's packages.
+set_up_python() {
+  local prefix=$cache/python
+  if python3 -c 'import numpy, pytest' 2>/dev/null; then return; fi
+  if [[ ! -f $prefix/.complete ]]; then
+    apt_install python3-venv libpython3-dev || true
+    say "Installing NumPy and pytest into $prefix"
+    python3 -m venv --clear --system-site-packages "$prefix" &&
+      "$prefix/bin/pip" install --quiet numpy pytest >&2 && touch "$prefix/.complete" || return 1
+  fi
+  PATH=$prefix/bin:$PATH
 }
 
 activate_conda_toolkit() {

@@ -16,6 +16,7 @@ for argument; do
 done
 
 build_project all
+[[ ${GEMM_SKIP_BUILD:-0} != 0 ]] || set_up_python || say "Without NumPy and pytest, the tests of Python kernels are skipped"
 # Tests that time things or fill the card's memory cannot share a GPU.
 jobs=1
 if ! find_gpu "$require_gpu"; then

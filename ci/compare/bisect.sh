@@ -28,8 +28,8 @@ build_once() {
 
 measure_pair() {
   prepare_out
-  cp --remove-destination "$scratch/$1.so" "$head_pack"
-  cp --remove-destination "$scratch/$2.so" "$base_pack"
+  cp -P --remove-destination "$scratch/$1.so" "$head_pack"
+  cp -P --remove-destination "$scratch/$2.so" "$base_pack"
   measure "$out/results.json"
   judge --paired
 }

@@ -96,6 +96,8 @@ def mix(bodies: Iterable[tuple[str, ...]]) -> Counter[str]:
 
 
 def add_changes(table: Table, base: Build, head: Build, capability: int) -> None:
+    if head.pack.endswith(".py"):
+        raise Unavailable("A Python file holds no machine code.", "")
     builds = (base, head)
     functions = [functions_of(build.pack, capability) for build in builds]
     chosen = [candidates(build, own) for build, own in zip(builds, functions)]

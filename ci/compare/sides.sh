@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# Builds the two sides of a comparison, head and base: packs of the user's sources, or libgemm.so.
-# Part of compare.sh, whose variables it shares.
+# Builds the two sides of a comparison, head and base: packs of the user's .cu files, links to a
+# Python file, or libgemm.so. Part of compare.sh, whose variables it shares.
+
+in_python() { [[ ${sources[0]:-} == *.py ]]; }
 
 find_repository() {
   local source
@@ -31,8 +33,24 @@ default_out() {
 # Sets head_pack and base_pack, the files that are measured, and the flags that select the head.
 prepare_sides() {
   prepare_out
-  if ((${#sources[@]})); then prepare_packs; else prepare_libraries; fi
+  if ((!${#sources[@]})); then
+    prepare_libraries
+  else
+    if in_python; then prepare_python; else prepare_packs; fi
+    ((selected)) || bench_flags+=(--suite=ladder)
+    [[ " ${bench_flags[*]}" == *" --kernels="* ]] || bench_flags+=(--kernels=loaded)
+    bench_flags+=("--load=$head_pack") selected=1
+  fi
   choose_device
+}
+
+# work_in FOLDER: takes it for this comparison alone.
+work_in() {
+  local lock
+  work=$1
+  mkdir -p "$work" || die "cannot create $work"
+  exec {lock}>"$work/lock"
+  flock --nonblock "$lock" || die "another comparison is using $work"
 }
 
 prepare_packs() {
@@ -43,18 +61,22 @@ prepare_packs() {
   fi
   head_pack=$(realpath -- "$out")/libhead.so
   base_pack=${head_pack%/*}/libbase.so
-  ((selected)) || bench_flags+=(--suite=ladder)
-  [[ " ${bench_flags[*]}" == *" --kernels="* ]] || bench_flags+=(--kernels=loaded)
-  bench_flags+=("--load=$head_pack") selected=1
+}
+
+# A Python file runs among its commit's other files, so each commit keeps its export. They lie
+# inside the repository, by which gemm_suite knows a module that both sides would share.
+prepare_python() {
+  work_in "$(git rev-parse --absolute-git-dir)/gemm/python"
+  rm -rf "$work/commits"
+  head_pack=$(realpath -- "$out")/head.py
+  base_pack=${head_pack%/*}/base.py
 }
 
 # gemm_bench takes the libgemm.so that lies beside it, so each side gets a copy of the program.
 prepare_libraries() {
-  local side lock
-  work=$(own_folder)/compare
-  mkdir -p "$work"/{head,base} || die "cannot create $work"
-  exec {lock}>"$work/lock"
-  flock --nonblock "$lock" || die "another comparison is using $work"
+  local side
+  work_in "$(own_folder)/compare"
+  mkdir -p "$work"/{head,base}
   for side in head base; do cp --remove-destination "$build/gemm_bench" "$work/$side"; done
   # An installed program looks there for its own libraries.
   ln -sfn "$build/../lib" "$work/lib"
@@ -78,9 +100,18 @@ build_library() {
   cp --remove-destination "$2/libgemm.so" "$3" || die "cannot write $3"
 }
 
+# build_pack FILE SOURCE...
+build_pack() {
+  if in_python; then
+    ln -sfT "$PWD/$2" "$1" || die "cannot write $1"
+  else
+    "$try" "${@:2}" "${nvcc_flags[@]}" --build-only "--pack=$1"
+  fi
+}
+
 build_working_tree() {
   if ((${#sources[@]})); then
-    "$try" "${sources[@]}" "${nvcc_flags[@]}" --build-only "--pack=$head_pack"
+    build_pack "$head_pack" "${sources[@]}"
     "$build/gemm_verify" "--load=$head_pack" || (($? != 1)) || wrong=1
   elif ((installed)); then
     say "Building the working tree"
@@ -98,6 +129,12 @@ sources_in() {
 
 has_kernels() { ((!${#sources[@]} || $(sources_in "$1" | wc -c))); }
 
+# The change that first registers a kernel has a base with its file, and nothing to compare.
+registers_kernels() {
+  ((!${#sources[@]})) ||
+    [[ $("$build/gemm_verify" "--load=$1" --gtest_list_tests 2>&1) != *"$1 registers no kernel"* ]]
+}
+
 # Through an index of its own, git leaves the user's alone, and rewrites only the files that differ
 # from the last commit exported, so that only those are compiled again.
 export_commit() {
@@ -109,14 +146,15 @@ export_commit() {
 
 # build_commit COMMIT FILE
 build_commit() {
-  local present here
+  local present here work=$work
   has_kernels "$1" || die "the commit $1 has none of the sources"
+  if in_python; then work=$work/commits/$1; fi
   export_commit "$1"
   if ((${#sources[@]})); then
     mapfile -d '' present < <(sources_in "$1")
     here=$work/source/$(git rev-parse --show-prefix)
     mkdir -p "$here"
-    (cd "$here" && "$try" "${present[@]}" "${nvcc_flags[@]}" --build-only "--pack=$2")
+    (cd "$here" && build_pack "$2" "${present[@]}")
   else
     build_library "$work/source" "$work/build" "$2"
   fi

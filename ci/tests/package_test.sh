@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The ways in which gemm is used from outside its checkout: the archive, moved elsewhere, with
-# gemm_try and find_package; and FetchContent from the checkout's last commit.
+# gemm_try and find_package; and FetchContent and pip, from the checkout's last commit.
 # shellcheck source=ci/tests/harness.sh
 source "$(dirname "$0")/harness.sh"
 
@@ -55,4 +55,19 @@ families=()
 find_gpu 0 || families=(-DGEMM_KERNEL_FAMILIES=reference)
 build_examples fetched "-DGEMM_GIT_URL=file://$root" "-DGEMM_GIT_TAG=$(git -C "$root" rev-parse HEAD)" \
   -DGEMM_PARTS=kernels "${families[@]}"
-echo "The archive, find_package and FetchContent all work"
+
+set_up_python || die "pip needs Python"
+expect 0 python3 -m venv environment
+expect 0 environment/bin/pip install "git+file://$root" "${families[@]/#-D/--config-settings=cmake.define.}"
+rm -r moved
+unset VIRTUAL_ENV CONDA_PREFIX
+for program in gemm_{bench,verify,tune,gate,try,compare}; do expect 0 "environment/bin/$program" --version; done
+cat >mine.py <<'END'
+import gemm_suite
+mine = gemm_suite.kernel("in_python", types="f32", device="cpu")(lambda a, b: a @ b)
+END
+expect 0 environment/bin/gemm_try mine.py mine.cu --shapes=8x8x8
+printed '2 measured'
+expect 0 environment/bin/python -c 'import gemm_suite, mine; gemm_suite.verify(mine.mine, quick=True)'
+expect 0 ls environment/lib/python3*/site-packages/gemm_suite/py.typed
+echo "The archive, find_package, FetchContent and pip all work"

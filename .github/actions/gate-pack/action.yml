@@ -2,7 +2,7 @@ name: Gate GEMM kernels
 description: Verifies your kernels, times them against those of the base commit, and fails if they are wrong or slower.
 inputs:
   sources:
-    description: The .cu files that register the kernels, one a line
+    description: The .cu files that register the kernels, one a line, or one .py file
     required: true
   base:
     description: The commit to compare with. The default suits a pull request checked out with fetch-depth 2.

@@ -6,7 +6,7 @@ out=$RUNNER_TEMP/gemm-results
 mapfile -t sources < <(sed -n 's/^./--source=&/p' <<<"$INPUT_SOURCES")
 mapfile -t flags < <(sed '/^$/d' <<<"$INPUT_FLAGS")
 if ((${#sources[@]} == 0)); then
-  echo "::error::The input 'sources' must name a .cu file"
+  echo "::error::The input 'sources' must name a .cu or .py file"
   exit 2
 fi
 

@@ -72,7 +72,8 @@ std::vector<std::string> build_changes(const Build& before, const Build& after) 
   }
   if (before.code_hash().empty() || after.code_hash().empty()) return changes;
   if (before.code_hash() == after.code_hash()) {
-    changes.emplace_back("the machine code is identical");
+    const bool is_python = after.compiler().substr(0, 6) == "Python";
+    changes.emplace_back(is_python ? "the source is identical" : "the machine code is identical");
     return changes;
   }
   std::string hashes = from_to("code_hash", before.code_hash(), after.code_hash());

@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# An installed gemm_try and gemm_compare on a Python kernel whose work is in a sibling module.
+# shellcheck source=ci/tests/harness.sh
+source "$(dirname "$0")/harness.sh"
+
+python3 -c 'import numpy' || exit 77
+install_project "$scratch/gemm"
+PATH=$scratch/gemm/bin:$PATH
+compare() { gemm_compare "$@" --source=mine.py --shapes=8x8x8 --threshold=100; }
+
+# parts SECONDS [TERM]
+parts() { printf 'import time\ndef product(a, b):\n    time.sleep(%s)\n    return a @ b %s\n' "$@" >parts.py; }
+
+git init -q project
+mkdir project/src && cd project/src
+echo __pycache__ >.gitignore
+parts 0.0005
+echo 'from parts import product' >mine.py
+commit undecorated
+expect 2 gemm_try mine.py
+printed gemm_suite.kernel
+
+cat >>mine.py <<'END'
+import gemm_suite
+gemm_suite.kernel("mine", types="f32", device="cpu")(product)
+END
+expect 0 gemm_try mine.py --build-only
+absent measured
+expect 0 gemm_try mine.py --shapes=8x8x8
+printed '1 measured'
+expect 2 gemm_try mine.py --nvcc=-O2
+printed 'are for .cu files'
+touch mine.ipynb
+expect 2 gemm_try mine.ipynb
+printed notebook
+rm mine.ipynb
+
+expect 0 compare undecorated
+printed 'not compared'
+commit decorated
+expect 0 compare decorated
+printed unchanged
+expect 2 compare decorated --source=parts.py
+printed 'must be the only --source'
+
+parts 0.0005 '+ 1'
+expect 1 compare decorated
+printed wrong
+
+parts 0.0005 '# a comment'
+commit innocent
+parts 0.004
+expect 1 compare decorated
+printed slower
+commit guilty
+echo 'not Python' >mine.py
+commit broken
+git checkout -q guilty -- mine.py
+commit last
+expect 0 compare --bisect decorated last --explain
+printed "first slower commit is $(git rev-parse guilty)"
+written ../.git/gemm/results/explanation.md
+expect 0 git diff --quiet
