@@ -69,7 +69,7 @@ std::vector<Run> read_distinct_results(const std::vector<std::string>& paths) {
     for (const Run& earlier : runs) {
       if (same_file(earlier.path, path)) refuse("{}: is given twice; a run counts once", path);
     }
-    runs.push_back(read_results(path));
+    runs.push_back(read_results(path, Commands::drop));
   }
   return runs;
 }
@@ -132,14 +132,14 @@ ExitCode run_compare(const Arguments& arguments) {
 ExitCode run_accept(const Arguments& arguments) {
   const AcceptOptions options{load_policy(arguments.policy, arguments.threshold), arguments.subset,
                               arguments.allow_noisy, arguments.reset_best};
-  const std::vector<Run> runs = read_distinct_results(arguments.results);
+  std::vector<Run> runs = read_distinct_results(arguments.results);
   const std::string path = baseline_path(arguments.baseline, runs.front());
   const UpdateLock lock(path);
-  std::optional<Run> old;
-  if (has_content(path)) old = read_run(path);
-  const Acceptance result = accept(old, runs, options);
+  const Acceptance result =
+      accept(has_content(path) ? std::optional(read_run(path)) : std::nullopt, runs, options);
+  runs.clear();  // Makes room for the text.
   write_text(path, baseline_json(result.baseline));
-  print_acceptance(path, result, runs.size());
+  print_acceptance(path, result, arguments.results.size());
   return ExitCode::pass;
 }
 

@@ -53,8 +53,8 @@ Run read_run(const std::string& path, Commands commands) {
   return run;
 }
 
-Run read_results(const std::string& path) {
-  Run run = read_run(path);
+Run read_results(const std::string& path, Commands commands) {
+  Run run = read_run(path, commands);
   if (run.is_baseline) refuse("{}: is a baseline, where results should be; check the order", path);
   require_complete(run);
   if (run.cases.empty()) refuse("{}: holds no cases", path);

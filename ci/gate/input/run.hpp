@@ -101,14 +101,14 @@ struct Run {
   std::vector<std::string> warnings;
 };
 
-// No report shows the `reproduce` and `profile` of the earlier side, and they are most of its size.
+// `reproduce` and `profile` are most of a run's size, and only the judged run's are ever shown.
 enum class Commands { keep, drop };
 
 // Reads Google Benchmark's JSON, or a baseline.
 Run read_run(const std::string& path, Commands commands = Commands::keep);
 
 // Reads a run that is to be judged or stored: not a baseline, and not interrupted.
-Run read_results(const std::string& path);
+Run read_results(const std::string& path, Commands commands = Commands::keep);
 
 void require_complete(const Run& run);
 

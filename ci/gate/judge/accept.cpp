@@ -193,16 +193,16 @@ class Updater {
 Acceptance accept(const std::optional<Run>& old, const std::vector<Run>& runs,
                   const AcceptOptions& options) {
   refuse_wrong(runs);
-  const Run fresh = combine(runs);
+  Acceptance result{combine(runs), {}, {}, {}, {}};
+  Run& fresh = result.baseline;
   if (old) check_replaceable(*old, fresh, options.subset);
   if (!options.allow_noisy) refuse_noisy(fresh, options.policy);
 
-  Acceptance result{fresh, {}, {}, {}, {}};
   const Run none;
   const Run& previous = old ? *old : none;
   const CaseIndex stored(previous);
   const Updater updater(previous, fresh);
-  for (Case& item : result.baseline.cases) {
+  for (Case& item : fresh.cases) {
     const Case* before = stored.find(item.name);
     if (!before) {
       result.added.push_back(item.name);
