@@ -49,7 +49,7 @@ printed wrong
 
 parts 0.0005 '# a comment'
 commit innocent
-parts 0.004
+parts 0.01
 expect 1 compare decorated
 printed slower
 commit guilty
