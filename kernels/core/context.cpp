@@ -1,23 +1,9 @@
 #include "core/context.hpp"
 
 #include <memory>
+#include <utility>
 
 namespace gemm {
-namespace {
-
-/// Bounds the host memory of a caller whose shapes never repeat.
-constexpr size_t max_cached_executions = 4096;
-
-}  // namespace
-
-size_t Context::Hash::operator()(const Key& key) const {
-  const Problem& p = key.second;
-  auto hash = static_cast<size_t>(p.types);
-  for (const int64_t field : {p.m, p.n, p.k, p.lda, p.ldb, p.ldc, p.batch}) {
-    hash = hash * 1000003 + static_cast<size_t>(field);
-  }
-  return hash;
-}
 
 Context::Context(const Registry& registry, const Device& device)
     : registry_(registry),
@@ -27,7 +13,7 @@ Context::Context(const Registry& registry, const Device& device)
 void Context::set_workspace_limit(size_t bytes) {
   planner_.workspace_limit = bytes;
   workspace_.set_limit(bytes);
-  executions_.clear();
+  plans_.clear();
 }
 
 void Context::load_tuning(const std::string& path) {
@@ -40,12 +26,12 @@ void Context::load_tuning(const std::string& path) {
                                            "; run gemm_tune on this GPU");
   }
   planner_.tables.push_back(table);
-  executions_.clear();
+  plans_.clear();
 }
 
 void Context::clear_tuning() {
   planner_.tables.clear();
-  executions_.clear();
+  plans_.clear();
 }
 
 std::vector<Candidate> Context::candidates(std::string_view kernel, const Problem& problem) const {
@@ -62,17 +48,12 @@ Execution Context::plan(std::string_view kernel, const Problem& problem, std::st
 
 void Context::run(std::string_view kernel, const Problem& problem, const Operands& operands,
                   cudaStream_t stream) {
-  Key key(kernel, problem);
-  auto cached = executions_.find(key);
-  if (cached != executions_.end() && cached->second.may_improve()) {
-    executions_.erase(cached);
-    cached = executions_.end();
+  PlanCache::Key key(kernel, problem);
+  Execution* execution = plans_.find(key);
+  if (execution == nullptr || execution->may_improve()) {
+    execution = &plans_.store(std::move(key), plan(kernel, problem, {}));
   }
-  if (cached == executions_.end()) {
-    if (executions_.size() >= max_cached_executions) executions_.clear();
-    cached = executions_.emplace(std::move(key), plan(kernel, problem, {})).first;
-  }
-  cached->second.run(operands, stream);
+  execution->run(operands, stream);
 }
 
 }  // namespace gemm

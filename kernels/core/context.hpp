@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <unordered_map>
-#include <utility>
+#include <vector>
 
 #include "core/execution.hpp"
+#include "core/plan_cache.hpp"
 #include "core/registry.hpp"
 
 namespace gemm {
@@ -28,15 +28,10 @@ class Context {
            cudaStream_t stream);
 
  private:
-  using Key = std::pair<std::string, Problem>;
-  struct Hash {
-    size_t operator()(const Key& key) const;
-  };
-
   const Registry& registry_;
   Planner planner_;
   Workspace workspace_;
-  std::unordered_map<Key, Execution, Hash> executions_;
+  PlanCache plans_;
 };
 
 }  // namespace gemm

@@ -70,6 +70,21 @@ TEST_F(Fallback, WithNoneLeftTheFirstFaultIsReportedAndNotRemembered) {
   EXPECT_EQ(run(), "best");
 }
 
+TEST_F(Fallback, ANewProblemEvictsOnlyThePlanThatRanLongestAgo) {
+  const auto run_rows = [&](int64_t m) {
+    context.run("auto", dense_problem(Types::f32, m, 1, 1), {data, data, data}, nullptr);
+    return ran;
+  };
+  constexpr int64_t full = PlanCache::capacity;
+  for (int64_t m = 1; m <= full; ++m) run_rows(m);
+  failures = {{"best", GEMM_UNSUPPORTED}};  // From here on, a new plan shows.
+  EXPECT_EQ(run_rows(1), "best");
+  EXPECT_EQ(run_rows(full + 1), "next");
+  EXPECT_EQ(run_rows(1), "best");
+  for (int64_t m = 3; m <= full; ++m) ASSERT_EQ(run_rows(m), "best") << m;
+  EXPECT_EQ(run_rows(2), "next");
+}
+
 TEST_F(Fallback, ABugIsNotHidden) {
   failures = {{"best", GEMM_INTERNAL_ERROR}};
   EXPECT_EQ(failure_of([&] { run(); }).status(), GEMM_INTERNAL_ERROR);
