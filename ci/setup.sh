@@ -50,7 +50,7 @@ tool() {
   echo "$prefix/bin/${3:-$1}"
 }
 
-# Puts a python3 with NumPy and pytest first on PATH. It keeps the present one's packages.
+# Puts a python3 with NumPy and pytest first on PATH.
 set_up_python() {
   local prefix=$cache/python
   if python3 -c 'import numpy, pytest' 2>/dev/null; then return; fi
