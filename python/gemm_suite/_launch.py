@@ -7,6 +7,7 @@ from typing import Any
 
 from ._dlpack import CPU, Borrowed, Matrix, borrow
 from ._kernel import Callee, Kernel
+from ._product import leading_dimension
 
 
 class Refusal(Exception):
@@ -57,11 +58,11 @@ def as_result(array: Borrowed, c: Matrix, column_major: bool) -> Result:
         raise Refusal(f"it returned the shape {array.shape}, but C's is {c.shape}")
     strides = array.strides or (c.shape[1], 1)
     order = -1 if column_major else 1
-    (lines, length), (leading, step) = c.shape[::order], strides[::order]
-    if (length > 1 and step != 1) or (lines > 1 and leading < length):
+    ld = leading_dimension(c.shape[::order], strides[::order])
+    if ld is None:
         layout = "column-major" if column_major else "row-major"
         raise Refusal(f"it returned the strides {strides}, but C is {layout}")
-    return Result(array, leading if lines > 1 else length)
+    return Result(array, ld)
 
 
 def call(callee: Callee, launch: Launch, arrays: Any) -> object:

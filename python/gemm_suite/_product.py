@@ -28,18 +28,26 @@ class Product(NamedTuple):
     c: Stored
 
 
+def leading_dimension(shape: Sequence[int], strides: Sequence[int]) -> int | None:
+    """Of a matrix that is not empty. None unless it is stored row by row."""
+    (rows, cols), (row_step, col_step) = shape, strides
+    # No step is ever taken along a size of 1, so any stride may stand there.
+    if (cols == 1 or col_step == 1) and (rows == 1 or row_step >= cols):
+        return cols if rows == 1 else row_step
+    return None
+
+
 def stored(view: View, name: str, column_major: bool = False) -> Stored:
     """Raises ValueError if neither its rows nor its columns are contiguous."""
     order = -1 if column_major else 1
-    (rows, cols), (row_step, col_step) = view.shape[-2:][::order], view.strides[-2:][::order]
+    shape, steps = view.shape[-2:][::order], view.strides[-2:][::order]
     stride = view.strides[0] if len(view.shape) == 3 and view.shape[0] > 1 else 0
-    if rows == 0 or cols == 0:
-        return Stored(False, max(cols, 1), stride)
-    # No step is ever taken along a size of 1, so any stride may stand there.
-    if (cols == 1 or col_step == 1) and (rows == 1 or row_step >= cols):
-        return Stored(False, cols if rows == 1 else row_step, stride)
-    if (rows == 1 or row_step == 1) and col_step >= rows:
-        return Stored(True, col_step, stride)
+    if 0 in shape:
+        return Stored(False, max(shape[1], 1), stride)
+    if ld := leading_dimension(shape, steps):
+        return Stored(False, ld, stride)
+    if ld := leading_dimension(shape[::-1], steps[::-1]):
+        return Stored(True, ld, stride)
     raise ValueError(
         f"{name} has the strides {tuple(view.strides)}, so neither its rows nor its columns are "
         "contiguous; call .contiguous() first"
