@@ -2,10 +2,11 @@
 # bench.sh from a first run to a failed gate, on a host kernel.
 # shellcheck source=ci/tests/harness.sh
 source "$(dirname "$0")/harness.sh"
+use_test_clock
 
 bench() {
   "$root/ci/bench.sh" "--load=$build/libtest_host_kernel.so" --kernels=loaded --shapes=8x8x8,8x4x4 \
-    --out=out --baselines=stored --threshold=100 "$@"
+    --out=out --baselines=stored "$@"
 }
 
 TEST_SLOW=always expect 0 bench

@@ -2,8 +2,9 @@
 # compare.sh on a user's repository: the two sides must really be built from different code.
 # shellcheck source=ci/tests/harness.sh
 source "$(dirname "$0")/harness.sh"
+use_test_clock
 
-compare() { "$root/ci/compare.sh" "$@" --source=kernel.cpp --shapes=8x8x8 --threshold=100 --out=../out; }
+compare() { "$root/ci/compare.sh" "$@" --source=kernel.cpp --shapes=8x8x8 --out=../out; }
 
 git init -q
 commit empty
@@ -15,7 +16,7 @@ printed 'not compared'
 
 commit kernel
 expect 0 compare HEAD
-sed -i 's/usual_microseconds = 500/usual_microseconds = 2000/' kernel.cpp
+sed -i 's/usual_microseconds = 500/usual_microseconds = 525/' kernel.cpp
 # This ncu runs the command that it is given, so each side's must be one that gemm_bench takes.
 mock ncu
 expect 1 compare HEAD --explain

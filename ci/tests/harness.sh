@@ -25,6 +25,9 @@ printed() { grep -qE -- "$1" "$scratch/output" || fail "the output lacks $1"; }
 written() { [[ -s $1 ]] || fail "$1 was not written"; }
 absent() { ! grep -qE -- "$1" "$scratch/output" || fail "the output has $1"; }
 
+# From here on, the programs measure by the simulated clock of verify/tests/test_clock.cpp.
+use_test_clock() { export LD_LIBRARY_PATH=$build${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LD_PRELOAD=libtest_clock.so; }
+
 # commit NAME: commits everything, and tags it with that name.
 commit() {
   git add --all

@@ -32,10 +32,11 @@ git init -q mine
 cp mine.cu mine
 (
   cd mine
+  use_test_clock
   commit kernel
-  sed -i 's/usual_microseconds = 500/usual_microseconds = 2000/' mine.cu
+  sed -i 's/usual_microseconds = 500/usual_microseconds = 525/' mine.cu
   commit slower
-  expect 0 gemm_compare --bisect HEAD^ HEAD --source=mine.cu --shapes=8x8x8 --threshold=100 --explain
+  expect 0 gemm_compare --bisect HEAD^ HEAD --source=mine.cu --shapes=8x8x8 --explain
   printed "first slower commit is $(git rev-parse HEAD)"
   written .git/gemm/results/explanation.md
 )

@@ -5,16 +5,20 @@ source "$(dirname "$0")/harness.sh"
 
 python3 -c 'import numpy' || exit 77
 install_project "$scratch/gemm"
+use_test_clock
 PATH=$scratch/gemm/bin:$PATH
-compare() { gemm_compare "$@" --source=mine.py --shapes=8x8x8 --threshold=100; }
+compare() { gemm_compare "$@" --source=mine.py --shapes=8x8x8; }
 
-# parts SECONDS [TERM]
-parts() { printf 'import time\ndef product(a, b):\n    time.sleep(%s)\n    return a @ b %s\n' "$@" >parts.py; }
+# parts MICROSECONDS [TERM]
+parts() {
+  printf '%s\n' 'import ctypes' 'def product(a, b):' "    ctypes.CDLL(None).test_clock_advance($1)" \
+    "    return a @ b ${2:-}" >parts.py
+}
 
 git init -q project
 mkdir project/src && cd project/src
 echo __pycache__ >.gitignore
-parts 0.0005
+parts 500
 echo 'from parts import product' >mine.py
 commit undecorated
 expect 2 gemm_try mine.py
@@ -43,13 +47,13 @@ printed unchanged
 expect 2 compare decorated --source=parts.py
 printed 'must be the only --source'
 
-parts 0.0005 '+ 1'
+parts 500 '+ 1'
 expect 1 compare decorated
 printed wrong
 
-parts 0.0005 '# a comment'
+parts 500 '# a comment'
 commit innocent
-parts 0.01
+parts 525
 expect 1 compare decorated
 printed slower
 commit guilty

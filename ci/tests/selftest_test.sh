@@ -2,13 +2,13 @@
 # selftest.sh plants a slowdown that is really there, and can judge its files again later.
 # shellcheck source=ci/tests/harness.sh
 source "$(dirname "$0")/harness.sh"
+use_test_clock
 
 printf 'm,n,k\n8,8,8\n' >suite.csv
 expect 0 "$root/ci/selftest.sh" "--pack=$build/libtest_host_kernel.so" --kernel=timed --suite=suite.csv \
-  --runs=2 --slowdowns=300/100 --out=out --benchmark_min_time=30x
-# Whether the gate passes a busy host varies, so only the sizes are checked: 300% and 100%, roughly.
-printed '\| [0-2]/2 at (2[5-9]|3[0-4])[0-9](\.[0-9]+)?% \|'
-printed '\| [0-2]/2 at ([89]|1[01])[0-9](\.[0-9]+)?% \|'
+  --runs=2 --slowdowns=6/3 --out=out --benchmark_min_time=30x
+printed '\| 0/2 \| 2/2 at (5\.[5-9]|6\.[0-4])[0-9]?% \| 6% \|'
+printed '\| 0/2 \| 2/2 at (2\.[5-9]|3\.[0-4])[0-9]?% \| 3% \|'
 
 mv out/summary.md first.md
 expect 0 "$root/ci/selftest.sh" --judge-only --out=out

@@ -4,6 +4,8 @@ gemm_add_test(gemm_oracle_test
   LIBRARIES gemm_verify_cases)
 add_dependencies(gemm_oracle_test gemm)
 
+add_library(test_clock MODULE test_clock.cpp)
+
 if("bench" IN_LIST GEMM_PARTS)
   gemm_add_test(gemm_planted_test SOURCES habits_test.cpp planted_test.cpp
     LIBRARIES gemm_host nlohmann_json::nlohmann_json)

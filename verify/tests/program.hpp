@@ -18,6 +18,10 @@ struct Output {
   std::string text;  // standard output and standard error
 };
 
+/// Put before a command whose times a test judges: see test_clock.cpp.
+inline constexpr const char* on_test_clock =
+    R"( LD_LIBRARY_PATH="$BIN${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" LD_PRELOAD=libtest_clock.so )";
+
 /// A test that works in an empty folder of its own.
 class ProgramTest : public testing::Test {
  protected:

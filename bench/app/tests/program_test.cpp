@@ -22,12 +22,18 @@ TEST_F(GemmBench, WritesRepetitionsAggregatesAndContext) {
   EXPECT_EQ(last["name"], "f32/paced/nn/8x8x8/iterations:1/manual_time");
   EXPECT_EQ(last["repetition_index"], 2);
   EXPECT_EQ(last["launches"], 9);
-  EXPECT_GE(last["real_time"], 400);
-  EXPECT_GE(last["mean_us"], 400);
-  EXPECT_GE(last["tail_us"], last["mean_us"]);
+  for (const char* key : {"real_time", "mean_us", "tail_us"}) {
+    EXPECT_NEAR(last.value(key, 0.0), 402, 1e-6) << key;
+  }
   EXPECT_TRUE(last.contains("compiler") && last.contains("flags") && last.contains("code_hash"));
   EXPECT_NEAR(last.value("tflops", 0.0) * last.value("real_time", 0.0) * 1e6, 2 * 512, 1e-6);
   EXPECT_FALSE(last.contains("roofline") || last.contains("vs_cublas"));
+}
+
+// A busy machine can only make this time longer.
+TEST_F(GemmBench, TheRealClockCoversTheWholeKernel) {
+  run(std::string("gemm_bench --kernels=paced --benchmark_out=out.json") + paced_flags);
+  EXPECT_GE(row("paced")["real_time"], 400);
 }
 
 TEST_F(GemmBench, OffersGoogleBenchmarksOtherFormats) {
@@ -35,7 +41,7 @@ TEST_F(GemmBench, OffersGoogleBenchmarksOtherFormats) {
                    "name,iterations,real_time,cpu_time,time_unit,"));
   paced("--kernels=paced --benchmark_report_aggregates_only=true --benchmark_time_unit=ns");
   EXPECT_EQ(results()["benchmarks"].size(), 4U);
-  EXPECT_GE(row("paced")["real_time"], 400'000);
+  EXPECT_NEAR(row("paced").value("real_time", 0.0), 402'000, 1e-3);
 }
 
 TEST_F(GemmBench, AKernelsOutputStaysOutOfJson) {
@@ -57,7 +63,7 @@ TEST_F(GemmBench, UsersTextStaysText) {
 TEST_F(GemmBench, AgainstRunsTheOtherBuildsOwnCode) {
   ASSERT_TRUE(ends(paced(R"(--against="$BIN"/libpaced_base.so --benchmark_filter='-talks|stops')"),
                    0, "3 measured, 2 skipped"));
-  EXPECT_NEAR(row("paced").value("against_ratio", 0.0), 2, 0.5);
+  EXPECT_NEAR(row("paced").value("against_ratio", 0.0), 402.0 / 202, 1e-9);
   EXPECT_FALSE(row("added").contains("against_ratio"));
   EXPECT_EQ(row("added")["remark"], "the other build has no such kernel");
   EXPECT_EQ(row("narrowed")["skipped"], true);
@@ -78,9 +84,9 @@ TEST_F(GemmBench, PairsKernelsOfDifferentNames) {
           R"(--against="$BIN"/libpaced_base.so --pair=added:removed --benchmark_filter='added|removed')"),
       0, "1 measured, 0 skipped"));
   EXPECT_EQ(row("added")["against_kernel"], "removed");
-  EXPECT_NEAR(row("added").value("against_ratio", 0.0), 2, 0.5);
+  EXPECT_NEAR(row("added").value("against_ratio", 0.0), 402.0 / 202, 1e-9);
   ASSERT_TRUE(ends(paced("--pair=added:paced"), 0, "1 measured, 0 skipped"));
-  EXPECT_NEAR(row("added").value("against_ratio", 0.0), 1, 0.25);
+  EXPECT_NEAR(row("added").value("against_ratio", 0.0), 1, 1e-9);
   EXPECT_TRUE(ends(run(row("added").value("reproduce", "")), 0, "against"));
   EXPECT_TRUE(ends(paced("--pair=added:removed"), 2, "has no kernel \"removed\""));
 }

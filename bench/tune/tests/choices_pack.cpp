@@ -2,7 +2,6 @@
 #include <chrono>
 #include <csignal>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -24,6 +23,12 @@ void multiply(const Problem& p, const Operands& o) {
   }
 }
 
+void spin(std::chrono::milliseconds duration) {
+  const auto end = std::chrono::steady_clock::now() + duration;
+  while (std::chrono::steady_clock::now() < end) {
+  }
+}
+
 /// Each configuration does what its name says. The estimates follow the order given.
 Kernel kernel_with(const char* name, const std::vector<std::string>& configs) {
   return {{name, Types::f32, Architectures::host()}, [configs](const Problem& p, const Device&) {
@@ -32,7 +37,7 @@ Kernel kernel_with(const char* name, const std::vector<std::string>& configs) {
               const auto run = [p, config, launches = 0, last = 0.0F](const Operands& o,
                                                                       const Queue&) mutable {
                 if (config == "crashes") std::raise(SIGSEGV);
-                if (config == "slow") std::this_thread::sleep_for(std::chrono::milliseconds(20));
+                if (config == "slow") spin(std::chrono::milliseconds(20));
                 const float first = *static_cast<const float*>(o.a);
                 if (config == "remembers" && std::exchange(last, first) == first) return;
                 if (config == "tires" && ++launches > 6) return;

@@ -84,7 +84,8 @@ TEST(Shortlist, PutsTheIncumbentAndEachKernelsCheapestFirst) {
 class GemmTune : public tests::ProgramTest {
  protected:
   static std::string command(const std::string& flags) {
-    return R"(gemm_tune --load="$BIN"/libtune_choices.so --out=table.tsv )" + flags;
+    return tests::on_test_clock +
+           (R"(gemm_tune --load="$BIN"/libtune_choices.so --out=table.tsv )" + flags);
   }
   TuningTable table() const { return parse_tuning_table(read("table.tsv"), "table.tsv"); }
   std::string chosen(const std::string& shape, const std::string& kernel) const {
@@ -125,8 +126,9 @@ TEST_F(GemmTune, KeepsToItsBudget) {
 }
 
 TEST_F(GemmTune, LeavesAWholeTableWhenKilled) {
-  run(command("--kernels=sound --shapes=1..200+1x8x8") +
-      " & while kill -0 $! && [ ! -s table.tsv ]; do sleep 0.05; done; kill -KILL $!");
+  // By the real clock, the whole run would take at least 4 s.
+  run(R"(gemm_tune --load="$BIN"/libtune_choices.so --out=table.tsv --kernels=sound )"
+      "--shapes=1..200+1x8x8 & while kill -0 $! && [ ! -s table.tsv ]; do sleep 0.05; done; kill -KILL $!");
   EXPECT_EQ(chosen("1x8x8", "sound"), "fast");
   EXPECT_LT(table().entries.size(), 200U);
 }
