@@ -17,7 +17,8 @@ class GemmBench : public ProgramTest {
       R"( --load="$BIN"/libpaced_changed.so --shapes=8 --benchmark_min_time=9x )";
 
   static Output paced(const std::string& flags, const std::string& before = "") {
-    return run(before + on_test_clock + "gemm_bench --benchmark_out=out.json" + paced_flags + flags);
+    return run(before + on_test_clock + "gemm_bench --benchmark_out=out.json" + paced_flags +
+               flags);
   }
 
   Json results(const std::string& file = "out.json") const { return Json::parse(read(file)); }

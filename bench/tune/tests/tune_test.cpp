@@ -128,7 +128,8 @@ TEST_F(GemmTune, KeepsToItsBudget) {
 TEST_F(GemmTune, LeavesAWholeTableWhenKilled) {
   // By the real clock, the whole run would take at least 4 s.
   run(R"(gemm_tune --load="$BIN"/libtune_choices.so --out=table.tsv --kernels=sound )"
-      "--shapes=1..200+1x8x8 & while kill -0 $! && [ ! -s table.tsv ]; do sleep 0.05; done; kill -KILL $!");
+      "--shapes=1..200+1x8x8 & while kill -0 $! && [ ! -s table.tsv ]; do sleep 0.05; done; kill "
+      "-KILL $!");
   EXPECT_EQ(chosen("1x8x8", "sound"), "fast");
   EXPECT_LT(table().entries.size(), 200U);
 }
