@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "gemm/error.hpp"
+#include "gemm/elements.hpp"
 
 namespace gemm {
 namespace {
@@ -89,8 +89,7 @@ Element output_element(Types types) { return row_of(types).output; }
 std::string_view to_string(Types types) { return row_of(types).name; }
 
 int size_of(Element element) {
-  if (element == Element::f32) return 4;
-  return element == Element::e4m3 ? 1 : 2;
+  return with_element(element, [](auto row) -> int { return sizeof(typename decltype(row)::Type); });
 }
 
 std::optional<Types> parse_types(std::string_view name) {

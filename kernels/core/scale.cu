@@ -1,13 +1,10 @@
 #include "core/scale.hpp"
 
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-
 #include <algorithm>
-#include <type_traits>
 
 #include "core/kernel_loading.hpp"
 #include "gemm/cuda_check.hpp"
+#include "gemm/elements.hpp"
 
 namespace gemm {
 namespace {
@@ -29,28 +26,22 @@ __global__ void scale(Storage s, T* c, float beta) {
                  int64_t{gridDim.x} * blockDim.x);
 }
 
-template <class Action>
-void with_typed_pointer(Element element, void* c, const Action& action) {
-  if (element == Element::f32) return action(static_cast<float*>(c));
-  if (element == Element::f16) return action(static_cast<__half*>(c));
-  action(static_cast<__nv_bfloat16*>(c));
-}
-
 }  // namespace
 
 void scale_on_host(const Storage& storage, void* c, float beta) {
-  with_typed_pointer(storage.element, c,
-                     [&](auto* typed) { scale_elements(storage, typed, beta, 0, 1); });
+  with_output_type(storage.element, [&](auto element) {
+    scale_elements(storage, static_cast<decltype(element)*>(c), beta, 0, 1);
+  });
 }
 
 void scale_on_device(const Storage& storage, void* c, float beta, cudaStream_t stream) {
   constexpr int threads = 256;
   const int64_t elements = storage.batch * storage.rows * storage.cols;
   const auto blocks = static_cast<unsigned>(std::min<int64_t>(elements / threads + 1, 1 << 16));
-  with_typed_pointer(storage.element, c, [&](auto* typed) {
-    const auto kernel = scale<std::remove_pointer_t<decltype(typed)>>;
+  with_output_type(storage.element, [&](auto element) {
+    const auto kernel = scale<decltype(element)>;
     require_room_to_load(reinterpret_cast<const void*>(kernel));
-    kernel<<<blocks, threads, 0, stream>>>(storage, typed, beta);
+    kernel<<<blocks, threads, 0, stream>>>(storage, static_cast<decltype(element)*>(c), beta);
   });
   check_cuda(cudaGetLastError(), "scaling C");
 }

@@ -2,6 +2,7 @@
 
 #include "device/epilogue.cuh"
 #include "device/launch.cuh"
+#include "gemm/elements.hpp"
 
 namespace gemm {
 namespace {
@@ -94,19 +95,11 @@ int choose_groups_log2(int parts, int64_t runs) {
   return log2;
 }
 
-template <class Action>
-auto with_output_type(const Problem& problem, const Action& action) {
-  const Element element = output_element(problem.types);
-  if (element == Element::f32) return action(float{});
-  if (element == Element::f16) return action(__half{});
-  return action(__nv_bfloat16{});
-}
-
 }  // namespace
 
 bool prepare_reduction(const TileSchedule& schedule, const Problem& problem) {
   if (schedule.shared_tiles == 0) return false;
-  return with_output_type(problem, [](auto element) {
+  return with_output_type(output_element(problem.types), [](auto element) {
     using Out = decltype(element);
     load_kernel(address_of(split_reduce<Out, few_loads>));
     return is_hopper_code(load_kernel(address_of(split_reduce<Out, many_loads>)));
@@ -133,7 +126,7 @@ void reduce_shared_tiles(const TileSchedule& schedule, const float* partials,
                           static_cast<uint32_t>(slot_runs * sizeof(float4) << groups_log2),
                           transposed};
   const LaunchShape grid{dim3(schedule.shared_tiles * tile_blocks), threads, 0, 1, overlap};
-  with_output_type(problem, [&](auto element) {
+  with_output_type(output_element(problem.types), [&](auto element) {
     using Out = decltype(element);
     const bool few = parts <= few_loads << groups_log2;
     launch(few ? split_reduce<Out, few_loads> : split_reduce<Out, many_loads>, grid, stream,

@@ -23,8 +23,12 @@ decltype(&cuTensorMapEncodeTiled) encoder() {
 
 CUtensorMapDataType data_type(Element element, bool round_to_tf32) {
   if (round_to_tf32) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
-  if (element == Element::f32) return CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
-  return element == Element::e4m3 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_UINT16;
+  // A copy needs only the size, and leaves the bits alone.
+  const int size = size_of(element);
+  if (size == 1) return CU_TENSOR_MAP_DATA_TYPE_UINT8;
+  if (size == 2) return CU_TENSOR_MAP_DATA_TYPE_UINT16;
+  if (size == 4) return CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+  throw Error(GEMM_INTERNAL_ERROR, "TMA has no elements of " + std::to_string(size) + " bytes");
 }
 
 }  // namespace

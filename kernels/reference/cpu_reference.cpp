@@ -1,13 +1,10 @@
 // The product on the host, in host memory, summed in float64. It takes every problem, and lets a
 // machine without a GPU go through verification, measurement and the gate.
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-#include <cuda_fp8.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <vector>
 
+#include "gemm/elements.hpp"
 #include "reference/reference.hpp"
 
 namespace gemm::reference {
@@ -53,12 +50,11 @@ void multiply(const Problem& p, const Operands& o) {
 }
 
 auto multiply_for(Types types) {
-  const Element input = input_element(types);
-  if (input == Element::f32) return multiply<float, float>;
-  if (input == Element::bf16) return multiply<__nv_bfloat16, __nv_bfloat16>;
-  if (input == Element::e4m3) return multiply<__nv_fp8_e4m3, __nv_bfloat16>;
-  if (output_element(types) == Element::f32) return multiply<__half, float>;
-  return multiply<__half, __half>;
+  return with_element(input_element(types), [&](auto input) {
+    return with_output_type(output_element(types), [](auto output) {
+      return &multiply<typename decltype(input)::Type, decltype(output)>;
+    });
+  });
 }
 
 Offer offer(const Problem& p, const Device& /*device*/) {

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "gemm/elements.hpp"
 #include "gemm/kernel.hpp"
 
 namespace gemm::reference {
@@ -27,15 +28,23 @@ inline void check_cublas(cublasStatus_t status, const char* call) {
   throw Error(ours, std::string(call) + ": " + cublasGetStatusString(status));
 }
 
-inline cudaDataType_t data_type(Element element) {
-  if (element == Element::f32) return CUDA_R_32F;
-  if (element == Element::f16) return CUDA_R_16F;
-  return element == Element::bf16 ? CUDA_R_16BF : CUDA_R_8F_E4M3;
-}
+inline cudaDataType_t data_type(Element element) { return facts_of(element).cuda_type; }
 
 inline cublasComputeType_t compute_type(Types types) {
-  if (types == Types::tf32) return CUBLAS_COMPUTE_32F_FAST_TF32;
-  return types == Types::f16_acc16 ? CUBLAS_COMPUTE_16F : CUBLAS_COMPUTE_32F;
+  switch (types) {
+    case Types::tf32:
+      return CUBLAS_COMPUTE_32F_FAST_TF32;
+    case Types::f16_acc16:
+      return CUBLAS_COMPUTE_16F;
+    case Types::f32:
+    case Types::f32_split:
+    case Types::f16:
+    case Types::bf16:
+    case Types::f16_f32:
+    case Types::e4m3:
+      return CUBLAS_COMPUTE_32F;
+  }
+  __builtin_unreachable();
 }
 
 inline cublasOperation_t operation(bool transposed) {

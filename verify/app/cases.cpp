@@ -6,6 +6,8 @@
 #include <initializer_list>
 #include <random>
 
+#include "gemm/elements.hpp"
+
 namespace gemm::verify {
 namespace {
 
@@ -213,7 +215,7 @@ Cases extreme_cases(Limits& limits) {
   Cases cases;
   for_each(limits, {{67, 45, 51}, {136, 144, 176}}, all_transposes,
            [&](const Problem& p) { cases.push_back(on(Distribution::nan_lines, p)); });
-  if (input_element(types) == Element::e4m3) return cases;  // It has no infinity.
+  if (!facts_of(input_element(types)).has_infinity) return cases;
   for_each(limits, {{67, 45, 51}, {256, 256, 512}, {2048, 2048, 1024}}, {nn},
            [&](const Problem& p) {
              cases.push_back(on(Distribution::non_finite, p));

@@ -2,25 +2,15 @@
 #include "oracle/bound.hpp"
 
 #include <algorithm>
-#include <cfloat>
 
+#include "gemm/elements.hpp"
 #include "oracle/trial.hpp"
 
 namespace gemm::oracle {
 namespace {
 
-struct Format {
-  double roundoff, smallest, largest;
-};
-
-constexpr Format fp32 = {0x1p-24, 0x1p-149, FLT_MAX};
-constexpr Format fp16 = {0x1p-11, 0x1p-24, 65504};
-constexpr Format bf16 = {0x1p-8, 0x1p-133, 0x1.fep127};
-
-Format format_of(Element element) {
-  if (element == Element::f16) return fp16;
-  return element == Element::bf16 ? bf16 : fp32;
-}
+const ElementFacts fp32 = facts_of(Element::f32), fp16 = facts_of(Element::f16),
+                   bf16 = facts_of(Element::bf16);
 
 /// K additions rounded to nearest: unbiased errors, which grow like a random walk.
 double rounded_sum(double roundoff, double k) { return roundoff * (4 * std::sqrt(k) + 8); }
@@ -39,9 +29,12 @@ double summation_error(Types types, double k) {
       return rounded_sum(fp16.roundoff, k);
     case Types::e4m3:  // Runs of 128 products keep 13 fraction bits and lose a quarter step each.
       return rounded_sum(fp32.roundoff, k) + 128 * 0x1p-13 / 4;
-    default:
+    case Types::f16:
+    case Types::bf16:
+    case Types::f16_f32:
       return truncated_sum(k);
   }
+  __builtin_unreachable();
 }
 
 bool sums_are_exact(const TrialSpec& spec) {
@@ -68,8 +61,8 @@ bool bound_is_loose(const Problem& problem) {
 Bound bound_for(const TrialSpec& spec) {
   const Types types = spec.problem.types;
   const auto k = static_cast<double>(spec.problem.k);
-  const Format output = format_of(output_element(types));
-  const Format accumulator = types == Types::f16_acc16 ? fp16 : fp32;
+  const ElementFacts output = facts_of(output_element(types));
+  const ElementFacts accumulator = types == Types::f16_acc16 ? fp16 : fp32;
   Bound bound;
   bound.summation = summation_error(types, k);
   bound.output = 2 * output.roundoff + 2 * fp32.roundoff;

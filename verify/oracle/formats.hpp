@@ -1,13 +1,11 @@
 // Conversions between float and the stored bits of each Element, on the host and the device.
 #pragma once
 
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-#include <cuda_fp8.h>
-
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
+#include "gemm/elements.hpp"
 #include "oracle/matrix.hpp"
 
 namespace gemm::oracle {
@@ -20,19 +18,23 @@ ORACLE_ANYWHERE To same_bits(From from) {
   return to;
 }
 
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 1, uint8_t,
+                                  std::conditional_t<sizeof(T) == 2, uint16_t, uint32_t>>;
+
 /// Rounds to nearest.
 ORACLE_ANYWHERE uint32_t encode(Element element, float value) {
-  if (element == Element::f32) return same_bits<uint32_t>(value);
-  if (element == Element::f16) return __half_raw(__float2half_rn(value)).x;
-  if (element == Element::bf16) return __nv_bfloat16_raw(__float2bfloat16_rn(value)).x;
-  return __nv_cvt_float_to_fp8(value, __NV_SATFINITE, __NV_E4M3);
+  return with_element(element, [value](auto row) -> uint32_t {
+    using Type = typename decltype(row)::Type;
+    return same_bits<BitsOf<Type>>(static_cast<Type>(value));
+  });
 }
 
 ORACLE_ANYWHERE float decode(Element element, uint32_t bits) {
-  if (element == Element::f32) return same_bits<float>(bits);
-  if (element == Element::bf16) return same_bits<float>(bits << 16);
-  if (element == Element::f16) return __half2float(__half_raw{static_cast<uint16_t>(bits)});
-  return __half2float(__nv_cvt_fp8_to_halfraw(static_cast<uint8_t>(bits), __NV_E4M3));
+  return with_element(element, [bits](auto row) {
+    using Type = typename decltype(row)::Type;
+    return static_cast<float>(same_bits<Type>(static_cast<BitsOf<Type>>(bits)));
+  });
 }
 
 ORACLE_ANYWHERE double value_at(const Matrix& matrix, int64_t offset) {
