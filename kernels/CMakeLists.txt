@@ -11,8 +11,8 @@ target_compile_features(gemm_host PUBLIC cxx_std_17)
 target_link_libraries(gemm_host PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
 
 # gemm_sdk: what turns a shared library of kernels into a pack, when linked whole.
-add_library(gemm_sdk STATIC core/context.cpp core/execution.cpp core/pack_entry.cpp
-                            core/plan_cache.cpp core/planner.cpp core/registry.cpp core/scale.cu
+add_library(gemm_sdk STATIC core/context.cpp core/epilogue_pass.cu core/execution.cpp
+                            core/pack_entry.cpp core/plan_cache.cpp core/planner.cpp core/registry.cpp
                             core/workspace.cpp)
 target_compile_definitions(gemm_sdk PRIVATE GEMM_VERSION="${PROJECT_VERSION}")
 target_include_directories(gemm_sdk PRIVATE .)

@@ -25,8 +25,13 @@ struct Task {
   const subject::PackedKernel& any_kernel() const { return kernel != nullptr ? *kernel : *rival; }
   const KernelInfo& info() const { return any_kernel().info; }
   bool on_host() const { return any_kernel().on_host(); }
-  /// "<types>/<kernel>/<transposes>"
-  std::string group() const { return name.substr(0, name.size() - shape_of(item).size() - 1); }
+  /// "<types>/<kernel>/<transposes>", and the epilogue's key
+  std::string group() const {
+    const std::string prefix = name.substr(0, name.size() - shape_of(item).size() - 1);
+    return item.problem.has_d()
+               ? prefix + "/epilogue:" + std::string(to_string(item.problem.epilogue))
+               : prefix;
+  }
 };
 
 struct Job {

@@ -107,7 +107,8 @@ class Flags {
     group_ = "What runs";
     suites::Selection& s = o_.selection;
     list("--suite", "NAME|FILE",
-         "ladder, standard (both by default), sweep, llm, attention, random; a CSV file; a cuBLAS "
+         "ladder, standard (both by default), sweep, llm, fused, attention, random; a CSV file; a "
+         "cuBLAS "
          "log",
          s.suites);
     comma_list("--shapes", "MxNxK,...",

@@ -131,7 +131,8 @@ class SustainedTimer final : public Timer {
  private:
   /// As many as take twenty times as long as writing and checking the operands.
   int launches_between(const Problem& p, double launch_us) const {
-    const auto elements = static_cast<double>(p.a().span() + p.b().span() + p.c().span());
+    const auto elements = static_cast<double>(p.a().span() + p.b().span() + p.c().span() +
+                                              (p.has_d() ? p.d().span() : 0));
     const double checking_us = 50 + elements * 1e-5;
     const double flush_us =
         static_cast<double>(flush_bytes(stopwatch_.device(), stopwatch_.cache())) /

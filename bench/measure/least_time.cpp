@@ -28,7 +28,7 @@ double least_us(const Device& device, const Problem& problem, Cache cache) {
   const auto bytes = [](const Storage& s) {
     return std::min(s.bytes(), static_cast<double>(s.span()) * size_of(s.element));
   };
-  const double inputs = bytes(problem.a()) + bytes(problem.b()), output = bytes(problem.c());
+  const double inputs = bytes(problem.a()) + bytes(problem.b()), output = bytes(problem.d());
   const double moved = cache == Cache::cold ? inputs + std::max(0.0, output - l2)
                                             : std::max(0.0, inputs + output - 2 * l2);
   const double memory_us = device.memory_gbps > 0 ? moved / (device.memory_gbps * 1e3) : 0;

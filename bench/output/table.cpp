@@ -154,7 +154,7 @@ void Table::count(const Task& task, const Result& result) {
   const Problem& p = task.item.problem;
   Ratios& ratios = ratios_[task.group()];
   ratios.all.push_back(*ratio);
-  if (p.a().rows_aligned(16) && p.b().rows_aligned(16) && p.c().rows_aligned(16)) {
+  if (p.a().rows_aligned(16) && p.b().rows_aligned(16) && p.d().rows_aligned(16)) {
     ratios.aligned.push_back(*ratio);
   }
 }

@@ -90,11 +90,14 @@ gemm_status unchanged(Arguments... arguments) {
   return forward([&] { return (api().*function)(arguments...); });
 }
 
-const KernelInfo& find_kernel(const std::string& name, const gemm_pack_problem& problem) {
+const KernelInfo& find_kernel(const std::string& name, const gemm_pack_problem& plain,
+                              const gemm_pack_features* features) {
+  const Problem problem = from_abi(plain, features);
   for (const KernelInfo& kernel : wrapped().pack.kernels()) {
-    if (std::string(prefix) + kernel.name == name && kernel.types == from_abi(problem).types) {
-      return kernel;
-    }
+    if (std::string(prefix) + kernel.name != name || kernel.types != problem.types) continue;
+    // So a pack from before epilogues is asked through the functions that it has.
+    if (features == nullptr || kernel.declared.takes(problem.epilogue)) return kernel;
+    throw Error(GEMM_UNSUPPORTED, "it does not take this epilogue");
   }
   throw Error(GEMM_BAD_KERNEL, "there is no kernel " + name + " for these types");
 }
@@ -108,20 +111,26 @@ gemm_status list_kernels(const gemm_pack_kernel** kernels, size_t* count) {
 }
 
 gemm_status list_configs(gemm_context* context, const char* name, const gemm_pack_problem* problem,
-                         gemm_pack_visitor visit, void* user) {
+                         const gemm_pack_features* features, gemm_pack_visitor visit, void* user) {
   return forward([&] {
-    return api().configs(context, find_kernel(name, *problem).name.c_str(), problem, visit, user);
+    const char* kernel = find_kernel(name, *problem, features).name.c_str();
+    return features == nullptr ? api().configs(context, kernel, problem, visit, user)
+                               : api().configs_ex(context, kernel, problem, features, visit, user);
   });
 }
 
 gemm_status make_plan(gemm_context* context, const char* name, const gemm_pack_problem* problem,
-                      const char* config, gemm_pack_plan** result) {
+                      const gemm_pack_features* features, const char* config,
+                      gemm_pack_plan** result) {
   return forward([&] {
-    gemm_pack_plan plan{nullptr, find_kernel(name, *problem), {}};
-    const auto planted = wrapped().delays.find(to_string(from_abi(*problem)));
+    gemm_pack_plan plan{nullptr, find_kernel(name, *problem, features), {}};
+    const auto planted = wrapped().delays.find(to_string(from_abi(*problem, features)));
     if (planted != wrapped().delays.end()) plan.delay = planted->second;
+    const char* kernel = plan.kernel.name.c_str();
     const gemm_status status =
-        api().plan(context, plan.kernel.name.c_str(), problem, config, &plan.wrapped);
+        features == nullptr
+            ? api().plan(context, kernel, problem, config, &plan.wrapped)
+            : api().plan_ex(context, kernel, problem, features, config, &plan.wrapped);
     if (status == GEMM_SUCCESS) *result = new gemm_pack_plan(plan);
     return status;
   });
@@ -136,15 +145,16 @@ gemm_status describe(gemm_pack_plan* plan, gemm_pack_plan_info* info) {
   return forward([&] { return api().describe(plan->wrapped, info); });
 }
 
-gemm_status run(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
-                void* c, cudaStream_t stream) {
+gemm_status run(gemm_pack_plan* plan, const gemm_pack_operands* o, cudaStream_t stream) {
   return forward([&] {
     static const Device device = current_device();
     const auto plant_inside = wrapped().plant_inside;
     if (plant_inside != nullptr) {
       check_cuda(plant_inside(cycles_in(plan->delay, device)), "planting a delay");
     }
-    const gemm_status status = api().run(plan->wrapped, alpha, a, b, beta, c, stream);
+    const gemm_status status =
+        o->d == nullptr ? api().run(plan->wrapped, o->alpha, o->a, o->b, o->beta, o->c, stream)
+                        : api().run_ex(plan->wrapped, o, stream);
     if (status != GEMM_SUCCESS || plant_inside != nullptr) return status;
     if (plan->kernel.architectures.is_host()) {
       delay_on_host(plan->delay);
@@ -162,10 +172,14 @@ gemm_status declarations(size_t kernel, gemm_pack_declarations* declared) {
   });
 }
 
-gemm_status set_up(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
-                   void* c, cudaStream_t stream) {
+gemm_status set_up(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaStream_t stream) {
   if (!plan->kernel.declared.prepares) return GEMM_SUCCESS;
-  return forward([&] { return api().set_up(plan->wrapped, alpha, a, b, beta, c, stream); });
+  return forward([&] { return api().set_up(plan->wrapped, operands, stream); });
+}
+
+gemm_status collect(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaStream_t stream) {
+  if (!plan->kernel.declared.returns) return GEMM_SUCCESS;
+  return forward([&] { return api().collect(plan->wrapped, operands, stream); });
 }
 
 constexpr gemm_pack pack = {
@@ -179,15 +193,18 @@ constexpr gemm_pack pack = {
     unchanged<&gemm_pack::set_workspace_limit>,
     unchanged<&gemm_pack::load_tuning>,
     unchanged<&gemm_pack::clear_tuning>,
-    list_configs,
-    make_plan,
+    plain_configs<list_configs>,
+    plain_plan<make_plan>,
     destroy_plan,
     describe,
-    run,
+    plain_run<run>,
     declarations,
     set_up,
+    collect,
     nullptr,
-    nullptr,
+    list_configs,
+    make_plan,
+    run,
 };
 
 }  // namespace

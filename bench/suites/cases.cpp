@@ -69,6 +69,9 @@ Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
   const Declarations& declared = kernel.declared;
   const bool layout_is_open = !shape.column_major && !shape.lda && !shape.ldb && !shape.ldc;
   if (layout_is_open) shape.column_major = declared.column_major && declares(kernel, transposes);
+  // A shape that has no pairs stays plain, for the kernel to decline.
+  const bool fits = !facts_of(declared.usual_epilogue()).gated || shape.n % 2 == 0;
+  if (!shape.epilogue && fits) shape.epilogue = declared.usual_epilogue();
   return {kernel.name, problem_of(shape, kernel.types, transposes), shape.alpha.value_or(1),
           shape.beta.value_or(declared.plain_beta()), shape.label};
 }
@@ -125,7 +128,7 @@ class Selector {
     const Types types = entry.info.types;
     if (entry.loaded) return true;
     if (entry.info.architectures.is_host()) return types == Types::f32;
-    if (suite == "llm") return types == Types::bf16;
+    if (suite == "llm" || suite == "fused") return types == Types::bf16;
     if (suite == "attention") return types == Types::bf16 || types == Types::f32;
     return entry.info.name != "auto" || (types != Types::f16_f32 && types != Types::f16_acc16);
   }

@@ -37,6 +37,7 @@ constexpr Spellings spellings[] = {
     {Field::alpha, "alpha", "alpha", "epiloguealpha"},
     {Field::beta, "beta", "beta", "epiloguebeta"},
     {Field::accumulate, "accumulate", "", "accumulate"},
+    {Field::epilogue, "epilogue", "epilogue"},
     {Field::label, "label", "label"},
     {Field::transposes, "transposes", "transposes transpose trans", "transab transposition"},
     {Field::trans_a, "trans_a", "transa",
@@ -70,10 +71,11 @@ constexpr Spellings spellings[] = {
     {Field::op_class, "op_class", "", "opclass"},
     {Field::groups, "groups", "", "numgroups ngroups groupcount", "g groups"},
     {Field::density, "density", "", "density"},
-    {Field::extra, "epilogue", "",
-     "epilogue epilog epilogueop epiloguetype epiloguefunctor postop postops fusion fusedop "
+    {Field::fusion, "epilogue", "",
+     "epilog epilogueop epiloguetype epiloguefunctor postop postops fusion fusedop "
      "activation activationtype activationfunction activationfn act acttype actfn "
-     "relu gelu silu swiglu bias hasbias usebias withbias addbias biasvector "
+     "relu gelu silu swiglu bias hasbias usebias withbias addbias biasvector"},
+    {Field::extra, "epilogue", "",
      "scales scale scaled scalea scaleb scaleab scalec ascale bscale scaling scalemode "
      "scalingmode scalingtype blockscale rowwise amaxd quant quanttype quantization "
      "fastaccum usefastaccum grouped groupedgemm sparse sparsity "
@@ -134,7 +136,9 @@ void drop_repeats(std::vector<Column>& columns) {
   std::set<Field> seen;
   for (Column& column : columns) {
     const Field field = column.field;
-    if (field == Field::none || field == Field::kind || field == Field::extra) continue;
+    if (field == Field::none || field == Field::kind || field == Field::fusion ||
+        field == Field::extra)
+      continue;
     if (column.rank != best[field] || (column.rank == Column::guessed && seen.count(field) > 0)) {
       column.field = Field::none;
     } else if (!seen.insert(field).second) {

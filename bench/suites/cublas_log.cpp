@@ -115,6 +115,18 @@ struct LtMatrix {
   int64_t rows, cols, ld, batch = 1, stride = 0;
 };
 
+/// Nothing for one that has no counterpart here, such as those that keep values for training.
+std::optional<Epilogue> epilogue_of(std::string_view call) {
+  const std::string_view name = after(call, " epilogue=", " ]");
+  if (name.empty() || name == "EPILOGUE_DEFAULT") return Epilogue::none;
+  // Its bias goes by the rows of D, which are columns here only if D is column-major.
+  if (contains(after(call, " Ddesc=[", "]"), "ORDER_ROW")) return std::nullopt;
+  if (name == "EPILOGUE_BIAS") return Epilogue::bias;
+  if (name == "EPILOGUE_RELU_BIAS") return Epilogue::bias_relu;
+  if (name == "EPILOGUE_GELU_BIAS") return Epilogue::bias_gelu;
+  return std::nullopt;
+}
+
 /// One line of cuBLASLt's log.
 Shape read_lt_call(std::string_view line) {
   const LtMatrix a(line, " Adesc=["), b(line, " Bdesc=["), d(line, " Ddesc=[");
@@ -140,7 +152,9 @@ Shape read_lt_call(std::string_view line) {
   shape.stride_c = d.stride;
   const std::string_view beta = trim(after(line, " beta=", " "));
   if (!beta.empty() && beta != "?") shape.beta = parse_real("beta", beta);
-  return in_row_major(shape);
+  shape = in_row_major(shape);
+  if (epilogue_of(line) != Epilogue::none) shape.epilogue = epilogue_of(line);
+  return shape;
 }
 
 /// Keeps each product once, in the order of its first call.
@@ -152,11 +166,12 @@ class Collector {
     try {
       Shape shape = read(call);
       if (std::min({shape.m, shape.n, shape.k, shape.batch}) == 0) return;
-      const auto [entry, is_new] = seen_.try_emplace(key_of(shape), Seen{shapes_.size()});
       shape.origin = fmt::format("{}:{}", source_, line);
-      if (is_new) shapes_.push_back(shape);
-      const int calls = ++entry->second.calls;
-      shapes_[entry->second.index].label = count_of(calls);
+      // The plain product is for kernels without the epilogue, and baselines that have only that.
+      Shape plain = shape;
+      plain.epilogue.reset();
+      count(plain);
+      if (shape.epilogue) count(shape);
       note_left_out(call);
     } catch (const std::invalid_argument& error) {
       if (passed_over_++ == 0) first_passed_over_ = line;
@@ -193,9 +208,14 @@ class Collector {
     return fmt::format("{} call{}", calls, calls > 1 ? "s" : "");
   }
 
+  void count(const Shape& shape) {
+    const auto [entry, is_new] = seen_.try_emplace(key_of(shape), Seen{shapes_.size()});
+    if (is_new) shapes_.push_back(shape);
+    shapes_[entry->second.index].label = count_of(++entry->second.calls);
+  }
+
   void note_left_out(std::string_view call) {
-    const std::string_view epilogue = after(call, " epilogue=", " ]");
-    if (!epilogue.empty() && epilogue != "EPILOGUE_DEFAULT") left_out_.add(quote(epilogue));
+    if (!epilogue_of(call)) left_out_.add(quote(after(call, " epilogue=", " ]")));
     if (contains(call, "ScalePointer=")) left_out_.add("scales");
     if (contains(call, " beta=?")) left_out_.add("a beta that is logged as \"?\"");
   }

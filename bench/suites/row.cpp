@@ -14,7 +14,8 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-std::invalid_argument refusal(const Column& column, std::string_view value, const char* cause) {
+std::invalid_argument refusal(const Column& column, std::string_view value,
+                              std::string_view cause) {
   return std::invalid_argument(fmt::format("{} is {}, {}", column.name, quote(value), cause));
 }
 
@@ -42,6 +43,20 @@ bool is_off(std::string_view value) {
 
 void require_plain(bool plain, const Column& column, std::string_view value) {
   if (!plain) throw refusal(column, value, lacking);
+}
+
+std::string epilogue_names() {
+  std::string names;
+  for (const EpilogueFacts& facts : all_epilogues) append_item(names, facts.name);
+  return names;
+}
+
+Epilogue parse_epilogue(const Column& column, std::string_view value) {
+  if (is_off(value)) return Epilogue::none;
+  for (const EpilogueFacts& facts : all_epilogues) {
+    if (keyword(facts.name) == keyword(value)) return facts.epilogue;
+  }
+  throw refusal(column, value, "not one of " + epilogue_names());
 }
 
 /// Whether the value bears out a guess at the column's meaning.
@@ -88,6 +103,7 @@ bool Row::set(const Column& column, std::string_view value) {
     case Field::alpha: shape_.alpha = parse_real(name, value); break;
     case Field::beta: shape_.beta = parse_real(name, value); break;
     case Field::accumulate: if (!shape_.beta && !is_off(value)) shape_.beta = 1; break;
+    case Field::epilogue: shape_.epilogue = parse_epilogue(column, value); break;
     case Field::label: shape_.label = value; break;
 
     case Field::transposes: shape_.transposes = transposes_named(value, name); break;
@@ -127,6 +143,10 @@ bool Row::set(const Column& column, std::string_view value) {
     case Field::density:
       require_plain(value == "100%" || parse_real(name, value) == 1, column, value);
       break;
+    case Field::fusion:
+      if (is_off(value)) break;
+      throw refusal(column, value, "which is not read; give \"epilogue\" instead, as one of " +
+                                   epilogue_names());
     case Field::extra: require_plain(is_off(value), column, value); break;
   }
   // clang-format on

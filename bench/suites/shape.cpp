@@ -17,11 +17,14 @@ Problem checked_problem(const Shape& shape, Types types, Transposes transposes, 
   p.ldb = shape.ldb.value_or(p.b().cols);
   p.ldc = shape.ldc.value_or(p.c().cols);
   validate(p);  // One matrix first, so that the default strides cannot overflow.
-  if (shape.batch == 1) return p;
-  p.batch = shape.batch;
-  p.stride_a = shape.stride_a.value_or(p.a().rows * p.lda);
-  p.stride_b = shape.stride_b.value_or(p.b().rows * p.ldb);
-  p.stride_c = shape.stride_c.value_or(p.c().rows * p.ldc);
+  if (shape.batch != 1) {
+    p.batch = shape.batch;
+    p.stride_a = shape.stride_a.value_or(p.a().rows * p.lda);
+    p.stride_b = shape.stride_b.value_or(p.b().rows * p.ldb);
+    p.stride_c = shape.stride_c.value_or(p.c().rows * p.ldc);
+    validate(p);
+  }
+  p = with_epilogue(p, shape.epilogue.value_or(Epilogue::none));
   validate(p);
   return p;
 }
@@ -35,6 +38,7 @@ Transposes transposes_named(std::string_view name, std::string_view what) {
 }
 
 Shape in_row_major(Shape shape) {
+  if (shape.epilogue.value_or(Epilogue::none) != Epilogue::none) return shape;
   if (shape.column_major.value_or(false)) {
     std::swap(shape.m, shape.n);
     std::swap(shape.lda, shape.ldb);

@@ -13,7 +13,7 @@ namespace gemm::suites {
 
 inline constexpr size_t max_shapes = 10'000;
 
-/// Ends the refusal of a product with an epilogue, scales or the like.
+/// Ends the refusal of a product with scales, groups or the like.
 inline constexpr const char* lacking =
     "which no kernel computes; remove it, or the rows that have it";
 
@@ -32,6 +32,7 @@ struct Shape {
   std::optional<bool> column_major;
   std::optional<int64_t> lda, ldb, ldc, stride_a, stride_b, stride_c;  // dense if empty
   std::optional<float> alpha, beta;
+  std::optional<Epilogue> epilogue;
   std::string label;
   std::string origin;  // for messages, such as "shapes.csv:4"
 };
@@ -40,6 +41,7 @@ struct Shape {
 Transposes transposes_named(std::string_view name, std::string_view what = "transposes");
 
 /// The same product on the same memory: a column-major C = A B is a row-major C^T = B^T A^T.
+/// One with an epilogue stays as it is, since that goes by its columns.
 Shape in_row_major(Shape shape);
 
 /// Throws, naming the shape's origin, if its leading dimensions or strides do not fit.

@@ -86,12 +86,13 @@ std::optional<Shape> read_tunable_op_row(const Record& record) {
   if (!is_product) return std::nullopt;
   const std::vector<std::string_view> name = split(record.cells[0], '_');
   const std::string kind = keyword(name[0]);
-  if (is_one_of(kind, "gemmandbiastunableop scaledgemmtunableop")) {
-    throw std::invalid_argument(fmt::format("{} has {}, {}", quote(name[0]),
-                                            kind[0] == 's' ? "scales" : "a bias", lacking));
+  if (kind == "scaledgemmtunableop") {
+    throw std::invalid_argument(fmt::format("{} has scales, {}", quote(name[0]), lacking));
   }
+  const bool has_bias = kind == "gemmandbiastunableop";
   const bool batched = kind == "gemmstridedbatchedtunableop";
-  if ((!batched && kind != "gemmtunableop") || name.size() != 3 || record.cells.size() < 2) {
+  if ((!batched && !has_bias && kind != "gemmtunableop") || name.size() != 3 ||
+      record.cells.size() < 2) {
     throw std::invalid_argument(quote(record.cells[0]) +
                                 " is not a TunableOp product followed by its signature");
   }
@@ -103,6 +104,7 @@ std::optional<Shape> read_tunable_op_row(const Record& record) {
   shape.column_major = true;
   shape = in_row_major(shape);
   drop_unused_leading_dimensions(shape);
+  if (has_bias) shape.epilogue = Epilogue::bias;
   return shape;
 }
 

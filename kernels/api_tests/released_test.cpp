@@ -29,6 +29,9 @@ void expect_product(const Pack& pack, const std::string& kernel) {
   plan.run(operands, nullptr);
   EXPECT_EQ(c, (std::array<float, 2>{103, 247}));
   EXPECT_THROW(context.plan(kernel, dense_problem(Types::f32, 2, 2, 2, true)), Error);
+  // It would ignore the bias.
+  EXPECT_THROW(context.plan(kernel, with_epilogue(problem, Epilogue::bias)), Error);
+  EXPECT_THROW(context.configs(kernel, with_epilogue(problem, Epilogue::bias)), Error);
 }
 
 TEST(Released, APackWithTheShorterTableLoadsAndRuns) {

@@ -1,5 +1,10 @@
 // The C API of gemm.h, which libgemm.so exports beside its pack entry.
+#include <algorithm>
+#include <cstddef>
+#include <tuple>
+
 #include "core/boundary.hpp"
+#include "core/sized.hpp"
 
 namespace {
 
@@ -7,6 +12,58 @@ bool is_second(int value, int first, int second, gemm_status status, const char*
   if (value == first || value == second) return value == second;
   throw gemm::Error(status, std::string(name) + " is " + std::to_string(value) + ", not " +
                                 std::to_string(first) + " or " + std::to_string(second));
+}
+
+gemm::Problem plain_problem(const gemm_call& call) {
+  return {static_cast<gemm::Types>(call.types),
+          is_second(call.layout, GEMM_ROW_MAJOR, GEMM_COL_MAJOR, GEMM_BAD_LAYOUT, "layout"),
+          is_second(call.trans_a, GEMM_NO_TRANS, GEMM_TRANS, GEMM_BAD_TRANS_A, "trans_a"),
+          is_second(call.trans_b, GEMM_NO_TRANS, GEMM_TRANS, GEMM_BAD_TRANS_B, "trans_b"),
+          call.m,
+          call.n,
+          call.k,
+          call.lda,
+          call.ldb,
+          call.ldc,
+          call.batch,
+          call.stride_a,
+          call.stride_b,
+          call.stride_c,
+          gemm::alignment_of(call.a),
+          gemm::alignment_of(call.b),
+          gemm::alignment_of(call.c)};
+}
+
+/// For a call with an epilogue or a D.
+void run_fused(gemm::Context& context, const char* kernel, gemm_call call) {
+  using gemm::Epilogue;
+  const Epilogue epilogue = call.epilogue == GEMM_EPILOGUE_NONE
+                                ? Epilogue::out_of_place
+                                : static_cast<Epilogue>(call.epilogue);
+  const bool gated = facts_of(epilogue).gated;
+  const bool has_own_d = call.d != nullptr;
+  if (!has_own_d) {
+    if (gated && call.c != nullptr)
+      throw gemm::Error(GEMM_BAD_D, "d is null, but this epilogue cannot write over C");
+    if (!gated)
+      std::tie(call.d, call.ldd, call.stride_d) = std::tie(call.c, call.ldc, call.stride_c);
+  }
+  gemm::Problem p = plain_problem(call);
+  if (call.beta == 0 && (gated || has_own_d)) {
+    // C is not read, so it is described as a tuning table has it: dense.
+    call.c = nullptr;
+    p.ldc = std::max<int64_t>(1, p.c().cols);
+    if (p.batch > 1 && __builtin_mul_overflow(p.c().rows, p.ldc, &p.stride_c))
+      p.stride_c = INT64_MAX;
+    p.align_c = gemm::Problem::max_alignment;
+  }
+  p.epilogue = epilogue;
+  p.ldd = call.ldd;
+  p.stride_d = call.stride_d;
+  p.align_d = gemm::alignment_of(call.d);
+  p.align_bias = gemm::alignment_of(call.bias);
+  context.run(kernel, p, {call.a, call.b, call.c, call.alpha, call.beta, call.bias, call.d},
+              call.stream);
 }
 
 }  // namespace
@@ -41,27 +98,56 @@ gemm_status gemm_run_batched(gemm_context* context, const char* kernel, gemm_typ
                              int64_t lda, int64_t stride_a, const void* b, int64_t ldb,
                              int64_t stride_b, float beta, void* c, int64_t ldc, int64_t stride_c,
                              int64_t batch, cudaStream_t stream) {
+  const gemm_call call{sizeof(gemm_call),
+                       kernel,
+                       types,
+                       layout,
+                       trans_a,
+                       trans_b,
+                       m,
+                       n,
+                       k,
+                       batch,
+                       alpha,
+                       beta,
+                       a,
+                       lda,
+                       stride_a,
+                       b,
+                       ldb,
+                       stride_b,
+                       c,
+                       ldc,
+                       stride_c,
+                       stream,
+                       GEMM_EPILOGUE_NONE,
+                       nullptr,
+                       nullptr,
+                       0,
+                       0};
+  return gemm_run_ex(context, &call);
+}
+
+gemm_status gemm_run_ex(gemm_context* context, const gemm_call* given) {
   return gemm::guarded([&] {
     gemm::Context& checked = gemm::checked(context);
-    const gemm::Problem problem{
-        static_cast<gemm::Types>(types),
-        is_second(layout, GEMM_ROW_MAJOR, GEMM_COL_MAJOR, GEMM_BAD_LAYOUT, "layout"),
-        is_second(trans_a, GEMM_NO_TRANS, GEMM_TRANS, GEMM_BAD_TRANS_A, "trans_a"),
-        is_second(trans_b, GEMM_NO_TRANS, GEMM_TRANS, GEMM_BAD_TRANS_B, "trans_b"),
-        m,
-        n,
-        k,
-        lda,
-        ldb,
-        ldc,
-        batch,
-        stride_a,
-        stride_b,
-        stride_c,
-        gemm::alignment_of(a),
-        gemm::alignment_of(b),
-        gemm::alignment_of(c)};
-    checked.run(kernel == nullptr ? "auto" : kernel, problem, {a, b, c, alpha, beta}, stream);
+    constexpr size_t first_size = offsetof(gemm_call, stride_d) + sizeof(int64_t), most_size = 4096;
+    if (given == nullptr || given->size < first_size || given->size > most_size) {
+      throw gemm::Error(GEMM_BAD_CALL,
+                        "call is null or its size is wrong; start from gemm_default_call()");
+    }
+    const gemm_call call = gemm::read_sized(*given, "call");
+    const char* kernel = call.kernel == nullptr ? "auto" : call.kernel;
+    if (static_cast<gemm::Epilogue>(call.epilogue) == gemm::Epilogue::out_of_place) {
+      throw gemm::Error(GEMM_BAD_EPILOGUE, "epilogue is not a gemm_epilogue value");
+    }
+    if (call.bias != nullptr && !facts_of(static_cast<gemm::Epilogue>(call.epilogue)).has_bias) {
+      throw gemm::Error(GEMM_BAD_BIAS, "bias is given, but the epilogue has none");
+    }
+    if (call.epilogue != GEMM_EPILOGUE_NONE || call.d != nullptr)
+      return run_fused(checked, kernel, call);
+    checked.run(kernel, plain_problem(call), {call.a, call.b, call.c, call.alpha, call.beta},
+                call.stream);
   });
 }
 
@@ -92,6 +178,12 @@ const char* gemm_status_name(gemm_status status) {
     GEMM_NAME(GEMM_BAD_STRIDE_C);
     GEMM_NAME(GEMM_BAD_CONFIG);
     GEMM_NAME(GEMM_BAD_TUNING_TABLE);
+    GEMM_NAME(GEMM_BAD_CALL);
+    GEMM_NAME(GEMM_BAD_EPILOGUE);
+    GEMM_NAME(GEMM_BAD_BIAS);
+    GEMM_NAME(GEMM_BAD_D);
+    GEMM_NAME(GEMM_BAD_LDD);
+    GEMM_NAME(GEMM_BAD_STRIDE_D);
     GEMM_NAME(GEMM_UNSUPPORTED);
     GEMM_NAME(GEMM_NO_DEVICE);
     GEMM_NAME(GEMM_OUT_OF_MEMORY);

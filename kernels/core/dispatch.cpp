@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/planner.hpp"
+#include "device/unfused.hpp"
 
 namespace gemm {
 namespace {
@@ -32,8 +33,13 @@ Offer gather(const Registry& registry, const Problem& problem, const Device& dev
 Kernel make_auto_kernel(const Registry& registry, Types types) {
   KernelInfo info{"auto", types, Architectures::ampere_or_later()};
   info.batched = true;
+  info.declared.epilogues = every_epilogue();
   return {info, [&registry](const Problem& problem, const Device& device) {
-            return gather(registry, problem, device);
+            if (!problem.has_d()) return gather(registry, problem, device);
+            Offer offer =
+                then_epilogue(gather(registry, product_of(problem), device), problem, device);
+            add_direct(offer, problem, device);
+            return offer;
           }};
 }
 

@@ -1,19 +1,36 @@
 #include "core/execution.hpp"
 
+#include <tuple>
 #include <utility>
 
 #include "core/cuda_calls.hpp"
+#include "core/epilogue_pass.hpp"
 #include "core/kernel_loading.hpp"
-#include "core/scale.hpp"
 
 namespace gemm {
 namespace {
+
+struct alignas(Problem::max_alignment) HostBlock {
+  char bytes[Problem::max_alignment];
+};
 
 void check_pointer(const void* pointer, int alignment, gemm_status status, const char* name) {
   if (pointer == nullptr) throw Error(status, std::string(name) + " is null");
   if (alignment_of(pointer) < alignment) {
     throw Error(status, std::string(name) + " is not aligned to the " + std::to_string(alignment) +
                             " bytes that the plan was made for");
+  }
+}
+
+void check_outputs(const Problem& p, const Operands& o) {
+  if (!p.has_d() || o.beta != 0) check_pointer(o.c, p.align_c, GEMM_BAD_C, "c");
+  if (!p.has_d()) return;
+  check_pointer(o.d, p.align_d, GEMM_BAD_D, "d");
+  if (facts_of(p.epilogue).has_bias) check_pointer(o.bias, p.align_bias, GEMM_BAD_BIAS, "bias");
+  const bool lies_as_c =
+      !facts_of(p.epilogue).gated && p.ldd == p.ldc && (p.batch == 1 || p.stride_d == p.stride_c);
+  if (o.beta != 0 && o.d == o.c && !lies_as_c) {
+    throw Error(GEMM_BAD_D, "d is c, but differs from it in size, leading dimension or stride");
   }
 }
 
@@ -116,7 +133,7 @@ void Execution::run(Operands operands, cudaStream_t stream) {
     check_pointer(operands.a, given_.align_a, GEMM_BAD_A, "a");
     check_pointer(operands.b, given_.align_b, GEMM_BAD_B, "b");
   }
-  check_pointer(operands.c, given_.align_c, GEMM_BAD_C, "c");
+  check_outputs(given_, operands);
   if (!on_host) check_current_device(planner_.device);
 
   if (multiplies) {
@@ -124,14 +141,13 @@ void Execution::run(Operands operands, cudaStream_t stream) {
     if (given_.column_major) std::swap(operands.a, operands.b);
     multiply(operands, stream);
     if (!on_host) check_cuda(cudaGetLastError(), "launch error");
-  } else if (operands.beta != 1) {
-    if (on_host) return scale_on_host(row_major_.c(), operands.c, operands.beta);
-    scale_on_device(row_major_.c(), operands.c, operands.beta, stream);
+  } else if (given_.has_d() || operands.beta != 1) {
+    run_epilogue_pass(row_major_, operands, nullptr, on_host, stream);
   }
 }
 
 void Execution::set_up(Operands operands, cudaStream_t stream) {
-  if (workspace_bytes_ > 0 && !own_workspace_) {
+  if (workspace_bytes_ > 0 && !own_workspace_ && !kernel_.info.architectures.is_host()) {
     const RelaxedCapture relaxed;
     void* data = nullptr;
     if (succeeded(cudaMalloc(&data, workspace_bytes_))) own_workspace_.reset(data, cudaFree);
@@ -142,13 +158,13 @@ void Execution::set_up(Operands operands, cudaStream_t stream) {
   set_up_for_ = operands;
 }
 
-void Execution::collect(float alpha, void* c, cudaStream_t stream) const {
-  if (plan_.collect && alpha != 0) plan_.collect(c, stream);
+void Execution::collect(const Operands& o, cudaStream_t stream) const {
+  if (plan_.collect && o.alpha != 0) plan_.collect(given_.has_d() ? o.d : o.c, stream);
 }
 
 void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue) {
-  const bool is_set_up =
-      &plan == &plan_ && o.a == set_up_for_.a && o.b == set_up_for_.b && o.c == set_up_for_.c;
+  const auto addresses = [](const Operands& x) { return std::tie(x.a, x.b, x.c, x.bias, x.d); };
+  const bool is_set_up = &plan == &plan_ && addresses(o) == addresses(set_up_for_);
   if (plan.set_up && !is_set_up) {
     plan.set_up(o, queue.stream);
     set_up_for_ = {};
@@ -159,6 +175,10 @@ void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue) 
 void Execution::multiply(const Operands& operands, cudaStream_t stream) {
   if (workspace_bytes_ == 0 || own_workspace_) {
     return launch(plan_, operands, {stream, own_workspace_.get()});
+  }
+  if (kernel_.info.architectures.is_host()) {
+    const auto memory = std::make_unique<HostBlock[]>(workspace_bytes_ / sizeof(HostBlock) + 1);
+    return launch(plan_, operands, {stream, memory.get()});
   }
   const Workspace::Lease lease = workspace_.lease(workspace_bytes_, stream);
   const Plan& plan = lease.data() != nullptr ? plan_ : plan_without_workspace();

@@ -27,7 +27,7 @@ class Execution {
   /// plan has a workspace of its own from then on.
   void set_up(Operands operands, cudaStream_t stream);
   /// See gemm_pack::collect.
-  void collect(float alpha, void* c, cudaStream_t stream) const;
+  void collect(const Operands& operands, cudaStream_t stream) const;
   gemm_pack_plan_info describe() const;
   /// Whether a better choice found no memory to load in, long enough ago to plan again.
   bool may_improve() const;

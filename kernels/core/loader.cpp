@@ -25,6 +25,11 @@ bool has(const gemm_pack* api, Function gemm_pack::* member) {
   return end <= reinterpret_cast<const char*>(api) + api->size && api->*member != nullptr;
 }
 
+gemm_pack_features features_for(const gemm_pack* api, const Problem& problem) {
+  if (has(api, &gemm_pack::run_ex)) return features_of(problem);
+  throw Error(GEMM_UNSUPPORTED, "it takes no epilogue");
+}
+
 /// A file of this program's build: beside it, or in the library folder of its prefix.
 fs::path own_library(const char* name) {
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
@@ -87,16 +92,21 @@ PackPlan::PackPlan(const gemm_pack* api, std::shared_ptr<gemm_pack_plan> plan)
     : api_(api), plan_(std::move(plan)) {}
 
 void PackPlan::run(const Operands& o, CUstream_st* stream) const {
-  check(api_, api_->run(plan_.get(), o.alpha, o.a, o.b, o.beta, o.c, stream));
+  if (o.d == nullptr || !has(api_, &gemm_pack::run_ex)) {
+    return check(api_, api_->run(plan_.get(), o.alpha, o.a, o.b, o.beta, o.c, stream));
+  }
+  const gemm_pack_operands operands = to_abi(o);
+  check(api_, api_->run_ex(plan_.get(), &operands, stream));
 }
 
 void PackPlan::set_up(const Operands& o, CUstream_st* stream) const {
-  if (!has(api_, &gemm_pack::set_up)) return;
-  check(api_, api_->set_up(plan_.get(), o.alpha, o.a, o.b, o.beta, o.c, stream));
+  const gemm_pack_operands operands = to_abi(o);
+  if (has(api_, &gemm_pack::set_up)) check(api_, api_->set_up(plan_.get(), &operands, stream));
 }
 
 void PackPlan::collect(const Operands& o, CUstream_st* stream) const {
-  if (has(api_, &gemm_pack::collect)) check(api_, api_->collect(plan_.get(), o.alpha, o.c, stream));
+  const gemm_pack_operands operands = to_abi(o);
+  if (has(api_, &gemm_pack::collect)) check(api_, api_->collect(plan_.get(), &operands, stream));
 }
 
 PlanInfo PackPlan::info() const {
@@ -129,7 +139,12 @@ std::vector<ConfigCost> PackContext::configs(const std::string& kernel,
     static_cast<std::vector<ConfigCost>*>(user)->push_back({config, cost_us});
   };
   const gemm_pack_problem abi = to_abi(problem);
-  check(api_, api_->configs(context_.get(), kernel.c_str(), &abi, collect, &found));
+  if (problem.has_d()) {
+    const gemm_pack_features features = features_for(api_, problem);
+    check(api_, api_->configs_ex(context_.get(), kernel.c_str(), &abi, &features, collect, &found));
+  } else {
+    check(api_, api_->configs(context_.get(), kernel.c_str(), &abi, collect, &found));
+  }
   return found;
 }
 
@@ -137,7 +152,13 @@ PackPlan PackContext::plan(const std::string& kernel, const Problem& problem,
                            const std::string& config) const {
   gemm_pack_plan* plan = nullptr;
   const gemm_pack_problem abi = to_abi(problem);
-  check(api_, api_->plan(context_.get(), kernel.c_str(), &abi, config.c_str(), &plan));
+  if (problem.has_d()) {
+    const gemm_pack_features features = features_for(api_, problem);
+    check(api_,
+          api_->plan_ex(context_.get(), kernel.c_str(), &abi, &features, config.c_str(), &plan));
+  } else {
+    check(api_, api_->plan(context_.get(), kernel.c_str(), &abi, config.c_str(), &plan));
+  }
   const auto destroy = [api = api_, context = context_](gemm_pack_plan* p) {
     api->destroy_plan(p);
   };

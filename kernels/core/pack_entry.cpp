@@ -48,18 +48,21 @@ gemm_status clear_tuning(gemm_context* context) {
 }
 
 gemm_status list_configs(gemm_context* context, const char* kernel,
-                         const gemm_pack_problem* problem, gemm_pack_visitor visit, void* user) {
+                         const gemm_pack_problem* problem, const gemm_pack_features* features,
+                         gemm_pack_visitor visit, void* user) {
   return guarded([&] {
-    for (const Candidate& candidate : checked(context).candidates(kernel, from_abi(*problem))) {
+    for (const Candidate& candidate :
+         checked(context).candidates(kernel, from_abi(*problem, features))) {
       visit(user, candidate.config.c_str(), candidate.cost_us);
     }
   });
 }
 
 gemm_status make_plan(gemm_context* context, const char* kernel, const gemm_pack_problem* problem,
-                      const char* config, gemm_pack_plan** plan) {
+                      const gemm_pack_features* features, const char* config,
+                      gemm_pack_plan** plan) {
   return guarded([&] {
-    *plan = new gemm_pack_plan{checked(context).plan(kernel, from_abi(*problem), config)};
+    *plan = new gemm_pack_plan{checked(context).plan(kernel, from_abi(*problem, features), config)};
   });
 }
 
@@ -67,9 +70,8 @@ gemm_status describe(gemm_pack_plan* plan, gemm_pack_plan_info* info) {
   return guarded([&] { *info = plan->execution.describe(); });
 }
 
-gemm_status run(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
-                void* c, cudaStream_t stream) {
-  return guarded([&] { plan->execution.run({a, b, c, alpha, beta}, stream); });
+gemm_status run(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaStream_t stream) {
+  return guarded([&] { plan->execution.run(from_abi(*operands), stream); });
 }
 
 gemm_status declarations(size_t kernel, gemm_pack_declarations* declared) {
@@ -77,13 +79,12 @@ gemm_status declarations(size_t kernel, gemm_pack_declarations* declared) {
       [&] { to_abi(Registry::of_pack().kernels().at(kernel).info.declared, *declared); });
 }
 
-gemm_status set_up(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
-                   void* c, cudaStream_t stream) {
-  return guarded([&] { plan->execution.set_up({a, b, c, alpha, beta}, stream); });
+gemm_status set_up(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaStream_t stream) {
+  return guarded([&] { plan->execution.set_up(from_abi(*operands), stream); });
 }
 
-gemm_status collect(gemm_pack_plan* plan, float alpha, void* c, cudaStream_t stream) {
-  return guarded([&] { plan->execution.collect(alpha, c, stream); });
+gemm_status collect(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaStream_t stream) {
+  return guarded([&] { plan->execution.collect(from_abi(*operands), stream); });
 }
 
 constexpr gemm_pack pack = {
@@ -97,15 +98,18 @@ constexpr gemm_pack pack = {
     set_workspace_limit,
     load_tuning,
     clear_tuning,
-    list_configs,
-    make_plan,
+    plain_configs<list_configs>,
+    plain_plan<make_plan>,
     [](gemm_pack_plan* plan) { delete plan; },
     describe,
-    run,
+    plain_run<run>,
     declarations,
     set_up,
     collect,
     nullptr,
+    list_configs,
+    make_plan,
+    run,
 };
 
 }  // namespace

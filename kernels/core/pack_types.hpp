@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cstring>
 #include <iterator>
+#include <tuple>
 
+#include "core/sized.hpp"
 #include "gemm/kernel_info.hpp"
 #include "gemm/pack.h"
 #include "gemm/problem.hpp"
@@ -51,6 +53,36 @@ inline Problem from_abi(const gemm_pack_problem& p) {
           p.align_c};
 }
 
+inline gemm_pack_features features_of(const Problem& p) {
+  return {sizeof(gemm_pack_features),
+          static_cast<int32_t>(p.epilogue),
+          p.epilogue_on_rows,
+          p.ldd,
+          p.stride_d,
+          p.align_d,
+          p.align_bias};
+}
+
+inline Problem from_abi(const gemm_pack_problem& problem, const gemm_pack_features* features) {
+  Problem p = from_abi(problem);
+  if (features == nullptr) return p;
+  const gemm_pack_features f = read_sized(*features, "the problem");
+  p.epilogue = static_cast<Epilogue>(f.epilogue);
+  p.epilogue_on_rows = f.epilogue_on_rows != 0;
+  std::tie(p.ldd, p.stride_d, p.align_d, p.align_bias) =
+      std::tie(f.ldd, f.stride_d, f.align_d, f.align_bias);
+  return p;
+}
+
+inline gemm_pack_operands to_abi(const Operands& o) {
+  return {sizeof(gemm_pack_operands), o.a, o.b, o.c, o.alpha, o.beta, o.bias, o.d};
+}
+
+inline Operands from_abi(const gemm_pack_operands& operands) {
+  const gemm_pack_operands o = read_sized(operands, "the launch");
+  return {o.a, o.b, o.c, o.alpha, o.beta, o.bias, o.d};
+}
+
 /// The result points into `k`.
 inline gemm_pack_kernel to_abi(const KernelInfo& k) {
   return {k.name.c_str(),
@@ -68,7 +100,8 @@ inline gemm_pack_kernel to_abi(const KernelInfo& k) {
 inline void to_abi(const Declarations& d, gemm_pack_declarations& to) {
   gemm_pack_declarations all{to.size,        d.reads_c,  static_cast<int32_t>(d.scalars),
                              d.column_major, d.prepares, {},
-                             d.returns};
+                             d.returns,      0};
+  for (const Epilogue epilogue : d.epilogues) all.epilogues |= 1U << static_cast<int>(epilogue);
   for (size_t i = 0; i < std::min(d.transposes.size(), std::size(all.transposes)); ++i) {
     d.transposes[i].copy(all.transposes[i], 2);
   }
@@ -82,6 +115,11 @@ inline Declarations from_abi(const gemm_pack_declarations& d) {
     if (*name != 0) result.transposes.emplace_back(name, 2);
   }
   result.returns = d.returns != 0;
+  if (d.epilogues != 0) result.epilogues.clear();
+  for (const EpilogueFacts& facts : all_epilogues) {
+    if ((d.epilogues >> static_cast<int>(facts.epilogue)) % 2 != 0)
+      result.epilogues.push_back(facts.epilogue);
+  }
   return result;
 }
 
@@ -89,6 +127,26 @@ inline KernelInfo from_abi(const gemm_pack_kernel& k) {
   return {k.name,           static_cast<Types>(k.types), {k.min_capability, k.max_capability},
           k.rung,           k.dispatchable != 0,         k.batched != 0,
           k.reference != 0, k.default_stream != 0};
+}
+
+/// The first release's `configs`, `plan` and `run`, in terms of a pack's later ones.
+template <auto configs_ex>
+gemm_status plain_configs(gemm_context* context, const char* kernel,
+                          const gemm_pack_problem* problem, gemm_pack_visitor visit, void* user) {
+  return configs_ex(context, kernel, problem, nullptr, visit, user);
+}
+
+template <auto plan_ex>
+gemm_status plain_plan(gemm_context* context, const char* kernel, const gemm_pack_problem* problem,
+                       const char* config, gemm_pack_plan** plan) {
+  return plan_ex(context, kernel, problem, nullptr, config, plan);
+}
+
+template <auto run_ex>
+gemm_status plain_run(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
+                      void* c, CUstream_st* stream) {
+  const gemm_pack_operands operands = to_abi(Operands{a, b, c, alpha, beta});
+  return run_ex(plan, &operands, stream);
 }
 
 }  // namespace gemm

@@ -20,6 +20,15 @@ std::string architecture_reason(const Architectures& needed, const Device& devic
   return text + ", and " + device.name + " has " + capability_text(device.capability);
 }
 
+std::string epilogue_reason(const Declarations& declared) {
+  if (declared.epilogues == std::vector{Epilogue::none}) return "it takes no epilogue";
+  std::string names;
+  for (const Epilogue epilogue : declared.epilogues) {
+    names += (names.empty() ? "" : ", ") + std::string(to_string(epilogue));
+  }
+  return "it takes only these epilogues: " + names;
+}
+
 template <class Iterator>
 Iterator find_config(Iterator first, Iterator last, std::string_view config) {
   return std::find_if(first, last, [&](const Choice& c) { return c.candidate.config == config; });
@@ -38,6 +47,8 @@ Offer offer_of(const Kernel& kernel, const Problem& problem, const Device& devic
     return decline(architecture_reason(needed, device));
   }
   if (problem.batch > 1 && !kernel.info.batched) return decline("takes no batches");
+  if (!kernel.info.declared.takes(problem.epilogue))
+    return decline(epilogue_reason(kernel.info.declared));
   return kernel.offer(problem, device);
 }
 
@@ -80,21 +91,25 @@ std::vector<Choice> Planner::choices(const Kernel& kernel, const Problem& proble
                                      std::string(config) + "\" for " + to_string(problem) +
                                      "; one that it has is " + all.front().candidate.config);
   }
-  const std::pair key(to_string(problem), kernel.info.name);
   auto untuned = all.begin();
-  for (const bool same_gpu : {true, false}) {
-    for (auto table = tables.rbegin(); table != tables.rend(); ++table) {
-      const TuningTable& t = **table;
-      if (!fits(t, device) || (t.gpu == device.name) != same_gpu) continue;
-      const auto entry = t.entries.find(key);
-      if (entry == t.entries.end()) continue;
-      // A table may outlive a configuration, or come from a GPU with more room for it.
-      const auto tuned = find_config(untuned, all.end(), entry->second.config);
-      if (tuned == all.end()) continue;
-      tuned->source = same_gpu ? "gpu_table" : "architecture_table";
-      std::rotate(untuned++, tuned, tuned + 1);
+  const auto put_tuned_first = [&](const Problem& tuned_on) {
+    const std::pair key(to_string(tuned_on), kernel.info.name);
+    for (const bool same_gpu : {true, false}) {
+      for (auto table = tables.rbegin(); table != tables.rend(); ++table) {
+        const TuningTable& t = **table;
+        if (!fits(t, device) || (t.gpu == device.name) != same_gpu) continue;
+        const auto entry = t.entries.find(key);
+        if (entry == t.entries.end()) continue;
+        // A table may outlive a configuration, or come from a GPU with more room for it.
+        const auto tuned = find_config(untuned, all.end(), entry->second.config);
+        if (tuned == all.end()) continue;
+        tuned->source = same_gpu ? "gpu_table" : "architecture_table";
+        std::rotate(untuned++, tuned, tuned + 1);
+      }
     }
-  }
+  };
+  put_tuned_first(problem);
+  if (problem.has_d()) put_tuned_first(product_of(problem));
   return all;
 }
 

@@ -17,7 +17,7 @@ using TuningTables = std::vector<std::shared_ptr<const TuningTable>>;
 /// The tables compiled into this pack.
 TuningTables& builtin_tuning_tables();
 
-/// The kernel's offer, or why it cannot even be asked: the wrong GPU, or a batch.
+/// The kernel's offer, or why it cannot even be asked: the wrong GPU, a batch or an epilogue.
 Offer offer_of(const Kernel& kernel, const Problem& problem, const Device& device);
 
 /// Throws GEMM_NO_DEVICE if the kernel needs a GPU and there is none.
@@ -41,7 +41,8 @@ struct Planner {
   /// Those within the workspace limit, cheapest first. Throws the reason if there is none.
   std::vector<Candidate> candidates(const Kernel& kernel, const Problem& problem) const;
   /// The requested configuration alone; else all, in the order in which to try them: those tuned
-  /// on this GPU, those tuned on one like it, then the rest from the cheapest.
+  /// on this GPU, those tuned on one like it, the same for its product without the epilogue, then
+  /// the rest from the cheapest.
   std::vector<Choice> choices(const Kernel& kernel, const Problem& problem,
                               std::string_view config) const;
 };

@@ -47,6 +47,12 @@ void require_addressable(double span, gemm_status status, const char* name) {
   if (span > max_span) throw Error(status, std::string(name) + " is too large to address");
 }
 
+void require_aligned(const Storage& s, gemm_status status, const char* name) {
+  if (s.alignment >= size_of(s.element)) return;
+  throw Error(status, std::string(name) + " is not aligned to its " +
+                          std::to_string(size_of(s.element)) + "-byte elements");
+}
+
 struct OperandNames {
   gemm_status pointer_status, ld_status, stride_status;
   const char *pointer, *ld, *stride;
@@ -61,10 +67,16 @@ void validate_storage(const Storage& s, int64_t least_stride, const OperandNames
     require_addressable(static_cast<double>(s.batch) * static_cast<double>(s.stride),
                         names.stride_status, names.stride);
   }
-  if (s.alignment < size_of(s.element)) {
-    throw Error(names.pointer_status, std::string(names.pointer) + " is not aligned to its " +
-                                          std::to_string(size_of(s.element)) + "-byte elements");
-  }
+  require_aligned(s, names.pointer_status, names.pointer);
+}
+
+/// Its matrices may interleave, as attention heads do, but their rows must not overlap.
+void validate_output(const Storage& s, const OperandNames& names) {
+  validate_storage(s, s.rows > 0 ? s.cols : 0, names);
+}
+
+bool has_direction(Epilogue epilogue) {
+  return facts_of(epilogue).has_bias || facts_of(epilogue).gated;
 }
 
 Problem in_other_layout(Problem p) {
@@ -74,12 +86,40 @@ Problem in_other_layout(Problem p) {
   std::swap(p.lda, p.ldb);
   std::swap(p.stride_a, p.stride_b);
   std::swap(p.align_a, p.align_b);
+  p.epilogue_on_rows = has_direction(p.epilogue) && !p.epilogue_on_rows;
   return p;
+}
+
+void validate_epilogue(const Problem& p) {
+  const int64_t paired = p.epilogue_on_rows ? p.m : p.n;
+  if (facts_of(p.epilogue).gated && paired % 2 != 0) {
+    throw Error(p.epilogue_on_rows ? GEMM_BAD_M : GEMM_BAD_N,
+                (p.epilogue_on_rows ? "m is " : "n is ") + std::to_string(paired) + ", but " +
+                    std::string(to_string(p.epilogue)) + " needs an even number");
+  }
+  validate_output(p.d(), {GEMM_BAD_D, GEMM_BAD_LDD, GEMM_BAD_STRIDE_D, "d", "ldd", "stride_d"});
+  if (facts_of(p.epilogue).has_bias) require_aligned(p.bias(), GEMM_BAD_BIAS, "bias");
+}
+
+/// The keys that tell it from with_epilogue()'s.
+std::string epilogue_keys(const Problem& p) {
+  std::string text = "/epilogue:" + std::string(to_string(p.epilogue));
+  if (p.epilogue_on_rows) text += "/along:rows";
+  const auto append = [&](const char* key, int64_t value, int64_t usual) {
+    if (value != usual) text += '/' + std::string(key) + ':' + std::to_string(value);
+  };
+  const Problem usual = with_epilogue(p, p.epilogue);
+  append("ldd", p.ldd, usual.ldd);
+  if (p.batch > 1) append("stride_d", p.stride_d, usual.stride_d);
+  append("align_d", std::min(p.align_d, 16), std::min(usual.align_d, 16));
+  append("align_bias", std::min(p.align_bias, 16), std::min(usual.align_bias, 16));
+  return text;
 }
 
 auto fields(const Problem& p) {
   return std::tie(p.types, p.column_major, p.trans_a, p.trans_b, p.m, p.n, p.k, p.lda, p.ldb, p.ldc,
-                  p.batch, p.stride_a, p.stride_b, p.stride_c, p.align_a, p.align_b, p.align_c);
+                  p.batch, p.stride_a, p.stride_b, p.stride_c, p.align_a, p.align_b, p.align_c,
+                  p.epilogue, p.epilogue_on_rows, p.ldd, p.stride_d, p.align_d, p.align_bias);
 }
 
 }  // namespace
@@ -88,8 +128,16 @@ Element input_element(Types types) { return row_of(types).input; }
 Element output_element(Types types) { return row_of(types).output; }
 std::string_view to_string(Types types) { return row_of(types).name; }
 
+const EpilogueFacts& facts_of(Epilogue epilogue) {
+  const auto index = static_cast<size_t>(epilogue);
+  if (index < all_epilogues.size()) return all_epilogues[index];
+  throw Error(GEMM_BAD_EPILOGUE, "epilogue is " + std::to_string(static_cast<int>(epilogue)) +
+                                     ", not a gemm_epilogue value");
+}
+
 int size_of(Element element) {
-  return with_element(element, [](auto row) -> int { return sizeof(typename decltype(row)::Type); });
+  return with_element(element,
+                      [](auto row) -> int { return sizeof(typename decltype(row)::Type); });
 }
 
 std::optional<Types> parse_types(std::string_view name) {
@@ -136,12 +184,24 @@ Storage Problem::c() const {
           align_c};
 }
 
+Storage Problem::d() const {
+  Storage s = c();
+  if (!has_d()) return s;
+  if (facts_of(epilogue).gated) (epilogue_on_rows != column_major ? s.rows : s.cols) /= 2;
+  return {s.element, s.rows, s.cols, ldd, batch, stride_d, align_d};
+}
+
+Storage Problem::bias() const {
+  const int64_t count = !facts_of(epilogue).has_bias ? 0 : epilogue_on_rows ? m : n;
+  return {output_element(types), 1, count, std::max<int64_t>(1, count), 1, 0, align_bias};
+}
+
 double Problem::flops() const {
   return 2 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) *
          static_cast<double>(batch);
 }
 
-double Problem::bytes() const { return a().bytes() + b().bytes() + c().bytes(); }
+double Problem::bytes() const { return a().bytes() + b().bytes() + bias().bytes() + d().bytes(); }
 
 bool operator==(const Problem& left, const Problem& right) { return fields(left) == fields(right); }
 
@@ -157,6 +217,32 @@ Problem dense_problem(Types types, int64_t m, int64_t n, int64_t k, bool trans_a
     p.stride_b = p.b().rows * p.ldb;
     p.stride_c = m * p.ldc;
   }
+  return p;
+}
+
+Problem with_epilogue(Problem p, Epilogue epilogue) {
+  p.epilogue = epilogue;
+  p.epilogue_on_rows &= has_direction(epilogue);
+  const Storage c = p.c(), d = p.d();
+  p.ldd = p.has_d() ? std::max<int64_t>(1, c.ld - (c.cols - d.cols)) : 0;
+  p.stride_d = !p.has_d() || p.batch <= 1 ? 0
+               : facts_of(epilogue).gated ? d.rows * p.ldd
+                                          : c.stride;
+  p.align_d = p.has_d() ? p.align_c : Problem::max_alignment;
+  p.align_bias = facts_of(epilogue).has_bias ? p.align_c : Problem::max_alignment;
+  return p;
+}
+
+Problem product_of(const Problem& problem) {
+  Problem p = with_epilogue(problem, Epilogue::none);
+  Storage place = problem.d();
+  if (facts_of(problem.epilogue).gated) {
+    const int per_vector = 16 / size_of(place.element);
+    place.ld = (p.c().cols + per_vector - 1) / per_vector * per_vector;
+    place.stride = p.batch > 1 ? p.c().rows * place.ld : 0;
+    place.alignment = Problem::max_alignment;
+  }
+  std::tie(p.ldc, p.stride_c, p.align_c) = std::tie(place.ld, place.stride, place.alignment);
   return p;
 }
 
@@ -183,9 +269,8 @@ void validate(const Problem& p) {
   require_addressable(static_cast<double>(p.k), GEMM_BAD_K, "k");
   validate_storage(p.a(), 0, {GEMM_BAD_A, GEMM_BAD_LDA, GEMM_BAD_STRIDE_A, "a", "lda", "stride_a"});
   validate_storage(p.b(), 0, {GEMM_BAD_B, GEMM_BAD_LDB, GEMM_BAD_STRIDE_B, "b", "ldb", "stride_b"});
-  // The matrices of C may interleave, as attention heads do, but their rows must not overlap.
-  validate_storage(p.c(), p.c().rows > 0 ? p.c().cols : 0,
-                   {GEMM_BAD_C, GEMM_BAD_LDC, GEMM_BAD_STRIDE_C, "c", "ldc", "stride_c"});
+  validate_output(p.c(), {GEMM_BAD_C, GEMM_BAD_LDC, GEMM_BAD_STRIDE_C, "c", "ldc", "stride_c"});
+  if (p.has_d()) validate_epilogue(p);
 }
 
 std::string to_string(const Problem& p) {
@@ -207,7 +292,7 @@ std::string to_string(const Problem& p) {
   for (const auto& [name, s] : operands) {
     if (s.alignment < 16) append("align_" + name, s.alignment);
   }
-  return text;
+  return p.has_d() ? text + epilogue_keys(p) : text;
 }
 
 int alignment_of(const void* pointer) {

@@ -22,7 +22,13 @@ struct ElementPair {
 };
 
 template <Types types>
-struct Elements : ElementPair<float, float> {};
+struct Elements;
+template <>
+struct Elements<Types::f32> : ElementPair<float, float> {};
+template <>
+struct Elements<Types::tf32> : ElementPair<float, float> {};
+template <>
+struct Elements<Types::f32_split> : ElementPair<float, float> {};
 template <>
 struct Elements<Types::f16> : ElementPair<__half, __half> {};
 template <>

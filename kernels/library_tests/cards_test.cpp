@@ -16,7 +16,7 @@ namespace {
 using testing::FakeGpu;
 
 alignas(Problem::max_alignment) char unread;
-const Operands operands{&unread, &unread, &unread};
+const Operands operands{&unread, &unread, &unread, 1, 0, &unread, &unread};
 
 /// Thin, deep, unaligned and large ones, and some at random.
 std::vector<Problem> problems(Types types) {
@@ -100,6 +100,19 @@ TEST_P(Cards, AutoTakesEveryShapeAndOffersOnlyWhatTheCodeCanRun) {
   }
 }
 
+TEST_P(Cards, AutoTakesEveryEpilogueWithAndWithoutWorkspace) {
+  for (const Types types : all_types) {
+    for (const EpilogueFacts& facts : all_epilogues) {
+      Problem problem = dense_problem(types, 130, 258, 72, false, true);
+      if (facts.has_bias) problem = as_column_major(problem);
+      run_auto(context, with_epilogue(problem, facts.epilogue));
+      if (facts.epilogue == Epilogue::none || facts.epilogue == Epilogue::out_of_place) continue;
+      EXPECT_NE(gpu.launches.back().kernel.find("finish"), std::string::npos);
+    }
+  }
+  EXPECT_EQ(gpu.faults, std::vector<std::string>{});
+}
+
 TEST_P(Cards, EveryKernelFitsOrDeclines) {
   for (const Kernel& kernel : Registry::of_pack().kernels()) {
     if (kernel.info.reference || kernel.info.dispatchable || kernel.info.name == "auto") continue;
@@ -123,6 +136,19 @@ TEST(Library, ItsTablesApplyOnlyWithTheirNumberOfSms) {
   };
   EXPECT_EQ(source_on(testing::hopper_device()), "architecture_table");
   EXPECT_EQ(source_on(testing::h100_pcie()), "cost_model");
+}
+
+TEST(Library, AnEpilogueFollowsTheTunedChoiceOfItsProduct) {
+  const FakeGpu gpu(testing::hopper_device(), 90);
+  const Planner planner{gpu.device, builtin_tuning_tables()};
+  const Kernel& kernel = Registry::of_pack().find("auto", Types::bf16);
+  const Problem plain = dense_problem(Types::bf16, 4096, 4096, 4096, false, true);
+  const Choice tuned = planner.choices(kernel, plain, "").front();
+  for (const Epilogue epilogue : {Epilogue::bias_gelu, Epilogue::swiglu}) {
+    const Choice fused = planner.choices(kernel, with_epilogue(plain, epilogue), "").front();
+    EXPECT_STREQ(fused.source, "architecture_table");
+    EXPECT_EQ(fused.candidate.config, tuned.candidate.config);
+  }
 }
 
 TEST(Library, AutoPassesOverAKernelThatDoesNotLoad) {

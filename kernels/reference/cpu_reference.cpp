@@ -49,16 +49,17 @@ void multiply(const Problem& p, const Operands& o) {
   }
 }
 
-auto multiply_for(Types types) {
-  return with_element(input_element(types), [&](auto input) {
-    return with_output_type(output_element(types), [](auto output) {
-      return &multiply<typename decltype(input)::Type, decltype(output)>;
-    });
-  });
-}
-
 Offer offer(const Problem& p, const Device& /*device*/) {
-  const auto run = [p](const Operands& o, const Queue&) { multiply_for(p.types)(p, o); };
+  if (p.has_d()) {
+    Offer fused = then_epilogue(offer(product_of(p), {}), p, {});
+    add_direct(fused, p, {});
+    return fused;
+  }
+  const auto run = [p](const Operands& o, const Queue&) {
+    with_elements(p.types, [&](auto input, auto output) {
+      multiply<decltype(input), decltype(output)>(p, o);
+    });
+  };
   return {{Candidate{"default", 0, 0, [run] { return Plan{run, {}}; }}}, {}};
 }
 

@@ -96,6 +96,7 @@ Plan prepare(const Problem& p, int device) {
 }
 
 Offer offer(const Problem& p, const Device& device) {
+  if (p.has_d()) return then_epilogue(offer(product_of(p), device), p, device);
   if (p.types == Types::e4m3) return decline("cublasGemmEx takes no FP8; cublaslt does");
   if (std::max({p.m, p.n, p.k, p.lda, p.ldb, p.ldc, p.batch}) > INT_MAX) {
     return decline("cublasGemmEx takes sizes below 2^31");

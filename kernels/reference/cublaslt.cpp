@@ -1,5 +1,6 @@
 // cuBLASLt, with one configuration for each of the eight best algorithms that its heuristic names.
 // From Blackwell on, f32_split also gets those of its FP32 emulation on tensor cores.
+// An epilogue is offered both as cuBLASLt's own, where it has that one, and as a second kernel.
 #include <cublasLt.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <type_traits>
 #include <vector>
 
@@ -60,6 +62,26 @@ Owned<cublasLtMatrixLayout_t> make_layout(const Storage& s) {
   return layout;
 }
 
+/// Its bias goes by the rows of a column-major D, which are the columns of a row-major one.
+std::optional<cublasLtEpilogue_t> own_epilogue(const Problem& p) {
+  if (p.epilogue_on_rows) return std::nullopt;
+  switch (p.epilogue) {
+    case Epilogue::none:
+    case Epilogue::out_of_place:
+      return CUBLASLT_EPILOGUE_DEFAULT;
+    case Epilogue::bias:
+      return CUBLASLT_EPILOGUE_BIAS;
+    case Epilogue::bias_relu:
+      return CUBLASLT_EPILOGUE_RELU_BIAS;
+    case Epilogue::bias_gelu:
+      return CUBLASLT_EPILOGUE_GELU_BIAS;
+    case Epilogue::bias_silu:
+    case Epilogue::swiglu:
+      break;
+  }
+  return std::nullopt;
+}
+
 /// FP8's fast accumulation stays at its default, which is off.
 Owned<cublasLtMatmulDesc_t> make_operation(const Problem& p, cublasComputeType_t compute) {
   const cudaDataType_t scalars = p.types == Types::f16_acc16 ? CUDA_R_16F : CUDA_R_32F;
@@ -68,6 +90,13 @@ Owned<cublasLtMatmulDesc_t> make_operation(const Problem& p, cublasComputeType_t
   Owned<cublasLtMatmulDesc_t> matmul(raw, cublasLtMatmulDescDestroy);
   set(cublasLtMatmulDescSetAttribute, matmul, CUBLASLT_MATMUL_DESC_TRANSA, operation(p.trans_b));
   set(cublasLtMatmulDescSetAttribute, matmul, CUBLASLT_MATMUL_DESC_TRANSB, operation(p.trans_a));
+  if (facts_of(p.epilogue).has_bias) {
+    const auto setter = cublasLtMatmulDescSetAttribute;
+    set(setter, matmul, CUBLASLT_MATMUL_DESC_EPILOGUE,
+        own_epilogue(p).value_or(CUBLASLT_EPILOGUE_DEFAULT));
+    // The heuristic takes only the alignment from this address.
+    set(setter, matmul, CUBLASLT_MATMUL_DESC_BIAS_POINTER, static_cast<uintptr_t>(p.align_bias));
+  }
   return matmul;
 }
 
@@ -89,7 +118,7 @@ Owned<cublasLtMatmulPreference_t> make_preference(const Problem& p, size_t works
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, static_cast<uint32_t>(p.align_b));
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, static_cast<uint32_t>(p.align_a));
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, static_cast<uint32_t>(p.align_c));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, static_cast<uint32_t>(p.align_c));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, static_cast<uint32_t>(p.d().alignment));
   return preference;
 }
 
@@ -101,13 +130,14 @@ class Matmul {
         operation_(make_operation(p, compute)),
         a_(make_layout(p.a())),
         b_(make_layout(p.b())),
-        c_(make_layout(p.c())) {}
+        c_(make_layout(p.c())),
+        d_(make_layout(p.d())) {}
 
   std::vector<cublasLtMatmulHeuristicResult_t> heuristics(size_t max_workspace_bytes) const {
     std::vector<cublasLtMatmulHeuristicResult_t> results(most_heuristics);
     int count = 0;
     const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
-        handle_, operation_.get(), b_.get(), a_.get(), c_.get(), c_.get(),
+        handle_, operation_.get(), b_.get(), a_.get(), c_.get(), d_.get(),
         make_preference(problem_, max_workspace_bytes).get(), most_heuristics, results.data(),
         &count);
     // The problem is valid, so "invalid" is one more way of declining it.
@@ -119,9 +149,12 @@ class Matmul {
 
   void run(const cublasLtMatmulAlgo_t& algorithm, size_t workspace_bytes, const Operands& o,
            const Queue& queue) const {
+    if (facts_of(problem_.epilogue).has_bias)
+      set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_BIAS_POINTER, o.bias);
+    void* const d = problem_.has_d() ? o.d : o.c;
     const auto call = [&](auto alpha, auto beta) {
       check_cublas(cublasLtMatmul(handle_, operation_.get(), &alpha, o.b, b_.get(), o.a, a_.get(),
-                                  &beta, o.c, c_.get(), o.c, c_.get(), &algorithm, queue.workspace,
+                                  &beta, o.c, c_.get(), d, d_.get(), &algorithm, queue.workspace,
                                   workspace_bytes, queue.stream),
                    "cublasLtMatmul");
     };
@@ -134,7 +167,7 @@ class Matmul {
   Problem problem_;
   cublasLtHandle_t handle_;
   Owned<cublasLtMatmulDesc_t> operation_;
-  Owned<cublasLtMatrixLayout_t> a_, b_, c_;
+  Owned<cublasLtMatrixLayout_t> a_, b_, c_, d_;
 };
 
 void add_candidates(Offer& offer, const Problem& p, const Device& device, const Request& request) {
@@ -157,9 +190,15 @@ Offer offer(const Problem& p, const Device& device) {
   if (const std::string reason = precision_override(p.types); !reason.empty())
     return decline(reason);
   Offer result = decline("cuBLASLt has no algorithm for these types, transposes and alignments");
-  add_candidates(result, p, device, {"heuristic", compute_type(p.types), peer_workspace_bytes});
-  if (p.types == Types::f32_split && device.capability >= 100) {
-    add_candidates(result, p, device, emulation);
+  if (own_epilogue(p)) {
+    add_candidates(result, p, device, {"heuristic", compute_type(p.types), peer_workspace_bytes});
+    if (p.types == Types::f32_split && device.capability >= 100)
+      add_candidates(result, p, device, emulation);
+  }
+  if (!p.has_d()) return result;
+  for (Candidate& candidate : then_epilogue(offer(product_of(p), device), p, device).candidates) {
+    candidate.config.insert(0, "unfused_");
+    result.candidates.push_back(std::move(candidate));
   }
   return result;
 }

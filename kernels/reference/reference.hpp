@@ -1,6 +1,7 @@
-// Registers a reference kernel, which `auto` never chooses, for every Types.
+// Registers a reference kernel, which `auto` never chooses, for every Types and epilogue.
 #pragma once
 
+#include "device/unfused.hpp"
 #include "gemm/kernel.hpp"
 
 namespace gemm::reference {
@@ -12,6 +13,7 @@ struct ForAllTypes {
       KernelInfo info{name, types, architectures};
       info.batched = true;
       info.reference = true;
+      info.declared.epilogues = every_epilogue();
       const Registration registration({info, offer});
     }
   }

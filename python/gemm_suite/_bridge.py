@@ -41,9 +41,13 @@ class Call(ctypes.Structure):
         ("kernel", c_char_p),
         ("is_set_up", c_int32),
         ("gpu", c_int32),
+        ("epilogue", c_char_p),
         ("a", Operand),
         ("b", Operand),
+        ("output", Operand),
         ("c", Operand),
+        ("bias", c_void_p),
+        ("bias_length", c_int64),
         ("alpha", c_float),
         ("beta", c_float),
         ("stream", c_void_p),
@@ -109,7 +113,7 @@ class Pack:
         self.source = Source(Path(os.fsdecode(table.file)))
         self.kernels: dict[bytes, Kernel] = {}  # by "<types>/<name>"
         self.failure: str | None = None
-        self.results: dict[int, _launch.Result] = {}  # by the address of C
+        self.results: dict[int, _launch.Result] = {}  # by the address of the output
         table.prepare = self.entry(self.prepare)
         table.launch = self.entry(self.launch)
         table.identify = self.entry(self.identify)
@@ -168,8 +172,12 @@ class Pack:
             return Matrix(operand.data, shape, strides, element, device)
 
         a, b = matrix(call.a, types.input), matrix(call.b, types.input)
-        c = matrix(call.c, types.output)
-        launch = _launch.Launch(a, b, c, call.alpha, call.beta, call.stream or 0)
+        c, addend = matrix(call.output, types.output), matrix(call.c, types.output)
+        bias = (
+            Matrix(call.bias, (call.bias_length,), (1,), c.element, device) if call.bias else None
+        )
+        scalars, epilogue = (call.alpha, call.beta), call.epilogue.decode()
+        launch = _launch.Launch(a, b, c, *scalars, call.stream or 0, epilogue, bias, addend)
         self.results.pop(c.address, None)
         with self.source.active():
             if call.is_set_up and kernel.set_up:

@@ -53,8 +53,8 @@ class Matrix:
     """Memory that the harness owns. Strides are in elements."""
 
     address: int
-    shape: tuple[int, int]
-    strides: tuple[int, int]
+    shape: tuple[int, ...]  # of one or two sizes
+    strides: tuple[int, ...]
     element: Element
     device: tuple[int, int]
 
@@ -70,7 +70,7 @@ class Matrix:
         tensor.data, tensor.deleter = self.address, free
         tensor.device_type, tensor.device_index = self.device
         tensor.code, tensor.bits, tensor.lanes = self.element.dlpack_code, 8 * self.element.size, 1
-        tensor.dimensions, tensor.shape, tensor.strides = 2, loan.shape, loan.strides
+        tensor.dimensions, tensor.shape, tensor.strides = len(self.shape), loan.shape, loan.strides
         return new_capsule(address, CAPSULE_NAME, None)
 
     @property

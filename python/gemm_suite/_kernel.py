@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from ._types import F16, F32, types_named
+from ._types import EPILOGUES, F16, F32, types_named
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-FEATURES = ("alpha", "beta", "stream")
+FEATURES = ("alpha", "beta", "stream", "bias", "addend", "epilogue")
 TRANSPOSES = ("nn", "nt", "tn", "tt")
 LARGEST = 2**31 - 1
 
@@ -79,11 +79,32 @@ def require_whole(values: object, count: int, what: str) -> None:
         raise ValueError(f"{what} must be {count} whole numbers from 1, not {values!r}")
 
 
+def epilogues_of(launcher: Callee, named: str | Sequence[str] | None) -> list[str]:
+    """A parameter named bias asks for that epilogue, and with a default for plain products too."""
+    bias = inspect.signature(launcher.function).parameters.get("bias")
+    if named is None:
+        named = "none" if bias is None else "bias" if bias.default is bias.empty else EPILOGUES[:2]
+    listed = names(named, "epilogues")
+    for each in listed:
+        if each not in EPILOGUES:
+            raise ValueError(f"epilogues must be among {', '.join(EPILOGUES)}, not {each!r}")
+    needs = {
+        "bias": any("bias" in each for each in listed),
+        "epilogue": len({("bias" in each) for each in listed}) < len(listed),
+        "addend": listed != ["none"] and "beta" in launcher.features,
+    }
+    for name, is_needed in needs.items():
+        if is_needed and name not in launcher.features:
+            raise TypeError(f"a kernel for {', '.join(listed)} needs a parameter named {name}")
+    return listed
+
+
 def kernel(
     name: str,
     *,
     types: str | Sequence[str],
     transposes: str | Sequence[str] = "nn",
+    epilogues: str | Sequence[str] | None = None,
     multiples: tuple[int, int, int] = (1, 1, 1),
     alignment: int = 1,
     padded: bool = False,
@@ -99,8 +120,9 @@ def kernel(
     """Registers a function with the suite's programs, and leaves it as it is.
 
     It takes (a, b, c), views of op(A), op(B) and C, and writes c; or it takes (a, b) and returns
-    the product. Parameters named alpha, beta and stream are given those. `arrays` names the module
-    whose from_dlpack makes the views: by default "torch", or "numpy" with device="cpu". The other
+    the product. Parameters named alpha, beta, stream, bias and epilogue are given those. With an
+    epilogue, the third matrix is D, and C is the parameter addend. `arrays` names the module whose
+    from_dlpack makes the views: by default "torch", or "numpy" with device="cpu". The other
     arguments are gemm::Launcher's limits and declarations.
     """
     if not (isinstance(name, str) and re.fullmatch(r"\w+", name, re.ASCII)):
@@ -124,11 +146,13 @@ def kernel(
 
     def register(function: Function) -> Function:
         launcher = callee(function)
-        if launcher.operands == 2 and (accumulates or "beta" in launcher.features):
+        has_c = launcher.operands == 3 or "addend" in launcher.features
+        if not has_c and (accumulates or "beta" in launcher.features):
             raise TypeError("a kernel that adds to C must take it: (a, b, c)")
         has_stream = module == "torch" or "stream" in launcher.features
         declarations = {
             "transposes": names(transposes, "transposes"),
+            "epilogues": epilogues_of(launcher, epilogues),
             "multiples": list(multiples),
             "alignment": int(alignment),
             "architectures": [0, 0] if device == "cpu" else list(architectures),

@@ -18,10 +18,13 @@ class Refusal(Exception):
 class Launch:
     a: Matrix
     b: Matrix
-    c: Matrix
+    c: Matrix  # the output
     alpha: float
     beta: float
     stream: int
+    epilogue: str
+    bias: Matrix | None
+    addend: Matrix  # what beta multiplies
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ def as_result(array: Borrowed, c: Matrix, column_major: bool) -> Result:
     if not array.holds(c.element):
         raise Refusal(f"it returned {array.element_name()}, but C is {c.element.name}")
     if array.shape != c.shape:
-        raise Refusal(f"it returned the shape {array.shape}, but C's is {c.shape}")
+        raise Refusal(f"it returned the shape {array.shape}, but the output's is {c.shape}")
     strides = array.strides or (c.shape[1], 1)
     order = -1 if column_major else 1
     ld = leading_dimension(c.shape[::order], strides[::order])
@@ -67,7 +70,8 @@ def as_result(array: Borrowed, c: Matrix, column_major: bool) -> Result:
 
 def call(callee: Callee, launch: Launch, arrays: Any) -> object:
     operands = (launch.a, launch.b, launch.c)[: callee.operands]
-    features = {name: getattr(launch, name) for name in callee.features}
+    given = {name: getattr(launch, name) for name in callee.features}
+    features = {name: view(x, arrays) if isinstance(x, Matrix) else x for name, x in given.items()}
     return callee.function(*(view(matrix, arrays) for matrix in operands), **features)
 
 

@@ -2,27 +2,42 @@
 
 import ctypes
 import threading
-from ctypes import c_char_p, c_float, c_int, c_int64, c_void_p
+from ctypes import c_char_p, c_float, c_int, c_int64, c_size_t, c_void_p
 from functools import cache
 
 from . import _installation
 from ._product import Product
+from ._types import EPILOGUES
 
 ROW_MAJOR, NO_TRANS = 101, 111  # each followed by its opposite
 FIRST_FAILURE = 100  # lower statuses name a bad argument
+
+
+class Stored(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("ld", c_int64), ("stride", c_int64))
+
+
+class Call(ctypes.Structure):
+    """gemm_call"""
+
+    _fields_ = (
+        ("size", c_size_t),
+        ("kernel", c_char_p),
+        *((name, c_int) for name in ("types", "layout", "trans_a", "trans_b")),
+        *((name, c_int64) for name in ("m", "n", "k", "batch")),
+        *((name, c_float) for name in ("alpha", "beta")),
+        *((name, Stored) for name in ("a", "b", "c")),
+        ("stream", c_void_p),
+        ("epilogue", c_int),
+        ("bias", c_void_p),
+        ("d", Stored),
+    )
 
 
 @cache
 def library() -> ctypes.CDLL:
     gemm = ctypes.CDLL(str(_installation.find("libgemm.so")))
     gemm.gemm_last_error.restype = c_char_p
-    matrix = (c_void_p, c_int64, c_int64)  # with its leading dimension and stride
-    gemm.gemm_run_batched.argtypes = [
-        *(c_void_p, c_char_p, c_int, c_int, c_int, c_int),  # context to trans_b
-        *(c_int64, c_int64, c_int64),  # m, n, k
-        *(c_float, *matrix, *matrix, c_float, *matrix),
-        *(c_int64, c_void_p),  # batch, stream
-    ]
     return gemm
 
 
@@ -48,15 +63,32 @@ class Context:
         addresses: tuple[int, int, int],
         scalars: tuple[float, float] = (1, 0),
         stream: int = 0,
+        epilogue: str = "none",
+        bias: int = 0,
     ) -> None:
-        (a, b, c), (alpha, beta) = addresses, scalars
+        a, b, c = (
+            Stored(at, x.ld, x.stride) for at, x in zip(addresses, (p.a, p.b, p.c), strict=True)
+        )
+        layouts = (ROW_MAJOR + p.column_major, NO_TRANS + p.a.transposed, NO_TRANS + p.b.transposed)
+        call = Call(
+            ctypes.sizeof(Call),
+            kernel.encode(),
+            types,
+            *layouts,
+            p.m,
+            p.n,
+            p.k,
+            p.batch,
+            *scalars,
+            a,
+            b,
+            c,
+            stream,
+        )
+        if epilogue != "none":
+            call.epilogue, call.bias, call.d = EPILOGUES.index(epilogue), bias, c
         with self.lock:
-            status = library().gemm_run_batched(
-                *(self.handle, kernel.encode(), types, ROW_MAJOR + p.column_major),
-                *(NO_TRANS + p.a.transposed, NO_TRANS + p.b.transposed, p.m, p.n, p.k),
-                *(alpha, a, p.a.ld, p.a.stride, b, p.b.ld, p.b.stride),
-                *(beta, c, p.c.ld, p.c.stride, p.batch, stream),
-            )
+            status = library().gemm_run_ex(self.handle, ctypes.byref(call))
         check(status)
 
 

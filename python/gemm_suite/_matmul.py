@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ._library import context
 from ._product import View, product_of, result_shape
-from ._types import TYPES, Types, types_named, usual_types
+from ._types import EPILOGUES, TYPES, Types, types_named, usual_types
 
 if TYPE_CHECKING:
     import torch
@@ -38,6 +38,19 @@ def types_for(name: str | None, a: str, b: str, out: str | None) -> Types:
     return types
 
 
+def epilogue_for(name: str | None, bias: torch.Tensor | None, n: int, types: Types) -> str:
+    name = name or ("none" if bias is None else "bias")
+    if name not in EPILOGUES[:-1]:
+        raise ValueError(f"epilogue must be among {', '.join(EPILOGUES[:-1])}, not {name!r}")
+    if ("bias" in name) == (bias is None):
+        raise ValueError(f"the epilogue {name} {'needs a' if bias is None else 'takes no'} bias")
+    if bias is not None and not (
+        bias.shape == (n,) and bias.is_contiguous() and element_of(bias) == types.output.name
+    ):
+        raise ValueError(f"bias must be a contiguous vector of {n} {types.output.name} elements")
+    return name
+
+
 def matmul(
     a: torch.Tensor,
     b: torch.Tensor,
@@ -45,11 +58,14 @@ def matmul(
     out: torch.Tensor | None = None,
     alpha: float = 1.0,
     beta: float = 0.0,
+    bias: torch.Tensor | None = None,
+    epilogue: str | None = None,
     types: str | None = None,
     kernel: str | None = None,
 ) -> torch.Tensor:
-    """out = alpha * a @ b + beta * out, on the current stream, for matrices or batches of them.
+    """out = f(alpha * a @ b + beta * out + bias), on the current stream, for matrices or batches.
 
+    `epilogue` names f, as in "bias_gelu"; with "swiglu", out has half as many columns as b.
     No operand is copied, so each needs contiguous rows or columns, and out must not overlap the
     others. `types` defaults to the usual ones for the elements, with FP32 arithmetic for float32.
     `kernel` defaults to "auto", and on the host to "cpu_reference". It records no gradient.
@@ -59,13 +75,19 @@ def matmul(
     chosen = types_for(
         types, element_of(a), element_of(b), None if out is None else element_of(out)
     )
+    gated = epilogue == "swiglu"
+    shape = result_shape(a.shape, b.shape, gated)
+    epilogue = epilogue_for(epilogue, bias, b.shape[-1], chosen)
+    if gated and beta != 0:
+        raise ValueError("beta scales out, which swiglu makes too narrow for that")
+    inputs = {"a": a, "b": b} | ({} if bias is None else {"bias": bias})
     if out is None:
         if beta != 0:
             raise ValueError("beta scales out, so it needs one")
-        out = a.new_empty(result_shape(a.shape, b.shape), dtype=getattr(torch, chosen.output.name))
-    elif out.numel() > 0 and out.data_ptr() in (a.data_ptr(), b.data_ptr()):
-        raise ValueError("out must not overlap a or b")
-    for name, tensor in (("a", a), ("b", b), ("out", out)):
+        out = a.new_empty(shape, dtype=getattr(torch, chosen.output.name))
+    elif out.numel() > 0 and out.data_ptr() in (x.data_ptr() for x in inputs.values()):
+        raise ValueError(f"out must not overlap {' or '.join(inputs)}")
+    for name, tensor in (inputs | {"out": out}).items():
         if tensor.device != a.device or not (tensor.is_cuda or tensor.is_cpu):
             raise ValueError(
                 f"{name} is on {tensor.device}; all must be on one GPU, or on the host"
@@ -78,11 +100,20 @@ def matmul(
     if a.is_cuda == (kernel == HOST_KERNEL):
         raise ValueError(f"{kernel} cannot run on {a.device}")
 
-    product = product_of(view_of(a), view_of(b), view_of(out))
+    product = product_of(view_of(a), view_of(b), view_of(out), gated)
     addresses = (a.data_ptr(), b.data_ptr(), out.data_ptr())
     with torch.cuda.device(a.device) if a.is_cuda else nullcontext():
         stream = torch.cuda.current_stream().cuda_stream if a.is_cuda else 0
-        context(a.device).run(kernel, chosen.value, product, addresses, (alpha, beta), stream)
+        context(a.device).run(
+            kernel,
+            chosen.value,
+            product,
+            addresses,
+            (alpha, beta),
+            stream,
+            epilogue,
+            0 if bias is None else bias.data_ptr(),
+        )
     if not out.is_inference():
         torch.autograd.graph.increment_version(out)
     return out

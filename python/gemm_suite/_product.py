@@ -54,21 +54,21 @@ def stored(view: View, name: str, column_major: bool = False) -> Stored:
     )
 
 
-def result_shape(a: Sequence[int], b: Sequence[int]) -> tuple[int, ...]:
+def result_shape(a: Sequence[int], b: Sequence[int], gated: bool = False) -> tuple[int, ...]:
     """A lone matrix, or a batch of one, goes with every matrix of the other's batch."""
     if not (2 <= len(a) <= 3 and 2 <= len(b) <= 3):
         raise ValueError(f"a and b must have 2 or 3 dimensions, not {len(a)} and {len(b)}")
     batches = {*a[:-2], *b[:-2]}
     if a[-1] != b[-2] or len(batches - {1}) > 1:
         raise ValueError(f"the shapes {tuple(a)} and {tuple(b)} cannot be multiplied")
-    return (*(batches - {1} or batches), a[-2], b[-1])
+    return (*(batches - {1} or batches), a[-2], b[-1] // 2 if gated else b[-1])
 
 
-def product_of(a: View, b: View, c: View) -> Product:
-    shape = result_shape(a.shape, b.shape)
+def product_of(a: View, b: View, c: View, gated: bool = False) -> Product:
+    shape = result_shape(a.shape, b.shape, gated)
     if tuple(c.shape) != shape:
         raise ValueError(f"out has the shape {tuple(c.shape)}, but the product's is {shape}")
-    *batch, m, n = shape
+    *batch, m, _ = shape
     column_major = stored(c, "out").transposed
     operands = (stored(v, name, column_major) for v, name in ((a, "a"), (b, "b"), (c, "out")))
-    return Product(m, n, a.shape[-1], batch[0] if batch else 1, column_major, *operands)
+    return Product(m, b.shape[-1], a.shape[-1], batch[0] if batch else 1, column_major, *operands)

@@ -18,7 +18,7 @@ from ._types import usual_types
 if TYPE_CHECKING:
     import torch
 
-HEADER = "m,n,k,types,transposes,lda,ldb,batch,stride_a,stride_b,alpha,beta,label"
+HEADER = "m,n,k,types,transposes,lda,ldb,batch,stride_a,stride_b,alpha,beta,epilogue,label"
 # Where a and b stand among each operator's arguments. What is added comes before them.
 FIRST_FACTOR = {
     "mm": 0,
@@ -70,13 +70,17 @@ class Recording:
         beta = kwargs.get("beta", 1) if first else 0
         is_bias = beta != 0 and args[0].shape != result.shape
         row = row_of(view_of(a), view_of(b), types, kwargs.get("alpha", 1), 0 if is_bias else beta)
+        activation = "gelu" if kwargs.get("use_gelu") else "relu"
+        activates = operator == "_addmm_activation"
+        extras = {"bias": is_bias, "activation": activates, "scales": operator == "_scaled_mm"}
+        # The plain product is for kernels without the epilogue.
+        self.count((*row, "none"), {name for name, has in extras.items() if has})
+        if is_bias and beta == 1 and args[0].numel() == args[0].shape[-1:].numel() == b.shape[-1]:
+            self.count((*row, f"bias_{activation}" if activates else "bias"), set())
+
+    def count(self, row: Row, omitted: set[str]) -> None:
         self.calls[row] += 1
-        extras = {
-            "bias": is_bias,
-            "activation": operator == "_addmm_activation",
-            "scales": operator == "_scaled_mm",
-        }
-        self.omitted.setdefault(row, set()).update(name for name, has in extras.items() if has)
+        self.omitted.setdefault(row, set()).update(omitted)
 
     def label(self, row: Row) -> str:
         omitted = " and ".join(sorted(self.omitted[row]))

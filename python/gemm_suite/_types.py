@@ -20,6 +20,9 @@ F16 = Element("float16", 2, 2)
 BF16 = Element("bfloat16", 4, 2)
 E4M3 = Element("float8_e4m3fn", 10, 1)
 
+# In the order of gemm::Epilogue, which gemm_epilogue follows but for the last.
+EPILOGUES = ("none", "bias", "bias_relu", "bias_gelu", "bias_silu", "swiglu", "out_of_place")
+
 # The first row with an input element is the usual one for it.
 TYPES = {
     "f32": Types(0, F32, F32),

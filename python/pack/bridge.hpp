@@ -7,7 +7,7 @@ struct CUstream_st;
 
 namespace gemm::python {
 
-/// A view of op(A), op(B) or C. Strides are in elements.
+/// A view of op(A), op(B), the output or C. Strides are in elements.
 struct Operand {
   const void* data;
   int64_t shape[2], strides[2];
@@ -17,11 +17,14 @@ struct Call {
   const char* kernel;  // "<types>/<name>"
   int32_t is_set_up;
   int32_t gpu;  // -1 for the host
-  Operand a, b, c;
+  const char* epilogue;
+  Operand a, b, output, c;
+  const void* bias;  // null if the epilogue has none
+  int64_t bias_length;
   float alpha, beta;
   CUstream_st* stream;
-  /// Set if the function returned the product, in C's layout. It lasts until the next launch on
-  /// this C, or the next `prepare`.
+  /// Set if the function returned the product, in the output's layout. It lasts until the next
+  /// launch on this output, or the next `prepare`.
   const void* result;
   int64_t result_ld;
 };

@@ -1,11 +1,13 @@
 // libgemm_python.so: one Python file's kernels as a pack. The loader maps a copy for each file.
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <clocale>
 #include <cstring>
 #include <map>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "core/boundary.hpp"
 #include "core/python_pack.hpp"
@@ -58,17 +60,22 @@ class Function {
     if (!takes_alpha_ && o.alpha != 1) throw Error(GEMM_UNSUPPORTED, "it has no parameter alpha");
     if (!takes_beta_ && o.beta != plain_beta_)
       throw Error(GEMM_UNSUPPORTED, "it has no parameter beta");
+    void* const output = p.has_d() ? o.d : o.c;
     Call call = new_call();
     call.is_set_up = is_set_up;
     call.a = view_of(p.a(), o.a, p.trans_a != p.column_major);
     call.b = view_of(p.b(), o.b, p.trans_b != p.column_major);
+    call.output = view_of(p.d(), output, p.column_major);
+    call.epilogue = to_string(p.epilogue).data();
+    call.bias = facts_of(p.epilogue).has_bias ? o.bias : nullptr;
+    call.bias_length = p.bias().cols;
     call.c = view_of(p.c(), o.c, p.column_major);
     call.alpha = o.alpha;
     call.beta = o.beta;
     call.stream = stream;
-    results_.erase(o.c);
+    results_.erase(output);
     call_python(&Table::launch, call);
-    if (call.result != nullptr) results_.insert({o.c, {call.result, call.result_ld, p.c()}});
+    if (call.result != nullptr) results_.insert({output, {call.result, call.result_ld, p.d()}});
   }
 
   void collect(void* c, cudaStream_t stream) const {
@@ -105,7 +112,7 @@ class Function {
   std::string key_;
   bool on_host_, takes_alpha_, takes_beta_;
   float plain_beta_;
-  static inline std::map<void*, Result> results_;  // of all the file's functions, by C
+  static inline std::map<void*, Result> results_;  // of all the file's functions, by output
 };
 
 Launcher launcher_of(const nlohmann::json& d, const std::shared_ptr<Function>& function) {
@@ -119,6 +126,12 @@ Launcher launcher_of(const nlohmann::json& d, const std::shared_ptr<Function>& f
       .multiples(d["multiples"][0], d["multiples"][1], d["multiples"][2])
       .alignment(d["alignment"])
       .architectures({d["architectures"][0], d["architectures"][1]});
+  std::vector<Epilogue> epilogues;
+  for (const EpilogueFacts& facts : all_epilogues) {
+    const nlohmann::json& named = d["epilogues"];
+    if (std::count(named.begin(), named.end(), facts.name) > 0) epilogues.push_back(facts.epilogue);
+  }
+  launcher.epilogues(epilogues);
   if (!d["takes_alpha"] && !d["takes_beta"]) launcher.without_scalars();
   if (d["accumulates"]) launcher.accumulates();
   if (d["padded"]) launcher.padded();

@@ -28,6 +28,10 @@ scale = torch.nn.Parameter(torch.ones(()))
 def with_a_parameter(a, b):
     return a @ b * scale
 
+@kernel("with_a_bias", "bf16")
+def with_a_bias(a, b, bias):
+    return torch.addmm(bias.float(), a.float(), b.float()).bfloat16()
+
 @kernel("returns_f16", "bf16")
 def returns_f16(a, b):
     return (a.float() @ b.float()).half()
@@ -45,7 +49,7 @@ gemm_suite.kernel("mine", types="f32", device="cpu", arrays="torch")(lambda a, b
 
 def test_kernels_on_tensors(bench, write):
     done = bench(write("mine.py", KERNELS), "--transposes=nn,nt,tn,tt")
-    assert "24 measured, 0 skipped, 4 failed" in done.output, done.output
+    assert "28 measured, 0 skipped, 4 failed" in done.output, done.output
     assert f"torch {torch.__version__}" in done.row("in_place")["compiler"]
     assert "it returned float16, but C is bfloat16" in done.row("returns_f16")["error_message"]
 
@@ -75,6 +79,24 @@ def test_matmul_scales_into_out_and_chooses_types_by_it():
     assert torch.equal(out, expected)
 
 
+@pytest.mark.parametrize("by_columns", [False, True])
+def test_matmul_has_the_epilogues_of_pytorch(by_columns):
+    f = torch.nn.functional
+    x, weight, bias = whole(2, 5, 7) / 4, whole(16, 7), whole(16)
+    plain, biased = x @ weight.T, f.linear(x, weight, bias)
+    for epilogue, expected in {
+        None: biased,
+        "bias_relu": f.relu(biased),
+        "bias_gelu": f.gelu(biased, approximate="tanh"),
+        "bias_silu": f.silu(biased),
+        "swiglu": f.silu(plain[..., ::2]) * plain[..., 1::2],
+    }.items():
+        out = torch.empty(expected.mT.shape).mT if by_columns else None
+        given = None if epilogue == "swiglu" else bias
+        result = gemm_suite.matmul(x, weight.T, out=out, bias=given, epilogue=epilogue)
+        torch.testing.assert_close(result, expected)
+
+
 def test_matmul_of_no_terms_is_zero():
     assert torch.equal(gemm_suite.matmul(whole(3, 0), whole(0, 2)), torch.zeros(3, 2))
 
@@ -99,6 +121,11 @@ SQUARE = whole(4, 4)
         ({"types": "bf16"}, "bf16 takes bfloat16"),
         ({"b": whole(8, 8)[::2, ::2]}, r"call \.contiguous\(\)"),
         ({"beta": 1}, "needs one"),
+        ({"epilogue": "gelu"}, "epilogue must be among"),
+        ({"epilogue": "bias_gelu"}, "needs a bias"),
+        ({"bias": whole(5)}, "vector of 4 float32"),
+        ({"bias": whole(4, dtype=torch.half)}, "vector of 4 float32"),
+        ({"b": whole(4, 5), "epilogue": "swiglu"}, "needs an even number"),
         ({"out": SQUARE}, "overlap"),
         ({"out": whole(4, 5)}, "the product's is"),
         ({"a": whole(2, 4, 4), "out": whole(1, 4, 4).expand(2, 4, 4)}, "stride_c"),
@@ -115,7 +142,8 @@ def test_matmul_names_what_it_cannot_take(arguments, cause):
 def recorded(file):
     with file.open(newline="") as lines:
         rows = list(csv.DictReader(lines))
-    return {"{types}/{transposes}/{m}x{n}x{k}".format(**row): row for row in rows}
+    name = "{types}/{transposes}/{m}x{n}x{k}/{epilogue}"
+    return {name.format(**row).removesuffix("/none"): row for row in rows}
 
 
 @pytest.mark.parametrize("mode", [torch.enable_grad, torch.no_grad, torch.inference_mode])
@@ -126,6 +154,7 @@ def test_record_counts_each_product_of_a_model(tmp_path, mode):
             model.bfloat16()(whole(2, 3, 16, dtype=torch.bfloat16))
     assert {name: row["label"] for name, row in recorded(tmp_path / "model.csv").items()} == {
         "bf16/nt/6x24x16": "2 calls; bias left out",
+        "bf16/nt/6x24x16/bias": "2 calls",
         "bf16/nt/6x8x24": "2 calls",
     }
 

@@ -13,7 +13,7 @@ WRONG = {
     "caches_by_address": "with one element of A changed",
     "rounds_to_tf32": r"\d+ of \d+ elements wrong",
     "returns_float64": "it returned float64, but C is float32",
-    "returns_flat": r"it returned the shape \(\d+,\), but C's is \(\d+, \d+\)",
+    "returns_flat": r"it returned the shape \(\d+,\), but the output's is \(\d+, \d+\)",
     "returns_column_major": r"it returned the strides \(1, \d+\), but C is row-major",
     "returns_nothing": "returned NoneType, not an array",
     "rebinds_c": "never written",

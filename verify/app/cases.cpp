@@ -226,6 +226,41 @@ Cases extreme_cases(Limits& limits) {
   return cases;
 }
 
+Cases epilogue_cases(Limits& limits, bool in_place) {
+  Cases cases;
+  for_each(limits, {{1, 2, 1}, {66, 46, 51}, {80, 48, 96}}, all_transposes, [&](const Problem& p) {
+    cases.insert(cases.end(),
+                 {exact(p, 2, -1), on(Distribution::normal, p), telling(column_major(p), 1, 1)});
+  });
+  const Shapes shapes = {{144, 272, 16}, {16, 32, 4112}, {34, 48, 21, 3}, {2064, 4112, 528}};
+  for_each(limits, shapes, {nt}, [&](const Problem& p) {
+    cases.insert(cases.end(), {telling(p), telling(padded(p, 8), -1, 2),
+                               on(Distribution::normal, column_major(p), 0.75F, -1.25F)});
+  });
+  for_each(limits, {{48, 96, 32}}, {nn}, [&](const Problem& p) {
+    // A small alpha keeps values where an activation bends.
+    cases.insert(cases.end(),
+                 {on(Distribution::normal, p, 0.25F), on(Distribution::nan_lines, p),
+                  exact(p, 0, 0), exact(p, 0, 1), telling(with_offset(padded(p, 3), 1), 1, 1)});
+    // One operand at a time lies differently.
+    const Problem fused = limits.posed(p);
+    for (const auto alignment : {&Problem::align_c, &Problem::align_d, &Problem::align_bias}) {
+      cases.push_back(telling(fused, 1, 1));
+      cases.back().problem.*alignment = with_offset(p, 1).align_c;
+    }
+    for (const auto ld : {&Problem::ldc, &Problem::ldd}) {
+      cases.push_back(telling(fused, 1, 1));
+      cases.back().problem.*ld += 16;
+    }
+    if (!in_place || facts_of(fused.epilogue).gated) return;
+    for (const Case& item : {telling(p), telling(p, 2, -1),
+                             telling(padded(column_major(p), 1), 1, 1), exact(p, 0, 2)}) {
+      cases.emplace_back(item).in_place = true;
+    }
+  });
+  return cases;
+}
+
 Cases reuse_cases(Limits& limits) {
   Cases cases;
   for_each(limits, {{96, 64, 32}, {1024, 512, 256}}, {nn, nt},

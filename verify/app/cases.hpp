@@ -25,6 +25,8 @@ Cases large_cases(Limits& limits);
 /// Problems in which that operand has more than `elements`.
 Cases huge_cases(Limits& limits, Storage (Problem::*operand)() const, int64_t elements);
 Cases extreme_cases(Limits& limits);
+/// With the epilogue of `limits`. Some have a D that is C, if `in_place`.
+Cases epilogue_cases(Limits& limits, bool in_place);
 Cases random_cases(Limits& limits, uint64_t seed);
 /// Problems that between them draw every kind of configuration out of a kernel.
 Cases config_probes(Limits& limits);

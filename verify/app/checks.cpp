@@ -60,6 +60,10 @@ void replay(Examiner& examiner, const Examiner::Run& run) {
   examiner.verify({run.name + ", in a graph", run.trial, captured, run.stream}, on_new_inputs);
 }
 
+bool may_be_captured(const Subject& subject, const Options&) {
+  return !subject.on_host() && !subject.info.default_stream && !subject.info.declared.prepares;
+}
+
 /// A launcher may refuse to be captured, but what it does leave in a graph must be right.
 void graph(Examiner& examiner) {
   examiner.for_some(reuse_cases(examiner.limits()), [&](const Case& item) {
@@ -111,6 +115,27 @@ void configs(Examiner& examiner) {
     }
     return !offered.empty();
   });
+}
+
+/// The other checks have only the kernel's usual epilogue. The dearest configuration is verified
+/// too, since it is the one that runs where the others have no room.
+void epilogues(Examiner& examiner) {
+  const Subject& subject = examiner.subject();
+  for (const Epilogue epilogue : subject.info.declared.epilogues) {
+    if (epilogue == Epilogue::none) continue;
+    examiner.use(epilogue);
+    examiner.for_some(epilogue_cases(examiner.limits(), !subject.loaded), [&](const Case& item) {
+      const std::optional<Examiner::Run> run = examiner.prepare(item);
+      if (!run) return false;
+      examiner.verify(*run);
+      const std::vector<std::string> offered = examiner.configs(item.problem);
+      if (offered.size() < 2) return true;
+      if (const auto last = examiner.prepare(item, offered.back())) examiner.verify(*last);
+      return true;
+    });
+    reuse(examiner);
+    if (may_be_captured(subject, examiner.options())) graph(examiner);
+  }
 }
 
 void no_workspace(Examiner& examiner) {
@@ -204,8 +229,8 @@ bool full_size(const Subject& subject, const Options& options) {
   return !subject.on_host() && !options.quick;
 }
 
-bool may_be_captured(const Subject& subject, const Options&) {
-  return !subject.on_host() && !subject.info.default_stream && !subject.info.declared.prepares;
+bool has_epilogues(const Subject& subject, const Options&) {
+  return subject.info.declared.epilogues != std::vector{Epilogue::none};
 }
 
 bool has_shapes(const Subject& subject, const Options&) { return !subject.given.empty(); }
@@ -228,6 +253,7 @@ const std::vector<Check>& all_checks() {
       {"accuracy", always, verify_list<accuracy_cases>},
       {"random", always, random_problems},
       {"batches", takes_batches, verify_list<batch_cases>},
+      {"epilogues", has_epilogues, epilogues},
       {"configs", always, configs},
       {"no_workspace", is_auto, no_workspace},
       {"repeats", always, repeats},

@@ -23,9 +23,24 @@ constexpr double utmost_gpu_flops = 2e13, utmost_host_flops = 1.1e11;
 /// The library settles the others itself.
 bool reaches_kernel(const Case& item) { return item.alpha != 0 && item.problem.flops() > 0; }
 
-Cases with_scalars_of(const Declarations& declared, const Cases& cases) {
+/// Activations are not held to infinities and the ends of FP32's range, and pairs need an even
+/// size.
+bool is_defined(const Case& item) {
+  using oracle::Distribution;
+  const Problem& p = item.problem;
+  const auto values = item.distribution;
+  if (values == Distribution::non_finite || values == Distribution::wide_range ||
+      values == Distribution::subnormal || values == Distribution::huge) {
+    return !p.has_d();
+  }
+  return !facts_of(p.epilogue).gated || (p.epilogue_on_rows ? p.m : p.n) % 2 == 0;
+}
+
+Cases as_taken(const Declarations& declared, const Limits& limits, const Cases& cases) {
   Cases taken;
   for (Case item : cases) {
+    if (!item.problem.has_d()) item.problem = limits.posed(item.problem);
+    if (!is_defined(item)) continue;
     if (reaches_kernel(item) && !declared.takes(item.alpha, item.beta)) {
       item.alpha = 1;
       item.beta = declared.plain_beta();
@@ -39,7 +54,7 @@ std::string name_of(const Case& item) {
   std::string name = to_string(item.problem);
   if (item.alpha != 1) name += fmt::format("/alpha:{}", item.alpha);
   if (item.beta != 0) name += fmt::format("/beta:{}", item.beta);
-  return name;
+  return item.in_place ? name + ", in place" : name;
 }
 
 std::string name_of(const Case& item, const std::string& kernel, const std::string& config) {
@@ -57,8 +72,10 @@ PackContext& Laboratory::context(const Pack& pack) {
   return contexts_.try_emplace(pack.path(), pack).first->second;
 }
 
-Limits& Laboratory::limits(const Subject& subject) {
-  return limits_.try_emplace(&subject, context(subject.pack), subject.info, subject.known())
+Limits& Laboratory::limits(const Subject& subject, Epilogue epilogue) {
+  return limits_
+      .try_emplace({&subject, epilogue}, context(subject.pack), subject.info, epilogue,
+                   subject.known())
       .first->second;
 }
 
@@ -79,7 +96,8 @@ Examiner::Examiner(const Subject& subject, const Options& options, Laboratory& l
       options_(options),
       laboratory_(laboratory),
       send_(send),
-      shared_context_(laboratory.context(subject.pack)) {}
+      shared_context_(laboratory.context(subject.pack)),
+      epilogue_(subject.info.declared.usual_epilogue()) {}
 
 bool Examiner::is_small_enough(const Problem& p) const {
   // A sanitizer's time goes by accesses to shared memory, and a partial tile makes as many of those
@@ -99,7 +117,7 @@ bool Examiner::for_some(Cases cases, const std::function<bool(const Case&)>& exa
   }
   Cases larger;
   int taken = 0;
-  for (const Case& item : with_scalars_of(subject_.info.declared, cases)) {
+  for (const Case& item : as_taken(subject_.info.declared, limits(), cases)) {
     if (!is_small_enough(item.problem)) {
       larger.push_back(item);
     } else if (examine(item) && reaches_kernel(item) && ++taken == quick_cases && options_.quick) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "app/cases.hpp"
@@ -36,7 +37,7 @@ class Laboratory {
  public:
   const Device& device();
   PackContext& context(const Pack& pack);
-  Limits& limits(const Subject& subject);
+  Limits& limits(const Subject& subject, Epilogue epilogue);
   CUstream_st* stream();
   /// The last trial is kept, as the next kernel often needs the same one.
   oracle::Trial& trial(const Case& spec);
@@ -44,7 +45,7 @@ class Laboratory {
  private:
   std::optional<Device> device_;
   std::map<std::string, PackContext> contexts_;
-  std::map<const Subject*, Limits> limits_;
+  std::map<std::pair<const Subject*, Epilogue>, Limits> limits_;
   std::shared_ptr<CUstream_st> stream_;
   std::optional<oracle::Trial> trial_;
 };
@@ -55,12 +56,14 @@ class Examiner {
            const isolation::Sink& send);
 
   const Subject& subject() const { return subject_; }
-  Limits& limits() { return laboratory_.limits(subject_); }
+  Limits& limits() { return laboratory_.limits(subject_, epilogue_); }
+  /// From here on, plain cases get this one in place of the kernel's usual epilogue.
+  void use(Epilogue epilogue) { epilogue_ = epilogue; }
   const Options& options() const { return options_; }
 
   /// Calls `examine`, which says whether the kernel took the case, on those of a fitting size, with
-  /// scalars that it takes. If it took none, larger ones follow. With --quick it stops after a few,
-  /// in a seeded order. Says whether it took any.
+  /// scalars and an epilogue that it takes. If it took none, larger ones follow. With --quick it
+  /// stops after a few, in a seeded order. Says whether it took any.
   bool for_some(Cases cases, const std::function<bool(const Case&)>& examine);
   /// Verifies one launch of each of them, in the configuration that the pack chooses.
   bool verify_each(const Cases& cases);
@@ -108,6 +111,7 @@ class Examiner {
   Laboratory& laboratory_;
   const isolation::Sink& send_;
   PackContext& shared_context_;
+  Epilogue epilogue_;
   std::optional<PackContext> own_context_;
   oracle::Launchable kernel_;  // of the last Run
   std::string running_;

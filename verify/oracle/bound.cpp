@@ -74,6 +74,8 @@ Bound bound_for(const TrialSpec& spec) {
   }
   bound.exact_up_to = sums_are_exact(spec) ? 1 / output.roundoff : -1;
   bound.largest_output = output.largest;
+  // FP32 leaves room for a quick exponential and division; the others for tanh.approx.
+  bound.activation = types == Types::f32 || types == Types::f32_split ? 0x1p-20 : 0x1p-11;
   return bound;
 }
 

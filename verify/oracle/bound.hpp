@@ -26,6 +26,7 @@ struct Bound {
   double input_underflow = 0;  // relative to the size of the inputs
   double exact_up_to = -1;     // whole numbers this small leave nothing to round
   double largest_output = 0;
+  double activation = 0;  // of a sigmoid or a tanh, relative to 1
 
   ORACLE_ANYWHERE double allowed(const Expectation& e) const {
     const double terms = fabs(e.product) + fabs(e.addend);
@@ -34,17 +35,19 @@ struct Bound {
            input_underflow * e.inputs;
   }
 
-  /// The error as a fraction of the allowed one; above 1 is wrong.
-  ORACLE_ANYWHERE double fraction(double actual, const Expectation& e) const {
-    const double expected = e.value();
+  /// The error as a fraction of its limit; above 1 is wrong.
+  ORACLE_ANYWHERE double fraction(double actual, double expected, double limit) const {
     if (actual == expected || (std::isnan(actual) && std::isnan(expected))) return 0;
     if (!std::isfinite(expected) || std::isnan(actual)) return INFINITY;
-    const double limit = allowed(e);
     if (std::isinf(actual)) {
       const bool may_overflow = actual * expected > 0 && fabs(expected) + limit > largest_output;
       return may_overflow ? 0 : INFINITY;
     }
     return limit > 0 ? fabs(actual - expected) / limit : INFINITY;
+  }
+
+  ORACLE_ANYWHERE double fraction(double actual, const Expectation& e) const {
+    return fraction(actual, e.value(), allowed(e));
   }
 };
 

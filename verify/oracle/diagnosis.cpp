@@ -42,35 +42,36 @@ std::string where(const Tally& tally, const Storage& c, bool column_major) {
   return text.empty() ? "everywhere" : text;
 }
 
-std::string element_name(const Matrix& c, int64_t offset, bool column_major) {
+std::string element_name(const Matrix& c, const char* name, int64_t offset, bool column_major) {
   Position at = c.locate(offset);
   if (column_major) std::swap(at.row, at.col);
   const std::string batch = c.storage.batch > 1 ? fmt::format(" of product {}", at.batch) : "";
-  return fmt::format("C[{}][{}]{}", at.row, at.col, batch);
+  return fmt::format("{}[{}][{}]{}", name, at.row, at.col, batch);
 }
 
 }  // namespace
 
-std::string describe_errors(const Tally& tally, const Matrix& c, bool column_major) {
+std::string describe_errors(const Tally& tally, const Matrix& output, const char* name,
+                            bool column_major) {
+  const Storage& s = output.storage;
   const WorstElement& worst = tally.worst;
-  std::string text =
-      fmt::format("{} is {:.9g}, expected {:.9g}", element_name(c, worst.offset, column_major),
-                  worst.actual, worst.expected);
+  std::string text = fmt::format("{} is {:.9g}, expected {:.9g}",
+                                 element_name(output, name, worst.offset, column_major),
+                                 worst.actual, worst.expected);
   if (std::isfinite(worst.expected)) {
     text += worst.allowed > 0 ? fmt::format(" within {:.2g}", worst.allowed) : " exactly";
   }
-  text += fmt::format("; {} of {} elements wrong, {}", tally.wrong,
-                      c.storage.rows * c.storage.cols * c.storage.batch,
-                      where(tally, c.storage, column_major));
+  text += fmt::format("; {} of {} elements wrong, {}", tally.wrong, s.rows * s.cols * s.batch,
+                      where(tally, s, column_major));
   if (2 * tally.unwritten > tally.wrong) {
     text += fmt::format(
-        "; {} of them hold what C held before: never written, or not in the order of the stream",
-        tally.unwritten);
+        "; {} of them hold what {} held before: never written, or not in the order of the stream",
+        tally.unwritten, name);
   }
   return text;
 }
 
-std::string describe_damage(const Tally& tally, const Matrix& matrix, char name) {
+std::string describe_damage(const Tally& tally, const Matrix& matrix, const char* name) {
   const int64_t first = tally.damage.first;
   const char* what = "wrote to the padding of";
   if (first < 0) what = "wrote before the start of";

@@ -113,6 +113,7 @@ class GpuBackend final : public Backend {
 
   void enqueue(const ContentsPass& pass, cudaStream_t stream) override { start(pass, stream); }
   void enqueue(const ResultPass& pass, cudaStream_t stream) override { start(pass, stream); }
+  void enqueue(const EpiloguePass& pass, cudaStream_t stream) override { start(pass, stream); }
 
   void enqueue(const UpdatePass& pass, cudaStream_t stream) override {
     const auto blocks = static_cast<unsigned>((pass.count + pass_threads - 1) / pass_threads);
@@ -145,6 +146,7 @@ class GpuBackend final : public Backend {
 
   Tally tally(const ContentsPass& pass) override { return tally_of(pass); }
   Tally tally(const ResultPass& pass) override { return tally_of(pass); }
+  Tally tally(const EpiloguePass& pass) override { return tally_of(pass); }
 
   void hold(cudaStream_t stream) override {
     spin<<<1, 1, 0, stream>>>();

@@ -60,6 +60,7 @@ class HostBackend final : public Backend {
 
   void enqueue(const ContentsPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
   void enqueue(const ResultPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
+  void enqueue(const EpiloguePass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
 
   void enqueue(const UpdatePass& pass, CUstream_st* /*stream*/) override {
     for (int64_t index = 0; index < pass.count; ++index) pass(index);
@@ -84,6 +85,7 @@ class HostBackend final : public Backend {
   Alarm finish() override { return alarm_; }
   Tally tally(const ContentsPass& pass) override { return tally_of(pass); }
   Tally tally(const ResultPass& pass) override { return tally_of(pass); }
+  Tally tally(const EpiloguePass& pass) override { return tally_of(pass); }
 
  private:
   Alarm alarm_;

@@ -23,13 +23,15 @@ OperandSet::OperandSet(const TrialSpec& spec, const Reference& reference, Backen
       memory_(spec, backend),
       operands_{memory_.a.data, memory_.b.data, memory_.c.data, spec.alpha, spec.beta} {
   if (spec.problem.column_major) std::swap(operands_.a, operands_.b);
+  operands_.bias = memory_.bias.data;
+  if (spec.problem.has_d()) operands_.d = memory_.d.data;
 }
 
 void OperandSet::reset(uint64_t key) {
   key_ = key;
   c_key_ = mix(key + static_cast<uint64_t>(Operand::c));
   for (const Side side : sides) vary(side, {});
-  c_holds_a_result_ = false;
+  holds_a_result_ = false;
 }
 
 void OperandSet::vary(Side side, const Variation& variation) {
@@ -58,16 +60,19 @@ void OperandSet::change(Change change, Side side, uint64_t random) {
   }
 }
 
-void OperandSet::start_c(Start start, float alpha, float beta) {
+void OperandSet::start_c(Start start, float alpha, float beta, bool reads_c) {
   operands_.alpha = alpha;
   operands_.beta = beta;
-  const bool possible = beta == 0 && (start != Start::last_result || c_holds_a_result_);
+  c_is_read_ = beta != 0 || reads_c;
+  const bool spoils_c = beta != 0 || (reads_c && start == Start::nan);
+  const bool possible =
+      (memory_.has_own_d() || !spoils_c) && (start != Start::last_result || holds_a_result_);
   start_ = possible ? start : Start::random;
 }
 
 void OperandSet::distrust() {
   for (Input& each : inputs_) each.written = false;
-  c_holds_a_result_ = false;
+  holds_a_result_ = false;
 }
 
 void OperandSet::reinterpret(const Problem& from) { memory_.reinterpret(from, spec_.problem); }
@@ -92,24 +97,52 @@ Contents OperandSet::contents(Side side) const {
           side == Side::left ? !p.trans_a : p.trans_b};
 }
 
-Contents OperandSet::contents_of_c() const {
-  Contents result{memory_.c, {spec_.distribution, Operand::c, c_key_}};
+Contents OperandSet::contents_of_output() const {
+  Contents result{memory_.d, {spec_.distribution, Operand::c, c_key_}};
   if (start_ == Start::nan) result.fill = Contents::Fill::nan;
   if (start_ == Start::zeros) result.fill = Contents::Fill::zeros;
   return result;
+}
+
+Contents OperandSet::contents_of_c() const {
+  if (!memory_.has_own_d()) return contents_of_output();
+  return {memory_.c,
+          {spec_.distribution, Operand::c, mix(c_key_ + 1)},
+          c_is_read_ ? Contents::Fill::values : Contents::Fill::nan};
+}
+
+Contents OperandSet::contents_of_bias() const {
+  return {memory_.bias, {spec_.distribution, Operand::c, mix(c_key_ + 2)}};
+}
+
+std::vector<std::pair<const char*, Contents>> OperandSet::addends() const {
+  std::vector<std::pair<const char*, Contents>> all;
+  if (memory_.has_own_d()) all.emplace_back("C", contents_of_c());
+  if (memory_.bias.data != nullptr) all.emplace_back("the bias", contents_of_bias());
+  return all;
 }
 
 ResultPass OperandSet::result_pass() const {
   TrialSpec launched = spec_;
   launched.alpha = operands_.alpha;
   launched.beta = operands_.beta;
-  return {contents_of_c(),
+  return {contents_of_output(),
           reference_,
           {input(Side::left).variation, updates(Side::left)},
           {input(Side::right).variation, updates(Side::right)},
           bound_for(launched),
           launched.alpha,
           launched.beta};
+}
+
+EpiloguePass OperandSet::epilogue_pass() const {
+  const Problem p = as_row_major(spec_.problem);
+  return {result_pass(),
+          contents_of_c(),
+          contents_of_bias(),
+          p.epilogue,
+          facts_of(p.epilogue).gated,
+          p.epilogue_on_rows};
 }
 
 void OperandSet::reveal_only(Side side) {
@@ -137,31 +170,43 @@ void OperandSet::write(CUstream_st* stream) {
                      stream);
   }
   write_inputs(stream);
-  if (start_ != Start::last_result) backend_.enqueue(ContentsPass{contents_of_c()}, stream);
+  for (const auto& [name, addend] : addends()) backend_.enqueue(ContentsPass{addend}, stream);
+  if (start_ != Start::last_result) backend_.enqueue(ContentsPass{contents_of_output()}, stream);
 }
 
 void OperandSet::check(CUstream_st* stream) {
-  backend_.enqueue(result_pass(), stream);
+  if (spec_.problem.has_d()) {
+    backend_.enqueue(epilogue_pass(), stream);
+  } else {
+    backend_.enqueue(result_pass(), stream);
+  }
+  for (const auto& [name, addend] : addends())
+    backend_.enqueue(ContentsPass{addend, false}, stream);
   for (const Side side : sides) backend_.enqueue(ContentsPass{contents(side), false}, stream);
-  c_holds_a_result_ = true;
+  holds_a_result_ = true;
 }
 
-Tally OperandSet::tally_of_c() { return backend_.tally(result_pass()); }
+Tally OperandSet::tally_of_output() {
+  return spec_.problem.has_d() ? backend_.tally(epilogue_pass()) : backend_.tally(result_pass());
+}
 
 std::string OperandSet::findings() {
   std::string text;
   const auto add = [&](const std::string& finding) {
     text += (text.empty() ? "" : "; ") + finding;
   };
-  const Tally result = tally_of_c();
-  if (result.wrong > 0) add(describe_errors(result, memory_.c, spec_.problem.column_major));
-  if (result.damaged > 0) add(describe_damage(result, memory_.c, 'C'));
+  const Tally result = tally_of_output();
+  const char* output = spec_.problem.has_d() ? "D" : "C";
+  if (result.wrong > 0) add(describe_errors(result, memory_.d, output, spec_.problem.column_major));
+  if (result.damaged > 0) add(describe_damage(result, memory_.d, output));
+  const auto check_unchanged = [&](const char* name, const Contents& input) {
+    const Tally tally = backend_.tally(ContentsPass{input, false});
+    if (tally.damaged > 0) add(describe_damage(tally, input.matrix, name));
+  };
   for (const Side side : sides) {
-    const ContentsPass pass{contents(side), false};
-    const Tally tally = backend_.tally(pass);
-    const char name = pass.values.operand == Operand::a ? 'A' : 'B';
-    if (tally.damaged > 0) add(describe_damage(tally, pass.matrix, name));
+    check_unchanged(operand_of(side, spec_.problem) == Operand::a ? "A" : "B", contents(side));
   }
+  for (const auto& [name, addend] : addends()) check_unchanged(name, addend);
   return text;
 }
 

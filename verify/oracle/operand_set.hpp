@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "oracle/passes.hpp"
 #include "oracle/placement.hpp"
@@ -20,7 +22,7 @@ class OperandSet {
   void reset(uint64_t key);
   /// `random` decides what the change is.
   void change(Change change, Side side, uint64_t random);
-  void start_c(Start start, float alpha, float beta);
+  void start_c(Start start, float alpha, float beta, bool reads_c);
   /// Assumes nothing more of what its memory holds.
   void distrust();
   void reinterpret(const Problem& from);
@@ -34,8 +36,8 @@ class OperandSet {
   void check(CUstream_st* stream);
 
   /// These need an idle device.
-  Tally tally_of_c();
-  /// All that is wrong in C, around it and in the inputs; empty if nothing is.
+  Tally tally_of_output();
+  /// All that is wrong in the output, around it and in the inputs; empty if nothing is.
   std::string findings();
 
   const Placement& memory() const { return memory_; }
@@ -55,8 +57,13 @@ class OperandSet {
   void vary(Side side, const Variation& variation);
   uint64_t key_of(Side side) const;
   Contents contents(Side side) const;
+  Contents contents_of_output() const;
   Contents contents_of_c() const;
+  Contents contents_of_bias() const;
+  /// What an epilogue reads beside the product, with the names. It is written for every launch.
+  std::vector<std::pair<const char*, Contents>> addends() const;
   ResultPass result_pass() const;
+  EpiloguePass epilogue_pass() const;
 
   const TrialSpec& spec_;
   const Reference& reference_;
@@ -66,7 +73,7 @@ class OperandSet {
   uint64_t key_ = 0, c_key_ = 0;
   std::array<Input, 2> inputs_;
   Start start_ = Start::nan;
-  bool c_holds_a_result_ = false;
+  bool c_is_read_ = false, holds_a_result_ = false;
 };
 
 }  // namespace gemm::oracle

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "oracle/bound.hpp"
+#include "oracle/activation.hpp"
 #include "oracle/formats.hpp"
 #include "oracle/tally.hpp"
 #include "oracle/values.hpp"
@@ -29,6 +29,11 @@ struct Contents {
     const int64_t line = rows_are_lines ? position.row : position.col;
     const float value = values.at(offset, line, rows_are_lines ? position.col : position.row);
     return encode(matrix.storage.element, values.variation.flips(line) ? -value : value);
+  }
+
+  ORACLE_ANYWHERE double value(const Position& at) const {
+    const Storage& s = matrix.storage;
+    return decode(s.element, bits(at.batch * s.stride + at.row * s.ld + at.col, at));
   }
 };
 
@@ -106,7 +111,7 @@ struct ResultPass : Contents {
                   bound.allowed(expected), bound.fraction(actual, expected)});
   }
 
- private:
+ protected:
   ORACLE_ANYWHERE Expectation product_at(const Position& at) const {
     Expectation result;
     if (reference.product == nullptr) return result;
@@ -119,6 +124,43 @@ struct ResultPass : Contents {
     result.spread = fabs(alpha) * row.norm * col.norm;
     result.inputs = fabs(alpha) * (row.norm + col.norm);
     return result;
+  }
+};
+
+/// The same for D. It is a pass of its own so that plain products' checks stay short.
+struct EpiloguePass : ResultPass {
+  Contents c, bias;  // as they were before the launch
+  Epilogue epilogue = Epilogue::none;
+  bool gated = false, on_rows = false;
+
+  template <class Findings>
+  ORACLE_ANYWHERE void operator()(int64_t offset, Findings& findings) const {
+    const uint32_t result = matrix.load(offset);
+    const Position position = matrix.locate(offset);
+    const uint32_t start = bits(offset, position);
+    if (!position.is_element()) {
+      if (result != start) findings.add_damage(offset);
+      return;
+    }
+    Estimate expected =
+        Activation{epilogue, bound}(input(position, 0), gated ? input(position, 1) : Estimate{});
+    const double actual = decode(matrix.storage.element, result);
+    // Libraries disagree on relu(NaN), which is 0 by fmax.
+    if (epilogue == Epilogue::bias_relu && std::isnan(expected.value) && actual == 0) expected = {};
+    findings.add({offset, position, result, start, actual, expected.value, expected.error,
+                  bound.fraction(actual, expected.value, expected.error)});
+  }
+
+ private:
+  /// What the activation gets for this element of D; `which` of the two, if it is gated.
+  ORACLE_ANYWHERE Estimate input(Position at, int which) const {
+    if (gated && on_rows) at.row = 2 * at.row + which;
+    if (gated && !on_rows) at.col = 2 * at.col + which;
+    const double of_c = beta != 0 ? beta * c.value(at) : 0;
+    const double of_bias = bias.matrix.span > 0 ? bias.value({0, 0, on_rows ? at.row : at.col}) : 0;
+    Expectation terms = product_at(at);
+    terms.addend = fabs(of_c) + fabs(of_bias);
+    return {terms.product + of_c + of_bias, bound.allowed(terms)};
   }
 };
 

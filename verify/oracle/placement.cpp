@@ -44,12 +44,14 @@ double reference_bytes(const TrialSpec& spec) {
   return (elements + count_lines(spec)) * sizeof(double);
 }
 
+bool needs_own_d(const TrialSpec& spec) { return spec.problem.has_d() && !spec.in_place; }
+bool needs_bias(const TrialSpec& spec) { return facts_of(spec.problem.epilogue).has_bias; }
+
 double set_bytes(const TrialSpec& spec) {
-  double bytes = count_lines(spec) * sizeof(LineUpdate);
-  for (const Storage& storage : {spec.problem.a(), spec.problem.b(), spec.problem.c()}) {
-    bytes += BlockLayout(storage, spec.guard_bands).bytes();
-  }
-  return bytes;
+  const Problem& p = spec.problem;
+  const auto block = [&](const Storage& s) { return BlockLayout(s, spec.guard_bands).bytes(); };
+  return count_lines(spec) * sizeof(LineUpdate) + block(p.a()) + block(p.b()) + block(p.c()) +
+         (needs_own_d(spec) ? block(p.d()) : 0) + (needs_bias(spec) ? block(p.bias()) : 0);
 }
 
 size_t saturated(double bytes) { return bytes < 0x1p63 ? static_cast<size_t>(bytes) : SIZE_MAX; }
@@ -72,6 +74,8 @@ Placement::Placement(const TrialSpec& spec, Backend& backend) {
   a = place(p.a());
   b = place(p.b());
   c = place(p.c());
+  d = needs_own_d(spec) ? place(p.d()) : c;
+  if (needs_bias(spec)) bias = place(p.bias());
   if (count_lines(spec) == 0) return;
   blocks_.push_back(backend.allocate(saturated(count_lines(spec) * sizeof(LineUpdate)), false));
   updates = static_cast<LineUpdate*>(blocks_.back().get());
@@ -82,7 +86,7 @@ void Placement::reinterpret(const Problem& from, const Problem& to) {
   const Problem p = as_row_major(to);
   a = {a.data, p.a(), a.guard};
   b = {b.data, p.b(), b.guard};
-  c = {c.data, p.c(), c.guard};
+  d = c = {c.data, p.c(), c.guard};
 }
 
 std::shared_ptr<void> allocate_reference(const TrialSpec& spec, Backend& backend) {

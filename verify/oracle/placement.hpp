@@ -14,10 +14,14 @@ class Placement {
  public:
   Placement(const TrialSpec& spec, Backend& backend);
 
-  /// Takes the same memory for a problem of the same sizes that lies in it differently.
+  /// Takes the same memory for a plain problem of the same sizes that lies in it differently.
   void reinterpret(const Problem& from, const Problem& to);
 
+  bool has_own_d() const { return d.data != c.data; }
+
   Matrix a, b, c;
+  Matrix d;                       // the output, which may be C
+  Matrix bias;                    // without data if the problem has none
   LineUpdate* updates = nullptr;  // of a's lines, then of b's; null when A and B do not count
 
  private:

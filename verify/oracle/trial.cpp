@@ -19,7 +19,7 @@ namespace {
 constexpr double flops_that_fill_a_gpu = 2e9;
 
 constexpr const char* still_written =
-    "C was still being written after its stream had finished: join every other stream";
+    "the output was still being written after its stream had finished: join every other stream";
 
 TrialSpec validated(const TrialSpec& spec) {
   validate(spec.problem);
@@ -30,7 +30,8 @@ TrialSpec validated(const TrialSpec& spec) {
 
 bool operator==(const TrialSpec& left, const TrialSpec& right) {
   const auto fields = [](const TrialSpec& s) {
-    return std::tie(s.problem, s.alpha, s.beta, s.seed, s.distribution, s.memory, s.guard_bands);
+    return std::tie(s.problem, s.alpha, s.beta, s.seed, s.distribution, s.memory, s.guard_bands,
+                    s.in_place);
   };
   return fields(left) == fields(right);
 }
@@ -90,11 +91,10 @@ class Trial::State {
       refill(next_random());
     }
     const auto [alpha, beta] = step.scalars.value_or(std::pair(spec.alpha, spec.beta));
-    const Start start = step.c == Start::nan && kernel.declared.reads_c ? Start::random : step.c;
     const std::tuple state(set.mark(kernel.weights()), alpha, beta);
     const bool sets_up = kernel.set_up && kernel.set_up_for != state;
     if (sets_up) set.reveal_only(kernel.weights());
-    set.start_c(start, alpha, beta);
+    set.start_c(step.c, alpha, beta, kernel.declared.reads_c);
     staged.push_back(&set);
     if (kernel.collect) to_collect.emplace_back(&kernel, &set);
     if (!sets_up) return;
@@ -219,7 +219,7 @@ void Trial::check(CUstream_st* stream) {
 
 Verdict Trial::verify(const Launchable& kernel, CUstream_st* stream, const Step& step) {
   Backend& backend = state_->backend;
-  const Matrix& c = state_->sets.at(step.set).memory().c;
+  const Matrix& output = state_->sets.at(step.set).memory().d;
   const bool watches = spec().problem.flops() >= flops_that_fill_a_gpu;
   Verdict verdict = judge([&] {
     stage(kernel, step);
@@ -229,7 +229,7 @@ Verdict Trial::verify(const Launchable& kernel, CUstream_st* stream, const Step&
     write(stream);
     kernel.launch(operands(step.set), stream);
     state_->collect(stream);
-    if (watches) backend.watch(c, c.span - 1, stream);
+    if (watches) backend.watch(output, output.span - 1, stream);
     check(stream);
   });
   const bool ran = verdict.passed() || verdict.outcome == Outcome::wrong;
@@ -238,7 +238,7 @@ Verdict Trial::verify(const Launchable& kernel, CUstream_st* stream, const Step&
 }
 
 Digest Trial::digest() {
-  const Tally tally = state_->sets[0].tally_of_c();
+  const Tally tally = state_->sets[0].tally_of_output();
   const double ratio = tally.squared_error != 0 ? tally.squared_error / tally.squared_value : 0;
   return {std::sqrt(ratio), tally.checksum};
 }

@@ -28,6 +28,8 @@ struct TrialSpec {
   /// Without guard bands each operand is an allocation of its own exact size, which lets
   /// compute-sanitizer see reads past its end.
   bool guard_bands = true;
+  /// With an epilogue: D is C itself, and must lie as C does.
+  bool in_place = false;
 };
 
 bool operator==(const TrialSpec& left, const TrialSpec& right);
@@ -89,7 +91,7 @@ Launchable launchable(const PackPlan& plan, const Declarations& declared = {});
 /// What is new in A and B since their set's last launch.
 enum class Change { nothing, one_element, one_input, both_inputs };
 
-/// What C holds before a launch with beta = 0. With any other beta it holds random values.
+/// What the output holds before a launch. If that is C and beta is not 0, it holds random values.
 enum class Start {
   nan,  // random values, for a kernel that reads C
   random,

@@ -44,6 +44,7 @@ struct Draw {
   }
 };
 
+/// D and the bias are drawn as C is.
 enum class Operand { a, b, c };
 
 /// A cheap way to make an input new while its product stays known: some lines change sign, and

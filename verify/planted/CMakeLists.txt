@@ -7,3 +7,6 @@ gemm_add_pack(planted_gpu SOURCES gpu.cu LIBRARIES planted_registry)
 
 # Kernels that are right, with the habits that real ones have.
 gemm_add_pack(habits SOURCES habits.cu)
+
+# Kernels with epilogues, right and wrong.
+gemm_add_pack(fused SOURCES fused.cu)

@@ -67,7 +67,8 @@ Sizes sizes_from(int64_t wanted, int64_t taken) {
 Limits::Limits(Types types, Ask ask, std::vector<Problem> known)
     : types_(types), ask_(std::move(ask)), known_(std::move(known)) {}
 
-Limits::Limits(const PackContext& context, const KernelInfo& kernel, std::vector<Problem> known)
+Limits::Limits(const PackContext& context, const KernelInfo& kernel, Epilogue epilogue,
+               std::vector<Problem> known)
     : Limits(
           kernel.types,
           [context, name = kernel.name](const Problem& problem) -> std::optional<std::string> {
@@ -79,7 +80,15 @@ Limits::Limits(const PackContext& context, const KernelInfo& kernel, std::vector
               return error.what();
             }
           },
-          std::move(known)) {}
+          std::move(known)) {
+  epilogue_ = epilogue;
+  column_major_ = kernel.declared.column_major;
+}
+
+Problem Limits::posed(Problem problem) const {
+  problem.epilogue_on_rows = column_major_ && !problem.column_major;
+  return with_epilogue(problem, epilogue_);
+}
 
 std::optional<Problem> Limits::search() const {
   std::optional<Problem> found;
@@ -87,7 +96,7 @@ std::optional<Problem> Limits::search() const {
   const auto attempt = [&](int64_t m, int64_t n, int64_t k) {
     for (int t = 0; t < 4 && !found; ++t) {
       const Problem p = dense_problem(types_, m, n, k, t / 2 != 0, t % 2 != 0);
-      if (const std::optional<std::string> reason = ask_(p)) {
+      if (const std::optional<std::string> reason = ask_(posed(p))) {
         collect_numbers(*reason, named);
       } else {
         found = p;

@@ -19,10 +19,15 @@ class Limits {
 
   /// The search starts from the problems in `known`, which the kernel may take.
   Limits(Types types, Ask ask, std::vector<Problem> known = {});
-  Limits(const PackContext& context, const KernelInfo& kernel, std::vector<Problem> known = {});
+  /// It asks about each problem as posed() gives it.
+  Limits(const PackContext& context, const KernelInfo& kernel, Epilogue epilogue,
+         std::vector<Problem> known = {});
+
+  /// A plain problem with the epilogue, by the columns of the kernel's own layout if it has one.
+  Problem posed(Problem problem) const;
 
   Types types() const { return types_; }
-  bool takes(const Problem& problem) const { return !ask_(problem); }
+  bool takes(const Problem& problem) const { return !ask_(posed(problem)); }
   bool takes_anything() { return !anchors().empty(); }
 
   /// A dense row-major problem that it takes: `wanted`, or else one with the next sizes up that it
@@ -38,6 +43,8 @@ class Limits {
 
   Types types_;
   Ask ask_;
+  Epilogue epilogue_ = Epilogue::none;
+  bool column_major_ = false;
   std::vector<Problem> known_;
   std::optional<std::vector<Problem>> anchors_;
 };

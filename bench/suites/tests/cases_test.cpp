@@ -57,6 +57,17 @@ TEST(Cases, WhatAShapeLeavesOpenFollowsTheKernelsDeclarations) {
             (Names{"f32/adds/nt/4x2x8", "f32/blas/nt/4x2x8", "f32/linear/nt/4x2x8"}));
 }
 
+TEST(Cases, TheFusedSuiteSurvivesExport) {
+  const std::vector<Case> cases = select_cases(suite("fused"), catalog());
+  const std::vector<Shape> again = parse_table(to_csv(cases), "file", {});
+  ASSERT_GE(cases.size(), 12U);
+  ASSERT_EQ(again.size(), cases.size());
+  for (size_t i = 0; i < cases.size(); ++i) {
+    EXPECT_TRUE(cases[i].problem.has_d() && cases[i].problem.types == Types::bf16);
+    EXPECT_EQ(problem_of(again[i], *again[i].types, *again[i].transposes), cases[i].problem);
+  }
+}
+
 TEST(Cases, TheLadderRunsRungsInOrderAndHostKernelsSmall) {
   EXPECT_EQ(names(suite("ladder")),
             (Names{"f32/cpu/nn/128x128x128", "f32/z_first/nn/1024x1024x1024",
@@ -130,25 +141,27 @@ TEST(Cases, LoadedKernelsRunByDefaultOrAlone) {
 
 TEST(Cases, BadSelectionsNameTheCause) {
   const auto refusal = [](const Selection& s) { return refusal_of([&] { names(s); }); };
-  for (const auto& [shape, cause] :
-       std::map<std::string, std::string>{{"8x8", "write MxNxK"},
-                                          {"8x0x8", "N is \"0\", but must be at least 1"},
-                                          {"8x8x4O96", "K is \"4O96\", not a whole number"},
-                                          {"16..8", "must be at least 16"},
-                                          {"1..999999999+1", "over 10000 shapes"},
-                                          {"1..99+1x1..99+1x1..99+1", "over 10000 shapes"},
-                                          {"8/lda:4", "lda is 4, but must be at least 8"},
-                                          {"8/alpha:0", "alpha is 0"},
-                                          {"8/beta:nan", "not a finite number"},
-                                          {"8/bias:true", "\"bias\" is \"true\", which no kernel"},
-                                          {"8/gamma:1", "not a key and value"},
-                                          {"99999999999/batch:2", "too large"}}) {
+  for (const auto& [shape, cause] : std::map<std::string, std::string>{
+           {"8x8", "write MxNxK"},
+           {"8x0x8", "N is \"0\", but must be at least 1"},
+           {"8x8x4O96", "K is \"4O96\", not a whole number"},
+           {"16..8", "must be at least 16"},
+           {"1..999999999+1", "over 10000 shapes"},
+           {"1..99+1x1..99+1x1..99+1", "over 10000 shapes"},
+           {"8/lda:4", "lda is 4, but must be at least 8"},
+           {"8/alpha:0", "alpha is 0"},
+           {"8/beta:nan", "not a finite number"},
+           {"8/bias:true", "\"bias\" is \"true\", which is not read"},
+           {"8/epilogue:gelu", "not one of none, bias, bias_relu"},
+           {"8x9x8/epilogue:swiglu", "n is 9, but swiglu needs an even number"},
+           {"8/gamma:1", "not a key and value"},
+           {"99999999999/batch:2", "too large"}}) {
     EXPECT_PRED2(mentions, refusal(f32_shapes({shape})), cause);
   }
   Selection typo;
   typo.kernels = {"z_frist"};
   EXPECT_PRED2(mentions, refusal(typo), "the nearest names are z_first");
-  EXPECT_PRED2(mentions, refusal(suite("standrad")), "the built-in suites are attention, ladder");
+  EXPECT_PRED2(mentions, refusal(suite("standrad")), "the built-in suites are attention, fused");
 }
 
 }  // namespace

@@ -43,8 +43,8 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 TEST(CublasLog, CublasLtGivesTheModelsRowMajorShapes) {
   EXPECT_EQ(describe(read_suite(lt_log)),
             (Lines{"bf16/nt/192x768x256 1 call", scores + " 2 calls", "bf16/nt/192x256x256 1 call",
-                   "bf16/tn/256x1024x192 1 call", "tf32/nn/64x80x48 1 call",
-                   "e4m3/nt/64x32x128 1 call"}));
+                   "bf16/nt/192x256x256/epilogue:bias 1 call", "bf16/tn/256x1024x192 1 call",
+                   "tf32/nn/64x80x48 1 call", "e4m3/nt/64x32x128 1 call"}));
 }
 
 TEST(CublasLog, CublasGivesTheSameWithEitherLineEnding) {
@@ -65,8 +65,19 @@ TEST(CublasLog, ACallWithAnUnknownBetaIsKeptAndWhatIsLeftOutIsNamed) {
   const std::string text = replaced(text_of(lt_log), "beta=0", "beta=?");
   EXPECT_EQ(describe(parse_cublas_log(text, "log", collect(warnings))),
             describe(read_suite(lt_log)));
-  EXPECT_EQ(warnings, Lines{"log: the shapes leave out a beta that is logged as \"?\", "
-                            "\"EPILOGUE_BIAS\", scales"});
+  EXPECT_EQ(warnings, Lines{"log: the shapes leave out a beta that is logged as \"?\", scales"});
+}
+
+TEST(CublasLog, AnEpilogueIsKeptOrNamed) {
+  const auto with = [](const std::string& epilogue, Lines& warnings) {
+    const std::string text = replaced(text_of(lt_log), "EPILOGUE_BIAS", epilogue);
+    return describe(parse_cublas_log(text, "log", collect(warnings))).at(3);
+  };
+  Lines warnings;
+  EXPECT_EQ(with("EPILOGUE_GELU_BIAS", warnings), "bf16/nt/192x256x256/epilogue:bias_gelu 1 call");
+  EXPECT_EQ(with("EPILOGUE_RELU_BIAS", warnings), "bf16/nt/192x256x256/epilogue:bias_relu 1 call");
+  EXPECT_EQ(with("EPILOGUE_GELU_AUX_BIAS", warnings), "bf16/tn/256x1024x192 1 call");
+  EXPECT_EQ(warnings.back(), "log: the shapes leave out \"EPILOGUE_GELU_AUX_BIAS\", scales");
 }
 
 TEST(CublasLog, TheConjugateTransposeOfRealNumbersIsTheTranspose) {
@@ -105,7 +116,7 @@ TEST(CublasLog, TheHandlesMathModeAppliesToFp32Only) {
 TEST(CublasLog, CallsThatArePassedOverAreCountedWithTheirCause) {
   Lines warnings;
   const std::string doubles = replaced(text_of(lt_log), "R_32F", "R_64F");
-  EXPECT_EQ(parse_cublas_log(doubles, "log", collect(warnings)).size(), 4U);
+  EXPECT_EQ(parse_cublas_log(doubles, "log", collect(warnings)).size(), 5U);
   EXPECT_PRED2(mentions, warnings.at(0), "log: passed over 3 calls, from line 2: A is \"R_64F\"");
   warnings.clear();
   const std::string text = text_of(cublas_log);

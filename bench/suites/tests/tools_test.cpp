@@ -79,7 +79,8 @@ TEST(OtherColumns, TypesComeFromAllTheColumnsThatNameThem) {
 TEST(OtherColumns, WhatWouldChangeTheProductStopsTheRunWithItsName) {
   expect_refusals(
       "m,n,k,",
-      {{"bias\n8,4,2,False\n8,4,2,True", "file:3: \"bias\" is \"True\", which no kernel computes"},
+      {{"bias\n8,4,2,False\n8,4,2,True",
+        "file:3: \"bias\" is \"True\", which is not read; give \"epilogue\""},
        {"Epilogue\n8,4,2,relu", "epilogue is \"relu\""},
        {"bias\n8,4,2,\u2713", "\"bias\" is"},
        {"scaleAB\n8,4,2,True", "\"scaleAB\" is"},
@@ -213,12 +214,22 @@ TEST(TunableOp, RowsAreColumnMajor) {
       Lines{"f16/nn/2x4x1"});
 }
 
+TEST(TunableOp, ABiasGoesByTheColumnsOfTheRowMajorProduct) {
+  EXPECT_EQ(products("GemmAndBiasTunableOp_Half_TN,tn_24_6_16_ld_16_16_24"),
+            Lines{"f16/nt/6x24x16/epilogue:bias"});
+}
+
+TEST(OtherColumns, AnEpilogueKeepsItsColumnsInAnyLayout) {
+  EXPECT_EQ(
+      products("m,n,k,Epilogue,layout_c\n8,4,2,Bias GELU,row\n8,4,2,swiglu,col\n8,4,2,none,col"),
+      (Lines{"*/nn/8x4x2/epilogue:bias_gelu", "*/nn/8x4x2/layout:col/epilogue:swiglu",
+             "*/nn/4x8x2"}));
+}
+
 TEST(TunableOp, OtherOperatorsAndBrokenRowsAreRefusedByName) {
   expect_refusals(
       "Validator,PT_VERSION,2.9.0\n",
-      {{"GemmAndBiasTunableOp_Half_TN,tn_8_8_8_ld_8_8_8",
-        "file:2: \"GemmAndBiasTunableOp\" has a bias"},
-       {"ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_BFloat16_TN,tn_8_8_8_ld_8_8_8_rw_1_bias_"
+      {{"ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_BFloat16_TN,tn_8_8_8_ld_8_8_8_rw_1_bias_"
         "None",
         "\"ScaledGemmTunableOp\" has scales"},
        {"GemmTunableOp_c10::complex<float>_NN,nn_8_8_8", "types is \"c10::complex<float>\""},

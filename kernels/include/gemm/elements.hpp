@@ -68,4 +68,16 @@ auto with_output_type(Element element, const Action& action) {
   });
 }
 
+/// Returns `action(In{}, Out{})`.
+template <class Action>
+auto with_elements(Types types, const Action& action) {
+  return with_element(input_element(types), [&](auto input) {
+    return with_output_type(output_element(types), [&](auto output) {
+      return action(typename decltype(input)::Type{}, output);
+    });
+  });
+}
+
 }  // namespace gemm
+
+#undef GEMM_ANYWHERE

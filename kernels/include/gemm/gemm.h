@@ -37,6 +37,16 @@ typedef GEMM_ENUM(gemm_layout){GEMM_ROW_MAJOR = 101, GEMM_COL_MAJOR = 102} gemm_
 
 typedef GEMM_ENUM(gemm_transpose){GEMM_NO_TRANS = 111, GEMM_TRANS = 112} gemm_transpose;
 
+/* What is made of R = alpha * op(A) * op(B) + beta * C. A bias has one element for each column. */
+typedef GEMM_ENUM(gemm_epilogue){
+    GEMM_EPILOGUE_NONE = 0,      /* D = R */
+    GEMM_EPILOGUE_BIAS = 1,      /* D = R + bias */
+    GEMM_EPILOGUE_BIAS_RELU = 2, /* D = relu(R + bias) */
+    GEMM_EPILOGUE_BIAS_GELU = 3, /* in its tanh form */
+    GEMM_EPILOGUE_BIAS_SILU = 4, /* silu(x) = x / (1 + exp(-x)) */
+    GEMM_EPILOGUE_SWIGLU = 5     /* D[i][j] = silu(R[i][2j]) * R[i][2j + 1], so D is m x n / 2 */
+} gemm_epilogue;
+
 typedef GEMM_ENUM(gemm_status){
     GEMM_SUCCESS = 0,       GEMM_BAD_CONTEXT = 1,
     GEMM_BAD_KERNEL = 2,    GEMM_BAD_TYPES = 3,
@@ -49,6 +59,9 @@ typedef GEMM_ENUM(gemm_status){
     GEMM_BAD_BATCH = 16,    GEMM_BAD_STRIDE_A = 17,
     GEMM_BAD_STRIDE_B = 18, GEMM_BAD_STRIDE_C = 19,
     GEMM_BAD_CONFIG = 20,   GEMM_BAD_TUNING_TABLE = 21,
+    GEMM_BAD_CALL = 22,     GEMM_BAD_EPILOGUE = 23,
+    GEMM_BAD_BIAS = 24,     GEMM_BAD_D = 25,
+    GEMM_BAD_LDD = 26,      GEMM_BAD_STRIDE_D = 27,
     GEMM_UNSUPPORTED = 100, /* the kernel declines this problem or this GPU */
     GEMM_NO_DEVICE = 101,   GEMM_OUT_OF_MEMORY = 102,
     GEMM_CUDA_ERROR = 103,  GEMM_INTERNAL_ERROR = 104,
@@ -75,6 +88,45 @@ GEMM_EXPORT gemm_status gemm_run_batched(
     gemm_transpose trans_a, gemm_transpose trans_b, int64_t m, int64_t n, int64_t k, float alpha,
     const void* a, int64_t lda, int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b,
     float beta, void* c, int64_t ldc, int64_t stride_c, int64_t batch, struct CUstream_st* stream);
+
+/* The arguments of gemm_run_batched, and more. It only grows at its end. */
+typedef struct gemm_call {
+  size_t size; /* sizeof(gemm_call) */
+  const char* kernel;
+  gemm_types types;
+  gemm_layout layout;
+  gemm_transpose trans_a, trans_b;
+  int64_t m, n, k, batch;
+  float alpha, beta;
+  const void* a;
+  int64_t lda, stride_a;
+  const void* b;
+  int64_t ldb, stride_b;
+  void* c; /* With a `d` it is only read, and at beta = 0 these three are ignored. */
+  int64_t ldc, stride_c;
+  struct CUstream_st* stream;
+  gemm_epilogue epilogue;
+  const void* bias; /* n elements of C's type, shared by a batch */
+  void* d;          /* of C's type and layout; NULL writes over C. It overlaps no other operand. */
+  int64_t ldd, stride_d;
+} gemm_call;
+
+/* Start from this: one row-major product without transposes, alpha = 1, and all else 0. */
+static inline gemm_call gemm_default_call(void) {
+#ifdef __cplusplus
+  gemm_call call = {};
+#else
+  gemm_call call = {0};
+#endif
+  call.size = sizeof call;
+  call.layout = GEMM_ROW_MAJOR;
+  call.trans_a = call.trans_b = GEMM_NO_TRANS;
+  call.batch = 1;
+  call.alpha = 1;
+  return call;
+}
+
+GEMM_EXPORT gemm_status gemm_run_ex(gemm_context* context, const gemm_call* call);
 
 /* Bounds the scratch memory of one call (default 1 GiB). "auto" stays right at any limit. */
 GEMM_EXPORT gemm_status gemm_set_workspace_limit(gemm_context* context, size_t bytes);

@@ -12,6 +12,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <type_traits>
 
 #include "gemm/error.hpp"
@@ -46,6 +47,11 @@ struct Matrix {
     const int64_t extent = ld * (layout == GEMM_ROW_MAJOR ? rows : cols);
     return {data, rows, cols, ld, layout, count, step.value_or(extent)};
   }
+
+  template <class U, class = std::enable_if_t<std::is_same_v<U, const T> && !std::is_const_v<T>>>
+  operator Matrix<U>() const {
+    return {data, rows, cols, ld, layout, batch, stride};
+  }
 };
 
 template <class T>
@@ -63,6 +69,15 @@ struct Options {
   float beta = 0;
   CUstream_st* stream = nullptr;
   const char* kernel = nullptr;  // null: "auto"
+};
+
+/// What follows a product whose output has elements of T.
+template <class T>
+struct Fusion {
+  gemm_epilogue epilogue = GEMM_EPILOGUE_NONE;
+  const T* bias = nullptr;
+  /// What beta multiplies, in the output's layout. Without it, that is the output itself.
+  std::optional<Matrix<const T>> c = {};
 };
 
 namespace detail {
@@ -101,8 +116,40 @@ inline void check(gemm_status status) {
   if (status != GEMM_SUCCESS) throw Error(status, gemm_last_error());
 }
 
+template <class T>
+std::tuple<void*, int64_t, int64_t> place_of(const Matrix<T>& x) {
+  return {const_cast<std::remove_const_t<T>*>(x.data), x.ld, x.batch == 1 ? 0 : x.stride};
+}
+
 inline void require(bool holds, gemm_status status, const char* message) {
   if (!holds) throw Error(status, message);
+}
+
+/// For a product that is as large as `c`, and in its layout. It leaves C's own fields empty.
+template <gemm_types types, class A, class B, class C>
+gemm_call call_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
+                  const Options& options) {
+  static_assert(takes<std::remove_const_t<A>, C>(types) && takes<std::remove_const_t<B>, C>(types),
+                "the elements of a, b and c are not those of a gemm_types, or of the one named");
+  require(a.rows == c.rows, GEMM_BAD_M, "a and c differ in their number of rows");
+  require(b.cols == c.cols, GEMM_BAD_N, "b and c differ in their number of columns");
+  require(a.cols == b.rows, GEMM_BAD_K, "a must have as many columns as b has rows");
+  const auto fits = [&](const auto& input) { return input.batch == 1 || input.batch == c.batch; };
+  require(fits(a) && fits(b), GEMM_BAD_BATCH,
+          "a and b must each be one matrix, or a batch as long as c's");
+
+  gemm_call call = gemm_default_call();
+  call.kernel = options.kernel;
+  call.types = types;
+  call.layout = c.layout;
+  call.trans_a = a.layout == c.layout ? GEMM_NO_TRANS : GEMM_TRANS;
+  call.trans_b = b.layout == c.layout ? GEMM_NO_TRANS : GEMM_TRANS;
+  std::tie(call.m, call.n, call.k, call.batch) = std::tie(c.rows, c.cols, a.cols, c.batch);
+  std::tie(call.alpha, call.beta, call.stream) =
+      std::tie(options.alpha, options.beta, options.stream);
+  std::tie(call.a, call.lda, call.stride_a) = place_of(a);
+  std::tie(call.b, call.ldb, call.stride_b) = place_of(b);
+  return call;
 }
 
 }  // namespace detail
@@ -128,24 +175,37 @@ class Context {
   template <gemm_types types, class A, class B, class C>
   void run(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
            const Options& options = {}) {
-    static_assert(detail::takes<std::remove_const_t<A>, C>(types) &&
-                      detail::takes<std::remove_const_t<B>, C>(types),
-                  "the elements of a, b and c are not those of a gemm_types, or of the one named");
-    detail::require(a.rows == c.rows, GEMM_BAD_M, "a and c differ in their number of rows");
-    detail::require(b.cols == c.cols, GEMM_BAD_N, "b and c differ in their number of columns");
-    detail::require(a.cols == b.rows, GEMM_BAD_K, "a must have as many columns as b has rows");
-    const auto fits = [&](const auto& input) { return input.batch == 1 || input.batch == c.batch; };
-    detail::require(fits(a) && fits(b), GEMM_BAD_BATCH,
-                    "a and b must each be one matrix, or a batch as long as c's");
+    gemm_call call = detail::call_of<types>(a, b, c, options);
+    std::tie(call.c, call.ldc, call.stride_c) = detail::place_of(c);
+    detail::check(gemm_run_ex(get(), &call));
+  }
 
-    const auto op = [&](const auto& input) {
-      return input.layout == c.layout ? GEMM_NO_TRANS : GEMM_TRANS;
-    };
-    const auto stride = [](const auto& input) { return input.batch == 1 ? 0 : input.stride; };
-    detail::check(gemm_run_batched(get(), options.kernel, types, c.layout, op(a), op(b), c.rows,
-                                   c.cols, a.cols, options.alpha, a.data, a.ld, stride(a), b.data,
-                                   b.ld, stride(b), options.beta, c.data, c.ld, stride(c), c.batch,
-                                   options.stream));
+  /// Enqueues d = epilogue(alpha * a * b + beta * c), as in
+  /// run_fused(a, b, d, {GEMM_EPILOGUE_BIAS_GELU, bias}).
+  template <class A, class B, class D>
+  void run_fused(const Matrix<A>& a, const Matrix<B>& b, const Matrix<D>& d,
+                 const Fusion<D>& fusion, const Options& options = {}) {
+    run_fused<detail::default_types<std::remove_const_t<A>, D>()>(a, b, d, fusion, options);
+  }
+
+  template <gemm_types types, class A, class B, class D>
+  void run_fused(const Matrix<A>& a, const Matrix<B>& b, const Matrix<D>& d,
+                 const Fusion<D>& fusion, const Options& options = {}) {
+    Matrix<D> product = d;
+    if (fusion.epilogue == GEMM_EPILOGUE_SWIGLU) product.cols *= 2;
+    detail::require(b.cols == product.cols, GEMM_BAD_N,
+                    "d must have as many columns as b, or half as many for SwiGLU");
+    gemm_call call = detail::call_of<types>(a, b, product, options);
+    const Matrix<const D> c = fusion.c.value_or(d);
+    detail::require(options.beta == 0 || std::tie(c.rows, c.cols, c.batch, c.layout) ==
+                                             std::tie(d.rows, b.cols, d.batch, d.layout),
+                    GEMM_BAD_C,
+                    "c must have the size of the product, and the layout and batch of d");
+    std::tie(call.c, call.ldc, call.stride_c) = detail::place_of(c);
+    std::tie(call.d, call.ldd, call.stride_d) = detail::place_of(d);
+    call.epilogue = fusion.epilogue;
+    call.bias = fusion.bias;
+    detail::check(gemm_run_ex(get(), &call));
   }
 
   void set_workspace_limit(size_t bytes) { detail::check(gemm_set_workspace_limit(get(), bytes)); }

@@ -1,6 +1,7 @@
 // What is known of a kernel without a problem or a GPU.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -36,7 +37,17 @@ struct Declarations {
   /// Among "nn", "nt", "tn" and "tt", in its own layout. Empty if only its offers tell.
   std::vector<std::string> transposes = {};
   bool returns = false;  // it may leave the product in memory of its own; its plans have `collect`
+  /// It is offered no problem with another.
+  std::vector<Epilogue> epilogues = {Epilogue::none};
 
+  bool takes(Epilogue epilogue) const {
+    return std::count(epilogues.begin(), epilogues.end(), epilogue) > 0;
+  }
+  /// The one with which it runs where none is asked for.
+  Epilogue usual_epilogue() const {
+    return epilogues.empty() ? Epilogue::none
+                             : *std::min_element(epilogues.begin(), epilogues.end());
+  }
   bool takes(float alpha, float beta) const {
     return scalars == Scalars::any || (alpha == 1 && beta == plain_beta());
   }

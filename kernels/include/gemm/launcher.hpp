@@ -41,6 +41,8 @@ class Launcher {
       : Launcher(std::move(name), types, Function(signatures::form_of(function))) {
     info_.default_stream = !Form::has_stream;
     if (!Form::has_scalars) without_scalars();
+    only_if([](const Problem& p) { return !p.has_d(); },
+            "its signature has no D; wrap it in a lambda that passes Operands::d");
     only_if(
         [](const Problem& p) {
           return holds<typename Form::In>(input_element(p.types)) &&
@@ -70,12 +72,13 @@ class Launcher {
             " and " + std::to_string(k));
   }
 
-  /// Every row of A, B and C must start at a multiple of `bytes`.
+  /// Every row of every operand must start at a multiple of `bytes`.
   Launcher& alignment(int bytes) {
     return only_if(
         [=](const Problem& p) {
           return bytes <= 1 || (p.a().rows_aligned(bytes) && p.b().rows_aligned(bytes) &&
-                                p.c().rows_aligned(bytes));
+                                p.c().rows_aligned(bytes) && p.d().rows_aligned(bytes) &&
+                                (p.bias().cols == 0 || p.align_bias % bytes == 0));
         },
         "every row must be aligned to " + std::to_string(bytes) + " bytes");
   }
@@ -91,7 +94,14 @@ class Launcher {
     return *this;
   }
 
-  /// It honours Problem::lda, ldb and ldc, so it is given padded matrices too.
+  /// The epilogues that it computes, into Operands::d. List Epilogue::none too if it also takes
+  /// plain products. Its function must be one that takes the Problem and the Operands.
+  Launcher& epilogues(std::vector<Epilogue> list) {
+    info_.declared.epilogues = std::move(list);
+    return *this;
+  }
+
+  /// It honours Problem::lda, ldb, ldc and ldd, so it is given padded matrices too.
   Launcher& padded() {
     padded_ = true;
     return *this;
@@ -188,9 +198,10 @@ class Launcher {
       return decline("it does not take the transposes " + transposes_of(p) +
                      (p.column_major ? " in column-major terms" : ""));
     }
-    if (!padded_ && (p.lda != p.a().cols || p.ldb != p.b().cols || p.ldc != p.c().cols)) {
-      return decline("it takes only dense matrices");
+    for (const Storage& operand : {p.a(), p.b(), p.c(), p.d()}) {
+      if (!padded_ && operand.ld != operand.cols) return decline("it takes only dense matrices");
     }
+    if (p.epilogue_on_rows) return decline("its epilogue goes by the columns of its own layout");
     for (const Limit& limit : limits_) {
       if (!limit.accepts(p)) return decline(limit.reason);
     }

@@ -32,7 +32,25 @@ typedef struct gemm_pack_declarations {
   int32_t reads_c, scalars, column_major, prepares;
   char transposes[4][3]; /* such as "nt"; the unused ones are empty */
   int32_t returns;
+  uint32_t epilogues; /* a bit for each gemm::Epilogue; 0 stands for "none" alone */
 } gemm_pack_declarations;
+
+/* What a problem has beyond gemm_pack_problem. This and the next only grow at their end. */
+typedef struct gemm_pack_features {
+  uint64_t size;
+  int32_t epilogue, epilogue_on_rows;
+  int64_t ldd, stride_d;
+  int32_t align_d, align_bias;
+} gemm_pack_features;
+
+typedef struct gemm_pack_operands {
+  uint64_t size;
+  const void *a, *b;
+  void* c;
+  float alpha, beta;
+  const void* bias;
+  void* d;
+} gemm_pack_operands;
 
 /* The strings live as long as the plan. Resources are -1 where unknown. */
 typedef struct gemm_pack_plan_info {
@@ -76,13 +94,23 @@ typedef struct gemm_pack {
   gemm_status (*declarations)(size_t kernel, gemm_pack_declarations* declarations);
   /* Runs the plan's set-up for these addresses and B's present values. Without this call, `run`
    * does that each time. The plan then has its own workspace, so its launches must not overlap. */
-  gemm_status (*set_up)(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
-                        void* c, struct CUstream_st* stream);
+  gemm_status (*set_up)(gemm_pack_plan* plan, const gemm_pack_operands* operands,
+                        struct CUstream_st* stream);
   /* For a kernel that declares `returns`: moves the product of the last `run` with these arguments
    * into C. */
-  gemm_status (*collect)(gemm_pack_plan* plan, float alpha, void* c, struct CUstream_st* stream);
+  gemm_status (*collect)(gemm_pack_plan* plan, const gemm_pack_operands* operands,
+                         struct CUstream_st* stream);
   /* Null if the pack's file tells how it was built. The strings last until the next call. */
   gemm_status (*identify)(const char** compiler, const char** code_hash);
+  /* `configs`, `plan` and `run` for any problem. `features` may be null. */
+  gemm_status (*configs_ex)(gemm_context* context, const char* kernel,
+                            const gemm_pack_problem* problem, const gemm_pack_features* features,
+                            gemm_pack_visitor visit, void* user);
+  gemm_status (*plan_ex)(gemm_context* context, const char* kernel,
+                         const gemm_pack_problem* problem, const gemm_pack_features* features,
+                         const char* config, gemm_pack_plan** plan);
+  gemm_status (*run_ex)(gemm_pack_plan* plan, const gemm_pack_operands* operands,
+                        struct CUstream_st* stream);
 } gemm_pack;
 
 GEMM_EXPORT const gemm_pack* gemm_pack_entry(void);

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "gemm/epilogue.hpp"
 #include "gemm/gemm.h"
 
 namespace gemm {
@@ -57,11 +58,23 @@ struct Problem {
   /// A power of two that divides each operand's address.
   int align_a = max_alignment, align_b = max_alignment, align_c = max_alignment;
 
+  /// With an epilogue C is only read, and the output is D.
+  Epilogue epilogue = Epilogue::none;
+  /// The biases, or the pairs, go by rows. as_row_major() makes this of a column-major problem.
+  bool epilogue_on_rows = false;
+  int64_t ldd = 0, stride_d = 0;
+  int align_d = max_alignment, align_bias = max_alignment;
+
+  bool has_d() const { return epilogue != Epilogue::none; }
   Storage a() const;
   Storage b() const;
   Storage c() const;
+  /// The output: without an epilogue, C.
+  Storage d() const;
+  /// One row of the output's type, which a whole batch shares; empty if the epilogue has none.
+  Storage bias() const;
   double flops() const;
-  /// Bytes moved when A and B are read once and C is written once.
+  /// Bytes moved when A, B and the bias are read once and the output is written once.
   double bytes() const;
 };
 
@@ -70,6 +83,13 @@ bool operator==(const Problem& left, const Problem& right);
 /// A row-major problem without padding.
 Problem dense_problem(Types types, int64_t m, int64_t n, int64_t k, bool trans_a = false,
                       bool trans_b = false, int64_t batch = 1);
+
+/// With this epilogue, and a D and a bias that are padded and aligned as C is.
+Problem with_epilogue(Problem problem, Epilogue epilogue);
+
+/// The plain product that an epilogue follows. Its C lies as D does, or, where D is too small for
+/// that, in memory of its own with rows aligned to 16 bytes.
+Problem product_of(const Problem& problem);
 
 /// The same product in row-major terms. For a column-major problem, A and B change places.
 Problem as_row_major(const Problem& problem);
@@ -95,6 +115,9 @@ struct Operands {
   void* c = nullptr;
   float alpha = 1;
   float beta = 0;
+  /// Only with an epilogue. `c` may then be null if beta is 0.
+  const void* bias = nullptr;
+  void* d = nullptr;
 };
 
 }  // namespace gemm
