@@ -88,7 +88,9 @@ class Finish {
       uint4 bits;
       static_assert(sizeof bits == sizeof run);
       memcpy(&bits, &run, sizeof bits);
-      __stwb(reinterpret_cast<uint4*>(to), bits);
+      asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(bits.x), "r"(bits.y),
+                   "r"(bits.z), "r"(bits.w)
+                   : "memory");
 #else
       std::copy_n(run.values, width, to);
 #endif

@@ -46,7 +46,8 @@ cublasLtHandle_t handle_of(int device) {
 
 template <class Setter, class Object, class Attribute, class Value>
 void set(Setter setter, const Object& object, Attribute attribute, Value value) {
-  check_cublas(setter(object.get(), attribute, &value, sizeof(value)), "describing a product");
+  check_cublas(setter(object.get(), attribute, static_cast<const void*>(&value), sizeof(value)),
+               "describing a product");
 }
 
 Owned<cublasLtMatrixLayout_t> make_layout(const Storage& s) {

@@ -111,18 +111,35 @@ typedef struct gemm_call {
   int64_t ldd, stride_d;
 } gemm_call;
 
-/* Start from this: one row-major product without transposes, alpha = 1, and all else 0. */
+/* Start from this: one row-major product without transposes, alpha = 1, and all else 0 or NULL. */
 static inline gemm_call gemm_default_call(void) {
-#ifdef __cplusplus
-  gemm_call call = {};
-#else
-  gemm_call call = {0};
-#endif
-  call.size = sizeof call;
-  call.layout = GEMM_ROW_MAJOR;
-  call.trans_a = call.trans_b = GEMM_NO_TRANS;
-  call.batch = 1;
-  call.alpha = 1;
+  const gemm_call call = {sizeof(gemm_call),
+                          NULL,
+                          GEMM_F32,
+                          GEMM_ROW_MAJOR,
+                          GEMM_NO_TRANS,
+                          GEMM_NO_TRANS,
+                          0,
+                          0,
+                          0,
+                          1,
+                          1,
+                          0,
+                          NULL,
+                          0,
+                          0,
+                          NULL,
+                          0,
+                          0,
+                          NULL,
+                          0,
+                          0,
+                          NULL,
+                          GEMM_EPILOGUE_NONE,
+                          NULL,
+                          NULL,
+                          0,
+                          0};
   return call;
 }
 
