@@ -85,7 +85,7 @@ Execution::Execution(const Kernel& kernel, const Problem& problem, std::string_v
       chosen_kernel_(kernel.info.name) {
   require_device(kernel, planner.device);
   if (!has_product(problem)) return;
-  auto [choice, plan] = prepare_first(planner.choices(kernel, row_major_, config));
+  auto [choice, plan] = prepare_best(config);
   plan_ = std::move(plan);
   source_ = choice.source;
   workspace_bytes_ = choice.candidate.workspace_bytes;
@@ -94,6 +94,18 @@ Execution::Execution(const Kernel& kernel, const Problem& problem, std::string_v
     chosen_kernel_ = chosen_config_.substr(0, colon);
     chosen_config_.erase(0, colon + 1);
   }
+}
+
+std::pair<Choice, Plan> Execution::prepare_best(std::string_view config) {
+  if (const auto quick =
+          config.empty() ? planner_.quick_choice(kernel_, row_major_) : std::nullopt) {
+    try {
+      return prepare_first({*quick});
+    } catch (const Error& error) {
+      if (!concerns_one_candidate(error)) throw;
+    }
+  }
+  return prepare_first(planner_.choices(kernel_, row_major_, config));
 }
 
 std::pair<Choice, Plan> Execution::prepare_first(const std::vector<Choice>& choices) {

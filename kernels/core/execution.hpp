@@ -33,6 +33,7 @@ class Execution {
   bool may_improve() const;
 
  private:
+  std::pair<Choice, Plan> prepare_best(std::string_view config);
   /// The first of the choices that can be prepared, and its plan. Throws if none can.
   std::pair<Choice, Plan> prepare_first(const std::vector<Choice>& choices);
   void multiply(const Operands& operands, cudaStream_t stream);

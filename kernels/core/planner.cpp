@@ -29,6 +29,22 @@ std::string epilogue_reason(const Declarations& declared) {
   return "it takes only these epilogues: " + names;
 }
 
+/// Why the kernel cannot even be asked; empty if it can.
+std::string obstacle(const KernelInfo& kernel, const Problem& problem, const Device& device) {
+  const Architectures& needed = kernel.architectures;
+  if (!needed.is_host() && (device.capability < needed.min || device.capability > needed.max)) {
+    return architecture_reason(needed, device);
+  }
+  if (problem.batch > 1 && !kernel.batched) return "takes no batches";
+  return kernel.declared.takes(problem.epilogue) ? "" : epilogue_reason(kernel.declared);
+}
+
+/// The problems whose tuning entries apply, in order.
+std::vector<std::string> keys_of(const Problem& problem) {
+  if (!problem.has_d()) return {to_string(problem)};
+  return {to_string(problem), to_string(product_of(problem))};
+}
+
 template <class Iterator>
 Iterator find_config(Iterator first, Iterator last, std::string_view config) {
   return std::find_if(first, last, [&](const Choice& c) { return c.candidate.config == config; });
@@ -42,14 +58,23 @@ TuningTables& builtin_tuning_tables() {
 }
 
 Offer offer_of(const Kernel& kernel, const Problem& problem, const Device& device) {
-  const Architectures& needed = kernel.info.architectures;
-  if (!needed.is_host() && (device.capability < needed.min || device.capability > needed.max)) {
-    return decline(architecture_reason(needed, device));
+  const std::string reason = obstacle(kernel.info, problem, device);
+  return reason.empty() ? kernel.offer(problem, device) : decline(reason);
+}
+
+Offer cheapest_of(const Kernel& kernel, const Problem& problem, const Device& device,
+                  size_t workspace_limit) {
+  if (!obstacle(kernel.info, problem, device).empty()) return {};
+  Offer offer = kernel.shortlist ? kernel.shortlist(problem, device, workspace_limit)
+                                 : kernel.offer(problem, device);
+  Candidate* best = nullptr;
+  for (Candidate& candidate : offer.candidates) {
+    if (candidate.workspace_bytes > workspace_limit) continue;
+    if (best == nullptr || candidate.cost_us < best->cost_us) best = &candidate;
   }
-  if (problem.batch > 1 && !kernel.info.batched) return decline("takes no batches");
-  if (!kernel.info.declared.takes(problem.epilogue))
-    return decline(epilogue_reason(kernel.info.declared));
-  return kernel.offer(problem, device);
+  Offer one;
+  if (best != nullptr) one.candidates.push_back(std::move(*best));
+  return one;
 }
 
 void require_device(const Kernel& kernel, const Device& device) {
@@ -78,6 +103,19 @@ std::vector<Candidate> Planner::candidates(const Kernel& kernel, const Problem& 
   return std::move(found);
 }
 
+std::optional<Choice> Planner::quick_choice(const Kernel& kernel, const Problem& problem) const {
+  if (!kernel.shortlist) return std::nullopt;
+  for (const std::string& tuned_on : keys_of(problem)) {
+    const std::pair key(tuned_on, kernel.info.name);
+    for (const auto& table : tables) {
+      if (fits(*table, device) && table->entries.count(key) > 0) return std::nullopt;
+    }
+  }
+  Offer offer = cheapest_of(kernel, problem, device, workspace_limit);
+  if (offer.candidates.empty()) return std::nullopt;
+  return Choice{std::move(offer.candidates.front()), "cost_model"};
+}
+
 std::vector<Choice> Planner::choices(const Kernel& kernel, const Problem& problem,
                                      std::string_view config) const {
   std::vector<Choice> all;
@@ -92,8 +130,8 @@ std::vector<Choice> Planner::choices(const Kernel& kernel, const Problem& proble
                                      "; one that it has is " + all.front().candidate.config);
   }
   auto untuned = all.begin();
-  const auto put_tuned_first = [&](const Problem& tuned_on) {
-    const std::pair key(to_string(tuned_on), kernel.info.name);
+  for (const std::string& tuned_on : keys_of(problem)) {
+    const std::pair key(tuned_on, kernel.info.name);
     for (const bool same_gpu : {true, false}) {
       for (auto table = tables.rbegin(); table != tables.rend(); ++table) {
         const TuningTable& t = **table;
@@ -107,9 +145,7 @@ std::vector<Choice> Planner::choices(const Kernel& kernel, const Problem& proble
         std::rotate(untuned++, tuned, tuned + 1);
       }
     }
-  };
-  put_tuned_first(problem);
-  if (problem.has_d()) put_tuned_first(product_of(problem));
+  }
   return all;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,10 @@ TuningTables& builtin_tuning_tables();
 
 /// The kernel's offer, or why it cannot even be asked: the wrong GPU, a batch or an epilogue.
 Offer offer_of(const Kernel& kernel, const Problem& problem, const Device& device);
+
+/// Only the first cheapest of its candidates within the limit, if there is one.
+Offer cheapest_of(const Kernel& kernel, const Problem& problem, const Device& device,
+                  size_t workspace_limit);
 
 /// Throws GEMM_NO_DEVICE if the kernel needs a GPU and there is none.
 void require_device(const Kernel& kernel, const Device& device);
@@ -45,6 +50,8 @@ struct Planner {
   /// the rest from the cheapest.
   std::vector<Choice> choices(const Kernel& kernel, const Problem& problem,
                               std::string_view config) const;
+  /// The first of the choices without a request, where it can be had without listing the others.
+  std::optional<Choice> quick_choice(const Kernel& kernel, const Problem& problem) const;
 };
 
 }  // namespace gemm

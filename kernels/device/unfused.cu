@@ -8,15 +8,16 @@
 namespace gemm {
 namespace {
 
-/// The product goes into D, or for a gated epilogue to `offset` in the workspace.
-Plan followed_by_pass(const Plan& of_product, const Problem& problem, size_t offset, bool on_host) {
+/// The product goes into D, or for a gated epilogue to the start of the workspace.
+Plan followed_by_pass(const Plan& of_product, const Problem& problem, bool on_host) {
   if (!on_host) prepare_epilogue_pass(problem);
-  const bool gated = facts_of(problem.epilogue).gated;
+  const size_t bytes = epilogue_workspace_bytes(problem);
   const auto run = [=, multiply = of_product.run](Operands o, const Queue& queue) {
-    void* const product = gated ? static_cast<char*>(queue.workspace) + offset : o.d;
+    void* const product = bytes > 0 ? queue.workspace : o.d;
     // Where the product overwrites C, it must also be the one that reads it.
     const float beta = product == o.c ? std::exchange(o.beta, 0.0F) : 0;
-    multiply({o.a, o.b, product, o.alpha, beta}, queue);
+    multiply({o.a, o.b, product, o.alpha, beta},
+             {queue.stream, static_cast<char*>(queue.workspace) + bytes});
     if (problem.epilogue == Epilogue::out_of_place && o.beta == 0) return;
     run_epilogue_pass(problem, o, product, on_host, queue.stream);
   };
@@ -63,20 +64,24 @@ Plan direct_plan(const Problem& p, bool on_host) {
 
 }  // namespace
 
+size_t epilogue_workspace_bytes(const Problem& problem) {
+  if (!facts_of(problem.epilogue).gated) return 0;
+  const Storage product = product_of(problem).c();
+  return round_up(product.span() * size_of(product.element), Problem::max_alignment);
+}
+
 Offer then_epilogue(Offer of_product, const Problem& problem, const Device& device) {
   constexpr double launch_us = 2;
   const bool on_host = !device.present();
   const Storage product = product_of(problem).c();
   const double pass_us =
       on_host ? 0 : launch_us + (product.bytes() + problem.d().bytes()) / device.memory_gbps / 1e3;
+  const size_t bytes = epilogue_workspace_bytes(problem);
   for (Candidate& candidate : of_product.candidates) {
-    const size_t offset = round_up(candidate.workspace_bytes, Problem::max_alignment);
-    if (facts_of(problem.epilogue).gated) {
-      candidate.workspace_bytes = offset + product.span() * size_of(product.element);
-    }
+    candidate.workspace_bytes += bytes;
     candidate.cost_us += pass_us;
     candidate.prepare = [=, prepare = std::move(candidate.prepare)] {
-      return followed_by_pass(prepare(), problem, offset, on_host);
+      return followed_by_pass(prepare(), problem, on_host);
     };
   }
   return of_product;

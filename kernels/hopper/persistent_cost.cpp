@@ -1,10 +1,10 @@
 // The cost model of wgmma_persistent: a block's steps at the pace of the slowest unit they need,
 // overlapped with the memory traffic, between a fixed start and the last tile's stores.
+#include "hopper/persistent_cost.hpp"
+
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include "hopper/persistent_plan.hpp"
 #include "hopper/tile_load.hpp"
 
 namespace gemm::hopper {
@@ -81,130 +81,40 @@ double lines_per_stage(const RepackedOperand& operand, int extent) {
                           : std::ceil(used / row_elements) *
                                 static_cast<double>(std::min<int64_t>(s.rows, row_elements));
   const auto row_length = static_cast<double>(std::min<int64_t>(s.cols * size, row_bytes));
-  const auto alignment =
-      static_cast<double>(std::gcd(std::gcd(s.ld * size, s.alignment), row_bytes));
+  const int64_t offsets = s.ld * size | s.alignment | row_bytes;
+  const auto alignment = static_cast<double>(offsets & -offsets);
   return rows * (1 + std::max(0.0, row_length - alignment) / row_bytes);
 }
 
 /// How much longer than 16-bit products a step's products take, with their waits.
-double product_factor(const PersistentConfig& c, Types types) {
+double product_factor(const Route& route, int tile_n, Types types) {
   if (types == Types::f32_split) return costs.split_factor;
   if (types == Types::e4m3) return costs.fp8_factor;
-  return c.route.a_in_registers && c.tile_n <= 128 ? costs.register_a_factor : 1;
+  return route.a_in_registers && tile_n <= 128 ? costs.register_a_factor : 1;
 }
 
-/// One configuration's work, in the quantities that its time depends on.
-class Estimate {
- public:
-  Estimate(const PersistentConfig& config, const Problem& problem, const Device& device)
-      : c_(config),
-        s_(config.schedule),
-        problem_(problem),
-        device_(device),
-        blocks_(s_.workers * c_.cluster.size()),
-        waves_(waves(s_)),
-        a_lines_(stages_per_step(problem.types) * lines_per_stage(c_.route.first(), c_.tile_m)),
-        b_lines_(stages_per_step(problem.types) * lines_per_stage(c_.route.second(), c_.tile_n)),
-        requests_(count_requests()),
-        outputs_(mean_extent(c_.route.rows(problem), c_.tile_m) *
-                 mean_extent(c_.route.cols(problem), c_.tile_n)) {}
+double step_products(int tile_m, int tile_n) {
+  const int warpgroups = tile_m / 64;
+  return std::max(costs.product_per_output * tile_m * tile_n,
+                  costs.operand_row * warpgroups * (64 + tile_n)) +
+         (warpgroups == 1 ? costs.lone_step : 0);
+}
 
-  double total() const {
-    const double start = costs.start + (c_.cluster.size() > 1 ? costs.cluster_start : 0) +
-                         costs.start_per_cluster_block * (c_.cluster.size() - 1) +
-                         costs.first_step_share * step_loading();
-    return start + soft_max<6>({block_time(), memory_time()}) + ending();
+/// How much slower than the best that C is stored.
+double store_factor(const Storage& c, bool transposed, int tile_n) {
+  const int size = size_of(c.element);
+  if (!c.rows_aligned(16)) {
+    return size == sizeof(float) && !transposed ? costs.scattered_store_factor
+                                                : costs.unaligned_store_factor;
   }
+  if (transposed) return size == 2 ? costs.transposed_store_factor : 1;
+  return tile_n % 64 != 0 ? costs.trimmed_store_factor : 1;
+}
 
- private:
-  /// Two neighbouring blocks sit on one pair of SMs, whose requests for the same line are merged.
-  double count_requests() const {
-    if (c_.cluster.size() > 1) return a_lines_ / c_.cluster.n + b_lines_ / c_.cluster.m;
-    if (s_.whole_tiles == 0 && !c_.pairs_tiles()) return a_lines_ + b_lines_;
-    const bool share_b = s_.band_rows.value() > 1;
-    // In an odd run of tiles that share, the last has no partner.
-    const int run = share_b ? s_.band_rows.value() : s_.tile_cols;
-    const double paired = static_cast<double>(run - run % 2) / run;
-    const bool aligned =
-        (share_b ? c_.route.second() : c_.route.first()).result.rows_aligned(row_bytes);
-    const double saving = aligned && waves_ <= 1 ? costs.pair_saving : costs.loose_pair_saving;
-    return a_lines_ + b_lines_ - paired * saving * (share_b ? b_lines_ : a_lines_);
-  }
-
-  double delivering() const {
-    return costs.delivery * (a_lines_ + b_lines_) *
-           (c_.tile_m == 64 ? costs.narrow_tile_factor : 1);
-  }
-
-  double step_loading() const {
-    return soft_max<2>(
-        {costs.request * requests_, delivering(), costs.l2_request * requests_ * blocks_});
-  }
-
-  double step() const {
-    const int warpgroups = c_.tile_m / 64;
-    const double products = std::max(costs.product_per_output * c_.tile_m * c_.tile_n,
-                                     costs.operand_row * warpgroups * (64 + c_.tile_n)) +
-                            (warpgroups == 1 ? costs.lone_step : 0);
-    const double waiting = s_.k_steps > c_.stages ? costs.load_latency / (c_.stages - 1) : 0;
-    return soft_max<2>(
-        {products * product_factor(c_, problem_.types), step_loading(), waiting, costs.least_step});
-  }
-
-  /// Weighted by how slowly they are stored.
-  double tile_bytes() const {
-    const int size = size_of(problem_.c().element);
-    if (problem_.c().rows_aligned(16)) {
-      if (c_.route.transposed)
-        return outputs_ * size * (size == 2 ? costs.transposed_store_factor : 1);
-      return outputs_ * size * (c_.tile_n % 64 != 0 ? costs.trimmed_store_factor : 1);
-    }
-    const bool scattered = size == sizeof(float) && !c_.route.transposed;
-    return outputs_ * size *
-           (scattered ? costs.scattered_store_factor : costs.unaligned_store_factor);
-  }
-
-  double block_time() const {
-    const double shared_steps = s_.shared_tiles > 0 ? s_.span.value() : 0;
-    const double unshared =
-        c_.splits == TileSchedule::stream_k ? costs.unshared_line * requests_ * blocks_ : 0;
-    const double changes = waves_ - (s_.shared_tiles > 0 ? 0 : 1);
-    return static_cast<double>(c_.longest_queue()) * step() + shared_steps * unshared +
-           changes * (costs.tile_change + costs.tile_change_per_byte * tile_bytes());
-  }
-
-  double memory_time() const {
-    const double inputs = c_.route.repack.a.result.bytes() + c_.route.repack.b.result.bytes();
-    // A wave of blocks covers about a square of C, and reads that many rows and columns.
-    const double wave_bytes = 2 * std::sqrt(blocks_ * outputs_) * s_.k_steps *
-                              stages_per_step(problem_.types) * row_bytes;
-    const double reread = inputs > static_cast<double>(device_.l2_bytes) / 2
-                              ? std::max(0.0, waves_ * wave_bytes - inputs)
-                              : 0;
-    const double bytes =
-        inputs + costs.reread_share * reread + costs.written_byte_share * problem_.c().bytes();
-    return bytes / (device_.memory_gbps * 1e3 * costs.memory_efficiency);
-  }
-
-  double ending() const {
-    const bool shares = s_.shared_tiles > 0;
-    const double bytes = shares ? outputs_ * sizeof(float) : tile_bytes();
-    const double store = costs.last_store_per_byte * bytes +
-                         costs.last_store_per_gpu_byte * bytes * blocks_ / c_.cluster.k;
-    if (c_.cluster.k > 1)
-      return store + costs.cluster_split + costs.cluster_split_per_output * outputs_;
-    if (!shares) return store;
-    const int slots =
-        s_.shared_workers + (c_.splits == TileSchedule::stream_k ? s_.shared_tiles : 0);
-    return store + costs.split + costs.split_per_gpu_byte * bytes * slots * c_.cluster.size();
-  }
-
-  const PersistentConfig& c_;
-  const TileSchedule& s_;
-  const Problem& problem_;
-  const Device& device_;
-  double blocks_, waves_, a_lines_, b_lines_, requests_, outputs_;
-};
+double memory_time(double read_bytes, double written_bytes, const Device& device) {
+  return (read_bytes + costs.written_byte_share * written_bytes) /
+         (device.memory_gbps * 1e3 * costs.memory_efficiency);
+}
 
 /// A copy runs at about two thirds of the memory's pin bandwidth, after a launch of its own.
 double repack_time(const Repack& repack, const Device& device) {
@@ -218,8 +128,127 @@ double repack_time(const Repack& repack, const Device& device) {
 
 }  // namespace
 
-double estimate_us(const PersistentConfig& config, const Problem& problem, const Device& device) {
-  return Estimate(config, problem, device).total() + repack_time(config.route.repack, device);
+/// One configuration's work, in the quantities that its time depends on.
+class TileCost::Estimate {
+ public:
+  Estimate(const TileCost& tile, const PersistentConfig& config)
+      : t_(tile),
+        c_(config),
+        s_(config.schedule),
+        blocks_(s_.workers * c_.cluster.size()),
+        waves_(waves(s_)),
+        requests_(count_requests()),
+        step_loading_(soft_max<2>({costs.request * requests_, t_.delivering_us_,
+                                   costs.l2_request * requests_ * blocks_})) {}
+
+  double total() const {
+    const double start = costs.start + (c_.cluster.size() > 1 ? costs.cluster_start : 0) +
+                         costs.start_per_cluster_block * (c_.cluster.size() - 1) +
+                         costs.first_step_share * step_loading_;
+    return start + soft_max<6>({block_time(), traffic_time()}) + ending();
+  }
+
+ private:
+  /// Two neighbouring blocks sit on one pair of SMs, whose requests for the same line are merged.
+  double count_requests() const {
+    if (c_.cluster.size() > 1) return t_.a_lines_ / c_.cluster.n + t_.b_lines_ / c_.cluster.m;
+    if (s_.whole_tiles == 0 && !c_.pairs_tiles()) return t_.a_lines_ + t_.b_lines_;
+    const bool share_b = s_.band_rows.value() > 1;
+    // In an odd run of tiles that share, the last has no partner.
+    const int run = share_b ? s_.band_rows.value() : s_.tile_cols;
+    const double paired = static_cast<double>(run - run % 2) / run;
+    const bool aligned =
+        (share_b ? c_.route.second() : c_.route.first()).result.rows_aligned(row_bytes);
+    const double saving = aligned && waves_ <= 1 ? costs.pair_saving : costs.loose_pair_saving;
+    return t_.a_lines_ + t_.b_lines_ - paired * saving * (share_b ? t_.b_lines_ : t_.a_lines_);
+  }
+
+  double step() const {
+    const double waiting = s_.k_steps > c_.stages ? costs.load_latency / (c_.stages - 1) : 0;
+    return soft_max<2>({t_.products_us_, step_loading_, waiting, costs.least_step});
+  }
+
+  double block_time() const {
+    const double shared_steps = s_.shared_tiles > 0 ? s_.span.value() : 0;
+    const double unshared =
+        c_.splits == TileSchedule::stream_k ? costs.unshared_line * requests_ * blocks_ : 0;
+    const double changes = waves_ - (s_.shared_tiles > 0 ? 0 : 1);
+    return static_cast<double>(c_.longest_queue()) * step() + shared_steps * unshared +
+           changes * (costs.tile_change + costs.tile_change_per_byte * t_.tile_bytes_);
+  }
+
+  double traffic_time() const {
+    const double inputs = t_.input_bytes_;
+    // A wave of blocks covers about a square of C, and reads that many rows and columns.
+    const double wave_bytes = 2 * std::sqrt(blocks_ * t_.outputs_) * s_.k_steps *
+                              stages_per_step(t_.problem_.types) * row_bytes;
+    const double reread = inputs > static_cast<double>(t_.device_.l2_bytes) / 2
+                              ? std::max(0.0, waves_ * wave_bytes - inputs)
+                              : 0;
+    return memory_time(inputs + costs.reread_share * reread, t_.output_bytes_, t_.device_);
+  }
+
+  double ending() const {
+    const bool shares = s_.shared_tiles > 0;
+    const double bytes = shares ? t_.outputs_ * sizeof(float) : t_.tile_bytes_;
+    const double store = costs.last_store_per_byte * bytes +
+                         costs.last_store_per_gpu_byte * bytes * blocks_ / c_.cluster.k;
+    if (c_.cluster.k > 1)
+      return store + costs.cluster_split + costs.cluster_split_per_output * t_.outputs_;
+    if (!shares) return store;
+    const int slots =
+        s_.shared_workers + (c_.splits == TileSchedule::stream_k ? s_.shared_tiles : 0);
+    return store + costs.split + costs.split_per_gpu_byte * bytes * slots * c_.cluster.size();
+  }
+
+  const TileCost& t_;
+  const PersistentConfig& c_;
+  const TileSchedule& s_;
+  double blocks_, waves_, requests_, step_loading_;
+};
+
+TileCost::TileCost(const Route& route, int tile_m, int tile_n, const Problem& problem,
+                   const Device& device)
+    : route_(route),
+      problem_(problem),
+      device_(device),
+      tile_m_(tile_m),
+      tile_n_(tile_n),
+      a_lines_(stages_per_step(problem.types) * lines_per_stage(route.first(), tile_m)),
+      b_lines_(stages_per_step(problem.types) * lines_per_stage(route.second(), tile_n)),
+      outputs_(mean_extent(route.rows(problem), tile_m) * mean_extent(route.cols(problem), tile_n)),
+      tile_bytes_(outputs_ * size_of(output_element(problem.types)) *
+                  store_factor(problem.c(), route.transposed, tile_n)),
+      products_us_(step_products(tile_m, tile_n) * product_factor(route, tile_n, problem.types)),
+      delivering_us_(costs.delivery * (a_lines_ + b_lines_) *
+                     (tile_m == 64 ? costs.narrow_tile_factor : 1)),
+      input_bytes_(route.repack.a.result.bytes() + route.repack.b.result.bytes()),
+      output_bytes_(problem.c().bytes()),
+      repack_us_(repack_time(route.repack, device)) {}
+
+double TileCost::estimate_us(const PersistentConfig& config) const {
+  return Estimate(*this, config).total() + repack_us_;
+}
+
+// Estimate::total(), without each term that depends on the configuration.
+double TileCost::least_us(double steps) const {
+  const double step = soft_max<2>({products_us_, delivering_us_, costs.least_step});
+  const double work =
+      soft_max<6>({steps * step, memory_time(input_bytes_, output_bytes_, device_)});
+  const double store = costs.last_store_per_byte * std::min(tile_bytes_, outputs_ * sizeof(float));
+  return costs.start + costs.first_step_share * delivering_us_ + work + store + repack_us_;
+}
+
+// Either each block takes whole tiles, or the steps are shared out evenly, and that has a price.
+double TileCost::least_us() const {
+  const double tiles = static_cast<double>(ceil_div(route_.rows(problem_), tile_m_)) *
+                       static_cast<double>(ceil_div(route_.cols(problem_), tile_n_)) *
+                       static_cast<double>(problem_.batch);
+  const double steps = static_cast<double>(ceil_div(problem_.k, step_elements(problem_.types)));
+  const double sharing =
+      std::min(costs.split, costs.cluster_split + costs.cluster_split_per_output * outputs_);
+  return std::min(least_us(std::ceil(tiles / device_.sm_count) * steps),
+                  least_us(tiles * steps / device_.sm_count) + sharing);
 }
 
 }  // namespace gemm::hopper

@@ -88,16 +88,23 @@ Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVarian
   std::vector<Variant> variants;
   variants.reserve(compiled.size());
   for (const CompiledVariant<Out>& one : compiled) variants.push_back(one.variant);
-  return {
-      info, [=](const Problem& problem, const Device& device) {
-        Offer offer = decline("a size or a stride is beyond TMA's range");
-        for (const PersistentConfig& config : persistent_configs(problem, device, variants)) {
-          offer.candidates.push_back(
-              {config.name(), estimate_us(config, problem, device), config.workspace_bytes(),
-               [=, one = compiled[config.variant]] { return make_plan(one, config, problem); }});
-        }
-        return offer;
-      }};
+  const auto offer_of = [=](const std::vector<PersistentConfig>& configs, const Problem& problem) {
+    Offer offer = decline("a size or a stride is beyond TMA's range");
+    for (const PersistentConfig& config : configs) {
+      offer.candidates.push_back(
+          {config.name(), config.cost_us, config.workspace_bytes(),
+           [=, one = compiled[config.variant]] { return make_plan(one, config, problem); }});
+    }
+    return offer;
+  };
+  return {info,
+          [=](const Problem& problem, const Device& device) {
+            return offer_of(persistent_configs(problem, device, variants), problem);
+          },
+          [=](const Problem& problem, const Device& device, size_t workspace_limit) {
+            const auto best = cheapest_config(problem, device, variants, workspace_limit);
+            return best ? offer_of({*best}, problem) : Offer{};
+          }};
 }
 
 /// The top rung of the three 16-bit ladders.

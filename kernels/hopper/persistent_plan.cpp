@@ -1,9 +1,13 @@
 #include "hopper/persistent_plan.hpp"
 
 #include <algorithm>
-#include <set>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <tuple>
 #include <utility>
 
+#include "hopper/persistent_cost.hpp"
 #include "hopper/shared_layout.hpp"
 #include "hopper/tile_load.hpp"
 
@@ -24,50 +28,72 @@ int inbox_bytes(const Variant& tile, int blocks) {
          static_cast<int>(sizeof(float));
 }
 
+using Visit = std::function<void(const PersistentConfig&)>;
+
 /// Lists the configurations of one route and one compiled tile.
 class Enumeration {
  public:
   Enumeration(const Problem& problem, const Device& device, const Route& route, const Variant& tile,
-              size_t variant, std::vector<PersistentConfig>& found)
-      : problem_(problem),
-        device_(device),
-        route_(route),
-        tile_(tile),
-        variant_(variant),
-        found_(found) {
+              size_t variant)
+      : problem_(problem), device_(device), route_(route), tile_(tile), variant_(variant) {
     if (route.transposed) std::swap(problem_.m, problem_.n);
+    const bool trims = stages_outputs(problem.types) && route.second().k_major();
+    for (int trim = 0; trim <= (trims ? max_trim : 0); trim += width_step) {
+      const TileCost cost(route, tile.tile_m, tile.tile_n - trim, problem, device);
+      widths_.push_back({tile.tile_n - trim, cost, cost.least_us()});
+      least_us_ = std::min(least_us_, widths_.back().least_us);
+    }
   }
 
-  void run() {
+  double least_us() const { return least_us_; }
+
+  /// Leaves out widths that cannot come down to `ceiling_us`, which `visit` may lower.
+  void run(const double& ceiling_us, const Visit& visit) const {
+    const auto for_widths = [&](const ClusterShape& cluster, const auto& action) {
+      const auto [for_waves, for_tiles] = narrowest(cluster);
+      for (size_t i = widths_.size(); i-- > 0;) {
+        if ((i == 0 || i == for_waves || i == for_tiles) && widths_[i].least_us <= ceiling_us)
+          action(widths_[i]);
+      }
+    };
     const int64_t rows = ceil_div(problem_.m, tile_.tile_m);
     for (const ClusterShape cluster :
          {ClusterShape{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}) {
       if (cluster.m > rows) continue;
-      for (const int width : widths(cluster)) {
-        if (cluster.n <= ceil_div(problem_.n, width)) add_with_splits(width, cluster);
-      }
+      for_widths(cluster, [&](const Width& width) {
+        if (cluster.n <= ceil_div(problem_.n, width.columns))
+          add_with_splits(width, cluster, visit);
+      });
     }
     // A cluster split deals out warps, but StagedStore transposes with whole warpgroups.
     if (route_.transposed && stages_outputs(problem_.types)) return;
     for (const int blocks : {2, 3, 4, 6, 8}) {
-      for (const int width : widths({1, 1, blocks})) add_cluster_split(width, {1, 1, blocks});
+      const ClusterShape cluster{1, 1, blocks};
+      for_widths(cluster, [&](const Width& width) { add_cluster_split(width, cluster, visit); });
     }
   }
 
  private:
-  /// The compiled width, and the narrowest that need no more tiles, and no more waves.
-  std::set<int> widths(const ClusterShape& cluster) const {
-    std::set<int> found = {tile_.tile_n};
-    const auto full = schedule(tile_.tile_n, cluster, 1);
-    if (!full || !stages_outputs(problem_.types) || !route_.second().k_major()) return found;
-    int for_tiles = tile_.tile_n, for_waves = tile_.tile_n;
-    for (int trim = width_step; trim <= max_trim; trim += width_step) {
-      const auto trimmed = schedule(tile_.tile_n - trim, cluster, 1);
-      if (!trimmed || waves(*trimmed) > waves(*full)) break;
-      for_waves = tile_.tile_n - trim;
-      if (trimmed->whole_tiles == full->whole_tiles) for_tiles = for_waves;
+  struct Width {
+    int columns;
+    TileCost cost;
+    double least_us;
+  };
+
+  /// The indices of the narrowest widths that need no more waves than the compiled one, and no more
+  /// tiles.
+  std::pair<size_t, size_t> narrowest(const ClusterShape& cluster) const {
+    const int workers = std::max(1, device_.resident_clusters[cluster.size()]);
+    const double rows =
+        static_cast<double>(ceil_div(problem_.m, tile_.tile_m * cluster.m) * problem_.batch);
+    const auto tiles = [&](size_t i) {
+      return rows * static_cast<double>(ceil_div(problem_.n, widths_[i].columns * cluster.n));
+    };
+    const double full = tiles(0), room = std::ceil(full / workers) * workers;
+    std::pair<size_t, size_t> found;
+    for (size_t i = 1; i < widths_.size() && tiles(i) <= room; ++i) {
+      found = {i, tiles(i) == full ? i : found.second};
     }
-    found.insert({for_tiles, for_waves});
     return found;
   }
 
@@ -83,42 +109,44 @@ class Enumeration {
     return make_schedule(problem_, size, workers, splits, by_rows ? 1 : square_rows / size.m);
   }
 
-  void add_with_splits(int width, const ClusterShape& cluster) {
-    const auto whole = schedule(width, cluster, 1);
+  void add_with_splits(const Width& width, const ClusterShape& cluster, const Visit& visit) const {
+    const auto whole = schedule(width.columns, cluster, 1);
     if (!whole) return;
-    add(width, cluster, 1, *whole);
+    add(visit, width, cluster, 1, *whole);
     if (cluster.size() == 1 && waves(*whole) == 1 && problem_.m > tile_.tile_m &&
-        problem_.n > width) {
-      if (const auto flipped = schedule(width, cluster, 1, true))
-        add(width, cluster, 1, *flipped, true);
+        problem_.n > width.columns) {
+      if (const auto flipped = schedule(width.columns, cluster, 1, true))
+        add(visit, width, cluster, 1, *flipped, true);
     }
     const int workers = device_.resident_clusters[cluster.size()];
     const int last_wave = whole->whole_tiles % workers;
     if (last_wave == 0) return;
     for (int most = std::min(workers / last_wave, whole->k_steps); most >= 2; most /= 2) {
       const int splits = ceil_div(whole->k_steps, ceil_div(whole->k_steps, most));
-      if (const auto split = schedule(width, cluster, splits)) add(width, cluster, splits, *split);
+      if (const auto split = schedule(width.columns, cluster, splits))
+        add(visit, width, cluster, splits, *split);
     }
     // With many parts to a tile, an even split already keeps nearly every worker busy.
     if (workers / last_wave >= 4 || workers % last_wave == 0) return;
-    if (const auto streamed = schedule(width, cluster, TileSchedule::stream_k))
-      add(width, cluster, TileSchedule::stream_k, *streamed);
+    if (const auto streamed = schedule(width.columns, cluster, TileSchedule::stream_k))
+      add(visit, width, cluster, TileSchedule::stream_k, *streamed);
   }
 
   /// Each cluster takes exactly one tile, and each of its blocks at least one step.
-  void add_cluster_split(int width, const ClusterShape& cluster) {
-    const auto whole = schedule(width, cluster, 1);
+  void add_cluster_split(const Width& width, const ClusterShape& cluster,
+                         const Visit& visit) const {
+    const auto whole = schedule(width.columns, cluster, 1);
     if (!whole || whole->whole_tiles != whole->workers) return;
-    if (cluster.k <= whole->k_steps) add(width, cluster, 1, *whole);
+    if (cluster.k <= whole->k_steps) add(visit, width, cluster, 1, *whole);
   }
 
   /// Lists it with as many stages as it can use, and with half of those.
-  void add(int width, const ClusterShape& cluster, int splits, const TileSchedule& schedule,
-           bool flipped = false) {
-    PersistentConfig config{route_,  variant_, tile_.tile_m, width,
+  void add(const Visit& visit, const Width& width, const ClusterShape& cluster, int splits,
+           const TileSchedule& schedule, bool flipped = false) const {
+    PersistentConfig config{route_,  variant_, tile_.tile_m, width.columns,
                             cluster, splits,   schedule,     flipped};
     // Each block that shares a tile loads whole groups of 8 of its rows.
-    config.stage_bytes = (tile_.tile_m + round_up(width, 8 * cluster.m)) * row_bytes;
+    config.stage_bytes = (tile_.tile_m + round_up(width.columns, 8 * cluster.m)) * row_bytes;
     if (stages_outputs(problem_.types) || splits != 1 || cluster.k > 1)
       config.staging_bytes = tile_.tile_m / 16 * staging_bytes_per_warp;
     const int per_step = stages_per_step(problem_.types);
@@ -130,11 +158,13 @@ class Enumeration {
     if (fit < least) return;
     config.stages =
         static_cast<int>(std::clamp<int64_t>(config.longest_queue() * per_step, least, fit));
-    found_.push_back(config);
+    config.cost_us = width.cost.estimate_us(config);
+    visit(config);
     config.stages /= 2;
     config.shallow = true;
-    if (config.stages >= std::max(4, least) && cluster.sharers() == 1 && !flipped)
-      found_.push_back(config);
+    if (config.stages < std::max(4, least) || cluster.sharers() > 1 || flipped) return;
+    config.cost_us = width.cost.estimate_us(config);
+    visit(config);
   }
 
   Problem problem_;
@@ -142,8 +172,24 @@ class Enumeration {
   const Route& route_;
   const Variant& tile_;
   size_t variant_;
-  std::vector<PersistentConfig>& found_;
+  std::vector<Width> widths_;  // from the compiled one down
+  double least_us_ = INFINITY;
 };
+
+std::vector<Enumeration> enumerations(const Problem& problem, const Device& device,
+                                      const std::vector<Route>& routes,
+                                      const std::vector<Variant>& variants) {
+  std::vector<Enumeration> all;
+  all.reserve(routes.size() * variants.size());
+  for (const Route& route : routes) {
+    if (tma_obstacle(problem, route.repack) != nullptr) continue;
+    for (size_t i = 0; i < variants.size(); ++i) {
+      if (variants[i].a_in_registers == route.a_in_registers)
+        all.emplace_back(problem, device, route, variants[i], i);
+    }
+  }
+  return all;
+}
 
 }  // namespace
 
@@ -192,15 +238,36 @@ std::string PersistentConfig::name() const {
 
 std::vector<PersistentConfig> persistent_configs(const Problem& problem, const Device& device,
                                                  const std::vector<Variant>& variants) {
+  const std::vector<Route> all_routes = routes(problem);
   std::vector<PersistentConfig> found;
-  for (const Route& route : routes(problem)) {
-    if (tma_obstacle(problem, route.repack) != nullptr) continue;
-    for (size_t i = 0; i < variants.size(); ++i) {
-      if (variants[i].a_in_registers != route.a_in_registers) continue;
-      Enumeration(problem, device, route, variants[i], i, found).run();
-    }
+  for (const Enumeration& tile : enumerations(problem, device, all_routes, variants)) {
+    tile.run(INFINITY, [&](const PersistentConfig& config) { found.push_back(config); });
   }
   return found;
+}
+
+std::optional<PersistentConfig> cheapest_config(const Problem& problem, const Device& device,
+                                                const std::vector<Variant>& variants,
+                                                size_t workspace_limit) {
+  const std::vector<Route> all_routes = routes(problem);
+  const std::vector<Enumeration> tiles = enumerations(problem, device, all_routes, variants);
+  std::vector<std::pair<double, size_t>> by_promise;
+  by_promise.reserve(tiles.size());
+  for (size_t i = 0; i < tiles.size(); ++i) by_promise.emplace_back(tiles[i].least_us(), i);
+  std::sort(by_promise.begin(), by_promise.end());
+
+  std::optional<PersistentConfig> best;
+  std::pair<double, size_t> rank(INFINITY, 0);  // of equal costs, the earlier tile's wins
+  for (const auto& [least_us, index] : by_promise) {
+    if (least_us > rank.first) break;
+    tiles[index].run(rank.first, [&, i = index](const PersistentConfig& config) {
+      if (std::pair(config.cost_us, i) >= rank || config.workspace_bytes() > workspace_limit)
+        return;
+      rank = {config.cost_us, i};
+      best = config;
+    });
+  }
+  return best;
 }
 
 }  // namespace gemm::hopper

@@ -1,6 +1,7 @@
 // The configurations of wgmma_persistent for a problem. Host code, with no CUDA call.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct PersistentConfig {
   int stages = 0, stage_bytes = 0;
   bool shallow = false;   // fewer stages than would fit
   int staging_bytes = 0;  // after the stages
+  double cost_us = 0;
 
   /// The most steps that any block takes.
   int64_t longest_queue() const;
@@ -59,7 +61,9 @@ int step_elements(Types types);
 std::vector<PersistentConfig> persistent_configs(const Problem& problem, const Device& device,
                                                  const std::vector<Variant>& variants);
 
-/// The estimated time with a cold L2, in microseconds.
-double estimate_us(const PersistentConfig& config, const Problem& problem, const Device& device);
+/// The first cheapest of those within the limit, if any. It passes over every tile that cannot win.
+std::optional<PersistentConfig> cheapest_config(const Problem& problem, const Device& device,
+                                                const std::vector<Variant>& variants,
+                                                size_t workspace_limit);
 
 }  // namespace gemm::hopper

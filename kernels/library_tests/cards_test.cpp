@@ -113,6 +113,28 @@ TEST_P(Cards, AutoTakesEveryEpilogueWithAndWithoutWorkspace) {
   EXPECT_EQ(gpu.faults, std::vector<std::string>{});
 }
 
+TEST_P(Cards, TheQuickChoiceIsTheFirstOfAllTheChoices) {
+  std::mt19937 random(5);
+  const auto size = [&](int64_t step) {
+    const int64_t most = int64_t{2} << random() % 12;
+    return step * (1 + static_cast<int64_t>(random()) % most);
+  };
+  Planner planner{gpu.device, {}};
+  for (size_t i = 0; i < 120; ++i) {
+    const int64_t step = i % 3 == 0 ? 1 : 8, m = size(step), n = 2 * size(step), k = size(step);
+    const Types types = all_types[random() % std::size(all_types)];
+    const Epilogue epilogue = i % 5 == 0 ? Epilogue::swiglu : Epilogue::none;
+    const Problem problem = with_epilogue(
+        dense_problem(types, m, n, k, i % 2 == 0, i % 4 < 2, i % 7 == 0 ? 3 : 1), epilogue);
+    planner.workspace_limit = size_t{1} << (16 + random() % 16);
+    SCOPED_TRACE(to_string(problem) + " within " + std::to_string(planner.workspace_limit));
+    const Kernel& kernel = Registry::of_pack().find("auto", types);
+    const std::string first = planner.choices(kernel, problem, "").front().candidate.config;
+    const auto quick = planner.quick_choice(kernel, problem);
+    EXPECT_EQ(quick ? quick->candidate.config : "direct", first);
+  }
+}
+
 TEST_P(Cards, EveryKernelFitsOrDeclines) {
   for (const Kernel& kernel : Registry::of_pack().kernels()) {
     if (kernel.info.reference || kernel.info.dispatchable || kernel.info.name == "auto") continue;
@@ -144,7 +166,9 @@ TEST(Library, AnEpilogueFollowsTheTunedChoiceOfItsProduct) {
   const Kernel& kernel = Registry::of_pack().find("auto", Types::bf16);
   const Problem plain = dense_problem(Types::bf16, 4096, 4096, 4096, false, true);
   const Choice tuned = planner.choices(kernel, plain, "").front();
+  EXPECT_FALSE(planner.quick_choice(kernel, plain));
   for (const Epilogue epilogue : {Epilogue::bias_gelu, Epilogue::swiglu}) {
+    EXPECT_FALSE(planner.quick_choice(kernel, with_epilogue(plain, epilogue)));
     const Choice fused = planner.choices(kernel, with_epilogue(plain, epilogue), "").front();
     EXPECT_STREQ(fused.source, "architecture_table");
     EXPECT_EQ(fused.candidate.config, tuned.candidate.config);

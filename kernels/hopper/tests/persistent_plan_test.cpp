@@ -3,13 +3,15 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <random>
 #include <set>
+#include <stdexcept>
 #include <tuple>
 
 #include "device/tests/devices.hpp"
+#include "hopper/persistent_cost.hpp"
 #include "hopper/shared_layout.hpp"
 
 namespace gemm::hopper {
@@ -38,8 +40,10 @@ void expect_launchable(const PersistentConfig& c, const Problem& p, const Device
   EXPECT_EQ(c.stage_bytes % stage_alignment, 0);
   // The warpgroup that runs ahead needs stages which the other does not hold.
   EXPECT_LT(c.stagger(p.types) * stages_per_step(p.types), c.stages);
-  const double estimate = estimate_us(c, p, device);
-  EXPECT_TRUE(std::isfinite(estimate) && estimate > 0);
+  EXPECT_TRUE(std::isfinite(c.cost_us));
+  // cheapest_config() passes over tiles by this bound.
+  const double least_us = TileCost(c.route, c.tile_m, c.tile_n, p, device).least_us();
+  EXPECT_TRUE(0 < least_us && least_us <= c.cost_us) << least_us << ' ' << c.cost_us;
 }
 
 TEST(PersistentPlan, EveryConfigurationFitsTheDeviceAndHasItsOwnName) {
@@ -97,10 +101,9 @@ TEST(PersistentPlan, TheBlocksQueuesCoverTheProblemOnce) {
 }
 
 PersistentConfig cheapest(const Problem& p, const Device& device) {
-  const auto configs = persistent_configs(p, device, variants);
-  return *std::min_element(configs.begin(), configs.end(), [&](const auto& l, const auto& r) {
-    return estimate_us(l, p, device) < estimate_us(r, p, device);
-  });
+  const auto best = cheapest_config(p, device, variants, SIZE_MAX);
+  if (!best) throw std::logic_error("nothing takes " + to_string(p));
+  return *best;
 }
 
 TEST(PersistentPlan, TheCostModelFollowsTheShapeAndTheDevice) {

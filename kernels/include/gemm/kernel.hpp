@@ -67,6 +67,9 @@ struct Kernel {
   KernelInfo info;
   /// Called only for a device within `info.architectures`, and a batch only if `info.batched`.
   std::function<Offer(const Problem&, const Device&)> offer;
+  /// Optional, for a kernel whose offer is slow to make: a part of it, which holds the first
+  /// cheapest of the candidates that need no more workspace than the limit.
+  std::function<Offer(const Problem&, const Device&, size_t workspace_limit)> shortlist = {};
 };
 
 /// Adds a kernel to the pack that this object is linked into. Define it at namespace scope.
