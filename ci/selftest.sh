@@ -8,7 +8,7 @@
 #   --plant=after,inside  where the time goes: into a launch after the kernel, or into the kernel, which
 #                        builds libgemm.so a second time (default: both for libgemm.so on a GPU)
 #   --baselines=FOLDER   take the baselines from another self-test's --out, as from another card
-#   --pack=FILE --kernel=NAME  what to slow down (default: auto of libgemm.so)
+#   --pack=FILE --kernel=NAME  what to slow down, in a library or a Python file (default: auto of libgemm.so)
 #   --suite=FILE         the cases (default: of mixed type and size)
 #   --out=FOLDER         keeps every result file (default: build/selftest)
 #   --judge-only         measure nothing; judge the files that are in that folder
@@ -58,6 +58,9 @@ baseline_of() {
   esac
 }
 
+# copy_pack PACK COPY: a Python file stays beside its own modules, and is loaded anew each time.
+copy_pack() { if [[ $1 == *.py ]]; then ln -sfr -- "$1" "$2"; else cp -- "$1" "$2"; fi; }
+
 # plant SERIES new|old [EXPRESSION]: makes that side's own copy of the pack, slower than the baseline
 # by the fraction that the jq expression gives.
 plant() {
@@ -65,7 +68,7 @@ plant() {
   [[ $1 != inside-* ]] || wrapped=$build/libgemm_inside.so
   mkdir -p "$side"
   cp "$build/libgemm_delay.so" "$side/"
-  cp "$wrapped" "$side/wrapped.so"
+  copy_pack "$wrapped" "$side/wrapped.so"
   : >"$side/delays.txt"
   if (($# > 2)); then
     jq -rs --argjson fraction "$(jq -n "$3")" -f "$here/delays.jq" "$baselines/$(baseline_of "$1")"/*.json >"$side/delays.txt"
@@ -104,7 +107,7 @@ measure_all() {
   fi
   mkdir -p -- "$out"
   rm -rf -- "$out"/{baseline,zero-delay-baseline,unchanged} "$out"/{slowed,inside}-*
-  cp "$pack" "$packs/copy.so"
+  copy_pack "$pack" "$packs/copy.so"
   record_baseline baseline
   for prefix in "${places[@]/after/slowed}"; do
     ((${#slowdowns[@]})) || break

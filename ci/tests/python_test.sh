@@ -47,6 +47,11 @@ printed unchanged
 expect 2 compare decorated --source=parts.py
 printed 'must be the only --source'
 
+printf 'm,n,k\n8,8,8\n' >"$scratch/suite.csv"
+expect 0 "$root/ci/selftest.sh" --pack=mine.py --kernel=mine "--suite=$scratch/suite.csv" "--out=$scratch/self" \
+  --runs=1 --slowdowns=6/3 --benchmark_min_time=30x
+printed '\| 0/1 \| 1/1 at [23]\.[0-9]+% \| 3% \|'
+
 parts 500 '+ 1'
 expect 1 compare decorated
 printed wrong
