@@ -8,6 +8,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define GEMM_EXPORT __attribute__((visibility("default")))
 
@@ -113,33 +114,13 @@ typedef struct gemm_call {
 
 /* Start from this: one row-major product without transposes, alpha = 1, and all else 0 or NULL. */
 static inline gemm_call gemm_default_call(void) {
-  const gemm_call call = {sizeof(gemm_call),
-                          NULL,
-                          GEMM_F32,
-                          GEMM_ROW_MAJOR,
-                          GEMM_NO_TRANS,
-                          GEMM_NO_TRANS,
-                          0,
-                          0,
-                          0,
-                          1,
-                          1,
-                          0,
-                          NULL,
-                          0,
-                          0,
-                          NULL,
-                          0,
-                          0,
-                          NULL,
-                          0,
-                          0,
-                          NULL,
-                          GEMM_EPILOGUE_NONE,
-                          NULL,
-                          NULL,
-                          0,
-                          0};
+  gemm_call call;
+  memset(&call, 0, sizeof call);
+  call.size = sizeof call;
+  call.layout = GEMM_ROW_MAJOR;
+  call.trans_a = call.trans_b = GEMM_NO_TRANS;
+  call.batch = 1;
+  call.alpha = 1;
   return call;
 }
 
