@@ -31,6 +31,9 @@ tidy_flags() {
   if [[ $1 == kernels/cutlass/* ]]; then
     # CUTLASS offers its Hopper kernels only to a compiler that states nvcc's version.
     printf '%s\n' -isystem "$cutlass_include" -D__CUDACC_VER_MAJOR__=13 -D__CUDACC_VER_MINOR__=0
+  elif [[ $1 == kernels/tile/*.cu ]]; then
+    # clang knows no tile code, but can read it as device code.
+    printf '%s\n' -std=c++20 -idirafter "$tile_include" -D__tile__=__device__ -D__tile_global__=__global__ -D__tile_builtin__=
   fi
 }
 
@@ -54,7 +57,8 @@ check_tidy() {
     cutlass_include=${CUTLASS_ROOT:-$(conda_package cutlass=4.3)}/include ||
       die "CUTLASS is missing: set CUTLASS_ROOT, or install a conda client to get it with"
   fi
-  export root build clang_tidy cuda_include cuda_root cutlass_include
+  if [[ $* == *kernels/tile/* ]]; then tile_include=$(tile_toolkit)/include; fi
+  export root build clang_tidy cuda_include cuda_root cutlass_include tile_include
   export -f tidy_flags tidy_one
   # shellcheck disable=SC2016
   printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy_one "$1"' _

@@ -50,17 +50,33 @@ tool() {
   echo "$prefix/bin/${3:-$1}"
 }
 
-# Puts a python3 with NumPy and pytest first on PATH.
-set_up_python() {
-  local prefix=$cache/python
-  if python3 -c 'import numpy, pytest' 2>/dev/null; then return; fi
+# pip_packages NAME PIP_ARGUMENT...: prints the prefix of a Python environment that holds them.
+pip_packages() {
+  local prefix=$cache/$1
+  shift
   if [[ ! -f $prefix/.complete ]]; then
     apt_install python3-venv libpython3-dev || true
-    say "Installing NumPy and pytest into $prefix"
-    python3 -m venv --clear --system-site-packages "$prefix" &&
-      "$prefix/bin/pip" install --quiet numpy pytest >&2 && touch "$prefix/.complete" || return 1
+    say "Installing $* into $prefix"
+    python3 -m venv --clear --system-site-packages "$prefix" >&2 &&
+      "$prefix/bin/pip" install --quiet "$@" >&2 && touch "$prefix/.complete" || return 1
   fi
+  echo "$prefix"
+}
+
+# Puts a python3 with NumPy and pytest first on PATH.
+set_up_python() {
+  local prefix
+  if python3 -c 'import numpy, pytest' 2>/dev/null; then return; fi
+  prefix=$(pip_packages python numpy pytest) || return 1
   PATH=$prefix/bin:$PATH
+}
+
+# Prints the folder of a toolkit that compiles CUDA Tile C++.
+tile_toolkit() {
+  local prefix
+  prefix=$(pip_packages cuda-13.3 --ignore-installed 'cuda-toolkit[nvcc,tileiras,cccl]==13.3.1' 'nvidia-nvjitlink==13.3.*') ||
+    die "CUDA Tile needs nvcc 13.3, and pip could not install it"
+  echo "$prefix"/lib/python*/site-packages/nvidia/cu13
 }
 
 activate_conda_toolkit() {

@@ -11,6 +11,7 @@ option(GEMM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GEMM_WERROR "Treat warnings as errors" OFF)
 option(GEMM_CHECK_KERNELS "Fail the build when a kernel spills or its wgmma is serialized" OFF)
 option(GEMM_CUTLASS "Build the CUTLASS pack against an installed CUTLASS" OFF)
+set(GEMM_TILE_NVCC "" CACHE FILEPATH "An nvcc 13.3 with which to build the CUDA Tile pack")
 option(GEMM_WHEEL "Lay the installation out for a Python wheel, as pyproject.toml does" OFF)
 option(GEMM_INSTALL "Generate install and package rules" ${PROJECT_IS_TOP_LEVEL})
 
