@@ -59,27 +59,27 @@ if(TARGET gemm_hopper)
   set_target_properties(gemm_hopper PROPERTIES CUDA_ARCHITECTURES 90a-real)
 endif()
 
-# The library's host code is tested with or without a GPU, on the fake one of core/tests.
+if(NOT GEMM_BUILD_TESTS)
+  return()
+endif()
+
+# gemm_simulated: the library's host code on a fake GPU, for its tests and for gemm_fit.
+add_library(gemm_simulated OBJECT core/dispatch.cpp core/tests/fake_gpu.cpp
+                                  "${CMAKE_CURRENT_BINARY_DIR}/builtin.cpp")
+target_include_directories(gemm_simulated PUBLIC .)
+target_link_libraries(gemm_simulated PUBLIC gemm_sdk CUDA::cublas CUDA::cublasLt)
+target_link_options(gemm_simulated INTERFACE "LINKER:--allow-multiple-definition")
 set(test_folders core/tests)
-set(test_objects "")
 foreach(family IN ITEMS device LISTS GEMM_KERNEL_FAMILIES)
   list(APPEND test_folders ${family}/tests)
-  list(APPEND test_objects $<TARGET_OBJECTS:gemm_${family}>)
+  target_sources(gemm_simulated INTERFACE $<TARGET_OBJECTS:gemm_${family}>)
 endforeach()
 if(TARGET gemm_simt AND TARGET gemm_tensor)
   list(APPEND test_folders library_tests)
 endif()
-list(TRANSFORM test_folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
+list(TRANSFORM test_folders APPEND /*_test.cpp OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-gemm_add_test(gemm_kernels_test
-  SOURCES ${sources} ${test_objects} core/dispatch.cpp "${CMAKE_CURRENT_BINARY_DIR}/builtin.cpp"
-  LIBRARIES gemm_sdk CUDA::cublas CUDA::cublasLt)
-if(TARGET gemm_kernels_test)
-  target_include_directories(gemm_kernels_test PRIVATE .)
-  target_compile_definitions(gemm_kernels_test PRIVATE GEMM_KERNELS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
-    GEMM_HAS_ALL_FAMILIES=$<AND:$<TARGET_EXISTS:gemm_simt>,$<TARGET_EXISTS:gemm_tensor>>)
-  target_link_options(gemm_kernels_test PRIVATE "LINKER:--allow-multiple-definition")
-endif()
-if(GEMM_BUILD_TESTS)
-  add_subdirectory(api_tests)
-endif()
+gemm_add_test(gemm_kernels_test SOURCES ${sources} LIBRARIES gemm_simulated)
+target_compile_definitions(gemm_kernels_test PRIVATE GEMM_KERNELS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+  GEMM_HAS_ALL_FAMILIES=$<AND:$<TARGET_EXISTS:gemm_simt>,$<TARGET_EXISTS:gemm_tensor>>)
+add_subdirectory(api_tests)

@@ -90,14 +90,9 @@ gemm_status unchanged(Arguments... arguments) {
   return forward([&] { return (api().*function)(arguments...); });
 }
 
-const KernelInfo& find_kernel(const std::string& name, const gemm_pack_problem& plain,
-                              const gemm_pack_features* features) {
-  const Problem problem = from_abi(plain, features);
+const KernelInfo& find_kernel(const std::string& name, Types types) {
   for (const KernelInfo& kernel : wrapped().pack.kernels()) {
-    if (std::string(prefix) + kernel.name != name || kernel.types != problem.types) continue;
-    // So a pack from before epilogues is asked through the functions that it has.
-    if (features == nullptr || kernel.declared.takes(problem.epilogue)) return kernel;
-    throw Error(GEMM_UNSUPPORTED, "it does not take this epilogue");
+    if (std::string(prefix) + kernel.name == name && kernel.types == types) return kernel;
   }
   throw Error(GEMM_BAD_KERNEL, "there is no kernel " + name + " for these types");
 }
@@ -110,27 +105,25 @@ gemm_status list_kernels(const gemm_pack_kernel** kernels, size_t* count) {
   });
 }
 
-gemm_status list_configs(gemm_context* context, const char* name, const gemm_pack_problem* problem,
+gemm_status list_configs(gemm_context* context, const char* name, const gemm_pack_problem* plain,
                          const gemm_pack_features* features, gemm_pack_visitor visit, void* user) {
   return forward([&] {
-    const char* kernel = find_kernel(name, *problem, features).name.c_str();
-    return features == nullptr ? api().configs(context, kernel, problem, visit, user)
-                               : api().configs_ex(context, kernel, problem, features, visit, user);
+    const Problem problem = from_abi(*plain, features);
+    return ask<&gemm_pack::configs, &gemm_pack::configs_ex>(
+        &api(), context, find_kernel(name, problem.types).name.c_str(), problem, visit, user);
   });
 }
 
-gemm_status make_plan(gemm_context* context, const char* name, const gemm_pack_problem* problem,
+gemm_status make_plan(gemm_context* context, const char* name, const gemm_pack_problem* plain,
                       const gemm_pack_features* features, const char* config,
                       gemm_pack_plan** result) {
   return forward([&] {
-    gemm_pack_plan plan{nullptr, find_kernel(name, *problem, features), {}};
-    const auto planted = wrapped().delays.find(to_string(from_abi(*problem, features)));
+    const Problem problem = from_abi(*plain, features);
+    gemm_pack_plan plan{nullptr, find_kernel(name, problem.types), {}};
+    const auto planted = wrapped().delays.find(to_string(problem));
     if (planted != wrapped().delays.end()) plan.delay = planted->second;
-    const char* kernel = plan.kernel.name.c_str();
-    const gemm_status status =
-        features == nullptr
-            ? api().plan(context, kernel, problem, config, &plan.wrapped)
-            : api().plan_ex(context, kernel, problem, features, config, &plan.wrapped);
+    const gemm_status status = ask<&gemm_pack::plan, &gemm_pack::plan_ex>(
+        &api(), context, plan.kernel.name.c_str(), problem, config, &plan.wrapped);
     if (status == GEMM_SUCCESS) *result = new gemm_pack_plan(plan);
     return status;
   });

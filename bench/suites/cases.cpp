@@ -72,8 +72,9 @@ Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
   // A shape that has no pairs stays plain, for the kernel to decline.
   const bool fits = !facts_of(declared.usual_epilogue()).gated || shape.n % 2 == 0;
   if (!shape.epilogue && fits) shape.epilogue = declared.usual_epilogue();
+  shape.beta = shape.beta.value_or(declared.plain_beta());
   return {kernel.name, problem_of(shape, kernel.types, transposes), shape.alpha.value_or(1),
-          shape.beta.value_or(declared.plain_beta()), shape.label};
+          *shape.beta, shape.label};
 }
 
 /// Gathers cases, each name once, grouped by problem in the order in which problems first come.
@@ -128,7 +129,7 @@ class Selector {
     const Types types = entry.info.types;
     if (entry.loaded) return true;
     if (entry.info.architectures.is_host()) return types == Types::f32;
-    if (suite == "llm" || suite == "fused") return types == Types::bf16;
+    if (is_one_of(suite, "llm fused training")) return types == Types::bf16;
     if (suite == "attention") return types == Types::bf16 || types == Types::f32;
     return entry.info.name != "auto" || (types != Types::f16_f32 && types != Types::f16_acc16);
   }

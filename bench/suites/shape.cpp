@@ -24,6 +24,7 @@ Problem checked_problem(const Shape& shape, Types types, Transposes transposes, 
     p.stride_c = shape.stride_c.value_or(p.c().rows * p.ldc);
     validate(p);
   }
+  p.adds_c = shape.beta.value_or(0) != 0;
   p = with_epilogue(p, shape.epilogue.value_or(Epilogue::none));
   validate(p);
   return p;

@@ -1,5 +1,5 @@
 # Only the timer and the oracle need to be fast; optimising this code would only slow the build.
-add_library(gemm_tune_search STATIC search.cpp)
+add_library(gemm_tune_search STATIC gpu_facts.cpp search.cpp)
 target_link_libraries(gemm_tune_search PUBLIC gemm_measure)
 target_compile_options(gemm_tune_search PRIVATE -O0)
 

@@ -9,6 +9,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "tune/gpu_facts.hpp"
 #include "tune/records.hpp"
 #include "tune/tuner.hpp"
 
@@ -46,13 +47,14 @@ class Campaign {
         worker_([this](const auto& request, const auto& send) { tuner_.serve(request, send); }) {}
 
   int run() {
-    const isolation::Message gpu = identify();
+    Device gpu = identify();
     const auto on_host = [](const Job& job) { return job.kernel.on_host(); };
-    if (gpu[1] == "0" && std::none_of(jobs_.begin(), jobs_.end(), on_host)) {
-      fmt::print(stderr, "gemm_tune: every case needs a GPU, and there is none: {}\n", gpu[3]);
+    if (!gpu.present() && std::none_of(jobs_.begin(), jobs_.end(), on_host)) {
+      fmt::print(stderr, "gemm_tune: every case needs a GPU, and there is none: {}\n", gpu.name);
       return exit_no_gpu;
     }
-    Records records(options_, {gpu[0], std::stoi(gpu[1]), {}, std::stoi(gpu[2])});
+    if (!gpu.present()) gpu.name = "none";
+    Records records(options_, gpu);
     if (records.has_table()) earlier_table_ = records.table_path();
     start_ = Clock::now();
     size_t tuned = 0;
@@ -68,12 +70,12 @@ class Campaign {
   }
 
  private:
-  isolation::Message identify() {
+  Device identify() {
     isolation::Message gpu;
     const auto loss = worker_.call({message::identify}, options_.timeout_s,
                                    [&](const isolation::Message& answer) { gpu = answer; });
     if (loss) throw std::runtime_error(loss->cause);
-    return gpu;
+    return device_from(gpu[0], gpu[1]);
   }
 
   double seconds_left() const {

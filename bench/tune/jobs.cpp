@@ -24,7 +24,7 @@ std::vector<Job> select_jobs(const Options& options) {
   for (suites::Case item : suites::select_cases(selection, catalog)) {
     item.problem = as_row_major(item.problem);
     if (item.problem.flops() == 0 || item.alpha == 0) continue;  // No kernel runs.
-    if (!entries.emplace(to_string(item.problem), item.kernel).second) continue;
+    if (!entries.emplace(tuning_key(item.problem), item.kernel).second) continue;
     const subject::PackedKernel& kernel = kernels.at({item.problem.types, item.kernel});
     // A ladder lists its peers too, which are tuned only on request.
     const bool named =

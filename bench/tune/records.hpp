@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "gemm/device.hpp"
 #include "gemm/tuning.hpp"
 #include "tune/jobs.hpp"
 
@@ -29,8 +30,7 @@ struct JobResult {
 class Records {
  public:
   /// Reads the table that is already there, and refuses now what could not be saved later.
-  /// `empty` names the GPU.
-  Records(const Options& options, const TuningTable& empty);
+  Records(const Options& options, const Device& gpu);
 
   const std::filesystem::path& table_path() const { return table_path_; }
   bool has_table() const;
@@ -41,6 +41,7 @@ class Records {
  private:
   std::filesystem::path table_path_, log_path_;
   TuningTable table_;
+  std::string setting_;  // the last cells of each row of the log
   std::string log_;
   size_t saved_log_bytes_ = 0;
 };

@@ -11,6 +11,7 @@
 #include "gemm/cuda_check.hpp"
 #include "subject/first_checks.hpp"
 #include "subject/gpu.hpp"
+#include "tune/gpu_facts.hpp"
 #include "tune/search.hpp"
 
 namespace gemm::tune {
@@ -143,8 +144,7 @@ void Tuner::serve(const isolation::Message& request, const isolation::Sink& send
   const Device& gpu = device();
   if (request[0] == message::identify) {
     if (gpu.present()) warm_up();
-    return send({gpu.present() ? gpu.name : "none", std::to_string(gpu.capability),
-                 std::to_string(gpu.sm_count), gpu.name});
+    return send({gpu.name, facts_text(gpu)});
   }
   try {
     tune(request, send);

@@ -16,8 +16,7 @@ namespace gemm::tune {
 
 /// The first field of each message, and the fields that follow it.
 namespace message {
-inline constexpr const char* identify =
-    "identify";  // answered by: the GPU's name, capability and SMs, or why there is none
+inline constexpr const char* identify = "identify";  // answered by: a Device's name and facts
 inline constexpr const char* tune = "tune";  // job, seconds, table or "", configs to leave out...
 inline constexpr const char* running = "running";    // config, or "" for several
 inline constexpr const char* wrong = "wrong";        // config, cause

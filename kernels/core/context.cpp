@@ -49,9 +49,10 @@ Execution Context::plan(std::string_view kernel, const Problem& problem, std::st
 void Context::run(std::string_view kernel, const Problem& problem, const Operands& operands,
                   cudaStream_t stream) {
   PlanCache::Key key(kernel, problem);
+  key.second.adds_c = operands.beta != 0;
   Execution* execution = plans_.find(key);
   if (execution == nullptr || execution->may_improve()) {
-    execution = &plans_.store(std::move(key), plan(kernel, problem, {}));
+    execution = &plans_.store(key, plan(kernel, key.second, {}));
   }
   execution->run(operands, stream);
 }

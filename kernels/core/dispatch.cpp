@@ -1,5 +1,6 @@
 #include "core/dispatch.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/planner.hpp"
@@ -8,8 +9,20 @@
 namespace gemm {
 namespace {
 
-/// The types whose FP32 arithmetic is at least as accurate as what they ask for.
-bool f32_may_serve(Types types) { return types == Types::f32_split || types == Types::tf32; }
+/// Whether `auto` may choose the kernel for these types: its own, or less accurate ones in the same
+/// elements. A configuration is named after its kernel, so one name stands for one kernel.
+bool may_serve(const KernelInfo& kernel, Types types, const Registry& registry) {
+  if (!kernel.dispatchable || kernel.reference) return false;
+  if (kernel.types == types) return true;
+  const bool more_accurate =
+      (kernel.types == Types::f32 && (types == Types::f32_split || types == Types::tf32)) ||
+      (kernel.types == Types::f16 && types == Types::f16_acc16);
+  const auto is_namesake = [&](const Kernel& other) {
+    return other.info.types == types && other.info.name == kernel.name;
+  };
+  return more_accurate &&
+         std::none_of(registry.kernels().begin(), registry.kernels().end(), is_namesake);
+}
 
 /// `ask` gives a kernel's candidates for a plain product.
 template <class Ask>
@@ -18,9 +31,7 @@ Offer gather(const Registry& registry, const Problem& problem, const Device& dev
   Offer all = decline("no kernel of this build takes it on " + device.name);
   for (const Kernel& kernel : registry.kernels()) {
     const KernelInfo& info = kernel.info;
-    if (!info.dispatchable || info.reference) continue;
-    const bool stands_in = info.types == Types::f32 && f32_may_serve(problem.types);
-    if (info.types != problem.types && !stands_in) continue;
+    if (!may_serve(info, problem.types, registry)) continue;
     Problem own = product_of(problem);
     own.types = info.types;
     for (Candidate& candidate : ask(kernel, own).candidates) {

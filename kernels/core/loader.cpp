@@ -18,18 +18,6 @@ void check(const gemm_pack* api, gemm_status status) {
   if (status != GEMM_SUCCESS) throw Error(status, api->last_error());
 }
 
-/// Whether the pack's build is new enough to have that member of gemm_pack.
-template <class Function>
-bool has(const gemm_pack* api, Function gemm_pack::* member) {
-  const auto* end = reinterpret_cast<const char*>(&(api->*member) + 1);
-  return end <= reinterpret_cast<const char*>(api) + api->size && api->*member != nullptr;
-}
-
-gemm_pack_features features_for(const gemm_pack* api, const Problem& problem) {
-  if (has(api, &gemm_pack::run_ex)) return features_of(problem);
-  throw Error(GEMM_UNSUPPORTED, "it takes no epilogue");
-}
-
 /// A file of this program's build: beside it, or in the library folder of its prefix.
 fs::path own_library(const char* name) {
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
@@ -138,27 +126,16 @@ std::vector<ConfigCost> PackContext::configs(const std::string& kernel,
   const gemm_pack_visitor collect = [](void* user, const char* config, double cost_us) {
     static_cast<std::vector<ConfigCost>*>(user)->push_back({config, cost_us});
   };
-  const gemm_pack_problem abi = to_abi(problem);
-  if (problem.has_d()) {
-    const gemm_pack_features features = features_for(api_, problem);
-    check(api_, api_->configs_ex(context_.get(), kernel.c_str(), &abi, &features, collect, &found));
-  } else {
-    check(api_, api_->configs(context_.get(), kernel.c_str(), &abi, collect, &found));
-  }
+  check(api_, ask<&gemm_pack::configs, &gemm_pack::configs_ex>(api_, context_.get(), kernel.c_str(),
+                                                               problem, collect, &found));
   return found;
 }
 
 PackPlan PackContext::plan(const std::string& kernel, const Problem& problem,
                            const std::string& config) const {
   gemm_pack_plan* plan = nullptr;
-  const gemm_pack_problem abi = to_abi(problem);
-  if (problem.has_d()) {
-    const gemm_pack_features features = features_for(api_, problem);
-    check(api_,
-          api_->plan_ex(context_.get(), kernel.c_str(), &abi, &features, config.c_str(), &plan));
-  } else {
-    check(api_, api_->plan(context_.get(), kernel.c_str(), &abi, config.c_str(), &plan));
-  }
+  check(api_, ask<&gemm_pack::plan, &gemm_pack::plan_ex>(api_, context_.get(), kernel.c_str(),
+                                                         problem, config.c_str(), &plan));
   const auto destroy = [api = api_, context = context_](gemm_pack_plan* p) {
     api->destroy_plan(p);
   };

@@ -60,7 +60,8 @@ inline gemm_pack_features features_of(const Problem& p) {
           p.ldd,
           p.stride_d,
           p.align_d,
-          p.align_bias};
+          p.align_bias,
+          p.adds_c};
 }
 
 inline Problem from_abi(const gemm_pack_problem& problem, const gemm_pack_features* features) {
@@ -69,6 +70,7 @@ inline Problem from_abi(const gemm_pack_problem& problem, const gemm_pack_featur
   const gemm_pack_features f = read_sized(*features, "the problem");
   p.epilogue = static_cast<Epilogue>(f.epilogue);
   p.epilogue_on_rows = f.epilogue_on_rows != 0;
+  p.adds_c = f.adds_c != 0;
   std::tie(p.ldd, p.stride_d, p.align_d, p.align_bias) =
       std::tie(f.ldd, f.stride_d, f.align_d, f.align_bias);
   return p;
@@ -127,6 +129,24 @@ inline KernelInfo from_abi(const gemm_pack_kernel& k) {
   return {k.name,           static_cast<Types>(k.types), {k.min_capability, k.max_capability},
           k.rung,           k.dispatchable != 0,         k.batched != 0,
           k.reference != 0, k.default_stream != 0};
+}
+
+/// Whether the pack's build is new enough to have that member of gemm_pack.
+template <class Function>
+bool has(const gemm_pack* api, Function gemm_pack::* member) {
+  const auto* end = reinterpret_cast<const char*>(&(api->*member) + 1);
+  return end <= reinterpret_cast<const char*>(api) + api->size && api->*member != nullptr;
+}
+
+/// Calls `configs_ex` or `plan_ex`, or in an older pack the `plain` function that it extends.
+template <auto plain, auto extended, class... Rest>
+gemm_status ask(const gemm_pack* api, gemm_context* context, const char* kernel,
+                const Problem& problem, Rest... rest) {
+  const gemm_pack_problem abi = to_abi(problem);
+  const gemm_pack_features features = features_of(problem);
+  if (has(api, extended)) return (api->*extended)(context, kernel, &abi, &features, rest...);
+  if (problem.has_d()) throw Error(GEMM_UNSUPPORTED, "it takes no epilogue");
+  return (api->*plain)(context, kernel, &abi, rest...);
 }
 
 /// The first release's `configs`, `plan` and `run`, in terms of a pack's later ones.

@@ -40,9 +40,16 @@ std::string obstacle(const KernelInfo& kernel, const Problem& problem, const Dev
 }
 
 /// The problems whose tuning entries apply, in order.
-std::vector<std::string> keys_of(const Problem& problem) {
-  if (!problem.has_d()) return {to_string(problem)};
-  return {to_string(problem), to_string(product_of(problem))};
+std::vector<std::string> keys_of(Problem problem) {
+  std::vector<std::string> keys = {tuning_key(problem)};
+  if (problem.adds_c) keys.push_back(to_string(problem));
+  if (problem.has_d()) keys.push_back(to_string(product_of(problem)));
+  if (problem.types == Types::f16_acc16) {
+    // On Hopper it runs the f16 kernels.
+    problem.types = Types::f16;
+    for (std::string& key : keys_of(problem)) keys.push_back(std::move(key));
+  }
+  return keys;
 }
 
 template <class Iterator>

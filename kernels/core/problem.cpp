@@ -119,7 +119,8 @@ std::string epilogue_keys(const Problem& p) {
 auto fields(const Problem& p) {
   return std::tie(p.types, p.column_major, p.trans_a, p.trans_b, p.m, p.n, p.k, p.lda, p.ldb, p.ldc,
                   p.batch, p.stride_a, p.stride_b, p.stride_c, p.align_a, p.align_b, p.align_c,
-                  p.epilogue, p.epilogue_on_rows, p.ldd, p.stride_d, p.align_d, p.align_bias);
+                  p.epilogue, p.epilogue_on_rows, p.ldd, p.stride_d, p.align_d, p.align_bias,
+                  p.adds_c);
 }
 
 }  // namespace
@@ -235,6 +236,7 @@ Problem with_epilogue(Problem p, Epilogue epilogue) {
 
 Problem product_of(const Problem& problem) {
   Problem p = with_epilogue(problem, Epilogue::none);
+  p.adds_c = problem.adds_c && !problem.has_d();
   Storage place = problem.d();
   if (facts_of(problem.epilogue).gated) {
     const int per_vector = 16 / size_of(place.element);
@@ -294,6 +296,8 @@ std::string to_string(const Problem& p) {
   }
   return p.has_d() ? text + epilogue_keys(p) : text;
 }
+
+std::string tuning_key(const Problem& p) { return to_string(p) + (p.adds_c ? "/beta:1" : ""); }
 
 int alignment_of(const void* pointer) {
   const uintptr_t address = reinterpret_cast<uintptr_t>(pointer) | Problem::max_alignment;

@@ -10,8 +10,8 @@ namespace gemm {
 class Divisor {
  public:
   Divisor() = default;
-  explicit Divisor(int value) : value_(value) {
-    while ((int64_t{1} << shift_) < value) ++shift_;
+  explicit Divisor(int value)
+      : value_(value), shift_(value > 1 ? 32 - __builtin_clz(value - 1) : 0) {
     multiplier_ = static_cast<uint32_t>((((uint64_t{1} << shift_) - value) << 32) / value + 1);
   }
 

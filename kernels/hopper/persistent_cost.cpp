@@ -5,52 +5,53 @@
 #include <algorithm>
 #include <cmath>
 
+#include "device/fitted.hpp"
 #include "hopper/tile_load.hpp"
 
 namespace gemm::hopper {
 namespace {
 
-/// In microseconds. Fitted to `gemm_tune --log` over random shapes, by least squares on the
-/// logarithm of the time; docs/tuning.md has the method. They work together, and none is a
-/// measurement of the hardware by itself.
+/// Times in microseconds, and factors.
 struct Costs {
-  double start = 4.8;
-  double cluster_start = 0.153;
-  double start_per_cluster_block = 0.0509;
-  double product_per_output = 1.63e-5;  // one stage's wgmma
-  double operand_row = 5.62e-4;         // wgmma reading it from shared memory
-  double lone_step = 0.0126;            // one warpgroup has nobody to hide its waits
-  double least_step = 0.0791;           // the loops' own instructions
-  double split_factor = 5.71;           // on the products, for f32_split
-  double fp8_factor = 1.33;
-  double register_a_factor = 1.68;
-  double request = 2.80e-5;          // a block asking for one line
-  double delivery = 1.43e-4;         // a block receiving one line
-  double l2_request = 5.37e-6;       // L2 serving one line
-  double pair_saving = 0.642;        // of the requests for a tile that two neighbouring blocks load
-  double loose_pair_saving = 0.281;  // the same if rows straddle lines, or waves let them drift
-  double narrow_tile_factor = 1.27;  // on the loads of a tile with one warpgroup
-  double load_latency = 0.564;       // shared among the stages in flight
-  double first_step_share = 4.81;    // of a step's loading, before the first product
-  double memory_efficiency = 0.912;
-  double written_byte_share = 1.28;  // a written byte against a read one
-  double reread_share = 0.125;       // of the operand bytes that later waves need again
-  double tile_change = 0.469;
-  double tile_change_per_byte = 1.23e-5;
-  double last_store_per_byte = 5.99e-6;
-  double last_store_per_gpu_byte = 3.62e-8;
-  double unaligned_store_factor = 4.13;
-  double scattered_store_factor = 11.4;  // unaligned FP32 rows, a float at a time
-  double transposed_store_factor = 1.25;
-  double trimmed_store_factor = 1.5;  // where a tile ends inside a line of C
-  double cluster_split = 0.222;
-  double cluster_split_per_output = 9.47e-5;
-  double split = 1.34;
-  double split_per_gpu_byte = 3.42e-7;
-  double unshared_line = 2.05e-6;  // stream-K's blocks are at different K and share little
+  GEMM_FITTED(persistent, start);
+  GEMM_FITTED(persistent, cluster_start);
+  GEMM_FITTED(persistent, start_per_cluster_block);
+  GEMM_FITTED(persistent, product_per_output);  // one stage's wgmma
+  GEMM_FITTED(persistent, operand_row);         // wgmma reading it from shared memory
+  GEMM_FITTED(persistent, lone_step);           // one warpgroup has nobody to hide its waits
+  GEMM_FITTED(persistent, least_step);          // the loops' own instructions
+  GEMM_FITTED(persistent, split_factor);        // on the products, for f32_split
+  GEMM_FITTED(persistent, fp8_factor);
+  GEMM_FITTED(persistent, register_a_factor);
+  GEMM_FITTED(persistent, request);     // a block asking for one line
+  GEMM_FITTED(persistent, delivery);    // a block receiving one line
+  GEMM_FITTED(persistent, l2_request);  // L2 serving one line
+  GEMM_FITTED(persistent,
+              pair_saving);  // of the requests for a tile that two neighbouring blocks load
+  GEMM_FITTED(persistent,
+              loose_pair_saving);  // the same if rows straddle lines, or waves let them drift
+  GEMM_FITTED(persistent, narrow_tile_factor);  // on the loads of a tile with one warpgroup
+  GEMM_FITTED(persistent, load_latency);        // shared among the stages in flight
+  GEMM_FITTED(persistent, first_step_share);    // of a step's loading, before the first product
+  GEMM_FITTED(persistent, memory_efficiency);
+  GEMM_FITTED(persistent, written_byte_share);  // a written byte against a read one
+  GEMM_FITTED(persistent, reread_share);        // of the operand bytes that later waves need again
+  GEMM_FITTED(persistent, tile_change);
+  GEMM_FITTED(persistent, tile_change_per_byte);
+  GEMM_FITTED(persistent, last_store_per_byte);
+  GEMM_FITTED(persistent, last_store_per_gpu_byte);
+  GEMM_FITTED(persistent, unaligned_store_factor);
+  GEMM_FITTED(persistent, scattered_store_factor);  // unaligned FP32 rows, a float at a time
+  GEMM_FITTED(persistent, transposed_store_factor);
+  GEMM_FITTED(persistent, trimmed_store_factor);  // where a tile ends inside a line of C
+  GEMM_FITTED(persistent, cluster_split);
+  GEMM_FITTED(persistent, cluster_split_per_output);
+  GEMM_FITTED(persistent, split);
+  GEMM_FITTED(persistent, split_per_gpu_byte);
+  GEMM_FITTED(persistent, unshared_line);  // stream-K's blocks are at different K and share little
 };
 
-constexpr Costs costs;
+const Costs costs;
 
 /// The largest of some times, or more where they are close: the `power`-norm.
 template <int power>

@@ -57,6 +57,7 @@ class Enumeration {
       }
     };
     const int64_t rows = ceil_div(problem_.m, tile_.tile_m);
+    const int64_t cols = ceil_div(problem_.n, tile_.tile_n);
     for (const ClusterShape cluster :
          {ClusterShape{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}) {
       if (cluster.m > rows) continue;
@@ -68,6 +69,7 @@ class Enumeration {
     // A cluster split deals out warps, but StagedStore transposes with whole warpgroups.
     if (route_.transposed && stages_outputs(problem_.types)) return;
     for (const int blocks : {2, 3, 4, 6, 8}) {
+      if (rows * cols > device_.resident_clusters[blocks]) continue;
       const ClusterShape cluster{1, 1, blocks};
       for_widths(cluster, [&](const Width& width) { add_cluster_split(width, cluster, visit); });
     }

@@ -175,6 +175,24 @@ TEST(Library, AnEpilogueFollowsTheTunedChoiceOfItsProduct) {
   }
 }
 
+TEST(Library, HalfSumsTakeTheChoiceOfF16AndKeepTheirOwnKernel) {
+  const FakeGpu gpu(testing::hopper_device(), 90);
+  const Planner planner{gpu.device, builtin_tuning_tables()};
+  const auto configs = [&](Types types, int64_t size) {
+    std::vector<std::string> names;
+    for (const Choice& choice : planner.choices(Registry::of_pack().find("auto", types),
+                                                dense_problem(types, size, size, size), "")) {
+      names.push_back(choice.candidate.config);
+    }
+    return names;
+  };
+  for (const int64_t size : {1024, 3000, 4096}) {
+    const std::vector<std::string> names = configs(Types::f16_acc16, size);
+    EXPECT_EQ(names.front(), configs(Types::f16, size).front());
+    EXPECT_EQ(std::count(names.begin(), names.end(), "mma_pipelined:128x128x64"), 1);
+  }
+}
+
 TEST(Library, AutoPassesOverAKernelThatDoesNotLoad) {
   const Problem problem = dense_problem(Types::bf16, 1, 4096, 4096);
   FakeGpu gpu(testing::b200(), 80);

@@ -1,51 +1,51 @@
 // A launch takes a fixed time plus the slowest of four limits: the busiest SM's throughput, the
-// chain of latencies through its blocks, DRAM and L2. The constants are a least-squares fit to
-// measured times on Hopper; they are in SM cycles unless named otherwise.
+// chain of latencies through its blocks, DRAM and L2. The constants are in SM cycles unless named
+// otherwise.
 #include "tensor/cost_model.hpp"
 
 #include <algorithm>
 #include <cmath>
 
+#include "device/fitted.hpp"
 #include "device/math.hpp"
 
 namespace gemm::tensor {
 namespace {
 
-constexpr double fixed_us = 3.62;
-constexpr double ramp_us = 0.0644;     // for each doubling of the SMs in use
-constexpr double overlap = 2.17;       // the limits combine as a norm of this order
-constexpr double read_factor = 0.821;  // times what the memory's pins need
-constexpr double write_factor = 1.14;
-constexpr double split_sector_bytes = 22.4;  // what a sector costs that two blocks write
-constexpr double per_l2_line = 1.71;
+GEMM_FITTED(mma, fixed_us);
+GEMM_FITTED(mma, ramp_us);      // for each doubling of the SMs in use
+GEMM_FITTED(mma, overlap);      // the limits combine as a norm of this order
+GEMM_FITTED(mma, read_factor);  // times what the memory's pins need
+GEMM_FITTED(mma, write_factor);
+GEMM_FITTED(mma, split_sector_bytes);  // what a sector costs that two blocks write
+GEMM_FITTED(mma, per_l2_line);
 
 // The throughput of an SM.
-constexpr double per_stage_byte = 0.00743;
-constexpr double per_fragment_byte = 0.00556;
-constexpr double per_product = 0.0002;
-constexpr double per_read_line = 0.458;
-constexpr double per_gathered_byte = 0.0446;
-constexpr double per_sums_byte = 0.0187;
-constexpr double finished_share =
-    0.582;  // of that, when results are rounded before they are staged
-constexpr double per_thread = 0.476;
-constexpr double per_written_line = 0.221;
-constexpr double per_exchanged_sum = 0.189;
+GEMM_FITTED(mma, per_stage_byte);
+GEMM_FITTED(mma, per_fragment_byte);
+GEMM_FITTED(mma, per_product);
+GEMM_FITTED(mma, per_read_line);
+GEMM_FITTED(mma, per_gathered_byte);
+GEMM_FITTED(mma, per_sums_byte);
+GEMM_FITTED(mma, finished_share);  // of that, when results are rounded before they are staged
+GEMM_FITTED(mma, per_thread);
+GEMM_FITTED(mma, per_written_line);
+GEMM_FITTED(mma, per_exchanged_sum);
 
 // The latencies of a block.
-constexpr double step_latency = 90.9;
-constexpr double gather_latency = 19.8;  // for each byte that a thread gathers
-constexpr double refill_latency = 380;
-constexpr double pass_latency = 80;
-constexpr double wave_latency = 1660;
-constexpr double serial_share = 0.765;  // of a block's throughput cost
+GEMM_FITTED(mma, step_latency);
+GEMM_FITTED(mma, gather_latency);  // for each byte that a thread gathers
+GEMM_FITTED(mma, refill_latency);
+GEMM_FITTED(mma, pass_latency);
+GEMM_FITTED(mma, wave_latency);
+GEMM_FITTED(mma, serial_share);  // of a block's throughput cost
 
 // What the two ways of sharing out K add.
-constexpr double cluster_latency = 472;
-constexpr double per_cluster_block = 26.1;
-constexpr double schedule_latency = 1510;
-constexpr double reduce_latency = 2920;
-constexpr double per_partial_byte = 0.000726;
+GEMM_FITTED(mma, cluster_latency);
+GEMM_FITTED(mma, per_cluster_block);
+GEMM_FITTED(mma, schedule_latency);
+GEMM_FITTED(mma, reduce_latency);
+GEMM_FITTED(mma, per_partial_byte);
 
 /// What a launch asks of the GPU, however its blocks were scheduled.
 struct Load {

@@ -52,7 +52,7 @@ TEST_P(Fused, ACaseIsTunedTimedReproducedAndGated) {
   const std::string flags =
       load("right") + "--types=bf16 --shapes=32x64x48/epilogue:bias_gelu/beta:1 ";
   ASSERT_TRUE(ends(run("gemm_tune --out=table.tsv" + flags), 0, "Tuned 1 of 1"));
-  EXPECT_TRUE(contains(read("table.tsv"), "bf16/nn/32x64x48/epilogue:bias_gelu\t"));
+  EXPECT_TRUE(contains(read("table.tsv"), "bf16/nn/32x64x48/epilogue:bias_gelu/beta:1\t"));
   ASSERT_TRUE(ends(bench(flags + "--tuning=table.tsv"), 0, "1 measured"));
   const nlohmann::json row = first_rows(read("out.json")).at("bf16/" + name("right"));
   EXPECT_TRUE(contains(row["config_source"], "_table"));

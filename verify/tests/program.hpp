@@ -23,10 +23,10 @@ inline constexpr const char* on_test_clock =
     R"( LD_LIBRARY_PATH="$BIN${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" LD_PRELOAD=libtest_clock.so )";
 
 /// A test that works in an empty folder of its own.
-class ProgramTest : public testing::Test {
+class ProgramTest : public ::testing::Test {
  protected:
   void SetUp() override {
-    std::string folder = testing::TempDir() + "gemm_test_XXXXXX";
+    std::string folder = ::testing::TempDir() + "gemm_test_XXXXXX";
     ASSERT_NE(mkdtemp(folder.data()), nullptr);
     folder_ = folder;
     setenv("FOLDER", folder.c_str(), 1);
@@ -57,15 +57,15 @@ class ProgramTest : public testing::Test {
   std::filesystem::path folder_;
 };
 
-inline testing::AssertionResult contains(const std::string& text, const std::string& part) {
-  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "no \"" << part << "\" in:\n" << text;
+inline ::testing::AssertionResult contains(const std::string& text, const std::string& part) {
+  if (text.find(part) != std::string::npos) return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure() << "no \"" << part << "\" in:\n" << text;
 }
 
 /// Whether the command ended with `code` and said `part`.
-inline testing::AssertionResult ends(const Output& output, int code, const std::string& part) {
+inline ::testing::AssertionResult ends(const Output& output, int code, const std::string& part) {
   if (output.code == code) return contains(output.text, part);
-  return testing::AssertionFailure() << "exit code " << output.code << ":\n" << output.text;
+  return ::testing::AssertionFailure() << "exit code " << output.code << ":\n" << output.text;
 }
 
 }  // namespace gemm::tests

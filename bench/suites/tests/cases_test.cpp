@@ -68,6 +68,21 @@ TEST(Cases, TheFusedSuiteSurvivesExport) {
   }
 }
 
+TEST(Cases, TheTrainingSuiteHasBothGradientsOfEachLayer) {
+  std::set<std::string> expected, found;
+  for (const Case& item : select_cases(suite("training"), catalog())) {
+    const Problem& p = item.problem;
+    if (!p.adds_c) {
+      expected.insert(to_string(dense_problem(Types::bf16, p.m, p.k, p.n)));
+      expected.insert(to_string(dense_problem(Types::bf16, p.n, p.k, p.m, true, false)));
+    } else {
+      found.insert(to_string(p));
+    }
+  }
+  EXPECT_EQ(found.size(), 24U);
+  EXPECT_EQ(found, expected);
+}
+
 TEST(Cases, TheLadderRunsRungsInOrderAndHostKernelsSmall) {
   EXPECT_EQ(names(suite("ladder")),
             (Names{"f32/cpu/nn/128x128x128", "f32/z_first/nn/1024x1024x1024",

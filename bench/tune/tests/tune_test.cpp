@@ -105,6 +105,19 @@ TEST_F(GemmTune, MergesWinnersIntoATableThatGemmBenchFollows) {
                    0, "\"fast\""));
 }
 
+TEST_F(GemmTune, TunesAProductThatAddsCApart) {
+  ASSERT_TRUE(
+      ends(run(command("--kernels=sound --shapes=8,8/beta:0.5,8/beta:2")), 0, "Tuned 2 of 2"));
+  EXPECT_EQ(chosen("8x8x8/beta:1", "sound"), "fast");
+  const std::string bench =
+      R"(sed -i '/beta/s/fast/slow/' table.tsv; gemm_bench --kernels=sound )"
+      R"(--load="$BIN"/libtune_choices.so --tuning=table.tsv --benchmark_format=json )";
+  EXPECT_FALSE(contains(run(bench + "--shapes=8").text, "\"slow\""));
+  const tests::Output adding = run(bench + "--shapes=8/beta:3");
+  EXPECT_TRUE(ends(adding, 0, "\"slow\""));
+  EXPECT_TRUE(contains(adding.text, "_table"));
+}
+
 TEST_F(GemmTune, NamesAndLeavesOutCandidatesThatAreWrongOrCrash) {
   const tests::Output output = run(command("--kernels=flawed --shapes=8x8x8"));
   EXPECT_TRUE(ends(output, 1, "FAILED wrong: C["));

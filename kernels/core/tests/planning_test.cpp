@@ -69,6 +69,17 @@ TEST(Planner, FallsBackFromThisGpuToItsArchitectureToTheCostModel) {
   EXPECT_EQ(choice(planner, three_configs()), "medium by gpu_table");
 }
 
+TEST(Planner, AProductThatAddsCHasItsOwnEntryOrElseThePlainOne) {
+  Problem adding = cube;
+  adding.adds_c = true;
+  Planner planner{hopper_device(), {table("Hopper", 90, "slow")}};
+  EXPECT_EQ(choice(planner, three_configs(), adding), "slow by gpu_table");
+  const TuningTable own{"Hopper", 90, {{{"f32/nn/8x8x8/beta:1", "k"}, {"medium", 1}}}};
+  planner.tables.insert(planner.tables.begin(), std::make_shared<TuningTable>(own));
+  EXPECT_EQ(choice(planner, three_configs(), adding), "medium by gpu_table");
+  EXPECT_EQ(choice(planner, three_configs()), "slow by gpu_table");
+}
+
 TEST(Planner, RanksTheTunedOnesAheadOfTheRest) {
   const Planner planner{
       hopper_device(),
@@ -135,7 +146,7 @@ class Recorded : public ::testing::Test {
   Recorded() {
     registry.add(
         {{"spy", Types::f32, Architectures::host()}, [this](const Problem& problem, const Device&) {
-           planned.push_back(to_string(problem));
+           planned.push_back(tuning_key(problem));
            Plan plan{[this](const Operands& o, const Queue&) { first_operands.push_back(o.a); },
                      {}};
            return Offer{{{"default", 0, 0, [=] { return plan; }}}, {}};
@@ -160,6 +171,13 @@ TEST_F(Recorded, AKernelSeesRowMajorProblemsAndIsPlannedOnce) {
   run(column, {a, b, c});
   EXPECT_EQ(planned, std::vector<std::string>{"f32/nn/1x2x2/align_a:4/align_b:4/align_c:4"});
   EXPECT_EQ(first_operands, (std::vector<const void*>{b, b}));
+}
+
+TEST_F(Recorded, EveryBetaButZeroSharesOnePlan) {
+  for (const float beta : {0.F, 1.F, -2.F, 0.F})
+    run(dense_problem(Types::f32, 1, 1, 1), {a, b, c, 1, beta});
+  ASSERT_EQ(planned.size(), 2U);
+  EXPECT_EQ(planned[1], planned[0] + "/beta:1");
 }
 
 TEST_F(Recorded, WithoutAProductCIsOnlyScaledAndItsPaddingKept) {

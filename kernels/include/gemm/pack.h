@@ -41,6 +41,7 @@ typedef struct gemm_pack_features {
   int32_t epilogue, epilogue_on_rows;
   int64_t ldd, stride_d;
   int32_t align_d, align_bias;
+  int64_t adds_c;
 } gemm_pack_features;
 
 typedef struct gemm_pack_operands {

@@ -65,6 +65,9 @@ struct Problem {
   int64_t ldd = 0, stride_d = 0;
   int align_d = max_alignment, align_bias = max_alignment;
 
+  /// Beta will not be 0. It only guides the choice of a configuration: a plan takes any beta.
+  bool adds_c = false;
+
   bool has_d() const { return epilogue != Epilogue::none; }
   Storage a() const;
   Storage b() const;
@@ -105,6 +108,9 @@ void validate(const Problem& problem);
 
 /// "f32/nn/64x32x16", then "/key:value" for all that is not dense, row-major and 16-byte aligned.
 std::string to_string(const Problem& problem);
+
+/// Its name in a tuning table: to_string(), then "/beta:1" if it adds C.
+std::string tuning_key(const Problem& problem);
 
 /// The largest power of two, up to Problem::max_alignment, that divides the address.
 int alignment_of(const void* pointer);

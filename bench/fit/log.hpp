@@ -1,0 +1,25 @@
+// Reads gemm_tune's logs.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "gemm/device.hpp"
+#include "gemm/problem.hpp"
+
+namespace gemm::fit {
+
+/// One kernel's candidates for one problem on one GPU.
+struct Search {
+  Device device;
+  Problem problem;
+  std::string kernel;
+  std::map<std::string, double>
+      measured_us;  // by configuration; the shortest, if there are several
+};
+
+/// `gpu_facts` stands in for that column in a log that lacks it. Throws, with the file and line.
+std::vector<Search> read_logs(const std::vector<std::string>& paths, const std::string& gpu_facts);
+
+}  // namespace gemm::fit
