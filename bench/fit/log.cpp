@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <tuple>
@@ -25,7 +26,7 @@ struct Row {
   const std::vector<std::string>&header, &cells;
 
   std::optional<std::string> find(const char* column) const {
-    const auto place = std::find(header.begin(), header.end(), column);
+    const auto place = std::find(header.begin(), header.end(), suites::keyword(column));
     return place == header.end() ? std::nullopt : std::optional(cells[place - header.begin()]);
   }
 
@@ -84,13 +85,21 @@ std::vector<Search> read_logs(const std::vector<std::string>& paths, const std::
   std::map<Key, Search> searches;
   for (const std::string& path : paths) {
     const std::string text = plumbing::read_text(path, max_log_mib);
-    suites::RecordReader reader(text, suites::Syntax::commas);
-    const auto header = reader.next();
-    if (!header) throw std::invalid_argument(path + " is empty");
+    const size_t separator = text.find_first_of(",;\t");
+    if (separator == std::string::npos) throw std::invalid_argument(path + " is empty, or not CSV");
+    suites::RecordReader reader(text, static_cast<suites::Syntax>(text[separator]));
+    std::vector<std::string> header;
     while (const auto record = reader.next()) {
-      if (record->cells == header->cells) continue;  // Logs may have been joined.
+      std::vector<std::string> words = record->cells;
+      std::transform(words.begin(), words.end(), words.begin(), suites::keyword);
+      if (std::all_of(words.begin(), words.end(), std::mem_fn(&std::string::empty))) continue;
+      // Logs may have been joined.
+      if (header.empty() || words.front() == "problem") {
+        header = std::move(words);
+        continue;
+      }
       try {
-        add({header->cells, record->cells}, gpu_facts, searches);
+        add({header, record->cells}, gpu_facts, searches);
       } catch (const std::invalid_argument& error) {
         throw std::invalid_argument(fmt::format("{}:{}: {}", path, record->line, error.what()));
       }

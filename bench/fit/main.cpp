@@ -69,13 +69,16 @@ int run(const Options& options) {
   const testing::FakeGpu hopper(testing::hopper_device(), 90);
   const std::vector<Search> searches = read_logs(options.logs, options.gpu_facts);
   std::vector<Sample> fitted, held_out;
+  size_t logged = 0, used = 0;
+  for (const Search& search : searches) logged += search.measured_us.size();
   for (const Sample& sample : samples_of(searches)) {
     (is_held_out(sample.search->problem) ? held_out : fitted).push_back(sample);
+    used += sample.timed.size();
   }
   const std::string counts = fmt::format(
-      "{} searches to fit, {} held out, and {} without two candidates that this build's models "
-      "rank",
-      fitted.size(), held_out.size(), searches.size() - fitted.size() - held_out.size());
+      "{} searches to fit and {} held out. Left out: {} of {} candidates, which have no rival or "
+      "no model in this build",
+      fitted.size(), held_out.size(), logged - used, logged);
   if (fitted.empty() || held_out.empty())
     throw std::invalid_argument(counts + "; tune more shapes");
   fmt::print("{}\n\n{:<17} {:<10} {:>8} {:>11} {:>12} {:>8} {:>7}\n", counts, "", "Types",

@@ -47,7 +47,7 @@ class GemmFit : public tests::ProgramTest {
 
   static Problem problem_for(int number) {
     std::mt19937 random(number);
-    const auto size = [&] { return 8 * std::lround(std::pow(256, random() / 0x1p32)); };
+    const auto size = [&] { return 8 * std::lround(std::pow(256, std::ldexp(random(), -32))); };
     const int64_t m = size(), n = size(), k = 16 * size();
     return dense_problem(Types::bf16, m, n, k, number % 2 == 0, number % 4 < 2);
   }
@@ -128,11 +128,15 @@ TEST_F(GemmFit, WritesNothingThatChoosesWorseOnTheShapesHeldOut) {
 TEST_F(GemmFit, ReadsALogHoweverItWasSaved) {
   write_log({{"mma.fixed_us", 2}});
   const tests::Output clean = run("gemm_fit --steps=0 log.csv");
-  ASSERT_TRUE(ends(clean, 0, "and 0 without"));
-  for (const std::string& saved : {std::string("cat log.csv log.csv >x"),
-                                   std::string(R"(sed 's/$/\r/' log.csv | iconv -t UTF-16 >x)")}) {
+  ASSERT_TRUE(ends(clean, 0, "Left out: 0 of"));
+  for (const std::string& saved :
+       {std::string("cat log.csv log.csv >x"),
+        std::string("sed -e '1s/gpu/GPU/g; $a,,,,,,,' log.csv | tr , ';' >x"),
+        std::string(R"(sed 's/$/\r/' log.csv | iconv -t UTF-16 >x)")}) {
     EXPECT_EQ(run(saved + "; gemm_fit --steps=0 x").text, clean.text) << saved;
   }
+  EXPECT_TRUE(ends(run("sed '2,4s/auto,/auto,gone/' log.csv >x; gemm_fit --steps=0 x"), 0,
+                   "Left out: 3 of"));
   // The first release wrote nothing after log_version.
   EXPECT_TRUE(ends(run("cut -d, -f1-5 log.csv >x; gemm_fit x"), 2, "x:2: it has no gpu_facts"));
   EXPECT_EQ(run("gemm_fit --steps=0 x '--gpu-facts=" + facts + "'").text, clean.text);
@@ -159,7 +163,7 @@ TEST_F(GemmFit, ReadsWhatGemmTuneWrites) {
   ASSERT_TRUE(ends(
       run("gemm_tune --kernels=cpu_reference --shapes=8,8/beta:2/lda:9 --out=t.tsv --log=log.csv"),
       0, "Tuned 2"));
-  EXPECT_TRUE(ends(run("gemm_fit log.csv"), 2, "and 2 without"));
+  EXPECT_TRUE(ends(run("gemm_fit log.csv"), 2, "Left out: 2 of 2"));
 }
 
 TEST_F(GemmFit, DrawnShapesMakeASuiteThatFollowsItsSeed) {
