@@ -153,10 +153,13 @@ class Matmul {
     if (facts_of(problem_.epilogue).has_bias)
       set(cublasLtMatmulDescSetAttribute, operation_, CUBLASLT_MATMUL_DESC_BIAS_POINTER, o.bias);
     void* const d = problem_.has_d() ? o.d : o.c;
+    // At beta = 0 there may be no C, and cuBLASLt is given D for it.
+    const void* const c = o.c != nullptr ? o.c : d;
+    const auto& c_layout = o.c != nullptr ? c_ : d_;
     const auto call = [&](auto alpha, auto beta) {
       check_cublas(cublasLtMatmul(handle_, operation_.get(), &alpha, o.b, b_.get(), o.a, a_.get(),
-                                  &beta, o.c, c_.get(), d, d_.get(), &algorithm, queue.workspace,
-                                  workspace_bytes, queue.stream),
+                                  &beta, c, c_layout.get(), d, d_.get(), &algorithm,
+                                  queue.workspace, workspace_bytes, queue.stream),
                    "cublasLtMatmul");
     };
     if (problem_.types == Types::f16_acc16)
