@@ -81,8 +81,7 @@ gemm_status forward(const Call& call) try {
   return status;
 } catch (const std::exception& error) {
   last_error = error.what();
-  const auto* ours = dynamic_cast<const Error*>(&error);
-  return ours != nullptr ? ours->status() : GEMM_INTERNAL_ERROR;
+  return status_of(error);
 }
 
 template <auto function, class... Arguments>

@@ -28,12 +28,10 @@ gemm_status guarded(const Action& action) noexcept {
   try {
     action();
     return GEMM_SUCCESS;
-  } catch (const Error& error) {
-    return record_failure(error.status(), error.what());
   } catch (const std::bad_alloc&) {
     return record_failure(GEMM_OUT_OF_MEMORY, "out of host memory");
   } catch (const std::exception& error) {
-    return record_failure(GEMM_INTERNAL_ERROR, error.what());
+    return record_failure(status_of(error), error.what());
   } catch (...) {
     return record_failure(GEMM_INTERNAL_ERROR, "an exception of an unknown type");
   }

@@ -122,8 +122,7 @@ class Trial::State {
       } catch (const Error&) {
         return failure(Outcome::crashed, fmt::format("crashed: {}", error.what()));
       }
-      const auto* known = dynamic_cast<const Error*>(&error);
-      const gemm_status status = known != nullptr ? known->status() : GEMM_INTERNAL_ERROR;
+      const gemm_status status = status_of(error);
       if (status == GEMM_UNSUPPORTED || status == GEMM_OUT_OF_MEMORY) throw;
       return failure(Outcome::launch_error, fmt::format("launch error: {}", error.what()));
     }

@@ -19,4 +19,10 @@ class Error : public std::runtime_error {
   gemm_status status_;
 };
 
+/// GEMM_INTERNAL_ERROR for any exception but an Error.
+inline gemm_status status_of(const std::exception& error) {
+  const auto* known = dynamic_cast<const Error*>(&error);
+  return known != nullptr ? known->status() : GEMM_INTERNAL_ERROR;
+}
+
 }  // namespace gemm
