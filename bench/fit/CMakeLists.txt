@@ -9,7 +9,7 @@ target_link_libraries(gemm_fit_core PUBLIC gemm_suites gemm_tune_search fmt::fmt
 
 add_executable(gemm_fit main.cpp)
 target_compile_options(gemm_fit PRIVATE -O0)
-target_link_libraries(gemm_fit PRIVATE gemm_fit_core gemm_simulated CLI11::CLI11)
+target_link_libraries(gemm_fit PRIVATE gemm_fit_core gemm_simulated gemm_bench_app CLI11::CLI11)
 
 if(TARGET gemm_tensor AND TARGET gemm_hopper)
   gemm_add_test(gemm_fit_test SOURCES tests/fit_test.cpp LIBRARIES gemm_fit_core gemm_simulated)

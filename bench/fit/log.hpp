@@ -15,8 +15,7 @@ struct Search {
   Device device;
   Problem problem;
   std::string kernel;
-  std::map<std::string, double>
-      measured_us;  // by configuration; the shortest, if there are several
+  std::map<std::string, double> measured_us;  // the shortest of each configuration
 };
 
 /// `gpu_facts` stands in for that column in a log that lacks it. Throws, with the file and line.

@@ -4,7 +4,6 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
-#include <filesystem>
 #include <set>
 #include <stdexcept>
 
@@ -12,6 +11,7 @@
 #include "device/fitted.hpp"
 #include "device/tests/devices.hpp"
 #include "fit/model.hpp"
+#include "output/output_file.hpp"
 #include "plumbing/output_file.hpp"
 #include "suites/text.hpp"
 
@@ -58,14 +58,8 @@ std::string constants_text(const std::vector<Sample>& fitted, size_t held_out, c
 }
 
 int run(const Options& options) {
-  if (!options.out.empty()) {
-    for (const std::string& log : options.logs) {
-      std::error_code absent;
-      if (std::filesystem::equivalent(log, options.out, absent))
-        throw std::invalid_argument("--out names one of the logs; choose another");
-    }
-    plumbing::require_writable(options.out);
-  }
+  if (!options.out.empty())
+    bench::require_replaceable("--out", options.out, options.logs, "one of the logs");
   const testing::FakeGpu hopper(testing::hopper_device(), 90);
   const std::vector<Search> searches = read_logs(options.logs, options.gpu_facts);
   std::vector<Sample> fitted, held_out;

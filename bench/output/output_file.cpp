@@ -26,7 +26,7 @@ std::string text_of(const std::string& path) {
 }  // namespace
 
 void require_replaceable(const char* flag, const std::string& path,
-                         const std::vector<std::string>& inputs) {
+                         const std::vector<std::string>& inputs, const char* an_input) {
   plumbing::require_writable(path);
   std::error_code unknown;
   if (!fs::is_regular_file(path, unknown)) return;
@@ -35,7 +35,7 @@ void require_replaceable(const char* flag, const std::string& path,
         fmt::format("{} names {}, which is {}; {}", flag, path, what, advice));
   };
   for (const std::string& input : inputs) {
-    if (fs::equivalent(path, input, unknown)) refuse("an input of this run", "choose another file");
+    if (fs::equivalent(path, input, unknown)) refuse(an_input, "choose another file");
   }
   const std::string text = text_of(path);
   if (text.find("\"gemm_baseline_version\"") != std::string::npos) {

@@ -157,6 +157,8 @@ TEST_F(GemmFit, NamesWhatIsWrongWithALog) {
     EXPECT_TRUE(ends(run("sed '" + edit + "' log.csv >x; gemm_fit x"), 2, cause));
   }
   EXPECT_TRUE(ends(run("gemm_fit log.csv --out=./log.csv"), 2, "one of the logs"));
+  EXPECT_TRUE(ends(run(R"(echo '{"gemm_baseline_version": 1}' >x; gemm_fit log.csv --out=x)"), 2,
+                   "which is a baseline"));
 }
 
 TEST_F(GemmFit, ReadsWhatGemmTuneWrites) {
