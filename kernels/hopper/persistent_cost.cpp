@@ -26,10 +26,10 @@ struct Costs {
   GEMM_FITTED(persistent, request);     // a block asking for one line
   GEMM_FITTED(persistent, delivery);    // a block receiving one line
   GEMM_FITTED(persistent, l2_request);  // L2 serving one line
-  GEMM_FITTED(persistent,
-              pair_saving);  // of the requests for a tile that two neighbouring blocks load
-  GEMM_FITTED(persistent,
-              loose_pair_saving);  // the same if rows straddle lines, or waves let them drift
+  // Of the requests for a tile that two neighbouring blocks load; and the same if rows straddle
+  // lines, or waves let the blocks drift.
+  GEMM_FITTED(persistent, pair_saving);
+  GEMM_FITTED(persistent, loose_pair_saving);
   GEMM_FITTED(persistent, narrow_tile_factor);  // on the loads of a tile with one warpgroup
   GEMM_FITTED(persistent, load_latency);        // shared among the stages in flight
   GEMM_FITTED(persistent, first_step_share);    // of a step's loading, before the first product
@@ -232,24 +232,24 @@ double TileCost::estimate_us(const PersistentConfig& config) const {
 }
 
 // Estimate::total(), without each term that depends on the configuration.
-double TileCost::least_us(double steps) const {
-  const double step = soft_max<2>({products_us_, delivering_us_, costs.least_step});
-  const double work =
-      soft_max<6>({steps * step, memory_time(input_bytes_, output_bytes_, device_)});
-  const double store = costs.last_store_per_byte * std::min(tile_bytes_, outputs_ * sizeof(float));
-  return costs.start + costs.first_step_share * delivering_us_ + work + store + repack_us_;
-}
-
-// Either each block takes whole tiles, or the steps are shared out evenly, and that has a price.
 double TileCost::least_us() const {
+  const double step = soft_max<2>({products_us_, delivering_us_, costs.least_step});
+  const double traffic = memory_time(input_bytes_, output_bytes_, device_);
+  const double store = costs.last_store_per_byte * std::min(tile_bytes_, outputs_ * sizeof(float));
+  const auto with_steps = [&](double steps) {
+    const double work = soft_max<6>({steps * step, traffic});
+    return costs.start + costs.first_step_share * delivering_us_ + work + store + repack_us_;
+  };
+
+  // Either each block takes whole tiles, or the steps are shared out evenly, and that has a price.
   const double tiles = static_cast<double>(ceil_div(route_.rows(problem_), tile_m_)) *
                        static_cast<double>(ceil_div(route_.cols(problem_), tile_n_)) *
                        static_cast<double>(problem_.batch);
   const double steps = static_cast<double>(ceil_div(problem_.k, step_elements(problem_.types)));
   const double sharing =
       std::min(costs.split, costs.cluster_split + costs.cluster_split_per_output * outputs_);
-  return std::min(least_us(std::ceil(tiles / device_.sm_count) * steps),
-                  least_us(tiles * steps / device_.sm_count) + sharing);
+  return std::min(with_steps(std::ceil(tiles / device_.sm_count) * steps),
+                  with_steps(tiles * steps / device_.sm_count) + sharing);
 }
 
 }  // namespace gemm::hopper

@@ -19,8 +19,6 @@ class TileCost {
  private:
   class Estimate;
 
-  double least_us(double steps) const;
-
   const Route& route_;
   const Problem& problem_;
   const Device& device_;

@@ -1,10 +1,8 @@
 #include "hopper/persistent_plan.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
-#include <tuple>
 #include <utility>
 
 #include "hopper/persistent_cost.hpp"
