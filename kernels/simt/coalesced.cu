@@ -1,6 +1,7 @@
 // A warp's threads take neighbouring columns, so it reads one value of A and one cache line of B.
 // Limited by the two global loads behind every FMA.
-#include "simt/dot_product.cuh"
+#include "device/epilogue.cuh"
+#include "simt/rung.cuh"
 
 namespace gemm::simt {
 namespace {
@@ -8,7 +9,15 @@ namespace {
 template <class Tile>
 __global__ void __launch_bounds__(Tile::threads) coalesced(Args<float> args) {
   const auto thread = static_cast<int>(threadIdx.x);
-  compute_element<Tile>(args, {thread / Tile::n, thread % Tile::n});
+  const int row = thread / Tile::n, col = thread % Tile::n;
+  const Block<Tile> block(args);
+  if (row >= block.a.rows || col >= block.b.cols) return;
+
+  const float* a = block.a.from(row, 0).first;
+  const float* b = block.b.from(0, col).first;
+  float sum = 0;
+  for (int64_t k = 0; k < args.k; ++k) sum = fmaf(a[k], b[k * args.ldb], sum);
+  store_element(args, block.row + row, block.col + col, sum);
 }
 
 using Tile = TileShape<32, 32, 1, 32 * 32>;

@@ -24,11 +24,11 @@ class StagedRuns {
  public:
   __device__ __forceinline__ void fetch(const Window& source) {
     if (source.rows >= rows && source.cols >= cols && source.runs_aligned()) {
-      for_each_run([&](float4& value, int row, int col) {
+      for_each([&](float4& value, int row, int col) {
         value = *reinterpret_cast<const float4*>(source.first + row * source.ld + col);
       });
     } else {
-      for_each_run([&](float4& value, int row, int col) {
+      for_each([&](float4& value, int row, int col) {
         value = {source.at(row, col), source.at(row, col + 1), source.at(row, col + 2),
                  source.at(row, col + 3)};
       });
@@ -37,14 +37,14 @@ class StagedRuns {
 
   template <class Shared>
   __device__ __forceinline__ void store(Shared tile) {
-    for_each_run([&](float4& value, int row, int col) {
+    for_each([&](float4& value, int row, int col) {
       *reinterpret_cast<float4*>(tile.at(row, col)) = value;
     });
   }
 
   template <class Shared>
   __device__ __forceinline__ void store_transposed(Shared tile) {
-    for_each_run([&](float4& value, int row, int col) {
+    for_each([&](float4& value, int row, int col) {
       *tile.at(col, row) = value.x;
       *tile.at(col + 1, row) = value.y;
       *tile.at(col + 2, row) = value.z;
@@ -52,13 +52,9 @@ class StagedRuns {
     });
   }
 
- private:
-  static constexpr int pass_rows = threads / lanes, pass_cols = lanes * run;
-  static_assert(threads % lanes == 0 && rows % pass_rows == 0 && cols % pass_cols == 0,
-                "a tile's runs must split evenly among the threads that copy it");
-
+  /// `action(value, row, col)` for each run.
   template <class Action>
-  __device__ __forceinline__ void for_each_run(Action action) {
+  __device__ __forceinline__ void for_each(Action action) {
     const int row = threadIdx.x / lanes;
     const int col = threadIdx.x % lanes * run;
 #pragma unroll
@@ -70,8 +66,19 @@ class StagedRuns {
     }
   }
 
+ private:
+  static constexpr int pass_rows = threads / lanes, pass_cols = lanes * run;
+  static_assert(threads % lanes == 0 && rows % pass_rows == 0 && cols % pass_cols == 0,
+                "a tile's runs must split evenly among the threads that copy it");
+
   float4 values_[rows / pass_rows][cols / pass_cols];
 };
+
+/// Two lanes read one 32-byte sector of A.
+template <class Tile>
+using RunsOfA = StagedRuns<Tile::m, Tile::k, Tile::threads, 2>;
+template <class Tile>
+using RunsOfB = StagedRuns<Tile::k, Tile::n, Tile::threads, Tile::threads / Tile::k>;
 
 /// Copies both tiles 16 bytes at a time. A is transposed, so that a thread's rows lie side by side.
 template <class Tile>
@@ -89,9 +96,8 @@ class RunLoader {
   }
 
  private:
-  // Two lanes read one 32-byte sector of A.
-  StagedRuns<Tile::m, Tile::k, Tile::threads, 2> a_;
-  StagedRuns<Tile::k, Tile::n, Tile::threads, Tile::threads / Tile::k> b_;
+  RunsOfA<Tile> a_;
+  RunsOfB<Tile> b_;
 };
 
 }  // namespace gemm::simt

@@ -1,6 +1,6 @@
 // The first cure for bank conflicts: rows of A's tile are four floats longer, so lanes that store
 // to different rows hit different banks. Limited by the wait for each tile.
-#include "simt/main_loops.cuh"
+#include "simt/single_buffered.cuh"
 
 namespace gemm::simt {
 namespace {

@@ -1,6 +1,6 @@
 // The second cure for bank conflicts: an XOR moves the runs within each row of A's tile. It costs
 // address arithmetic instead of shared memory. Limited by the wait for each tile.
-#include "simt/main_loops.cuh"
+#include "simt/single_buffered.cuh"
 
 namespace gemm::simt {
 namespace {
