@@ -197,6 +197,7 @@ constexpr gemm_pack pack = {
     list_configs,
     make_plan,
     run,
+    nullptr,
 };
 
 }  // namespace

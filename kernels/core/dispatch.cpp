@@ -24,7 +24,8 @@ bool may_serve(const KernelInfo& kernel, Types types, const Registry& registry) 
          std::none_of(registry.kernels().begin(), registry.kernels().end(), is_namesake);
 }
 
-/// `ask` gives a kernel's candidates for a plain product.
+/// `ask` gives a kernel's candidates for a problem, which need that many more bytes of workspace. A
+/// kernel that does not take the epilogue is followed by a second one.
 template <class Ask>
 Offer gather(const Registry& registry, const Problem& problem, const Device& device,
              const Ask& ask) {
@@ -32,14 +33,18 @@ Offer gather(const Registry& registry, const Problem& problem, const Device& dev
   for (const Kernel& kernel : registry.kernels()) {
     const KernelInfo& info = kernel.info;
     if (!may_serve(info, problem.types, registry)) continue;
-    Problem own = product_of(problem);
+    Problem own = problem;
     own.types = info.types;
-    for (Candidate& candidate : ask(kernel, own).candidates) {
+    Offer offer = ask(kernel, own, 0);
+    if (offer.candidates.empty() && problem.has_d()) {
+      offer = then_epilogue(ask(kernel, product_of(own), epilogue_workspace_bytes(problem)), problem,
+                            device);
+    }
+    for (Candidate& candidate : offer.candidates) {
       candidate.config = info.name + ':' + candidate.config;
       all.candidates.push_back(std::move(candidate));
     }
   }
-  if (problem.has_d()) return then_epilogue(std::move(all), problem, device);
   return all;
 }
 
@@ -50,17 +55,15 @@ Kernel make_auto_kernel(const Registry& registry, Types types) {
   info.batched = true;
   info.declared.epilogues = every_epilogue();
   const auto offer = [&registry](const Problem& problem, const Device& device) {
-    Offer all = gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own) {
+    Offer all = gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t) {
       return offer_of(kernel, own, device);
     });
     add_direct(all, problem, device);
     return all;
   };
   const auto shortlist = [&registry](const Problem& problem, const Device& device, size_t limit) {
-    const size_t taken = epilogue_workspace_bytes(problem);
-    if (taken > limit) return Offer{};
-    return gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own) {
-      return cheapest_of(kernel, own, device, limit - taken);
+    return gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t taken) {
+      return taken > limit ? Offer{} : cheapest_of(kernel, own, device, limit - taken);
     });
   };
   return {info, offer, shortlist};

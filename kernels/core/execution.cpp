@@ -137,7 +137,7 @@ bool Execution::may_improve() const {
   return lacked_memory_at_ && std::chrono::steady_clock::now() - *lacked_memory_at_ >= patience;
 }
 
-void Execution::run(Operands operands, cudaStream_t stream) {
+void Execution::run(Operands operands, cudaStream_t stream, std::string* path) {
   if (given_.m == 0 || given_.n == 0 || given_.batch == 0) return;
   const bool on_host = kernel_.info.architectures.is_host();
   const bool multiplies = given_.k > 0 && operands.alpha != 0;
@@ -151,7 +151,7 @@ void Execution::run(Operands operands, cudaStream_t stream) {
   if (multiplies) {
     require_scalars(kernel_.info.declared, operands);
     if (given_.column_major) std::swap(operands.a, operands.b);
-    multiply(operands, stream);
+    multiply(operands, stream, path);
     if (!on_host) check_cuda(cudaGetLastError(), "launch error");
   } else if (given_.has_d() || operands.beta != 1) {
     run_epilogue_pass(row_major_, operands, nullptr, on_host, stream);
@@ -174,7 +174,7 @@ void Execution::collect(const Operands& o, cudaStream_t stream) const {
   if (plan_.collect && o.alpha != 0) plan_.collect(given_.has_d() ? o.d : o.c, stream);
 }
 
-void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue) {
+void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue, std::string* path) {
   const auto addresses = [](const Operands& x) { return std::tie(x.a, x.b, x.c, x.bias, x.d); };
   const bool is_set_up = &plan == &plan_ && addresses(o) == addresses(set_up_for_);
   if (plan.set_up && !is_set_up) {
@@ -182,19 +182,20 @@ void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue) 
     set_up_for_ = {};
   }
   plan.run(o, queue);
+  if (path != nullptr && plan.path) *path = plan.path(queue);
 }
 
-void Execution::multiply(const Operands& operands, cudaStream_t stream) {
+void Execution::multiply(const Operands& operands, cudaStream_t stream, std::string* path) {
   if (workspace_bytes_ == 0 || own_workspace_) {
-    return launch(plan_, operands, {stream, own_workspace_.get()});
+    return launch(plan_, operands, {stream, own_workspace_.get()}, path);
   }
   if (kernel_.info.architectures.is_host()) {
     const auto memory = std::make_unique<HostBlock[]>(workspace_bytes_ / sizeof(HostBlock) + 1);
-    return launch(plan_, operands, {stream, memory.get()});
+    return launch(plan_, operands, {stream, memory.get()}, path);
   }
   const Workspace::Lease lease = workspace_.lease(workspace_bytes_, stream);
   const Plan& plan = lease.data() != nullptr ? plan_ : plan_without_workspace();
-  launch(plan, operands, {stream, lease.data()});
+  launch(plan, operands, {stream, lease.data()}, path);
 }
 
 const Plan& Execution::plan_without_workspace() {

@@ -22,7 +22,8 @@ class Execution {
   Execution(const Kernel& kernel, const Problem& problem, std::string_view config,
             const Planner& planner, Workspace& workspace);
 
-  void run(Operands operands, cudaStream_t stream);
+  /// With `path`, it also asks the plan for that.
+  void run(Operands operands, cudaStream_t stream, std::string* path = nullptr);
   /// Runs the plan's set-up, which `run` then leaves out for these addresses. If there is room, the
   /// plan has a workspace of its own from then on.
   void set_up(Operands operands, cudaStream_t stream);
@@ -36,8 +37,8 @@ class Execution {
   std::pair<Choice, Plan> prepare_best(std::string_view config);
   /// The first of the choices that can be prepared, and its plan. Throws if none can.
   std::pair<Choice, Plan> prepare_first(const std::vector<Choice>& choices);
-  void multiply(const Operands& operands, cudaStream_t stream);
-  void launch(const Plan& plan, const Operands& operands, const Queue& queue);
+  void multiply(const Operands& operands, cudaStream_t stream, std::string* path);
+  void launch(const Plan& plan, const Operands& operands, const Queue& queue, std::string* path);
   const Plan& plan_without_workspace();
 
   const Kernel& kernel_;

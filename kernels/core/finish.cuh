@@ -3,34 +3,11 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
-#include <type_traits>
 
-#include "core/activation.hpp"
-#include "device/elements.cuh"
+#include "core/fusion.cuh"
 #include "device/launch.cuh"
 
 namespace gemm {
-
-/// A batch of matrices. Without data, it reads as zeros.
-template <class T>
-struct Strided {
-  T* data = nullptr;
-  int64_t ld = 0, stride = 0;
-
-  GEMM_HOST_DEVICE T* at(int64_t batch, int64_t row, int64_t col) const {
-    return data + batch * stride + row * ld + col;
-  }
-
-  template <int width>
-  GEMM_HOST_DEVICE void add_to(float (&sums)[width], float factor, int64_t batch, int64_t row,
-                               int64_t col) const {
-    if (data == nullptr) return;
-    using Stored = Vector<std::remove_const_t<T>, width>;
-    const Stored stored = *reinterpret_cast<const Stored*>(at(batch, row, col));
-    for (int i = 0; i < width; ++i) sums[i] += factor * static_cast<float>(stored.values[i]);
-  }
-};
 
 /// Writes D in runs of `width` elements, which the rows of every operand must be aligned to.
 /// `Product` has Strided's `add_to`.
@@ -40,17 +17,13 @@ class Finish {
   /// `p` is row-major. The product is multiplied by `o.alpha`.
   Finish(const Problem& p, const Operands& o, const Product& product)
       : product_(product),
-        c_{o.beta != 0 ? static_cast<const Out*>(o.c) : nullptr, p.ldc, p.stride_c},
+        fusion_(make_fusion<Out>(p, o)),
         d_{static_cast<Out*>(p.has_d() ? o.d : o.c), p.d().ld, p.d().stride},
-        bias_{facts_of(p.epilogue).has_bias ? static_cast<const Out*>(o.bias) : nullptr},
         alpha_(o.alpha),
         beta_(o.beta),
         rows_(p.d().rows),
         row_runs_(p.d().cols / width),
-        runs_(p.batch * rows_ * row_runs_),
-        epilogue_(p.epilogue),
-        gated_(facts_of(p.epilogue).gated),
-        on_rows_(p.epilogue_on_rows) {}
+        runs_(p.batch * rows_ * row_runs_) {}
 
   GEMM_HOST_DEVICE int64_t runs() const { return runs_; }
 
@@ -58,9 +31,10 @@ class Finish {
     const int64_t line = run / row_runs_, batch = line < rows_ ? 0 : line / rows_;
     const int64_t row = line - batch * rows_, col = (run - line * row_runs_) * width;
     float x[width] = {}, next[width] = {};
-    if (!gated_) {
+    if (!fusion_.gated) {
       gather(x, batch, row, col);
-    } else if (on_rows_) {
+      activate_each<Out, false>(fusion_.epilogue, x, x);
+    } else if (fusion_.on_rows) {
       gather(x, batch, 2 * row, col);
       gather(next, batch, 2 * row + 1, col);
     } else {
@@ -72,50 +46,23 @@ class Finish {
         next[i] = halves[(2 * i + 1) / width][(2 * i + 1) % width];
       }
     }
-    activate_each(epilogue_, x, next);
-    Vector<Out, width> result;
-    for (int i = 0; i < width; ++i) result.values[i] = static_cast<Out>(x[i]);
-    store(d_.at(batch, row, col), result);
+    activate_each<Out, true>(fusion_.epilogue, x, next);
+    store_rounded(d_.at(batch, row, col), x);
   }
 
  private:
-  /// nvcc would split a plain assignment of a vector into four or eight stores.
-  GEMM_HOST_DEVICE static void store(Out* to, const Vector<Out, width>& run) {
-    if constexpr (width == 1) {
-      *to = run.values[0];
-    } else {
-#ifdef __CUDA_ARCH__
-      uint4 bits;
-      static_assert(sizeof bits == sizeof run);
-      memcpy(&bits, &run, sizeof bits);
-      asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(bits.x), "r"(bits.y),
-                   "r"(bits.z), "r"(bits.w)
-                   : "memory");
-#else
-      std::copy_n(run.values, width, to);
-#endif
-    }
-  }
-
   /// A run of R, with its bias.
   GEMM_HOST_DEVICE void gather(float (&sums)[width], int64_t batch, int64_t row,
                                int64_t col) const {
     product_.add_to(sums, alpha_, batch, row, col);
-    c_.add_to(sums, beta_, batch, row, col);
-    if (!on_rows_) return bias_.add_to(sums, 1, 0, 0, col);
-    float of_row[1] = {};
-    bias_.add_to(of_row, 1, 0, 0, row);
-    for (float& sum : sums) sum += of_row[0];
+    fusion_.add_to(sums, beta_, batch, row, col);
   }
 
   Product product_;
-  Strided<const Out> c_;
+  Fusion<Out> fusion_;
   Strided<Out> d_;
-  Strided<const Out> bias_;
   float alpha_, beta_;
   int64_t rows_, row_runs_, runs_;
-  Epilogue epilogue_;
-  bool gated_, on_rows_;
 };
 
 inline constexpr int finish_threads = 256;

@@ -87,6 +87,17 @@ void PackPlan::run(const Operands& o, CUstream_st* stream) const {
   check(api_, api_->run_ex(plan_.get(), &operands, stream));
 }
 
+std::string PackPlan::run_for_path(const Operands& o, CUstream_st* stream) const {
+  const char* path = "";
+  if (has(api_, &gemm_pack::run_for_path)) {
+    const gemm_pack_operands operands = to_abi(o);
+    check(api_, api_->run_for_path(plan_.get(), &operands, stream, &path));
+  } else {
+    run(o, stream);
+  }
+  return path;
+}
+
 void PackPlan::set_up(const Operands& o, CUstream_st* stream) const {
   const gemm_pack_operands operands = to_abi(o);
   if (has(api_, &gemm_pack::set_up)) check(api_, api_->set_up(plan_.get(), &operands, stream));

@@ -1,4 +1,5 @@
 // The one function that a pack exports, and the table of functions behind it.
+#include <string>
 #include <vector>
 
 #include "core/boundary.hpp"
@@ -6,6 +7,7 @@
 
 struct gemm_pack_plan {
   gemm::Execution execution;
+  std::string path = {};
 };
 
 namespace gemm {
@@ -74,6 +76,15 @@ gemm_status run(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaSt
   return guarded([&] { plan->execution.run(from_abi(*operands), stream); });
 }
 
+gemm_status run_for_path(gemm_pack_plan* plan, const gemm_pack_operands* operands,
+                         cudaStream_t stream, const char** path) {
+  return guarded([&] {
+    plan->path.clear();
+    plan->execution.run(from_abi(*operands), stream, &plan->path);
+    *path = plan->path.c_str();
+  });
+}
+
 gemm_status declarations(size_t kernel, gemm_pack_declarations* declared) {
   return guarded(
       [&] { to_abi(Registry::of_pack().kernels().at(kernel).info.declared, *declared); });
@@ -110,6 +121,7 @@ constexpr gemm_pack pack = {
     list_configs,
     make_plan,
     run,
+    run_for_path,
 };
 
 }  // namespace

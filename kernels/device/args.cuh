@@ -41,9 +41,11 @@ struct Args : Output<Out> {
   }
 };
 
+/// With an epilogue it is D, and beta applies to the C of a Fusion.
 template <class Out>
 Output<Out> make_output(const Problem& p, const Operands& o) {
-  return {static_cast<Out*>(o.c), p.m, p.n, p.ldc, p.stride_c, o.alpha, o.beta};
+  const Storage d = p.d();
+  return {static_cast<Out*>(p.has_d() ? o.d : o.c), d.rows, d.cols, d.ld, d.stride, o.alpha, o.beta};
 }
 
 template <class In, class Out = In>

@@ -31,6 +31,7 @@
 {"persistent.cluster_split_per_output", 9.47e-05},
 {"persistent.cluster_start", 0.153},
 {"persistent.delivery", 0.000143},
+{"persistent.epilogue_per_output", 4e-05},
 {"persistent.first_step_share", 4.81},
 {"persistent.fp8_factor", 1.33},
 {"persistent.l2_request", 5.37e-06},

@@ -13,11 +13,11 @@ enum class Repacking {
   none,
   align,      // the same matrix, with rows on 128-byte boundaries
   transpose,  // its transpose, aligned likewise; for elements of 1 or 4 bytes
-  split,  // FP32 as three BF16 parts; each `split_block` of K becomes low, middle and high parts
+  split,      // FP32 as 16-bit parts; each `split_block` of K becomes its parts, from low to high
 };
 
 inline constexpr int split_block = 64;
-inline constexpr int split_parts = 3;
+inline constexpr int bf16_parts = 3, fp16_parts = 2;
 
 /// One operand as it is given and as the kernel reads it.
 struct RepackedOperand {
@@ -25,7 +25,12 @@ struct RepackedOperand {
   Storage source{}, result{};
   bool source_k_major = false;  // K runs along the contiguous rows
   size_t offset = 0;            // of the copy, in the workspace
+  size_t units_offset = 0, tallies_offset = 0;  // if its lines are scanned
 
+  /// Rows of op(A), or columns of op(B).
+  int64_t lines() const { return source_k_major ? source.rows : source.cols; }
+  /// That differ.
+  int64_t matrices() const { return source.stride == 0 ? 1 : source.batch; }
   bool k_major() const { return source_k_major != (repacking == Repacking::transpose); }
   const void* data(const void* given, const void* workspace) const {
     return repacking == Repacking::none ? given : static_cast<const char*>(workspace) + offset;
@@ -35,8 +40,11 @@ struct RepackedOperand {
 struct Repack {
   RepackedOperand a, b;
   size_t workspace_bytes = 0;  // a multiple of 256, from the workspace's start
+  bool scans = false;          // to split into FP16 parts where those suffice
+  size_t faults_offset = 0;
 
   bool any() const { return workspace_bytes != 0; }
+  bool splits() const { return a.repacking == Repacking::split; }
 };
 
 /// `align` if the operand's rows are not 16-byte aligned, as TMA and vector loads need.
@@ -46,11 +54,14 @@ inline Repacking align_if_needed(const Storage& storage) {
 
 Repack plan_repack(const Problem& problem, Repacking a, Repacking b);
 
-/// Loads the kernel, if it is needed.
-void prepare_repack(const Repack& repack);
+/// Splits both operands. With `scans`, K is at most `deepest_scaled_line`.
+Repack plan_split(const Problem& problem, bool scans);
 
-/// One launch for both operands, or none. It lets the next kernel start early.
+/// Loads the kernels that it needs. Returns whether it has several, which can overlap.
+bool prepare_repack(const Repack& repack);
+
+/// It takes both operands at once, and lets the next kernel start early.
 void run_repack(const Repack& repack, const Operands& operands, void* workspace,
-                cudaStream_t stream);
+                cudaStream_t stream, bool overlap = false);
 
 }  // namespace gemm

@@ -1,5 +1,6 @@
 #include "device/split_reduce.hpp"
 
+#include "core/fusion.cuh"
 #include "device/epilogue.cuh"
 #include "device/launch.cuh"
 #include "gemm/elements.hpp"
@@ -44,11 +45,42 @@ __device__ __forceinline__ float4 add_parts(const char* part, uint32_t stride, i
   return sum;
 }
 
-/// It uses no shared memory, so that it can start beside the kernel before it.
-template <class Out, int loads_in_flight>
-__global__ void __launch_bounds__(threads, loads_in_flight == few_loads ? 6 : 2)
-    split_reduce(TileSchedule schedule, ReduceShape shape, const float4* partials,
-                 Output<Out> out) {
+/// What beta * C and the bias add to a run, of which `length` sums exist.
+template <class Out>
+__device__ __forceinline__ float4 addends(const Fusion<Out>& fusion, float beta, bool transposed,
+                                          int batch, int64_t row, int64_t col, int64_t length) {
+  float added[4][1] = {};
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    if (i < length)
+      fusion.add_to(added[i], beta, batch, transposed ? col + i : row, transposed ? row : col + i);
+  }
+  return {added[0][0], added[1][0], added[2][0], added[3][0]};
+}
+
+/// A gated epilogue's pairs lie along the run.
+template <class Out>
+__device__ __forceinline__ void store_fused(Output<Out> out, const Fusion<Out>& fusion,
+                                            bool transposed, float4 sum, float4 added) {
+  float x[] = {fmaf(out.alpha, sum.x, added.x), fmaf(out.alpha, sum.y, added.y),
+               fmaf(out.alpha, sum.z, added.z), fmaf(out.alpha, sum.w, added.w)};
+  out.alpha = 1;
+  out.beta = 0;
+  if (fusion.gated) {
+    float gates[] = {x[0], x[2]};
+    activate_each<Out, true>(fusion.epilogue, gates, {x[1], x[3]});
+    return store_sums(out, transposed, 0, 0, gates);
+  }
+  activate_each<Out, false>(fusion.epilogue, x, x);
+  store_sums(out, transposed, 0, 0, x);
+}
+
+/// It uses no shared memory, so that it can start beside the kernel before it. One that is `fused`
+/// reads C and the bias while that kernel still runs.
+template <class Out, int loads_in_flight, bool fused>
+__global__ void __launch_bounds__(threads, loads_in_flight == few_loads ? (fused ? 5 : 6) : 2)
+    split_reduce(TileSchedule schedule, ReduceShape shape, const float4* partials, Output<Out> out,
+                 const __grid_constant__ Fusion<Out> fusion) {
   const int shared = shape.tile_blocks.divide(static_cast<int>(blockIdx.x));
   const auto thread =
       static_cast<int>((blockIdx.x - shared * shape.tile_blocks.value()) * threads + threadIdx.x);
@@ -62,7 +94,10 @@ __global__ void __launch_bounds__(threads, loads_in_flight == few_loads ? 6 : 2)
   const TilePlace place = schedule.locate(schedule.whole_tiles + shared);
   const int64_t row = int64_t{place.row} * schedule.size.m + tile_row;
   const int64_t col = int64_t{place.col} * schedule.size.n + run * 4;
-  out = out.of_batch(place.batch).from(shape.transposed ? col : row, shape.transposed ? row : col);
+  const int gate_log2 = fused && fusion.gated ? 1 : 0;
+  const int64_t out_col = col >> gate_log2;
+  out = out.of_batch(place.batch)
+            .from(shape.transposed ? out_col : row, shape.transposed ? row : out_col);
   const bool inside = tile_row < schedule.size.m && out.m > 0 && out.n > 0;
   const int first = schedule.first_worker(shared) + group;
   const int parts = inside ? ((schedule.last_worker(shared) - first) >> shape.groups_log2) + 1 : 0;
@@ -70,6 +105,12 @@ __global__ void __launch_bounds__(threads, loads_in_flight == few_loads ? 6 : 2)
                        tile_row * shape.row_runs.value() + run;
   // Testing the addresses makes ptxas compute them before the wait, and not after it.
   if (!__any_sync(~0U, parts > 0 && part != nullptr && out.c != nullptr)) return;
+
+  float4 added{};
+  if (fused && inside && group == 0) {
+    added = addends(fusion, out.beta, shape.transposed, place.batch, row, col,
+                    (shape.transposed ? out.m : out.n) << gate_log2);
+  }
 
   wait_for_previous_kernel();
   float4 sum = add_parts<loads_in_flight>(reinterpret_cast<const char*>(part), shape.stride, parts);
@@ -79,8 +120,18 @@ __global__ void __launch_bounds__(threads, loads_in_flight == few_loads ? 6 : 2)
               __shfl_xor_sync(~0U, sum.z, across), __shfl_xor_sync(~0U, sum.w, across)});
   }
   if (!inside || group != 0) return;
-  const float sums[] = {sum.x, sum.y, sum.z, sum.w};
-  store_sums(out, shape.transposed, 0, 0, sums);
+  if constexpr (fused) {
+    store_fused(out, fusion, shape.transposed, sum, added);
+  } else {
+    const float sums[] = {sum.x, sum.y, sum.z, sum.w};
+    store_sums(out, shape.transposed, 0, 0, sums);
+  }
+}
+
+template <class Out>
+auto reduce_function(bool few, bool fused) {
+  if (fused) return few ? split_reduce<Out, few_loads, true> : split_reduce<Out, many_loads, true>;
+  return few ? split_reduce<Out, few_loads, false> : split_reduce<Out, many_loads, false>;
 }
 
 /// More groups shorten each lane's list of parts, but with eight a load is only half a line.
@@ -101,8 +152,12 @@ bool prepare_reduction(const TileSchedule& schedule, const Problem& problem) {
   if (schedule.shared_tiles == 0) return false;
   return with_output_type(output_element(problem.types), [](auto element) {
     using Out = decltype(element);
-    load_kernel(address_of(split_reduce<Out, few_loads>));
-    return is_hopper_code(load_kernel(address_of(split_reduce<Out, many_loads>)));
+    cudaFuncAttributes loaded{};
+    for (const bool few : {false, true}) {
+      for (const bool fused : {false, true})
+        loaded = load_kernel(address_of(reduce_function<Out>(few, fused)));
+    }
+    return is_hopper_code(loaded);
   });
 }
 
@@ -129,9 +184,9 @@ void reduce_shared_tiles(const TileSchedule& schedule, const float* partials,
   with_output_type(output_element(problem.types), [&](auto element) {
     using Out = decltype(element);
     const bool few = parts <= few_loads << groups_log2;
-    launch(few ? split_reduce<Out, few_loads> : split_reduce<Out, many_loads>, grid, stream,
-           schedule, shape, reinterpret_cast<const float4*>(partials),
-           make_output<Out>(problem, operands));
+    launch(reduce_function<Out>(few, problem.has_d() || operands.beta != 0), grid, stream, schedule,
+           shape, reinterpret_cast<const float4*>(partials), make_output<Out>(problem, operands),
+           make_fusion<Out>(problem, operands));
   });
 }
 

@@ -21,7 +21,13 @@ Plan followed_by_pass(const Plan& of_product, const Problem& problem, bool on_ho
     if (problem.epilogue == Epilogue::out_of_place && o.beta == 0) return;
     run_epilogue_pass(problem, o, product, on_host, queue.stream);
   };
-  return {run, of_product.main};
+  Plan plan{run, of_product.main};
+  if (of_product.path) {
+    plan.path = [=, path = of_product.path](const Queue& queue) {
+      return path({queue.stream, static_cast<char*>(queue.workspace) + bytes});
+    };
+  }
+  return plan;
 }
 
 /// A product that is computed an element at a time, where it is asked for.

@@ -7,6 +7,8 @@
 namespace gemm::hopper {
 
 struct Fp8Loop : LoopTraits {
+  using LoopTraits::LoopTraits;
+
   static constexpr bool staggers = false;  // a lone warpgroup idles the tensor cores while it adds
   template <class Tile>
   static constexpr bool can_hold = Tile::m == 128 && Tile::n == 128;

@@ -37,7 +37,8 @@ __device__ __forceinline__ int fragment_row(int half, int lane = lane_index()) {
 __device__ __forceinline__ int fragment_col(int lane = lane_index()) { return lane % 4 * 2; }
 
 /// Updates C from the sums whose first element is C[row][col], or with `transposed` C[col][row].
-template <bool paired_rows, bool transposed, class Out, int count>
+/// It has `old_values` registers to spare for reading an aligned C.
+template <bool paired_rows, bool transposed, int old_values = 16, class Out, int count>
 __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, int col,
                                                const float (&sums)[count]) {
   static_assert(paired_rows || !transposed, "a transposed store needs neighbouring rows");
@@ -50,17 +51,41 @@ __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, 
     return out.c + (row + fragment_row<paired_rows>(half)) * row_step +
            (col + fragment_col() + offset) * col_step;
   };
-  const auto scaled = [&](float x, float y) {
-    return Pair{{static_cast<Out>(out.alpha * x), static_cast<Out>(out.alpha * y)}};
+  // Of sums i to i + 3, each two are neighbours in C.
+  const auto pair_in_c = [&](int i, int pair) -> Pair& {
+    return *reinterpret_cast<Pair*>(transposed ? at(0, 2 * i + pair) : at(pair, 2 * i));
+  };
+  const auto scaled = [&](int i, int pair, int e) {
+    return out.alpha * sums[i + (transposed ? 2 * e + pair : 2 * pair + e)];
+  };
+  const auto rounded = [](float x, float y) {
+    return Pair{{static_cast<Out>(x), static_cast<Out>(y)}};
   };
   const bool aligned = reinterpret_cast<uintptr_t>(out.c) % sizeof(Pair) == 0 && out.ldc % 2 == 0;
-  if (aligned && out.beta == 0 && rows >= warp_rows && cols >= 2 * count) {
+  const bool whole = aligned && rows >= warp_rows && cols >= 2 * count;
+  if (whole && out.beta == 0) {
 #pragma unroll
-    for (int i = 0; i < count; i += 4) {
-      const float* s = sums + i;
-      *reinterpret_cast<Pair*>(at(0, 2 * i)) = scaled(s[0], s[transposed ? 2 : 1]);
-      *reinterpret_cast<Pair*>(transposed ? at(0, 2 * i + 1) : at(1, 2 * i)) =
-          scaled(s[transposed ? 1 : 2], s[3]);
+    for (int i = 0; i < count / 2; ++i) {
+      pair_in_c(i / 2 * 4, i % 2) =
+          rounded(scaled(i / 2 * 4, i % 2, 0), scaled(i / 2 * 4, i % 2, 1));
+    }
+    return;
+  }
+  if (old_values > 16 && whole) {
+#pragma unroll
+    for (int first = 0; first < count / 2; first += old_values / 2) {
+      Pair old[old_values / 2];
+#pragma unroll
+      for (int i = first; i < first + old_values / 2; ++i)
+        old[i - first] = pair_in_c(i / 2 * 4, i % 2);
+#pragma unroll
+      for (int i = first; i < first + old_values / 2; ++i) {
+        const auto updated = [&](int e) {
+          return fmaf(out.beta, static_cast<float>(old[i - first].values[e]),
+                      scaled(i / 2 * 4, i % 2, e));
+        };
+        pair_in_c(i / 2 * 4, i % 2) = rounded(updated(0), updated(1));
+      }
     }
     return;
   }
@@ -86,30 +111,6 @@ __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, 
     });
   }
 }
-
-/// The epilogue for FP32 outputs, which are too large to hold: nothing is left for later. It has
-/// the interface of StagedStore.
-template <bool paired_rows, class Out>
-struct ImmediateStore {
-  const Destination<Out>& to;
-  int warp;
-
-  __device__ bool work_beside(BoxOrigin /*tile*/) const { return false; }
-  __device__ void prefetch(BoxOrigin /*tile*/) const {}
-  __device__ void drop() const {}
-  __device__ void store_rest() const {}
-  __device__ void finish() const {}
-
-  template <int count>
-  __device__ void hold(const float (&sums)[count], BoxOrigin tile, bool /*at_once*/) const {
-    const Output<Out> out = to.out.of_batch(tile.batch);
-    const int row = tile.row + warp * warp_rows;
-    if constexpr (paired_rows) {
-      if (to.transposed) return store_fragment<true, true>(out, row, tile.col, sums);
-    }
-    store_fragment<paired_rows, false>(out, row, tile.col, sums);
-  }
-};
 
 /// Writes the sums, unscaled, to a row-major slot of partial sums, of which `rows` x `cols` count.
 /// They pass through the warp's staging buffer, so that L2 gets whole lines and not quarters.

@@ -111,19 +111,31 @@ __device__ __forceinline__ void clear(float (&sums)[count]) {
 
 /// What the loops have in common unless they say otherwise.
 struct LoopTraits {
-  static constexpr int stages_per_step = 1;
+  /// A loop may depend on the kernel's parameters.
+  template <class Params>
+  __device__ explicit LoopTraits(const Params& /*p*/) {}
+
+  static __device__ constexpr int stages_per_step() { return 1; }
+  /// The step that the `stage`-th stage of a tile belongs to.
+  static __device__ constexpr int step_of(int stage) { return stage; }
+  /// Undoes any scaling of the operands, in a warp's sums that start at `first`.
+  template <class Sums>
+  static __device__ void unscale(Sums& /*sums*/, BoxOrigin /*first*/) {}
+
   /// Whether a thread's two rows are neighbours, not 8 apart as wgmma has them.
   static constexpr bool paired_rows = false;
   /// Whether it gains by a Stagger.
   static constexpr bool staggers = true;
-  /// Whether the last tile's outputs wait in registers, and leave between this one's steps.
+  /// Whether it leaves registers in which the last tile's outputs can wait.
   template <class Tile>
-  static constexpr bool can_hold = Tile::n > 64;
+  static constexpr bool can_hold = true;
 };
 
 /// All of K is summed in the tensor cores, and one step's instructions are always in flight.
 template <class In>
 struct DirectLoop : LoopTraits {
+  using LoopTraits::LoopTraits;
+
   template <class Tile, class Meanwhile>
   static __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,
                                              const StageOperands& at, int steps,

@@ -1,10 +1,14 @@
 // Registers wgmma_persistent for one Types: turns each planned configuration into its launches.
 #pragma once
 
+#include <array>
 #include <utility>
 #include <vector>
 
+#include "device/split_parts.hpp"
 #include "device/split_reduce.hpp"
+#include "device/unfused.hpp"
+#include "hopper/persistent_plan.hpp"
 #include "hopper/tensor_map.hpp"
 #include "hopper/wgmma_persistent.cuh"
 
@@ -15,15 +19,22 @@ struct CompiledVariant {
   using Function = void (*)(PersistentParams<Out>);
 
   Variant variant;
-  Function general, plain;
+  std::array<Function, 3> functions;  // for each kind of Stores
   int threads;
+
+  Function with(Stores stores) const { return functions.at(static_cast<size_t>(stores)); }
 };
 
+/// FP32 outputs have one kernel for every kind of Stores.
 template <class Loop, class Out, class... Tiles>
 std::vector<CompiledVariant<Out>> compile_tiles() {
+  constexpr bool staged = sizeof(Out) == 2;
+  constexpr Stores plain = staged ? Stores::plain : Stores::general;
+  constexpr Stores fused = staged ? Stores::fused : Stores::general;
   return {{{Tiles::m, Tiles::n, Loop::paired_rows},
-           wgmma_persistent<Tiles, Loop, Out>,
-           wgmma_persistent<Tiles, Loop, Out, sizeof(Out) == 2>,
+           {wgmma_persistent<Tiles, Loop, Out, plain>,
+            wgmma_persistent<Tiles, Loop, Out, Stores::general>,
+            wgmma_persistent<Tiles, Loop, Out, fused>},
            persistent_threads<Tiles>}...};
 }
 
@@ -38,13 +49,16 @@ PersistentParams<Out> make_params(const PersistentConfig& config, const Problem&
   p.loads[0] = make_tile_load(route.first(), a, config.tile_m, config.cluster.n);
   p.loads[1] = make_tile_load(route.second(), b, config.tile_n, config.cluster.m);
   const bool by_tma = config.stores_by_tma(problem);
-  if (by_tma) p.c_map = make_tensor_map(problem.c(), operands.c, {chunk_cols, warp_rows});
-  p.to = {make_output<Out>(problem, operands),
+  const Output<Out> out = make_output<Out>(problem, operands);
+  if (by_tma) p.c_map = make_tensor_map(problem.d(), out.c, {chunk_cols, warp_rows});
+  p.to = {out,
           static_cast<int>(route.rows(problem)),
           static_cast<int>(route.cols(problem)),
           config.tile_n,
           route.transposed,
           by_tma};
+  p.fusion = make_fusion<Out>(problem, operands);
+  p.scales = line_scales(route.repack, workspace);
   p.schedule =
       ClusterSchedule(config.schedule, config.cluster, config.splits, config.pairs_tiles());
   p.partials =
@@ -65,19 +79,23 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
                const Problem& problem) {
   const LaunchShape shape{dim3(config.schedule.workers * config.cluster.size()), compiled.threads,
                           config.shared_bytes(), config.cluster.size(), config.route.repack.any()};
-  const auto without_beta = config.can_be_plain(problem) ? compiled.plain : compiled.general;
-  prepare_repack(config.route.repack);
-  const bool overlap = prepare_reduction(config.schedule, problem);
+  const auto without_beta = compiled.with(config.stores(problem, false));
+  const auto with_beta = compiled.with(config.stores(problem, true));
+  const bool overlap_repack = prepare_repack(config.route.repack);
+  const bool overlap_reduction = prepare_reduction(config.schedule, problem);
   const auto run = [=](const Operands& operands, const Queue& queue) {
     const PersistentParams<Out> params =
         make_params<Out>(config, problem, operands, queue.workspace);
-    run_repack(config.route.repack, operands, queue.workspace, queue.stream);
-    launch(operands.beta == 0 ? without_beta : compiled.general, shape, queue.stream, params);
-    reduce_shared_tiles(config.schedule, params.partials, problem, operands, queue.stream, overlap,
+    run_repack(config.route.repack, operands, queue.workspace, queue.stream, overlap_repack);
+    launch(operands.beta == 0 ? without_beta : with_beta, shape, queue.stream, params);
+    reduce_shared_tiles(config.schedule, params.partials, problem, operands, queue.stream, overlap_reduction,
                         config.route.transposed);
   };
-  prepare_launch(compiled.general, shape);
-  return {run, prepare_launch(without_beta, shape)};
+  prepare_launch(problem.adds_c ? without_beta : with_beta, shape);
+  Plan plan{run, prepare_launch(problem.adds_c ? with_beta : without_beta, shape)};
+  if (const Repack& repack = config.route.repack; repack.splits())
+    plan.path = [=](const Queue& queue) { return split_path(repack, queue.workspace, queue.stream); };
+  return plan;
 }
 
 template <class Out>
@@ -85,11 +103,14 @@ Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVarian
   KernelInfo info{"wgmma_persistent", types, Architectures::hopper(), rung};
   info.dispatchable = true;
   info.batched = true;
+  if (stages_outputs(types)) info.declared.epilogues = every_epilogue();
   std::vector<Variant> variants;
   variants.reserve(compiled.size());
   for (const CompiledVariant<Out>& one : compiled) variants.push_back(one.variant);
   const auto offer_of = [=](const std::vector<PersistentConfig>& configs, const Problem& problem) {
-    Offer offer = decline("a size or a stride is beyond TMA's range");
+    Offer offer = decline(problem.has_d() && !can_fuse(problem)
+                              ? "it fuses an epilogue only if the rows of C and D are aligned"
+                              : "a size or a stride is beyond TMA's range");
     for (const PersistentConfig& config : configs) {
       offer.candidates.push_back(
           {config.name(), config.cost_us, config.workspace_bytes(),

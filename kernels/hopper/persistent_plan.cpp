@@ -7,6 +7,7 @@
 
 #include "hopper/persistent_cost.hpp"
 #include "hopper/shared_layout.hpp"
+#include "hopper/tensor_map.hpp"
 #include "hopper/tile_load.hpp"
 
 namespace gemm::hopper {
@@ -25,6 +26,9 @@ int inbox_bytes(const Variant& tile, int blocks) {
   return ceil_div(tile.tile_m / 16, blocks) * (blocks - 1) * 16 * tile.tile_n *
          static_cast<int>(sizeof(float));
 }
+
+/// TMA writes whole 16-byte pieces, so a row that ends inside one is stored by the warps.
+bool has_whole_vectors(const Storage& s) { return s.rows_aligned(16) && s.cols % 8 == 0; }
 
 using Visit = std::function<void(const PersistentConfig&)>;
 
@@ -120,7 +124,10 @@ class Enumeration {
     }
     const int workers = device_.resident_clusters[cluster.size()];
     const int last_wave = whole->whole_tiles % workers;
-    if (last_wave == 0) return;
+    // The reduction gates neighbours in a row of the sums.
+    const bool gates_rows =
+        facts_of(problem_.epilogue).gated && route_.transposed != problem_.epilogue_on_rows;
+    if (last_wave == 0 || gates_rows) return;
     for (int most = std::min(workers / last_wave, whole->k_steps); most >= 2; most /= 2) {
       const int splits = ceil_div(whole->k_steps, ceil_div(whole->k_steps, most));
       if (const auto split = schedule(width.columns, cluster, splits))
@@ -180,6 +187,7 @@ std::vector<Enumeration> enumerations(const Problem& problem, const Device& devi
                                       const std::vector<Route>& routes,
                                       const std::vector<Variant>& variants) {
   std::vector<Enumeration> all;
+  if (problem.has_d() && !can_fuse(problem)) return all;
   all.reserve(routes.size() * variants.size());
   for (const Route& route : routes) {
     if (tma_obstacle(problem, route.repack) != nullptr) continue;
@@ -193,7 +201,14 @@ std::vector<Enumeration> enumerations(const Problem& problem, const Device& devi
 
 }  // namespace
 
-int stages_per_step(Types types) { return types == Types::f32_split ? split_parts : 1; }
+bool can_fuse(const Problem& p) {
+  const bool bias_in_pairs =
+      !facts_of(p.epilogue).has_bias || (p.align_bias % 4 == 0 && p.bias().cols % 2 == 0);
+  return stages_outputs(p.types) && has_whole_vectors(p.c()) && has_whole_vectors(p.d()) &&
+         within_tma_range(p.d()) && bias_in_pairs;
+}
+
+int stages_per_step(Types types) { return types == Types::f32_split ? bf16_parts : 1; }
 
 int step_elements(Types types) {
   return types == Types::f32_split ? split_block : row_bytes / size_of(input_element(types));
@@ -219,9 +234,14 @@ bool PersistentConfig::pairs_tiles() const {
 }
 
 bool PersistentConfig::stores_by_tma(const Problem& problem) const {
-  // TMA writes whole 16-byte pieces, so a row that ends inside one is stored by the warps.
-  return stages_outputs(problem.types) && schedule.whole_tiles > 0 &&
-         problem.c().rows_aligned(16) && problem.n % 8 == 0;
+  return stages_outputs(problem.types) && schedule.whole_tiles > 0 && has_whole_vectors(problem.d());
+}
+
+Stores PersistentConfig::stores(const Problem& problem, bool reads_c) const {
+  if (problem.has_d() || (reads_c && can_fuse(problem))) return Stores::fused;
+  const bool plain =
+      !reads_c && stores_by_tma(problem) && cluster.k == 1 && schedule.shared_tiles == 0;
+  return plain ? Stores::plain : Stores::general;
 }
 
 std::string PersistentConfig::name() const {

@@ -9,6 +9,7 @@
 #include "hopper/block_queue.hpp"
 #include "hopper/route.hpp"
 #include "hopper/shared_layout.hpp"
+#include "hopper/stores.hpp"
 
 namespace gemm::hopper {
 
@@ -41,10 +42,8 @@ struct PersistentConfig {
   /// Whether neighbouring blocks take the same part of K of two tiles, and not two parts of one.
   bool pairs_tiles() const;
   bool stores_by_tma(const Problem& problem) const;
-  /// Whether the plain kernel runs it if beta is 0.
-  bool can_be_plain(const Problem& problem) const {
-    return stores_by_tma(problem) && cluster.k == 1 && schedule.shared_tiles == 0;
-  }
+  /// The kernel that runs it.
+  Stores stores(const Problem& problem, bool reads_c) const;
   std::string name() const;
   size_t workspace_bytes() const {
     return route.repack.workspace_bytes + schedule.workspace_bytes();
@@ -54,7 +53,10 @@ struct PersistentConfig {
 /// The most whole tiles that any worker takes.
 inline int waves(const TileSchedule& s) { return ceil_div(s.whole_tiles, s.workers); }
 
-/// Stages that one step takes, and the elements of K in it.
+/// Whether Stores::fused can take it.
+bool can_fuse(const Problem& problem);
+
+/// The most stages that one step takes, and the elements of K in it.
 int stages_per_step(Types types);
 int step_elements(Types types);
 

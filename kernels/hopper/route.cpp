@@ -1,5 +1,7 @@
 #include "hopper/route.hpp"
 
+#include "device/line_scales.hpp"
+
 namespace gemm::hopper {
 namespace {
 
@@ -19,11 +21,19 @@ std::vector<Route> tf32_routes(const Problem& p) {
   return found;
 }
 
+/// Whether three products fewer are worth two more launches and another read of the operands. In a
+/// short sum, the tensor cores' truncation of FP16 products would be more than SGEMM's error.
+bool scan_pays(const Problem& p) {
+  constexpr double flops_per_us = 8e8, bytes_per_us = 3e6, launches_us = 4;
+  return p.k >= 128 && p.k <= deepest_scaled_line &&
+         3 * p.flops() / flops_per_us > launches_us + (p.a().bytes() + p.b().bytes()) / bytes_per_us / 2;
+}
+
 }  // namespace
 
 std::vector<Route> routes(const Problem& p) {
   if (p.types == Types::tf32) return tf32_routes(p);
-  if (p.types == Types::f32_split) return {{plan_repack(p, Repacking::split, Repacking::split)}};
+  if (p.types == Types::f32_split) return {{plan_split(p, scan_pays(p))}};
   const Repack repack =
       p.types == Types::e4m3
           ? plan_repack(p, to_k_major(p.a(), !p.trans_a), to_k_major(p.b(), p.trans_b))

@@ -15,6 +15,8 @@ struct Route {
 
   const RepackedOperand& first() const { return transposed ? repack.b : repack.a; }
   const RepackedOperand& second() const { return transposed ? repack.a : repack.b; }
+  /// The parts of each element that it expects to read.
+  int parts() const { return !repack.splits() ? 1 : repack.scans ? fp16_parts : bf16_parts; }
   /// Of the product that is computed.
   int64_t rows(const Problem& problem) const { return transposed ? problem.n : problem.m; }
   int64_t cols(const Problem& problem) const { return transposed ? problem.m : problem.n; }

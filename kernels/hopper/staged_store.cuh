@@ -1,90 +1,103 @@
 // The overlapped epilogue for 16-bit outputs. A warp rounds its 16 rows into half as many registers
 // and starts on its next tile at once. Between that tile's steps it moves them, a chunk at a time,
-// through shared memory to C, by TMA, or in coalesced stores where TMA cannot address C.
+// through shared memory to the output, and applies any activation on the way. The tile's old values
+// of C then come the other way, into the same registers.
 #pragma once
 
-#include "hopper/staging_buffer.cuh"
+#include "hopper/activated_box.cuh"
+#include "hopper/c_prefetch.cuh"
+#include "hopper/stores.hpp"
+#include "hopper/tile_bias.cuh"
 
 namespace gemm::hopper {
 
-/// If `plain`, beta is 0 and TMA can address C.
-template <class Out, int tile_n, bool plain>
+/// Unless it `holds`, nothing is left for the next tile's steps.
+template <class Tile, Stores stores, bool holds, class Out>
 class StagedStore {
  public:
   /// `warp` counts the consumers alone. `map` is used if `to.by_tma`.
-  __device__ StagedStore(const Destination<Out>& to, const CUtensorMap& map, uint32_t buffers,
-                         int warp)
-      : to_(to), map_(map), warp_(warp), buffer_(buffers, warp, to.transposed) {}
+  __device__ StagedStore(const Destination<Out>& to, const Fusion<Out>& fusion,
+                         const CUtensorMap& map, uint32_t buffers, int warp)
+      : to_(to),
+        fusion_(fusion),
+        map_(map),
+        warp_(warp),
+        buffer_(buffers, warp, to.transposed),
+        prefetch_(to, fusion.c, warp),
+        bias_(to, fusion) {}
 
-  /// Brings the old values that hold() will want into L2.
-  __device__ void prefetch(BoxOrigin tile) const {
-    if (!reads_c()) return;
-    const int lane = fresh_lane_index();
-    const Share share = share_of(tile);
-#pragma unroll
-    for (int col = 0; col < tile_n; col += 2 * chunk_cols) {
-      const BoxInC<Out> box = box_of(share, col + lane / warp_rows * chunk_cols);
-      if (lane % warp_rows < box.rows && box.cols > 0)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(box.first + lane % warp_rows * box.pitch));
+  /// Before the steps of `tile`. It will be given to take() if it is `whole`.
+  __device__ __forceinline__ void begin(BoxOrigin tile, bool whole) {
+    if constexpr (stores == Stores::plain) return;
+    prefetch_.begin();
+    if constexpr (fused) {
+      old_moves_left_ = whole && reads_c() ? chunks + 1 : 0;
+      if (bias_.exists()) bias_.load(tile.row + warp_ * warp_rows, tile.col);
+    } else {
+      prefetch_.advance(tile, 0);
     }
   }
 
-  /// Takes over the sums of this warp's rows of `tile`. Nothing may be left from the last call.
-  /// `at_once` says that no steps follow which could hide the stores.
-  __device__ __forceinline__ void hold(float (&sums)[tile_n / 2], BoxOrigin tile, bool at_once) {
+  /// Does a little of what can be done while the tensor cores work on `tile`. Returns the number of
+  /// steps left at which more is due.
+  __device__ __forceinline__ int between_steps(BoxOrigin tile, int steps_left) {
+    constexpr int gap = steps_per_read<Tile>;
+    const int due = fused ? prefetch_.advance(tile, steps_left, holds ? chunks * gap : 0) : 0;
+    if constexpr (!holds) return due;
+    if (pending()) {
+      if (has_turn(steps_left)) store_next();
+      return fused || pending() ? steps_left - 1 : 0;
+    }
+    if constexpr (fused) {
+      if (old_moves_left_ > 0 && steps_left <= (old_moves_left_ - 1) * gap) move_old_values(tile);
+      return max(due, min(steps_left - 1, (old_moves_left_ - 1) * gap));
+    }
+    return 0;
+  }
+
+  /// After the steps of `tile`: does what they were too few for.
+  __device__ __forceinline__ void catch_up(BoxOrigin tile) {
+    if constexpr (!holds) return;
+    store_rest();
+#pragma unroll 1
+    while (fused && old_moves_left_ > 0) move_old_values(tile);
+  }
+
+  /// Takes over the sums of this warp's rows of `tile`. No steps follow the `last` one.
+  __device__ __forceinline__ void take(typename Tile::Sums& sums, BoxOrigin tile, bool last) {
     share_ = share_of(tile);
     next_col_ = 0;
     // TMA stops at C's edge, but not at that of a tile which ends inside the box.
     tma_cols_ = to_.transposed ? share_.cols - warp_ % 4 * warp_rows : to_.width & -chunk_cols;
     if (!by_tma()) tma_cols_ = 0;
-    if (to_.out.alpha != 1) {
+    if (fused && bias_.exists()) {
+      bias_.add_to(sums, to_.out.alpha);
+    } else if (to_.out.alpha != 1) {
 #pragma unroll
       for (float& sum : sums) sum *= to_.out.alpha;
     }
     if (reads_c()) add_old_values(sums);
 #pragma unroll
-    for (int i = 0; i < tile_n / 4; ++i) held_[i] = round_pair(sums[2 * i], sums[2 * i + 1]);
-    if (at_once && round_up(tma_cols_, chunk_cols) >= share_.cols) {
-      // Straight code, since a branch over the other ways to store waits for an instruction fetch.
-#pragma unroll
-      for (int col = 0; col < tile_n; col += chunk_cols) {
-        if (col < share_.cols)
-          store_chunk<true>(col, [&] { buffer_.write_chunk(held_ + col / 4); });
-      }
-      next_col_ = tile_n;
-    } else if (share_.cols > 0) {
-      // With few steps to a tile the stores set the pace, so the first chunk does not wait for one.
-      store_chunk<false>(0, [&] { buffer_.write_chunk(held_); });
-      next_col_ = chunk_cols;
+    for (int i = 0; i < Tile::n / 4; ++i) held_[i] = round_pair<Out>(sums[2 * i], sums[2 * i + 1]);
+    if (!activates()) store_first(last || !holds);
+    if constexpr (!holds) {
+      store_rest();
+      drop();
     }
-  }
-
-  /// Does a little of what can be done between the steps of `tile`, and says whether more is left.
-  __device__ __forceinline__ bool work_beside(BoxOrigin tile) {
-    if (pending()) {
-      store_next();
-      return pending() || wants_old_values();
-    }
-    if (wants_old_values()) fetch_old_values(share_of(tile));
-    return false;
-  }
-
-  __device__ __forceinline__ void store_rest() {
-#pragma unroll 1
-    while (pending()) store_next();
-  }
-
-  /// Shows the compiler that the registers are free until the next hold(), after store_rest().
-  __device__ void drop() {
-#pragma unroll
-    for (uint32_t& pair : held_) pair = 0;
   }
 
   /// Shared memory must outlast the stores that read it.
-  __device__ void finish() const { wait_for_store_reads<0>(); }
+  __device__ __forceinline__ void end() {
+    if constexpr (holds) store_rest();
+    wait_for_store_reads<0>();
+  }
 
  private:
   using Buffer = StagingBuffer<Out>;
+  static constexpr bool fused = stores == Stores::fused;
+  static constexpr int chunks = Tile::n / chunk_cols;
+  /// Of the first chunk that take() may leave.
+  static constexpr int first_held_col = fused ? 0 : chunk_cols;
 
   /// What a warp stores of a tile: its first box in C, and the columns of sums that exist. Warps
   /// that share their boxes agree on those.
@@ -93,9 +106,17 @@ class StagedStore {
     int cols;
   };
 
-  __device__ bool reads_c() const { return !plain && to_.out.beta != 0; }
-  __device__ bool by_tma() const { return plain || to_.by_tma; }
-  __device__ bool pending() const { return tile_n > chunk_cols && next_col_ < share_.cols; }
+  __device__ bool reads_c() const { return stores != Stores::plain && to_.out.beta != 0; }
+  __device__ bool by_tma() const { return stores != Stores::general || to_.by_tma; }
+  __device__ bool activates() const { return fused && fusion_.activates; }
+  __device__ bool pending() const { return Tile::n > first_held_col && next_col_ < share_.cols; }
+
+  /// An activation takes longer than a warpgroup's products of one step, so if there is time, two
+  /// warpgroups take turns and one keeps the tensor cores busy.
+  __device__ bool has_turn(int steps_left) const {
+    return !activates() || Tile::consumers != 2 || (steps_left + warp_ / 4) % 2 == 0 ||
+           steps_left * chunk_cols < 2 * (share_.cols - next_col_);
+  }
 
   __device__ Share share_of(BoxOrigin tile) const {
     const int in_group = warp_ % 4 * warp_rows;
@@ -111,100 +132,141 @@ class StagedStore {
             share.first.row + (to_.transposed ? col : 0), share.first.batch};
   }
 
-  __device__ BoxInC<Out> box_of(const Share& share, int col) const {
+  template <class T>
+  __device__ BoxInC<T> box_of(const Strided<T>& matrix, const Share& share, int col) const {
     const BoxOrigin at = origin_of(share, col);
     const int left = share.cols - col;
-    return {to_.out.of_batch(at.batch).c + at.row * to_.out.ldc + at.col, to_.out.ldc,
+    return {matrix.at(at.batch, at.row, at.col), matrix.ld,
             to_.transposed ? left - warp_ % 4 * warp_rows : to_.rows - at.row,
             to_.transposed ? to_.rows - at.col : left};
   }
 
-  static __device__ uint32_t round_pair(float low, float high) {
-    uint32_t pair = 0;
-    if constexpr (std::is_same_v<Out, __half>) {
-      asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-    } else {
-      asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  __device__ BoxInC<Out> output_box(int col) const {
+    return box_of(Strided<Out>{to_.out.c, to_.out.ldc, to_.out.stride_c}, share_, col);
+  }
+
+  /// Calls `use` with the registers of the chunk at `col`, which is at least `first`.
+  template <int first, class Use>
+  __device__ __forceinline__ void with_chunk(int col, const Use& use) {
+#pragma unroll
+    for (int known = first; known < Tile::n; known += chunk_cols) {
+      // With ==, the compiler would index by `col`, and so keep held_ in memory.
+      if (col > known - chunk_cols && col <= known) use(held_ + known / 4);
     }
-    return pair;
+  }
+
+  /// Shows the compiler that the registers are free.
+  __device__ void drop() {
+#pragma unroll
+    for (uint32_t& pair : held_) pair = 0;
+  }
+
+  /// `at_once` says that no steps follow which could hide the stores.
+  __device__ __forceinline__ void store_first(bool at_once) {
+    if (at_once && round_up(tma_cols_, chunk_cols) >= share_.cols) {
+      // Straight code, since a branch over the other ways to store waits for an instruction fetch.
+#pragma unroll
+      for (int col = 0; col < Tile::n; col += chunk_cols) {
+        if (col >= share_.cols) continue;
+        buffer_.claim_other();
+        buffer_.write_chunk(held_ + col / 4);
+        store_box<true>(col);
+      }
+      next_col_ = Tile::n;
+    } else if (share_.cols > 0) {
+      // With few steps to a tile the stores set the pace, so the first chunk does not wait for one.
+      buffer_.claim_other();
+      buffer_.write_chunk(held_);
+      store_box<false>(0);
+      next_col_ = chunk_cols;
+    }
   }
 
   __device__ __forceinline__ void store_next() {
-    store_chunk<false>(next_col_, [&] {
-#pragma unroll
-      for (int col = chunk_cols; col < tile_n; col += chunk_cols) {
-        // With ==, the compiler would index by next_col_, and so keep held_ in memory.
-        if (next_col_ > col - chunk_cols && next_col_ <= col) buffer_.write_chunk(held_ + col / 4);
-      }
-    });
+    buffer_.claim_other();
+    with_chunk<first_held_col>(next_col_, [&](uint32_t* chunk) { buffer_.write_chunk(chunk); });
+    if (activates()) {
+      buffer_.sync();
+      const BoxInC<Out> box = output_box(next_col_);
+      store_activated(buffer_, to_.out, fusion_, origin_of(share_, next_col_), box.rows, box.cols);
+    } else {
+      store_box<false>(next_col_);
+    }
     next_col_ += chunk_cols;
   }
 
-  template <bool only_tma, class Write>
-  __device__ __forceinline__ void store_chunk(int col, const Write& write) {
-    buffer_.claim_other();
-    write();
+  __device__ __forceinline__ void store_rest() {
+#pragma unroll 1
+    while (pending()) store_next();
+  }
+
+  /// Sends the buffer to the output.
+  template <bool only_tma>
+  __device__ __forceinline__ void store_box(int col) const {
     fence_async_proxy();
     buffer_.sync();
-    store_box<only_tma>(col);
+    if (only_tma || col < tma_cols_) {
+      if (elect_one()) tma_store(map_, origin_of(share_, col), buffer_.address());
+    } else if (by_tma()) {
+      buffer_.store_vectors(output_box(col));
+    } else {
+      buffer_.template move_elements<true, 4>(output_box(col));
+    }
     commit_stores();
     // Without it, ptxas takes the main loop for divergent and leaves the uniform registers unused.
     __syncwarp();
   }
 
-  template <bool only_tma>
-  __device__ __forceinline__ void store_box(int col) const {
-    if (only_tma || col < tma_cols_) {
-      if (elect_one()) tma_store(map_, origin_of(share_, col), buffer_.address());
-    } else if (by_tma()) {
-      buffer_.store_vectors(box_of(share_, col));
-    } else {
-      buffer_.template move_elements<true, 4>(box_of(share_, col));
-    }
+  /// Starts to copy the chunk at `col` of an aligned C into a buffer, and waits for the chunk before.
+  __device__ __forceinline__ Buffer copy_ahead(const Share& share, int col) {
+    buffer_.claim_other();
+    buffer_.copy_in(box_of(fusion_.c, share, col));
+    commit_stores();
+    wait_for_copies<1>();
+    buffer_.sync();
+    return buffer_.previous();
   }
 
-  __device__ bool wants_old_values() const { return reads_c() && by_tma() && !fetched_; }
-
-  /// Starts to load an aligned C into the registers that will hold the outputs.
-  __device__ __forceinline__ void fetch_old_values(const Share& share) {
-#pragma unroll
-    for (int col = 0; col < tile_n; col += chunk_cols)
-      Buffer::fetch(box_of(share, col), held_ + col / 4);
-    fetched_ = true;
+  __device__ __forceinline__ void move_old_values(BoxOrigin tile) {
+    const int col = Tile::n - --old_moves_left_ * chunk_cols;
+    const Buffer arrived = copy_ahead(share_of(tile), col);
+    with_chunk<0>(col - chunk_cols, [&](uint32_t* chunk) { arrived.read_chunk(chunk); });
+    __syncwarp();
   }
 
-  __device__ __forceinline__ void add_old_values(float (&sums)[tile_n / 2]) {
-    if (wants_old_values()) fetch_old_values(share_);
-    fetched_ = false;
-    wait_for_store_reads<0>();
+  /// A C that is unaligned, or for which there were no registers, is read only now.
+  __device__ __forceinline__ void add_old_values(typename Tile::Sums& sums) {
+    if constexpr (!fused) wait_for_store_reads<0>();
+    if constexpr (fused && !holds) copy_ahead(share_, 0);
 #pragma unroll
-    for (int col = 0; col < tile_n; col += chunk_cols) {
-      if (col >= share_.cols) break;
-      buffer_.sync();
-      if (to_.by_tma) {
-        buffer_.fill(held_ + col / 4);
-      } else {
-        buffer_.template move_elements<false, 8>(box_of(share_, col));
-      }
-      buffer_.sync();
+    for (int col = 0; col < Tile::n; col += chunk_cols) {
       uint32_t* old = held_ + col / 4;
-      buffer_.read_chunk(old);
-#pragma unroll
-      for (int i = 0; i < 2 * Buffer::pairs; ++i) {
-        const Out value = reinterpret_cast<const Vector<Out, 2>&>(old[i / 2]).values[i % 2];
-        sums[col / 2 + i] = fmaf(to_.out.beta, static_cast<float>(value), sums[col / 2 + i]);
+      if constexpr (!fused) {
+        if (col >= share_.cols) break;
+        buffer_.sync();
+        buffer_.template move_elements<false, 8>(output_box(col));
+        buffer_.sync();
+        buffer_.read_chunk(old);
+      } else if constexpr (!holds) {
+        copy_ahead(share_, col + chunk_cols).read_chunk(old);
       }
+#pragma unroll
+      for (int i = 0; i < 2 * Buffer::pairs; ++i)
+        sums[col / 2 + i] = fmaf(to_.out.beta, unpack<Out>(old[i / 2], i % 2), sums[col / 2 + i]);
     }
   }
 
   const Destination<Out>& to_;
+  const Fusion<Out>& fusion_;
   const CUtensorMap& map_;
   int warp_;
   Buffer buffer_;
+  CPrefetch<Tile, Out> prefetch_;
+  TileBias<Out, Tile::n> bias_;
   Share share_{};
   int next_col_ = 0, tma_cols_ = 0;
-  bool fetched_ = false;
-  uint32_t held_[tile_n / 4] = {};
+  int old_moves_left_ = 0;
+  uint32_t held_[Tile::n / 4] = {};
 };
 
 }  // namespace gemm::hopper

@@ -5,6 +5,7 @@
 // transpose, it is a stripe through the boxes of the whole warpgroup, which then moves in step.
 #pragma once
 
+#include "device/async_copy.cuh"
 #include "device/matrices.cuh"
 #include "hopper/fragment_store.cuh"
 #include "hopper/shared_layout.hpp"
@@ -68,23 +69,30 @@ class StagingBuffer {
     });
   }
 
-  /// Reading an aligned box takes two calls, so that its loads can start early.
-  static __device__ void fetch(const BoxInC<Out>& box, uint32_t* to) {
-    for_each_vector(box, [&](int i, uint4& c) {
-      asm volatile("ld.global.cg.v4.b32 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(to[4 * i]), "=r"(to[4 * i + 1]), "=r"(to[4 * i + 2]), "=r"(to[4 * i + 3])
-                   : "l"(&c)
-                   : "memory");
-    });
+  /// The buffer that was in use before the last claim_other().
+  __device__ StagingBuffer previous() const {
+    StagingBuffer other = *this;
+    other.offset_ ^= staging_buffer_bytes;
+    return other;
   }
-  __device__ void fill(const uint32_t* from) const {
-#pragma unroll
-    for (int i = 0; i < warp_rows / 4; ++i)
-      vector(i) = {from[4 * i], from[4 * i + 1], from[4 * i + 2], from[4 * i + 3]};
+
+  /// Starts to copy an aligned box in, as one group of asynchronous copies.
+  __device__ void copy_in(const BoxInC<const Out>& box) const {
+    for_each_vector(box, [&](const Out* c, int row, int col) {
+      copy_async<16>(address() + swizzled(row, col * 2), c, true);
+    });
+    commit_copies();
   }
 
   __device__ void store_vectors(const BoxInC<Out>& box) const {
-    for_each_vector(box, [&](int i, uint4& c) { c = vector(i); });
+    for_each_vector(box, [&](Out* c, int row, int col) {
+      *reinterpret_cast<uint4*>(c) = vector(row, col);
+    });
+  }
+
+  /// The eight elements from a multiple of 8 on.
+  __device__ const uint4& vector(int row, int col) const {
+    return reinterpret_cast<const uint4&>(element(row, col));
   }
 
   /// Moves an unaligned box to or from C, `group` rows at a time and two columns 32 apart to a
@@ -122,19 +130,15 @@ class StagingBuffer {
     return *static_cast<Out*>(__cvta_shared_to_generic(address() + swizzled(row, col * 2)));
   }
 
-  __device__ uint4& vector(int i) const {
+  template <class T, class Act>
+  static __device__ void for_each_vector(const BoxInC<T>& box, const Act& act) {
     const int lane = fresh_lane_index();
-    return reinterpret_cast<uint4&>(element(4 * i + lane / 8, lane % 8 * 8));
-  }
-
-  template <class Act>
-  static __device__ void for_each_vector(const BoxInC<Out>& box, const Act& act) {
-    const int lane = fresh_lane_index();
-    const int rows = lane % 8 * 8 < box.cols ? box.rows - lane / 8 : 0;
-    Out* c = box.first + lane / 8 * box.pitch + lane % 8 * 8;
+    const int col = lane % 8 * 8;
+    const int rows = col < box.cols ? box.rows - lane / 8 : 0;
+    T* c = box.first + lane / 8 * box.pitch + col;
 #pragma unroll
-    for (int i = 0; i < warp_rows / 4; ++i, c += 4 * box.pitch) {
-      if (4 * i < rows) act(i, *reinterpret_cast<uint4*>(c));
+    for (int row = 0; row < warp_rows; row += 4, c += 4 * box.pitch) {
+      if (row < rows) act(c, row + lane / 8, col);
     }
   }
 

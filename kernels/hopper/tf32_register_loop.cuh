@@ -7,6 +7,8 @@
 namespace gemm::hopper {
 
 struct Tf32RegisterLoop : LoopTraits {
+  using LoopTraits::LoopTraits;
+
   static constexpr bool paired_rows = true;
 
   template <class Tile, class Meanwhile>

@@ -1,5 +1,4 @@
-// wgmma_persistent.cuh in f32_split: both operands are split into three BF16 parts in the
-// workspace.
+// wgmma_persistent.cuh in f32_split: both operands are split into 16-bit parts in the workspace.
 #include "hopper/persistent_offer.cuh"
 #include "hopper/split_loop.cuh"
 

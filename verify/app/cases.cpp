@@ -299,7 +299,7 @@ Cases config_probes(Limits& limits) {
   for_each(limits, {{272, 304, 208}}, all_transposes, [&](const Problem& p) {
     cases.push_back(telling(p, 2, p.trans_a == p.trans_b ? 0 : -1));
   });
-  const Shapes shapes = {{3, 3, 3},        {16, 16, 16},    {80, 48, 272},    {7, 48, 272},
+  const Shapes shapes = {{528, 784, 4112}, {3, 3, 3},        {16, 16, 16},    {80, 48, 272},    {7, 48, 272},
                          {128, 128, 256},  {261, 131, 77},  {512, 512, 256},  {2320, 2576, 336},
                          {144, 272, 4112}, {7, 1040, 1040}, {1040, 48, 1040}, {144, 80, 528, 3}};
   for_each(limits, shapes, {nn, nt},
@@ -307,6 +307,17 @@ Cases config_probes(Limits& limits) {
   // With the betas the other way round, and aligned rows of C that end inside a tile.
   for_each(limits, {{200, 328, 448}, {3000, 2200, 80}}, {nn, nt},
            [&](const Problem& p) { cases.push_back(telling(p, 1, p.trans_b ? 0 : 1)); });
+  return cases;
+}
+
+Cases epilogue_probes(Limits& limits) {
+  Cases cases;
+  const Shapes shapes = {{208, 336, 448}, {16, 1040, 2064}, {144, 80, 528, 3}, {2320, 2576, 720}};
+  for_each(limits, shapes, {nt}, [&](const Problem& p) {
+    const float beta = cases.size() % 4 == 0 ? 1 : 0;
+    cases.insert(cases.end(), {on(Distribution::normal, p, 0.125F, beta),
+                               on(Distribution::normal, column_major(p), 0.125F, 1 - beta)});
+  });
   return cases;
 }
 

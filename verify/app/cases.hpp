@@ -30,6 +30,8 @@ Cases epilogue_cases(Limits& limits, bool in_place);
 Cases random_cases(Limits& limits, uint64_t seed);
 /// Problems that between them draw every kind of configuration out of a kernel.
 Cases config_probes(Limits& limits);
+/// The same for a kernel that applies an epilogue itself.
+Cases epilogue_probes(Limits& limits);
 /// Problems with beta = 0 in which blocks or warps must cooperate.
 Cases race_cases(Limits& limits);
 

@@ -105,16 +105,21 @@ void random_problems(Examiner& examiner) {
   examiner.verify_each(random_cases(examiner.limits(), examiner.options().seed));
 }
 
-void configs(Examiner& examiner) {
-  const bool quick = examiner.options().quick;
+/// Verifies `wanted` of the configurations on each probe, or up to `most` to cover their names' parts.
+void verify_configs(Examiner& examiner, const Cases& probes, size_t wanted, size_t most) {
+  if (examiner.options().quick) wanted = most = 4;
   uint64_t seed = examiner.options().seed;
-  examiner.for_some(config_probes(examiner.limits()), [&](const Case& item) {
+  examiner.for_some(probes, [&](const Case& item) {
     const std::vector<std::string> offered = examiner.configs(item.problem);
-    for (const auto& config : sample_configs(offered, quick ? 4 : 32, quick ? 4 : 128, seed++)) {
+    for (const auto& config : sample_configs(offered, wanted, most, seed++)) {
       if (const auto run = examiner.prepare(item, config)) examiner.verify(*run);
     }
     return !offered.empty();
   });
+}
+
+void configs(Examiner& examiner) {
+  verify_configs(examiner, config_probes(examiner.limits()), 32, 128);
 }
 
 /// The other checks have only the kernel's usual epilogue. The dearest configuration is verified
@@ -133,6 +138,8 @@ void epilogues(Examiner& examiner) {
       if (const auto last = examiner.prepare(item, offered.back())) examiner.verify(*last);
       return true;
     });
+    if (!subject.is_auto() && !subject.info.reference)
+      verify_configs(examiner, epilogue_probes(examiner.limits()), 16, 48);
     reuse(examiner);
     if (may_be_captured(subject, examiner.options())) graph(examiner);
   }
@@ -196,7 +203,7 @@ void sgemm_accuracy(Examiner& examiner) {
   std::string table;
   for (const auto values :
        {Distribution::normal, Distribution::positive, Distribution::wide_range}) {
-    for (const int64_t k : {512, 4096, 16384, 65536}) {
+    for (const int64_t k : {128, 512, 4096, 16384, 65536}) {
       const Problem wanted = dense_problem(Types::f32_split, side, side, k);
       const Case item{examiner.limits().nearest(wanted).value_or(wanted), 1,
                       examiner.subject().info.declared.plain_beta(), 0, values};

@@ -97,7 +97,7 @@ TEST(Repack, CopiesAnOperandThatABatchSharesOnce) {
   Problem p = dense_problem(Types::f32, 8, 64, 65, false, false, 100);
   p.stride_b = 0;
   const Repack repack = plan_repack(p, Repacking::none, Repacking::split);
-  EXPECT_EQ(repack.b.result.rows, 2 * split_block * split_parts);
+  EXPECT_EQ(repack.b.result.rows, 2 * split_block * bf16_parts);
   EXPECT_EQ(repack.workspace_bytes, repack.b.result.rows * 64 * 2);
 }
 

@@ -44,6 +44,9 @@ struct Plan {
   /// If the kernel declares `returns`: moves the product of its last launch on this C into C. It is
   /// not timed, so it must do nothing else.
   std::function<void(void* c, cudaStream_t)> collect = {};
+  /// If the values decide on the device how it computes: names the way that the `run` just before
+  /// took. It may wait for the stream.
+  std::function<std::string(const Queue&)> path = {};
 };
 
 /// One way in which a kernel can run a problem.

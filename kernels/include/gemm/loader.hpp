@@ -55,6 +55,9 @@ class PackPlan {
  public:
   /// Enqueues the product; a host kernel has finished when this returns.
   void run(const Operands& operands, CUstream_st* stream) const;
+  /// The same, and names the way of computing that the values chose, if there are several. It may
+  /// wait for the stream.
+  std::string run_for_path(const Operands& operands, CUstream_st* stream) const;
   /// For a kernel that declares `prepares`: does its set-up, so that launches at these addresses
   /// need not. Call it again whenever the kernel's B has changed. Any plan then has a workspace of
   /// its own, which spares graphs an allocation, so its launches must not overlap.

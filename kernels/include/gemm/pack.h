@@ -112,6 +112,11 @@ typedef struct gemm_pack {
                          const char* config, gemm_pack_plan** plan);
   gemm_status (*run_ex)(gemm_pack_plan* plan, const gemm_pack_operands* operands,
                         struct CUstream_st* stream);
+  /* `run_ex`, which also names the way of computing that the operands' values chose, and may wait
+   * for the stream to find it. The string is empty if there is only one, and lasts until the next
+   * call. This may be null. */
+  gemm_status (*run_for_path)(gemm_pack_plan* plan, const gemm_pack_operands* operands,
+                              struct CUstream_st* stream, const char** path);
 } gemm_pack;
 
 GEMM_EXPORT const gemm_pack* gemm_pack_entry(void);

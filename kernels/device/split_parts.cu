@@ -1,0 +1,127 @@
+#include "device/split_parts.hpp"
+
+#include "device/elements.cuh"
+#include "device/patches.cuh"
+
+namespace gemm {
+namespace {
+
+using namespace patches;
+
+/// value = high + middle + low, exactly unless the low parts underflow. An infinity goes into the
+/// low part, which only ever meets the other operand's high part, beside a high part of its sign:
+/// in the high part it would meet zeros and give NaN.
+__device__ __forceinline__ void split_value(float value, __nv_bfloat16& low, __nv_bfloat16& middle,
+                                            __nv_bfloat16& high) {
+  const bool infinite = isinf(value);
+  const float finite = infinite ? copysignf(1, value) : value;
+  high = fabsf(finite) < 0x1.fep127F ? __float2bfloat16_rn(finite) : __float2bfloat16_rz(finite);
+  const float rest = finite - __bfloat162float(high);
+  middle = __float2bfloat16_rn(rest);
+  low = __float2bfloat16_rn(infinite ? value : rest - __bfloat162float(middle));
+}
+
+/// Stores the parts of the four elements that the thread has from one pass, low part first.
+template <class Part, int count>
+__device__ __forceinline__ void store_parts(const Patch& patch, int pass,
+                                            const Vector<Part, 4> (&parts)[count]) {
+  const Job& job = patch.job;
+  const auto spread = [](int64_t k) { return k + k / split_block * split_block * (count - 1); };
+  const int64_t row = patch.row(pass), col = patch.offset() / 4;
+  // K is padded with zeros to whole blocks; the other side ends with the matrix.
+  if (job.k_major ? row >= job.rows || 4 * col >= round_up(job.row_bytes, split_block * 4)
+                  : 4 * col >= job.row_bytes || row >= round_up(job.rows, split_block)) {
+    return;
+  }
+  char* first = patch.result() + (job.k_major ? row * job.result_pitch + spread(col) * 2
+                                              : spread(row) * job.result_pitch + col * 2);
+  const int64_t part_bytes = split_block * (job.k_major ? 2 : job.result_pitch);
+#pragma unroll
+  for (int part = 0; part < count; ++part)
+    *reinterpret_cast<Vector<Part, 4>*>(first + part * part_bytes) = parts[part];
+}
+
+__device__ __forceinline__ float element(const uint4& chunk, int i) {
+  const uint32_t words[] = {chunk.x, chunk.y, chunk.z, chunk.w};
+  return __uint_as_float(words[i]);
+}
+
+__device__ __forceinline__ void split_into_bf16(const Patch& patch) {
+#pragma unroll
+  for (int pass = 0; pass < passes; ++pass) {
+    Vector<__nv_bfloat16, 4> parts[bf16_parts];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      split_value(element(patch.chunks[pass], i), parts[0].values[i], parts[1].values[i],
+                  parts[2].values[i]);
+    }
+    store_parts(patch, pass, parts);
+  }
+}
+
+/// Of a power of two.
+__device__ __forceinline__ float reciprocal(float unit) {
+  return __uint_as_float(2 * __float_as_uint(1) - __float_as_uint(unit));
+}
+
+__device__ __forceinline__ void split_into_fp16(const Patch& patch, const LineUnits& units) {
+  static_assert(passes == 4, "a thread has four lines: one for each pass, or for each column");
+  const bool k_major = patch.job.k_major;
+  float factors[4];
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    const int64_t line = k_major ? patch.row(i) : patch.offset() / 4 + i;
+    factors[i] = reciprocal(line < units.pitch ? units.first[patch.matrix * units.stride + line] : 1);
+  }
+#pragma unroll
+  for (int pass = 0; pass < passes; ++pass) {
+    Vector<__half, 4> parts[fp16_parts];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const float scaled = element(patch.chunks[pass], i) * (k_major ? factors[pass] : factors[i]);
+      const __half high = __float2half_rn(scaled);
+      parts[0].values[i] = __float2half_rn((scaled - __half2float(high)) * low_part_factor);
+      parts[1].values[i] = high;
+    }
+    store_parts(patch, pass, parts);
+  }
+}
+
+__global__ void __launch_bounds__(threads, 4)
+    split_patches(const __grid_constant__ Jobs jobs, const __grid_constant__ LineScales scales) {
+  let_next_kernel_start();
+  const Patch patch(jobs);
+  if (scales.faults != nullptr) {
+    wait_for_previous_kernel();
+    if (scales.faults->fp16_suffices(scales.k))
+      return split_into_fp16(patch, patch.is_second ? scales.b : scales.a);
+  }
+  split_into_bf16(patch);
+}
+
+}  // namespace
+
+bool prepare_split(const Repack& repack) {
+  if (repack.scans) prepare_scan();
+  return is_hopper_code(load_kernel(address_of(split_patches))) && repack.scans;
+}
+
+void split_operands(const Repack& repack, const Operands& operands, void* workspace,
+                    cudaStream_t stream, bool overlap) {
+  if (repack.scans) scan_lines(repack, operands, workspace, stream, overlap);
+  const Jobs jobs = make_jobs(repack, operands, workspace);
+  launch(split_patches, {jobs.grid(), threads, 0, 1, overlap}, stream, jobs,
+         line_scales(repack, workspace));
+}
+
+std::string split_path(const Repack& repack, void* workspace, cudaStream_t stream) {
+  const LineScales scales = line_scales(repack, workspace);
+  if (scales.faults == nullptr) return "six_bf16";
+  ScalingFaults faults{};
+  check_cuda(cudaMemcpyAsync(&faults, scales.faults, sizeof faults, cudaMemcpyDeviceToHost, stream),
+             "reading which products ran");
+  check_cuda(cudaStreamSynchronize(stream), "waiting for a product");
+  return faults.fp16_suffices(scales.k) ? "three_fp16" : "six_bf16";
+}
+
+}  // namespace gemm

@@ -1,0 +1,38 @@
+// The epilogue for FP32 outputs, which are too large to hold: nothing is left for later. It has the
+// interface of StagedStore.
+#pragma once
+
+#include "hopper/c_prefetch.cuh"
+
+namespace gemm::hopper {
+
+template <class Tile, bool paired_rows, class Out>
+class ImmediateStore {
+ public:
+  __device__ ImmediateStore(const Destination<Out>& to, const Fusion<Out>& fusion, int warp)
+      : to_(to), warp_(warp), prefetch_(to, fusion.c, warp) {}
+
+  __device__ void begin(BoxOrigin /*tile*/, bool /*whole*/) { prefetch_.begin(); }
+  __device__ int between_steps(BoxOrigin tile, int steps_left) {
+    return prefetch_.advance(tile, steps_left);
+  }
+  __device__ void catch_up(BoxOrigin /*tile*/) const {}
+  __device__ void end() const {}
+
+  __device__ void take(const typename Tile::Sums& sums, BoxOrigin tile, bool /*last*/) const {
+    constexpr int old_values = !paired_rows && Tile::consumers < 3 && Tile::n % 128 == 0 ? 64 : 32;
+    const Output<Out> out = to_.out.of_batch(tile.batch);
+    const int row = tile.row + warp_ * warp_rows;
+    if constexpr (paired_rows) {
+      if (to_.transposed) return store_fragment<true, true, old_values>(out, row, tile.col, sums);
+    }
+    store_fragment<paired_rows, false, old_values>(out, row, tile.col, sums);
+  }
+
+ private:
+  const Destination<Out>& to_;
+  int warp_;
+  CPrefetch<Tile, Out> prefetch_;
+};
+
+}  // namespace gemm::hopper

@@ -1,0 +1,118 @@
+// A consumer warp of wgmma_persistent: it computes and finishes 16 rows of each of its block's
+// tiles.
+#pragma once
+
+#include <type_traits>
+
+#include "hopper/cluster_reduce.cuh"
+#include "hopper/immediate_store.cuh"
+#include "hopper/main_loop.cuh"
+#include "hopper/persistent_params.cuh"
+#include "hopper/staged_store.cuh"
+#include "hopper/stagger.cuh"
+
+namespace gemm::hopper {
+
+template <class Tile, class Loop, Stores stores, class Out>
+class Consumer {
+ public:
+  /// `warp` counts the consumers alone.
+  __device__ Consumer(const PersistentParams<Out>& p, StageRing ring, uint32_t stages, int warp)
+      : p_(p),
+        loop_(p),
+        ring_(ring),
+        stages_(stages),
+        warp_(warp),
+        operands_(stage_operands<Tile>(stages, warp / 4, p.loads[0], p.loads[1], p.stage_bytes,
+                                       Tile::n - width())),
+        store_(make_store()),
+        queue_(p.schedule, static_cast<int>(blockIdx.x)) {}
+
+  __device__ __forceinline__ void run() {
+    queue_.next(p_.schedule, next_);
+    for (bool last = false; !last;) {
+      const BlockWork work = next_;
+      last = queue_.empty(p_.schedule);
+      typename Tile::Sums sums;
+      compute(sums, work, last);
+      if (!finish(sums, work, last)) return;
+      if (!holds && !last) queue_.next(p_.schedule, next_);
+      // Without it, ptxas takes the loop for divergent and leaves the uniform registers unused.
+      __syncwarp();
+    }
+    store_.end();
+  }
+
+ private:
+  static constexpr bool staged = sizeof(Out) == 2;
+  static constexpr bool holds = Loop::template can_hold<Tile> && may_hold(Tile::m, Tile::n, stores);
+  using Store = std::conditional_t<staged, StagedStore<Tile, stores, holds, Out>,
+                                   ImmediateStore<Tile, Loop::paired_rows, Out>>;
+
+  __device__ int width() const { return staged ? p_.to.width : Tile::n; }
+  __device__ uint32_t staging() const { return stages_ + p_.staging_offset; }
+  static __device__ BoxOrigin origin(const BlockWork& w) { return {w.col, w.row, w.batch}; }
+
+  __device__ Store make_store() const {
+    if constexpr (staged) {
+      return Store(p_.to, p_.fusion, p_.c_map, staging(), warp_);
+    } else {
+      return Store(p_.to, p_.fusion, warp_);
+    }
+  }
+
+  /// While the tensor cores work, the warp stores the tile before and locates the tile after.
+  __device__ __forceinline__ void compute(typename Tile::Sums& sums, const BlockWork& work,
+                                          bool last) {
+    constexpr bool staggers = Loop::staggers && Tile::consumers == 2 && Tile::n > 128;
+    const BoxOrigin tile = origin(work);
+    // Else ptxas keeps the last tile's sums alive, beside that tile's activation.
+    if constexpr (stores == Stores::fused && !holds) clear(sums);
+    store_.begin(tile, work.slot < 0);
+    __syncwarp();
+    const Stagger stagger(staggers && last ? min(p_.stagger, work.steps - 1) : 0, warp_);
+    loop_.template run<Tile>(sums, ring_, operands_, work.steps, [&](int steps_left) {
+      const int store_due = store_.between_steps(tile, steps_left);
+      const int stagger_due = stagger.after_step(steps_left);
+      if (holds && steps_left == 0 && !last) queue_.next(p_.schedule, next_);
+      return max(store_due, stagger_due);
+    });
+    store_.catch_up(tile);
+    loop_.unscale(sums, {tile.col, tile.row + warp_ * warp_rows, tile.batch});
+  }
+
+  /// Sends the sums to the output, or if they cover only a part of K, to whoever adds the parts.
+  /// Returns false if that is another block of the cluster, which ends this warp's work.
+  __device__ __forceinline__ bool finish(typename Tile::Sums& sums, const BlockWork& work,
+                                         bool last) {
+    constexpr bool may_split = stores != Stores::plain;
+    const int row = warp_ * warp_rows;
+    const int cols = work.row + row < p_.to.rows ? min(width(), p_.to.cols - work.col) : 0;
+    if (may_split && p_.schedule.cluster.k > 1 &&
+        !reduce_in_cluster(sums, cols, stages_, ring_.spare_barrier(warp_), p_.schedule.blocks,
+                           queue_.rank, warp_))
+      return false;
+    if (!may_split || work.slot < 0) {
+      store_.take(sums, origin(work), last);
+      return true;
+    }
+    const TileSchedule& tiles = p_.schedule.tiles;
+    float* first = p_.partials + tiles.slot_offset(work.slot) +
+                   (queue_.row * Tile::m + row) * tiles.size.n + queue_.col * width();
+    store_partial<Loop::paired_rows>(first, tiles.size.n, p_.to.rows - work.row - row, cols, sums,
+                                     staging() + warp_ * staging_bytes_per_warp);
+    return true;
+  }
+
+  const PersistentParams<Out>& p_;
+  Loop loop_;
+  StageRing ring_;
+  uint32_t stages_;
+  int warp_;
+  StageOperands operands_;
+  Store store_;
+  BlockQueue queue_;
+  BlockWork next_{};
+};
+
+}  // namespace gemm::hopper

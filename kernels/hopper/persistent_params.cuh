@@ -1,0 +1,28 @@
+// What wgmma_persistent is launched with.
+#pragma once
+
+#include "core/fusion.cuh"
+#include "device/line_scales.hpp"
+#include "hopper/block_queue.hpp"
+#include "hopper/fragment_store.cuh"
+#include "hopper/tile_load.hpp"
+
+namespace gemm::hopper {
+
+template <class Out>
+struct PersistentParams {
+  TileLoad loads[2];
+  CUtensorMap c_map;
+  Destination<Out> to;
+  ClusterSchedule schedule;
+  float* partials;
+  int stages, stage_bytes;
+  int staging_offset, barrier_offset;  // in shared memory, from the first stage
+  int stagger;                         // in steps
+  int first_row_ranks;                 // the mask of the cluster's blocks in row 0
+  bool repacked, reduced;              // whether another kernel comes before it, and after it
+  Fusion<Out> fusion;
+  LineScales scales;
+};
+
+}  // namespace gemm::hopper

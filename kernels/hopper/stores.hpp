@@ -1,0 +1,25 @@
+// The kernels that each tile of wgmma_persistent is compiled as, for 16-bit outputs.
+#pragma once
+
+#include "device/math.hpp"
+
+namespace gemm::hopper {
+
+enum class Stores {
+  /// Whole tiles to an aligned C, with a beta of 0. In half the code, its instructions arrive
+  /// sooner, which is worth a few tenths of a microsecond.
+  plain,
+  /// Also parts of K, and a C of any alignment.
+  general,
+  /// Whole tiles and parts of K, with any beta and epilogue, where C and D are aligned.
+  fused,
+};
+
+/// Whether a tile's outputs wait in registers, and leave between the next one's steps. The largest
+/// tile has too few registers beside the other ways to store, and the narrowest has only one chunk.
+GEMM_HOST_DEVICE constexpr bool may_hold(int tile_m, int tile_n, Stores stores) {
+  if (tile_m * tile_n > 128 * 256) return stores == Stores::plain;
+  return tile_n > 64 || stores == Stores::fused;
+}
+
+}  // namespace gemm::hopper
