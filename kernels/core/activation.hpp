@@ -51,22 +51,32 @@ GEMM_HOST_DEVICE float activate(Epilogue epilogue, float x, float next) {
   __builtin_unreachable();
 }
 
+/// An epilogue that is known when compiling.
 template <size_t index>
-inline constexpr bool is_gated = all_epilogues[index].gated;
+struct KnownEpilogue {
+  static constexpr auto value = static_cast<Epilogue>(index);
+  static constexpr bool gated = all_epilogues[index].gated;
+};
 
-/// The same for a run of elements, with one branch for all of them. It takes either the gated
-/// epilogues or the others, which ignore `next`.
-template <class Out, bool gated, size_t index = 0, int width>
+/// Calls `use` with the KnownEpilogue, so that a run of elements needs only one branch. `none` stands
+/// for all that activate nothing.
+template <size_t index = 0, class Use>
+GEMM_HOST_DEVICE void with_known(Epilogue epilogue, const Use& use) {
+  if constexpr (index == std::tuple_size_v<decltype(all_epilogues)>) {
+    use(KnownEpilogue<static_cast<size_t>(Epilogue::none)>{});
+  } else if (activates(KnownEpilogue<index>::value) && epilogue == KnownEpilogue<index>::value) {
+    use(KnownEpilogue<index>{});
+  } else {
+    with_known<index + 1>(epilogue, use);
+  }
+}
+
+template <class Out, int width>
 GEMM_HOST_DEVICE void activate_each(Epilogue epilogue, float (&x)[width],
                                     const float (&next)[width]) {
-  if constexpr (index < std::tuple_size_v<decltype(all_epilogues)>) {
-    constexpr auto known = static_cast<Epilogue>(index);
-    if (is_gated<index> == gated && activates(known) && epilogue == known) {
-      for (int i = 0; i < width; ++i) x[i] = activate<Out>(known, x[i], next[i]);
-    } else {
-      activate_each<Out, gated, index + 1>(epilogue, x, next);
-    }
-  }
+  with_known(epilogue, [&](auto known) {
+    for (int i = 0; i < width; ++i) x[i] = activate<Out>(decltype(known)::value, x[i], next[i]);
+  });
 }
 
 }  // namespace gemm

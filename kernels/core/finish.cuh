@@ -33,7 +33,6 @@ class Finish {
     float x[width] = {}, next[width] = {};
     if (!fusion_.gated) {
       gather(x, batch, row, col);
-      activate_each<Out, false>(fusion_.epilogue, x, x);
     } else if (fusion_.on_rows) {
       gather(x, batch, 2 * row, col);
       gather(next, batch, 2 * row + 1, col);
@@ -46,7 +45,7 @@ class Finish {
         next[i] = halves[(2 * i + 1) / width][(2 * i + 1) % width];
       }
     }
-    activate_each<Out, true>(fusion_.epilogue, x, next);
+    activate_each<Out>(fusion_.epilogue, x, next);
     store_rounded(d_.at(batch, row, col), x);
   }
 

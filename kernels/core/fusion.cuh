@@ -58,7 +58,7 @@ struct Fusion {
   Strided<const Out> c;  // without data if beta is 0
   const Out* bias;       // or null
   Epilogue epilogue;
-  bool activates, gated, on_rows;
+  bool gated, on_rows;
 
   /// Adds a run of beta * C, and its biases.
   template <int width>
@@ -78,7 +78,6 @@ Fusion<Out> make_fusion(const Problem& p, const Operands& o) {
   return {{o.beta != 0 ? static_cast<const Out*>(o.c) : nullptr, p.ldc, p.stride_c},
           facts.has_bias ? static_cast<const Out*>(o.bias) : nullptr,
           p.epilogue,
-          activates(p.epilogue),
           facts.gated,
           p.epilogue_on_rows};
 }

@@ -27,6 +27,7 @@
 {"mma.step_latency", 90.9},
 {"mma.wave_latency", 1660},
 {"mma.write_factor", 1.14},
+{"persistent.c_latency", 2},
 {"persistent.cluster_split", 0.222},
 {"persistent.cluster_split_per_output", 9.47e-05},
 {"persistent.cluster_start", 0.153},

@@ -44,7 +44,7 @@ struct Repack {
   size_t faults_offset = 0;
 
   bool any() const { return workspace_bytes != 0; }
-  bool splits() const { return a.repacking == Repacking::split; }
+  bool splits() const { return a.repacking == Repacking::split || b.repacking == Repacking::split; }
 };
 
 /// `align` if the operand's rows are not 16-byte aligned, as TMA and vector loads need.

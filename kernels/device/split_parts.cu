@@ -2,29 +2,17 @@
 
 #include "device/elements.cuh"
 #include "device/patches.cuh"
+#include "device/split_value.cuh"
 
 namespace gemm {
 namespace {
 
 using namespace patches;
 
-/// value = high + middle + low, exactly unless the low parts underflow. An infinity goes into the
-/// low part, which only ever meets the other operand's high part, beside a high part of its sign:
-/// in the high part it would meet zeros and give NaN.
-__device__ __forceinline__ void split_value(float value, __nv_bfloat16& low, __nv_bfloat16& middle,
-                                            __nv_bfloat16& high) {
-  const bool infinite = isinf(value);
-  const float finite = infinite ? copysignf(1, value) : value;
-  high = fabsf(finite) < 0x1.fep127F ? __float2bfloat16_rn(finite) : __float2bfloat16_rz(finite);
-  const float rest = finite - __bfloat162float(high);
-  middle = __float2bfloat16_rn(rest);
-  low = __float2bfloat16_rn(infinite ? value : rest - __bfloat162float(middle));
-}
-
 /// Stores the parts of the four elements that the thread has from one pass, low part first.
-template <class Part, int count>
+template <class Run, int count>
 __device__ __forceinline__ void store_parts(const Patch& patch, int pass,
-                                            const Vector<Part, 4> (&parts)[count]) {
+                                            const Run (&parts)[count]) {
   const Job& job = patch.job;
   const auto spread = [](int64_t k) { return k + k / split_block * split_block * (count - 1); };
   const int64_t row = patch.row(pass), col = patch.offset() / 4;
@@ -38,7 +26,7 @@ __device__ __forceinline__ void store_parts(const Patch& patch, int pass,
   const int64_t part_bytes = split_block * (job.k_major ? 2 : job.result_pitch);
 #pragma unroll
   for (int part = 0; part < count; ++part)
-    *reinterpret_cast<Vector<Part, 4>*>(first + part * part_bytes) = parts[part];
+    *reinterpret_cast<Run*>(first + part * part_bytes) = parts[part];
 }
 
 __device__ __forceinline__ float element(const uint4& chunk, int i) {
@@ -49,12 +37,11 @@ __device__ __forceinline__ float element(const uint4& chunk, int i) {
 __device__ __forceinline__ void split_into_bf16(const Patch& patch) {
 #pragma unroll
   for (int pass = 0; pass < passes; ++pass) {
-    Vector<__nv_bfloat16, 4> parts[bf16_parts];
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      split_value(element(patch.chunks[pass], i), parts[0].values[i], parts[1].values[i],
-                  parts[2].values[i]);
-    }
+    const uint4& chunk = patch.chunks[pass];
+    uint32_t left[bf16_parts], right[bf16_parts];
+    split_pair(element(chunk, 0), element(chunk, 1), left);
+    split_pair(element(chunk, 2), element(chunk, 3), right);
+    const uint2 parts[] = {{left[0], right[0]}, {left[1], right[1]}, {left[2], right[2]}};
     store_parts(patch, pass, parts);
   }
 }

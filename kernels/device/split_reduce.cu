@@ -68,10 +68,10 @@ __device__ __forceinline__ void store_fused(Output<Out> out, const Fusion<Out>& 
   out.beta = 0;
   if (fusion.gated) {
     float gates[] = {x[0], x[2]};
-    activate_each<Out, true>(fusion.epilogue, gates, {x[1], x[3]});
+    activate_each<Out>(fusion.epilogue, gates, {x[1], x[3]});
     return store_sums(out, transposed, 0, 0, gates);
   }
-  activate_each<Out, false>(fusion.epilogue, x, x);
+  activate_each<Out>(fusion.epilogue, x, x);
   store_sums(out, transposed, 0, 0, x);
 }
 

@@ -8,10 +8,6 @@
 
 namespace gemm::hopper {
 
-/// The number of a tile's steps that take about half a microsecond, as a read from L2 may.
-template <class Tile>
-inline constexpr int steps_per_read = ceil_div(128 * 256, Tile::m * Tile::n);
-
 template <class Tile, class Out>
 class CPrefetch {
  public:
@@ -21,12 +17,16 @@ class CPrefetch {
 
   __device__ void begin() { parts_left_ = to_.out.beta != 0 ? parts : 0; }
 
-  /// Asks for the parts that are due, if all are to arrive `lead` steps before the tile's end.
-  /// Returns the number of steps left at which the next is due.
-  __device__ int advance(BoxOrigin tile, int steps_left, int lead = 0) {
+  __device__ void ask_for_all(BoxOrigin tile) {
+    begin();
+    advance(tile, 0);
+  }
+
+  /// Asks for the parts that are due, and returns the number of steps left at which the next is.
+  __device__ int advance(BoxOrigin tile, int steps_left) {
 #pragma unroll 1
     for (; parts_left_ > 0; --parts_left_) {
-      const int due = lead + parts_left_ * steps_per_part;
+      const int due = parts_left_ * steps_per_part;
       if (steps_left > due) return due;
       ask(tile, parts - parts_left_);
     }

@@ -44,7 +44,7 @@ struct Fp8Loop : LoopTraits {
     float even[width / 2], odd[width / 2];
     int stage = ring.take();
     start_products<E4m3, width>(even, at, stage, false);
-    meanwhile(--steps);
+    meanwhile(--steps, [] {});
     const auto hand_over = [&](auto& running, auto& next) {
       const int previous = stage;
       stage = ring.take();
@@ -56,14 +56,14 @@ struct Fp8Loop : LoopTraits {
 #pragma unroll 1
     while (steps >= 2) {
       hand_over(even, odd);
-      meanwhile(--steps);
+      meanwhile(--steps, [] {});
       hand_over(odd, even);
-      meanwhile(--steps);
+      meanwhile(--steps, [] {});
       __syncwarp();
     }
     if (steps == 1) {
       hand_over(even, odd);
-      meanwhile(0);
+      meanwhile(0, [] {});
       wgmma_wait<0>();
       add(sums, odd);
     } else {
@@ -89,7 +89,7 @@ struct Fp8Loop : LoopTraits {
       for (int part = 0; part < parts; ++part) {
         pin(part_sums);
         start_products<E4m3, part_width>(part_sums, at, stage, false, part * part_width);
-        if (part == parts - 1) meanwhile(--steps);
+        if (part == parts - 1) meanwhile(--steps, [] {});
         wgmma_wait<0>();
         if (part == parts - 1) ring.release(stage);
         add(sums + part * part_width / 2, part_sums);

@@ -12,7 +12,7 @@ class ImmediateStore {
   __device__ ImmediateStore(const Destination<Out>& to, const Fusion<Out>& fusion, int warp)
       : to_(to), warp_(warp), prefetch_(to, fusion.c, warp) {}
 
-  __device__ void begin(BoxOrigin /*tile*/, bool /*whole*/) { prefetch_.begin(); }
+  __device__ void begin(BoxOrigin /*tile*/, int /*steps*/, bool /*whole*/) { prefetch_.begin(); }
   __device__ int between_steps(BoxOrigin tile, int steps_left) {
     return prefetch_.advance(tile, steps_left);
   }

@@ -2,7 +2,8 @@
 //
 // Each loop is a type with a `run` that overwrites `sums`. After the first step has started, while
 // the tensor cores work, it calls `meanwhile` with the number of steps yet to start. That returns
-// the number at which it must be called again; the loop may call it sooner, and calls it at 0.
+// the number at which it must be called again; the loop may call it sooner, and calls it at 0. It
+// also gets a function that lets the started steps end and frees their stages, for before a wait.
 #pragma once
 
 #include "hopper/stage_ring.cuh"
@@ -103,6 +104,15 @@ __device__ __forceinline__ void start_products(float* sums, const StageOperands&
   wgmma_commit();
 }
 
+__device__ __forceinline__ uint2 load_shared_pair(uint32_t offset) {
+  uint2 pair{};
+  asm volatile("ld.shared.v2.b32 {%0, %1}, [%2];"
+               : "=r"(pair.x), "=r"(pair.y)
+               : "r"(offset)
+               : "memory");
+  return pair;
+}
+
 template <int count>
 __device__ __forceinline__ void clear(float (&sums)[count]) {
 #pragma unroll
@@ -118,6 +128,8 @@ struct LoopTraits {
   static __device__ constexpr int stages_per_step() { return 1; }
   /// The step that the `stage`-th stage of a tile belongs to.
   static __device__ constexpr int step_of(int stage) { return stage; }
+  /// If not 0, A is only in so many of a step's stages.
+  static __device__ constexpr int stages_of_a() { return 0; }
   /// Undoes any scaling of the operands, in a warp's sums that start at `first`.
   template <class Sums>
   static __device__ void unscale(Sums& /*sums*/, BoxOrigin /*first*/) {}
@@ -142,6 +154,7 @@ struct DirectLoop : LoopTraits {
                                              const Meanwhile& meanwhile) {
     int previous = -1;
     int pause = steps - 1;
+    bool add = false;
     // A loop that could be skipped would make ptxas serialize the wgmma.
 #pragma unroll 1
     do {
@@ -150,13 +163,18 @@ struct DirectLoop : LoopTraits {
         do {
           const int stage = ring.take();
           start_products<In, decltype(width)::value, decltype(a_k_major)::value,
-                         decltype(b_k_major)::value>(sums, at, stage, previous >= 0);
+                         decltype(b_k_major)::value>(sums, at, stage, add);
+          add = true;
           wgmma_wait<1>();
           ring.release(previous, previous >= 0);
           previous = stage;
         } while (--steps > pause);
       });
-      pause = meanwhile(steps);
+      pause = meanwhile(steps, [&] {
+        wgmma_wait<0>();
+        ring.release(previous);
+        previous = -1;
+      });
       __syncwarp();
     } while (steps > 0);
     wgmma_wait<0>();

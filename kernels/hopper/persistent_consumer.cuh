@@ -55,7 +55,7 @@ class Consumer {
 
   __device__ Store make_store() const {
     if constexpr (staged) {
-      return Store(p_.to, p_.fusion, p_.c_map, staging(), warp_);
+      return Store(p_, staging(), ring_.spare_barrier(warp_, 1), warp_);
     } else {
       return Store(p_.to, p_.fusion, warp_);
     }
@@ -66,14 +66,13 @@ class Consumer {
                                           bool last) {
     constexpr bool staggers = Loop::staggers && Tile::consumers == 2 && Tile::n > 128;
     const BoxOrigin tile = origin(work);
-    // Else ptxas keeps the last tile's sums alive, beside that tile's activation.
-    if constexpr (stores == Stores::fused && !holds) clear(sums);
-    store_.begin(tile, work.slot < 0);
+    store_.begin(tile, work.steps, work.slot < 0);
     __syncwarp();
-    const Stagger stagger(staggers && last ? min(p_.stagger, work.steps - 1) : 0, warp_);
-    loop_.template run<Tile>(sums, ring_, operands_, work.steps, [&](int steps_left) {
+    const int lead = last ? min(p_.last_stagger, work.steps - 1) : work.steps > p_.stages ? p_.stagger : 0;
+    const Stagger stagger(staggers ? lead : 0, last, warp_);
+    loop_.template run<Tile>(sums, ring_, operands_, work.steps, [&](int steps_left, const auto& drain) {
       const int store_due = store_.between_steps(tile, steps_left);
-      const int stagger_due = stagger.after_step(steps_left);
+      const int stagger_due = stagger.after_step(steps_left, drain);
       if (holds && steps_left == 0 && !last) queue_.next(p_.schedule, next_);
       return max(store_due, stagger_due);
     });
@@ -89,7 +88,7 @@ class Consumer {
     const int row = warp_ * warp_rows;
     const int cols = work.row + row < p_.to.rows ? min(width(), p_.to.cols - work.col) : 0;
     if (may_split && p_.schedule.cluster.k > 1 &&
-        !reduce_in_cluster(sums, cols, stages_, ring_.spare_barrier(warp_), p_.schedule.blocks,
+        !reduce_in_cluster(sums, cols, stages_, ring_.spare_barrier(warp_, 0), p_.schedule.blocks,
                            queue_.rank, warp_))
       return false;
     if (!may_split || work.slot < 0) {

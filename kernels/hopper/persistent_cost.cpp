@@ -39,6 +39,7 @@ struct Costs {
   GEMM_FITTED(persistent, reread_share);        // of the operand bytes that later waves need again
   GEMM_FITTED(persistent, tile_change);
   GEMM_FITTED(persistent, tile_change_per_byte);
+  GEMM_FITTED(persistent, c_latency);  // the least that a tile takes if it reads C
   GEMM_FITTED(persistent, epilogue_per_output);
   GEMM_FITTED(persistent, last_store_per_byte);
   GEMM_FITTED(persistent, last_store_per_gpu_byte);
@@ -91,6 +92,8 @@ double lines_per_stage(const RepackedOperand& operand, int extent) {
 
 /// How much longer than 16-bit products a step's products take, with their waits.
 double product_factor(const Route& route, int tile_n, Types types) {
+  if (types == Types::f32_split && route.a_in_registers)
+    return costs.split_factor * (tile_n < 128 ? 1.4 : 1.1);
   if (types == Types::f32_split) return costs.split_factor / (route.repack.scans ? 2 : 1);
   if (types == Types::e4m3) return costs.fp8_factor;
   return route.a_in_registers && tile_n <= 128 ? costs.register_a_factor : 1;
@@ -184,7 +187,10 @@ class TileCost::Estimate {
     const double unshared =
         c_.splits == TileSchedule::stream_k ? costs.unshared_line * requests_ * blocks_ : 0;
     const double changes = waves_ - (s_.shared_tiles > 0 ? 0 : 1);
-    return static_cast<double>(c_.longest_queue()) * step() + shared_steps * unshared +
+    const double tile_steps = s_.k_steps * step() / c_.cluster.k;
+    const double waits_for_c =
+        t_.problem_.adds_c ? soft_max<2>({tile_steps, costs.c_latency}) - tile_steps : 0;
+    return static_cast<double>(c_.longest_queue()) * step() + waves_ * waits_for_c + shared_steps * unshared +
            changes * (costs.tile_change + costs.tile_change_per_byte * t_.tile_bytes_) +
            exposed_epilogues() * costs.epilogue_per_output * t_.outputs_;
   }
@@ -193,7 +199,7 @@ class TileCost::Estimate {
     const double inputs = t_.input_bytes_;
     // A wave of blocks covers about a square of C, and reads that many rows and columns.
     const double wave_bytes = 2 * std::sqrt(blocks_ * t_.outputs_) * s_.k_steps *
-                              c_.route.parts() * row_bytes;
+                              c_.route.stages_of(c_.route.first()) * row_bytes;
     const double reread = inputs > static_cast<double>(t_.device_.l2_bytes) / 2
                               ? std::max(0.0, waves_ * wave_bytes - inputs)
                               : 0;
@@ -226,15 +232,15 @@ TileCost::TileCost(const Route& route, int tile_m, int tile_n, const Problem& pr
       device_(device),
       tile_m_(tile_m),
       tile_n_(tile_n),
-      a_lines_(route.parts() * lines_per_stage(route.first(), tile_m)),
-      b_lines_(route.parts() * lines_per_stage(route.second(), tile_n)),
+      a_lines_(route.stages_of(route.first()) * lines_per_stage(route.first(), tile_m)),
+      b_lines_(route.stages_of(route.second()) * lines_per_stage(route.second(), tile_n)),
       outputs_(mean_extent(route.rows(problem), tile_m) * mean_extent(route.cols(problem), tile_n)),
       tile_bytes_(outputs_ * size_of(output_element(problem.types)) *
                   store_factor(problem.c(), route.transposed, tile_n)),
       products_us_(step_products(tile_m, tile_n) * product_factor(route, tile_n, problem.types)),
       delivering_us_(costs.delivery * (a_lines_ + b_lines_) *
                      (tile_m == 64 ? costs.narrow_tile_factor : 1)),
-      input_bytes_((route.repack.a.result.bytes() + route.repack.b.result.bytes()) * route.parts() / stages_per_step(problem.types)),
+      input_bytes_((route.repack.a.result.bytes() + route.repack.b.result.bytes()) * (route.repack.scans ? double{fp16_parts} / bf16_parts : 1)),
       output_bytes_(problem.d().bytes() + (problem.adds_c ? problem.c().bytes() / costs.written_byte_share : 0)),
       repack_us_(repack_time(route.repack, device)) {}
 

@@ -33,9 +33,9 @@ class Loader {
 
   __device__ __forceinline__ void run() {
     if (turn_ >= turns) return;
-    if (p_.repacked) wait_for_previous_kernel();
     if (turn_ != 0) ring_.advance();
     const Loop loop(p_);
+    if (p_.repacked) wait_for_previous_kernel();
     // Every other tile runs backwards along K, starting with what the last one left in L2.
     bool backwards = false;
     do {
@@ -57,7 +57,13 @@ class Loader {
       const int taken = loop.step_of(i);
       const int step =
           work_.first_step + work_.stride * (backwards ? work_.steps - 1 - taken : taken);
-      producer.load(ring_, (step - taken) * per_step + i);
+      const int part = i - taken * per_step;
+      const int parts = loads_b_ || Loop::stages_of_a() == 0 ? per_step : Loop::stages_of_a();
+      if (Loop::stages_of_a() == 0 || part < parts) {
+        producer.load(ring_, step * parts + part);
+      } else {
+        Producer::pass(ring_);
+      }
       if constexpr (turns == 2) ring_.advance();
     }
     turn_ = i - count;

@@ -46,11 +46,16 @@ PersistentParams<Out> make_params(const PersistentConfig& config, const Problem&
   const void* b = route.repack.b.data(operands.b, workspace);
   if (route.transposed) std::swap(a, b);
   PersistentParams<Out> p{};
-  p.loads[0] = make_tile_load(route.first(), a, config.tile_m, config.cluster.n);
-  p.loads[1] = make_tile_load(route.second(), b, config.tile_n, config.cluster.m);
+  const bool tf32 = problem.types == Types::tf32;
+  p.loads[0] = make_tile_load(route.first(), a, config.tile_m, config.cluster.n, tf32);
+  p.loads[1] = make_tile_load(route.second(), b, config.tile_n, config.cluster.m, tf32);
   const bool by_tma = config.stores_by_tma(problem);
   const Output<Out> out = make_output<Out>(problem, operands);
-  if (by_tma) p.c_map = make_tensor_map(problem.d(), out.c, {chunk_cols, warp_rows});
+  if (by_tma) p.out_map = make_tensor_map(problem.d(), out.c, {chunk_cols, warp_rows});
+  if (by_tma && operands.beta != 0) {
+    p.c_map = problem.has_d() ? make_tensor_map(problem.c(), operands.c, {chunk_cols, warp_rows})
+                              : p.out_map;
+  }
   p.to = {out,
           static_cast<int>(route.rows(problem)),
           static_cast<int>(route.cols(problem)),
@@ -67,9 +72,12 @@ PersistentParams<Out> make_params(const PersistentConfig& config, const Problem&
   p.stage_bytes = config.stage_bytes;
   p.staging_offset = config.staging_offset();
   p.barrier_offset = config.barrier_offset();
-  p.stagger = config.stagger(problem.types);
+  p.last_stagger = config.stagger(problem.types);
+  // C's two rounds need the steps before the end, in which the second warpgroup would wait.
+  p.stagger = operands.beta != 0 ? std::min(1, p.last_stagger) : p.last_stagger;
   p.reduced = config.schedule.shared_tiles > 0;
   p.repacked = route.repack.any();
+  p.scanned = route.repack.scans;
   for (int col = 0; col < config.cluster.n; ++col) p.first_row_ranks |= 1 << col * config.cluster.m;
   return p;
 }

@@ -12,17 +12,19 @@ namespace gemm::hopper {
 template <class Out>
 struct PersistentParams {
   TileLoad loads[2];
-  CUtensorMap c_map;
+  CUtensorMap out_map;
   Destination<Out> to;
   ClusterSchedule schedule;
   float* partials;
   int stages, stage_bytes;
   int staging_offset, barrier_offset;  // in shared memory, from the first stage
-  int stagger;                         // in steps
+  int stagger, last_stagger;           // in steps
   int first_row_ranks;                 // the mask of the cluster's blocks in row 0
   bool repacked, reduced;              // whether another kernel comes before it, and after it
+  bool scanned;                        // whether there are `scales`
   Fusion<Out> fusion;
   LineScales scales;
+  CUtensorMap c_map;  // if Stores::fused reads C
 };
 
 }  // namespace gemm::hopper

@@ -40,7 +40,9 @@ class Enumeration {
       : problem_(problem), device_(device), route_(route), tile_(tile), variant_(variant) {
     if (route.transposed) std::swap(problem_.m, problem_.n);
     const bool trims = stages_outputs(problem.types) && route.second().k_major();
-    for (int trim = 0; trim <= (trims ? max_trim : 0); trim += width_step) {
+    // A transposed box of D takes 16 columns of outputs.
+    const int step = route.transposed && facts_of(problem.epilogue).gated ? 2 * width_step : width_step;
+    for (int trim = 0; trim <= (trims ? max_trim : 0); trim += step) {
       const TileCost cost(route, tile.tile_m, tile.tile_n - trim, problem, device);
       widths_.push_back({tile.tile_n - trim, cost, cost.least_us()});
       least_us_ = std::min(least_us_, widths_.back().least_us);
@@ -124,10 +126,7 @@ class Enumeration {
     }
     const int workers = device_.resident_clusters[cluster.size()];
     const int last_wave = whole->whole_tiles % workers;
-    // The reduction gates neighbours in a row of the sums.
-    const bool gates_rows =
-        facts_of(problem_.epilogue).gated && route_.transposed != problem_.epilogue_on_rows;
-    if (last_wave == 0 || gates_rows) return;
+    if (last_wave == 0) return;
     for (int most = std::min(workers / last_wave, whole->k_steps); most >= 2; most /= 2) {
       const int splits = ceil_div(whole->k_steps, ceil_div(whole->k_steps, most));
       if (const auto split = schedule(width.columns, cluster, splits))

@@ -52,6 +52,14 @@ class Producer {
     ring.advance();
   }
 
+  /// Leaves its place in the ring's next stage empty.
+  static __device__ void pass(StageRing& ring) {
+    const Barrier landed = ring.acquire();
+    if (elect_one()) landed.arrive();
+    __syncwarp();
+    ring.advance();
+  }
+
  private:
   const TileLoad& load_;
   uint32_t target_;

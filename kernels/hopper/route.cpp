@@ -29,19 +29,32 @@ bool scan_pays(const Problem& p) {
          3 * p.flops() / flops_per_us > launches_us + (p.a().bytes() + p.b().bytes()) / bytes_per_us / 2;
 }
 
+/// The larger operand can be split in registers, if TMA can load it as it is.
+std::vector<Route> split_routes(const Problem& p) {
+  constexpr Repacking as_is = Repacking::none, split = Repacking::split;
+  std::vector<Route> found = {{plan_split(p, scan_pays(p))}};
+  if (p.m > p.n && p.a().rows_aligned(16))
+    found.push_back({plan_repack(p, as_is, split), false, true, "_rega"});
+  if (p.m <= p.n && p.b().rows_aligned(16))
+    found.push_back({plan_repack(p, split, as_is), true, true, "_regb"});
+  return found;
+}
+
 }  // namespace
 
 std::vector<Route> routes(const Problem& p) {
   if (p.types == Types::tf32) return tf32_routes(p);
-  if (p.types == Types::f32_split) return {{plan_split(p, scan_pays(p))}};
+  if (p.types == Types::f32_split) return split_routes(p);
   const Repack repack =
       p.types == Types::e4m3
           ? plan_repack(p, to_k_major(p.a(), !p.trans_a), to_k_major(p.b(), p.trans_b))
           : plan_repack(p, align_if_needed(p.a()), align_if_needed(p.b()));
   // Transposed, a tile's width runs along M, and can be trimmed to fit that.
-  if (stages_outputs(p.types) && repack.a.k_major())
-    return {{repack}, {repack, true, false, "_trans"}};
-  return {{repack}};
+  const Route straight{repack}, transposed{repack, true, false, "_trans"};
+  // A thread gates its own neighbours, which lie along a row of the sums.
+  if (facts_of(p.epilogue).gated) return {p.epilogue_on_rows ? transposed : straight};
+  if (stages_outputs(p.types) && repack.a.k_major()) return {straight, transposed};
+  return {straight};
 }
 
 }  // namespace gemm::hopper

@@ -10,13 +10,16 @@ namespace gemm::hopper {
 struct Route {
   Repack repack;
   bool transposed = false;      // C's transpose is computed, so that A and B change places
-  bool a_in_registers = false;  // Tf32RegisterLoop
+  bool a_in_registers = false;  // Tf32RegisterLoop or SplitRegisterLoop
   const char* suffix = "";      // of the configuration's name
 
   const RepackedOperand& first() const { return transposed ? repack.b : repack.a; }
   const RepackedOperand& second() const { return transposed ? repack.a : repack.b; }
-  /// The parts of each element that it expects to read.
-  int parts() const { return !repack.splits() ? 1 : repack.scans ? fp16_parts : bf16_parts; }
+  /// The stages of a step that it expects to hold some of that operand.
+  int stages_of(const RepackedOperand& operand) const {
+    if (!repack.splits()) return 1;
+    return operand.repacking == Repacking::split && !repack.scans ? bf16_parts : 2;
+  }
   /// Of the product that is computed.
   int64_t rows(const Problem& problem) const { return transposed ? problem.n : problem.m; }
   int64_t cols(const Problem& problem) const { return transposed ? problem.m : problem.n; }

@@ -8,15 +8,15 @@ inline constexpr int width_step = 16;
 inline constexpr int max_trim = 3 * width_step;
 
 inline constexpr int max_stages = 16;
-/// A full and an empty barrier for each stage, and one for each of up to 12 consumer warps.
-inline constexpr int ring_barrier_bytes = (2 * max_stages + 12) * 8;
+/// A full and an empty barrier for each stage, and two for each of up to 12 consumer warps.
+inline constexpr int ring_barrier_bytes = (2 * max_stages + 2 * 12) * 8;
 /// The 128-byte swizzle repeats every 1024 bytes, so stages start at multiples of that.
 inline constexpr int stage_alignment = 1024;
 /// What a block needs beside its stages and its epilogue's memory.
 inline constexpr int fixed_shared_bytes = stage_alignment + ring_barrier_bytes;
 
 /// The named barriers of wgmma_persistent. Each consumer warpgroup has one of the last kind.
-enum PersistentBarrier : int { ring_ready = 1, first_warpgroup_done, first_warpgroup_barrier };
+enum PersistentBarrier : int { ring_ready = 1, leader_ahead, leader_done, first_warpgroup_barrier };
 
 /// A warp stores its outputs through two buffers of 16 rows of 128 bytes.
 inline constexpr int staging_buffer_bytes = 16 * 128;

@@ -15,7 +15,7 @@ class SplitLoop : public LoopTraits {
  public:
   template <class Params>
   __device__ explicit SplitLoop(const Params& p) : LoopTraits(p), scales_(p.scales) {
-    if (scales_.faults == nullptr) return;
+    if (!p.scanned) return;
     wait_for_previous_kernel();
     // The vote tells the compiler that it is the same across the warp.
     in_fp16_ = __all_sync(~0U, scales_.faults->fp16_suffices(scales_.k)) != 0;
@@ -89,7 +89,7 @@ class SplitLoop : public LoopTraits {
       pin(large);
 #pragma unroll
       for (int i = 0; i < count; ++i) pin(sums[i] += large[i]);
-      meanwhile(--steps);
+      meanwhile(--steps, [] {});
       wgmma_wait<0>();
       ring.release(low);
       ring.release(high);
@@ -124,7 +124,7 @@ class SplitLoop : public LoopTraits {
       ring.release(low);
       multiply(part, step_sums, high, high, true);
       wgmma_commit();
-      meanwhile(--steps);
+      meanwhile(--steps, [] {});
       wgmma_wait<1>();
       ring.release(middle);
       wgmma_wait<0>();

@@ -71,8 +71,10 @@ class StageRing {
                                     first_block_ + min(lane_index(), blocks_ - 1));
   }
 
-  /// A barrier that the ring leaves to consumer warp `warp`, uninitialized.
-  __device__ Barrier spare_barrier(int warp) const { return full(2 * max_stages + warp); }
+  /// One of two barriers that the ring leaves to consumer warp `warp`, uninitialized.
+  __device__ Barrier spare_barrier(int warp, int which) const {
+    return full(2 * max_stages + 2 * warp + which);
+  }
 
  private:
   __device__ Barrier full(int stage) const { return {barriers_ + stage * Barrier::bytes}; }

@@ -1,11 +1,13 @@
-// The overlapped epilogue for 16-bit outputs. A warp rounds its 16 rows into half as many registers
-// and starts on its next tile at once. Between that tile's steps it moves them, a chunk at a time,
-// through shared memory to the output, and applies any activation on the way. The tile's old values
-// of C then come the other way, into the same registers.
+// The overlapped epilogue for 16-bit outputs. A warp finishes its 16 rows into half as many
+// registers, and starts on its next tile at once. Between that tile's steps it moves them, a chunk at
+// a time, through shared memory to the output: by TMA, or in coalesced stores where TMA cannot
+// address it. The tile's old values of C then come the other way.
 #pragma once
 
-#include "hopper/activated_box.cuh"
+#include "hopper/activated_pairs.cuh"
 #include "hopper/c_prefetch.cuh"
+#include "hopper/old_values.cuh"
+#include "hopper/persistent_params.cuh"
 #include "hopper/stores.hpp"
 #include "hopper/tile_bias.cuh"
 
@@ -15,60 +17,55 @@ namespace gemm::hopper {
 template <class Tile, Stores stores, bool holds, class Out>
 class StagedStore {
  public:
-  /// `warp` counts the consumers alone. `map` is used if `to.by_tma`.
-  __device__ StagedStore(const Destination<Out>& to, const Fusion<Out>& fusion,
-                         const CUtensorMap& map, uint32_t buffers, int warp)
-      : to_(to),
-        fusion_(fusion),
-        map_(map),
+  /// `warp` counts the consumers alone, and `barrier` is its own.
+  __device__ StagedStore(const PersistentParams<Out>& p, uint32_t buffers, Barrier barrier, int warp)
+      : to_(p.to),
+        fusion_(p.fusion),
+        map_(p.out_map),
         warp_(warp),
-        buffer_(buffers, warp, to.transposed),
-        prefetch_(to, fusion.c, warp),
-        bias_(to, fusion) {}
+        buffer_(buffers, warp, to_.transposed),
+        old_values_(p.c_map, buffer_, barrier),
+        bias_(to_, fusion_) {
+    if (fused && reads_c()) old_values_.init();
+  }
 
-  /// Before the steps of `tile`. It will be given to take() if it is `whole`.
-  __device__ __forceinline__ void begin(BoxOrigin tile, bool whole) {
-    if constexpr (stores == Stores::plain) return;
-    prefetch_.begin();
+  /// Before the `steps` steps of `tile`. It will be given to take() if it is `whole`.
+  __device__ __forceinline__ void begin(BoxOrigin tile, int steps, bool whole) {
     if constexpr (fused) {
-      old_moves_left_ = whole && reads_c() ? chunks + 1 : 0;
-      if (bias_.exists()) bias_.load(tile.row + warp_ * warp_rows, tile.col);
-    } else {
-      prefetch_.advance(tile, 0);
+      if (reads_c() && whole) old_values_.begin(share_of(tile).first, steps, share_.cols == 0);
+      bias_.load(tile.row + warp_ * warp_rows, tile.col);
+    } else if (reads_c()) {
+      CPrefetch<Tile, Out>(to_, fusion_.c, warp_).ask_for_all(tile);
     }
   }
 
   /// Does a little of what can be done while the tensor cores work on `tile`. Returns the number of
   /// steps left at which more is due.
   __device__ __forceinline__ int between_steps(BoxOrigin tile, int steps_left) {
-    constexpr int gap = steps_per_read<Tile>;
-    const int due = fused ? prefetch_.advance(tile, steps_left, holds ? chunks * gap : 0) : 0;
-    if constexpr (!holds) return due;
-    if (pending()) {
-      if (has_turn(steps_left)) store_next();
-      return fused || pending() ? steps_left - 1 : 0;
+    if (holds && pending()) {
+      store_next();
+      if (pending()) return steps_left - 1;
+    } else if (fused && steps_left < old_values_.due()) {
+      old_values_.advance(share_of(tile).first, held_);
     }
-    if constexpr (fused) {
-      if (old_moves_left_ > 0 && steps_left <= (old_moves_left_ - 1) * gap) move_old_values(tile);
-      return max(due, min(steps_left - 1, (old_moves_left_ - 1) * gap));
-    }
-    return 0;
+    return fused ? min(steps_left, old_values_.due()) - 1 : 0;
   }
 
   /// After the steps of `tile`: does what they were too few for.
   __device__ __forceinline__ void catch_up(BoxOrigin tile) {
-    if constexpr (!holds) return;
-    store_rest();
+    if constexpr (holds) store_rest();
 #pragma unroll 1
-    while (fused && old_moves_left_ > 0) move_old_values(tile);
+    while (fused && old_values_.due() > 0) old_values_.advance(share_of(tile).first, held_);
   }
 
   /// Takes over the sums of this warp's rows of `tile`. No steps follow the `last` one.
   __device__ __forceinline__ void take(typename Tile::Sums& sums, BoxOrigin tile, bool last) {
-    share_ = share_of(tile);
+    const int gate_log2 = fused && fusion_.gated ? 1 : 0;
+    share_ = share_of(tile, gate_log2);
     next_col_ = 0;
     // TMA stops at C's edge, but not at that of a tile which ends inside the box.
-    tma_cols_ = to_.transposed ? share_.cols - warp_ % 4 * warp_rows : to_.width & -chunk_cols;
+    tma_cols_ = to_.transposed ? share_.cols - warp_ % 4 * warp_rows
+                               : to_.width >> gate_log2 & -chunk_cols;
     if (!by_tma()) tma_cols_ = 0;
     if (fused && bias_.exists()) {
       bias_.add_to(sums, to_.out.alpha);
@@ -76,13 +73,20 @@ class StagedStore {
 #pragma unroll
       for (float& sum : sums) sum *= to_.out.alpha;
     }
-    if (reads_c()) add_old_values(sums);
-#pragma unroll
-    for (int i = 0; i < Tile::n / 4; ++i) held_[i] = round_pair<Out>(sums[2 * i], sums[2 * i + 1]);
-    if (!activates()) store_first(last || !holds);
+    if (reads_c()) {
+      if constexpr (fused) {
+        old_values_.add_to(sums, to_.out.beta, share_of(tile).first, held_);
+      } else {
+        add_unaligned_c(sums);
+      }
+    }
+    activate_and_round<Out>(fused ? fusion_.epilogue : Epilogue::none, sums, held_);
+    store_first(last || !holds);
     if constexpr (!holds) {
       store_rest();
-      drop();
+      // Shows the compiler that the registers are free.
+#pragma unroll
+      for (uint32_t& pair : held_) pair = 0;
     }
   }
 
@@ -93,14 +97,10 @@ class StagedStore {
   }
 
  private:
-  using Buffer = StagingBuffer<Out>;
   static constexpr bool fused = stores == Stores::fused;
-  static constexpr int chunks = Tile::n / chunk_cols;
-  /// Of the first chunk that take() may leave.
-  static constexpr int first_held_col = fused ? 0 : chunk_cols;
 
-  /// What a warp stores of a tile: its first box in C, and the columns of sums that exist. Warps
-  /// that share their boxes agree on those.
+  /// What a warp stores of a tile: its first box, and the columns of sums that exist. Warps that
+  /// share their boxes agree on those.
   struct Share {
     BoxOrigin first;
     int cols;
@@ -108,57 +108,24 @@ class StagedStore {
 
   __device__ bool reads_c() const { return stores != Stores::plain && to_.out.beta != 0; }
   __device__ bool by_tma() const { return stores != Stores::general || to_.by_tma; }
-  __device__ bool activates() const { return fused && fusion_.activates; }
-  __device__ bool pending() const { return Tile::n > first_held_col && next_col_ < share_.cols; }
+  __device__ bool pending() const { return Tile::n > chunk_cols && next_col_ < share_.cols; }
 
-  /// An activation takes longer than a warpgroup's products of one step, so if there is time, two
-  /// warpgroups take turns and one keeps the tensor cores busy.
-  __device__ bool has_turn(int steps_left) const {
-    return !activates() || Tile::consumers != 2 || (steps_left + warp_ / 4) % 2 == 0 ||
-           steps_left * chunk_cols < 2 * (share_.cols - next_col_);
-  }
-
-  __device__ Share share_of(BoxOrigin tile) const {
+  /// In C, or in a gated D, whose columns are half as many.
+  __device__ Share share_of(BoxOrigin tile, int gate_log2 = 0) const {
     const int in_group = warp_ % 4 * warp_rows;
     const int row = tile.row + warp_ * warp_rows - (to_.transposed ? in_group : 0);
-    return {to_.transposed ? BoxOrigin{row, tile.col + in_group, tile.batch}
-                           : BoxOrigin{tile.col, row, tile.batch},
-            row < to_.rows ? min(to_.width, to_.cols - tile.col) : 0};
-  }
-
-  /// The box of the chunk that starts at column `col` of the sums.
-  __device__ BoxOrigin origin_of(const Share& share, int col) const {
-    return {share.first.col + (to_.transposed ? 0 : col),
-            share.first.row + (to_.transposed ? col : 0), share.first.batch};
-  }
-
-  template <class T>
-  __device__ BoxInC<T> box_of(const Strided<T>& matrix, const Share& share, int col) const {
-    const BoxOrigin at = origin_of(share, col);
-    const int left = share.cols - col;
-    return {matrix.at(at.batch, at.row, at.col), matrix.ld,
-            to_.transposed ? left - warp_ % 4 * warp_rows : to_.rows - at.row,
-            to_.transposed ? to_.rows - at.col : left};
+    const int col = tile.col >> gate_log2;
+    return {to_.transposed ? BoxOrigin{row, col + in_group, tile.batch}
+                           : BoxOrigin{col, row, tile.batch},
+            row < to_.rows ? min(to_.width, to_.cols - tile.col) >> gate_log2 : 0};
   }
 
   __device__ BoxInC<Out> output_box(int col) const {
-    return box_of(Strided<Out>{to_.out.c, to_.out.ldc, to_.out.stride_c}, share_, col);
-  }
-
-  /// Calls `use` with the registers of the chunk at `col`, which is at least `first`.
-  template <int first, class Use>
-  __device__ __forceinline__ void with_chunk(int col, const Use& use) {
-#pragma unroll
-    for (int known = first; known < Tile::n; known += chunk_cols) {
-      // With ==, the compiler would index by `col`, and so keep held_ in memory.
-      if (col > known - chunk_cols && col <= known) use(held_ + known / 4);
-    }
-  }
-
-  /// Shows the compiler that the registers are free.
-  __device__ void drop() {
-#pragma unroll
-    for (uint32_t& pair : held_) pair = 0;
+    const BoxOrigin at = buffer_.box_of(share_.first, col);
+    const int left = share_.cols - col;
+    return {to_.out.of_batch(at.batch).c + at.row * to_.out.ldc + at.col, to_.out.ldc,
+            to_.transposed ? left - warp_ % 4 * warp_rows : to_.rows - at.row,
+            to_.transposed ? to_.rows - at.col : left};
   }
 
   /// `at_once` says that no steps follow which could hide the stores.
@@ -167,31 +134,25 @@ class StagedStore {
       // Straight code, since a branch over the other ways to store waits for an instruction fetch.
 #pragma unroll
       for (int col = 0; col < Tile::n; col += chunk_cols) {
-        if (col >= share_.cols) continue;
-        buffer_.claim_other();
-        buffer_.write_chunk(held_ + col / 4);
-        store_box<true>(col);
+        if (col < share_.cols)
+          store_chunk<true>(col, [&] { buffer_.write_chunk(held_ + col / 4); });
       }
       next_col_ = Tile::n;
     } else if (share_.cols > 0) {
       // With few steps to a tile the stores set the pace, so the first chunk does not wait for one.
-      buffer_.claim_other();
-      buffer_.write_chunk(held_);
-      store_box<false>(0);
+      store_chunk<false>(0, [&] { buffer_.write_chunk(held_); });
       next_col_ = chunk_cols;
     }
   }
 
   __device__ __forceinline__ void store_next() {
-    buffer_.claim_other();
-    with_chunk<first_held_col>(next_col_, [&](uint32_t* chunk) { buffer_.write_chunk(chunk); });
-    if (activates()) {
-      buffer_.sync();
-      const BoxInC<Out> box = output_box(next_col_);
-      store_activated(buffer_, to_.out, fusion_, origin_of(share_, next_col_), box.rows, box.cols);
-    } else {
-      store_box<false>(next_col_);
-    }
+    store_chunk<false>(next_col_, [&] {
+#pragma unroll
+      for (int col = chunk_cols; col < Tile::n; col += chunk_cols) {
+        // With ==, the compiler would index by next_col_, and so keep held_ in memory.
+        if (next_col_ > col - chunk_cols && next_col_ <= col) buffer_.write_chunk(held_ + col / 4);
+      }
+    });
     next_col_ += chunk_cols;
   }
 
@@ -200,13 +161,14 @@ class StagedStore {
     while (pending()) store_next();
   }
 
-  /// Sends the buffer to the output.
-  template <bool only_tma>
-  __device__ __forceinline__ void store_box(int col) const {
+  template <bool only_tma, class Write>
+  __device__ __forceinline__ void store_chunk(int col, const Write& write) {
+    buffer_.claim_other();
+    write();
     fence_async_proxy();
     buffer_.sync();
     if (only_tma || col < tma_cols_) {
-      if (elect_one()) tma_store(map_, origin_of(share_, col), buffer_.address());
+      if (elect_one()) tma_store(map_, buffer_.box_of(share_.first, col), buffer_.address());
     } else if (by_tma()) {
       buffer_.store_vectors(output_box(col));
     } else {
@@ -217,41 +179,18 @@ class StagedStore {
     __syncwarp();
   }
 
-  /// Starts to copy the chunk at `col` of an aligned C into a buffer, and waits for the chunk before.
-  __device__ __forceinline__ Buffer copy_ahead(const Share& share, int col) {
-    buffer_.claim_other();
-    buffer_.copy_in(box_of(fusion_.c, share, col));
-    commit_stores();
-    wait_for_copies<1>();
-    buffer_.sync();
-    return buffer_.previous();
-  }
-
-  __device__ __forceinline__ void move_old_values(BoxOrigin tile) {
-    const int col = Tile::n - --old_moves_left_ * chunk_cols;
-    const Buffer arrived = copy_ahead(share_of(tile), col);
-    with_chunk<0>(col - chunk_cols, [&](uint32_t* chunk) { arrived.read_chunk(chunk); });
-    __syncwarp();
-  }
-
-  /// A C that is unaligned, or for which there were no registers, is read only now.
-  __device__ __forceinline__ void add_old_values(typename Tile::Sums& sums) {
-    if constexpr (!fused) wait_for_store_reads<0>();
-    if constexpr (fused && !holds) copy_ahead(share_, 0);
+  __device__ __forceinline__ void add_unaligned_c(typename Tile::Sums& sums) {
+    wait_for_store_reads<0>();
 #pragma unroll
     for (int col = 0; col < Tile::n; col += chunk_cols) {
+      if (col >= share_.cols) break;
       uint32_t* old = held_ + col / 4;
-      if constexpr (!fused) {
-        if (col >= share_.cols) break;
-        buffer_.sync();
-        buffer_.template move_elements<false, 8>(output_box(col));
-        buffer_.sync();
-        buffer_.read_chunk(old);
-      } else if constexpr (!holds) {
-        copy_ahead(share_, col + chunk_cols).read_chunk(old);
-      }
+      buffer_.sync();
+      buffer_.template move_elements<false, 8>(output_box(col));
+      buffer_.sync();
+      buffer_.read_chunk(old);
 #pragma unroll
-      for (int i = 0; i < 2 * Buffer::pairs; ++i)
+      for (int i = 0; i < chunk_cols / 2; ++i)
         sums[col / 2 + i] = fmaf(to_.out.beta, unpack<Out>(old[i / 2], i % 2), sums[col / 2 + i]);
     }
   }
@@ -260,12 +199,11 @@ class StagedStore {
   const Fusion<Out>& fusion_;
   const CUtensorMap& map_;
   int warp_;
-  Buffer buffer_;
-  CPrefetch<Tile, Out> prefetch_;
+  StagingBuffer<Out> buffer_;
+  OldValues<Tile, holds, Out> old_values_;
   TileBias<Out, Tile::n> bias_;
   Share share_{};
   int next_col_ = 0, tma_cols_ = 0;
-  int old_moves_left_ = 0;
   uint32_t held_[Tile::n / 4] = {};
 };
 

@@ -5,7 +5,6 @@
 // transpose, it is a stripe through the boxes of the whole warpgroup, which then moves in step.
 #pragma once
 
-#include "device/async_copy.cuh"
 #include "device/matrices.cuh"
 #include "hopper/fragment_store.cuh"
 #include "hopper/shared_layout.hpp"
@@ -26,9 +25,6 @@ struct BoxInC {
 template <class Out>
 class StagingBuffer {
  public:
-  /// The registers in which a thread has its share of a chunk.
-  static constexpr int pairs = chunk_cols / 4;
-
   /// `first` is the start of all the buffers, and `warp` counts the consumers alone.
   __device__ StagingBuffer(uint32_t first, int warp, bool transposed)
       : first_(first + warp * staging_bytes_per_warp),
@@ -42,6 +38,18 @@ class StagingBuffer {
   }
 
   __device__ uint32_t address() const { return first_ + offset_; }
+
+  /// Buffer 0 or 1, whichever is in use.
+  __device__ StagingBuffer numbered(int number) const {
+    StagingBuffer buffer = *this;
+    buffer.offset_ = number * staging_buffer_bytes;
+    return buffer;
+  }
+
+  /// The box of the chunk at column `col` of the sums, from that of the first.
+  __device__ BoxOrigin box_of(BoxOrigin first, int col) const {
+    return {first.col + (transposed_ ? 0 : col), first.row + (transposed_ ? col : 0), first.batch};
+  }
 
   /// Waits for all threads that use this warp's box.
   __device__ void sync() const {
@@ -69,30 +77,16 @@ class StagingBuffer {
     });
   }
 
-  /// The buffer that was in use before the last claim_other().
-  __device__ StagingBuffer previous() const {
-    StagingBuffer other = *this;
-    other.offset_ ^= staging_buffer_bytes;
-    return other;
-  }
-
-  /// Starts to copy an aligned box in, as one group of asynchronous copies.
-  __device__ void copy_in(const BoxInC<const Out>& box) const {
-    for_each_vector(box, [&](const Out* c, int row, int col) {
-      copy_async<16>(address() + swizzled(row, col * 2), c, true);
-    });
-    commit_copies();
-  }
-
   __device__ void store_vectors(const BoxInC<Out>& box) const {
-    for_each_vector(box, [&](Out* c, int row, int col) {
-      *reinterpret_cast<uint4*>(c) = vector(row, col);
-    });
-  }
-
-  /// The eight elements from a multiple of 8 on.
-  __device__ const uint4& vector(int row, int col) const {
-    return reinterpret_cast<const uint4&>(element(row, col));
+    const int lane = fresh_lane_index();
+    const int col = lane % 8 * 8;
+    const int rows = col < box.cols ? box.rows - lane / 8 : 0;
+    Out* c = box.first + lane / 8 * box.pitch + col;
+#pragma unroll
+    for (int row = 0; row < warp_rows; row += 4, c += 4 * box.pitch) {
+      if (row < rows)
+        *reinterpret_cast<uint4*>(c) = reinterpret_cast<uint4&>(element(row + lane / 8, col));
+    }
   }
 
   /// Moves an unaligned box to or from C, `group` rows at a time and two columns 32 apart to a
@@ -128,18 +122,6 @@ class StagingBuffer {
  private:
   __device__ Out& element(int row, int col) const {
     return *static_cast<Out*>(__cvta_shared_to_generic(address() + swizzled(row, col * 2)));
-  }
-
-  template <class T, class Act>
-  static __device__ void for_each_vector(const BoxInC<T>& box, const Act& act) {
-    const int lane = fresh_lane_index();
-    const int col = lane % 8 * 8;
-    const int rows = col < box.cols ? box.rows - lane / 8 : 0;
-    T* c = box.first + lane / 8 * box.pitch + col;
-#pragma unroll
-    for (int row = 0; row < warp_rows; row += 4, c += 4 * box.pitch) {
-      if (row < rows) act(c, row + lane / 8, col);
-    }
   }
 
   /// For every 16 columns of a chunk: the first of their four registers, and the address that this

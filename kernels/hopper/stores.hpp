@@ -19,7 +19,7 @@ enum class Stores {
 /// tile has too few registers beside the other ways to store, and the narrowest has only one chunk.
 GEMM_HOST_DEVICE constexpr bool may_hold(int tile_m, int tile_n, Stores stores) {
   if (tile_m * tile_n > 128 * 256) return stores == Stores::plain;
-  return tile_n > 64 || stores == Stores::fused;
+  return tile_n > 64;
 }
 
 }  // namespace gemm::hopper

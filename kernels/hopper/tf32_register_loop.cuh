@@ -45,21 +45,11 @@ struct Tf32RegisterLoop : LoopTraits {
         wgmma_tf32(sums, a[i], descriptor<true>(at.b + offset, i), step > 0 || i > 0);
       }
       wgmma_commit();
-      meanwhile(steps - 1 - step);
+      meanwhile(steps - 1 - step, [] {});
       wgmma_wait<0>();
       pin(sums);
       ring.release(stage);
     }
-  }
-
- private:
-  static __device__ __forceinline__ uint2 load_shared_pair(uint32_t offset) {
-    uint2 pair{};
-    asm volatile("ld.shared.v2.b32 {%0, %1}, [%2];"
-                 : "=r"(pair.x), "=r"(pair.y)
-                 : "r"(offset)
-                 : "memory");
-    return pair;
   }
 };
 

@@ -20,9 +20,10 @@ class TileBias {
   /// number.
   __device__ void load(int row, int col) {
     const int first = (along_rows() ? col : row) + 2 * fresh_lane_index();
-    const int count = along_rows() ? to_.cols : to_.rows;
+    const int count = !exists() ? 0 : along_rows() ? to_.cols : to_.rows;
 #pragma unroll
     for (int i = 0; i < tile_n / 64; ++i) {
+      pairs_[i] = 0;
       if (first + 64 * i < count)
         pairs_[i] = __ldg(reinterpret_cast<const uint32_t*>(fusion_.bias + first + 64 * i));
     }

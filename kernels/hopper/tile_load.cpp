@@ -7,7 +7,7 @@
 
 namespace gemm::hopper {
 
-TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent, int sharers) {
+TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent, int sharers, bool as_tf32) {
   constexpr int swizzle_rows = 8;
   const Storage& s = operand.result;
   TileLoad load{};
@@ -22,7 +22,7 @@ TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int ex
   load.bytes = load.boxes * rows * row_bytes;
   load.map = make_tensor_map(
       s, data,
-      {load.row_elements, load.slice_rows, CU_TENSOR_MAP_SWIZZLE_128B, s.element == Element::f32});
+      {load.row_elements, load.slice_rows, CU_TENSOR_MAP_SWIZZLE_128B, as_tf32});
   return load;
 }
 

@@ -24,7 +24,7 @@ struct TileLoad {
 /// `extent` is the tile's m for A, and its n for B. Rows and boxes that lie wholly outside a thin
 /// matrix are left out; what the stage holds there only reaches outputs that are never stored.
 TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent,
-                        int sharers = 1);
+                        int sharers = 1, bool as_tf32 = false);
 
 /// Why TMA cannot address this problem's matrices, or null.
 const char* tma_obstacle(const Problem& problem, const Repack& repack);

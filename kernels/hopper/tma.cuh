@@ -26,6 +26,13 @@ __device__ __forceinline__ void tma_load(uint32_t target, const CUtensorMap& map
       : "memory");
 }
 
+/// Brings the box into L2.
+__device__ __forceinline__ void tma_prefetch(const CUtensorMap& map, BoxOrigin at) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
+               "r"(at.col), "r"(at.row), "r"(at.batch)
+               : "memory");
+}
+
 /// Delivers the box, and signals the barrier, at the same offsets in each block of `ranks`.
 __device__ __forceinline__ void tma_multicast(uint32_t target, const CUtensorMap& map, BoxOrigin at,
                                               Barrier landed, uint16_t ranks) {

@@ -93,7 +93,7 @@ using Width = std::integral_constant<int, columns>;
                "wgmma.mma_async.sync.aligned.m64n" #width types " {" GEMM_REGISTERS_##width "}, " \
                operands ";}" : GEMM_SUMS_##width : "r"(static_cast<int>(add)), __VA_ARGS__)
 
-#define GEMM_DEFINE_WGMMA(width, ADD, I1, I2, I3, I4, I5)                                       \
+#define GEMM_DEFINE_WGMMA(width, ADD, I1, I2, I3, I4, I5, I6)                                   \
   template <class In, bool a_k_major, bool b_k_major>                                           \
   __device__ __forceinline__ void wgmma(Width<width>, float* d, uint64_t a, uint64_t b, bool add) { \
     if constexpr (std::is_same_v<In, __half>) {                                                 \
@@ -113,28 +113,35 @@ using Width = std::integral_constant<int, columns>;
     GEMM_WGMMA(width, "k8.f32.tf32.tf32", ADD,                                                  \
                "{%" #I1 ", %" #I2 ", %" #I3 ", %" #I4 "}, %" #I5 ", add, 1, 1",                 \
                "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));                             \
+  }                                                                                             \
+  template <bool b_k_major>                                                                     \
+  __device__ __forceinline__ void wgmma_bf16(float (&d)[(width) / 2], const uint32_t (&a)[4],   \
+                                             uint64_t b, bool add) {                            \
+    GEMM_WGMMA(width, "k16.f32.bf16.bf16", ADD,                                                 \
+               "{%" #I1 ", %" #I2 ", %" #I3 ", %" #I4 "}, %" #I5 ", add, 1, 1, %" #I6,          \
+               "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(b_k_major ? 0 : 1));     \
   }
 
 /// wgmma: d = a * b (+ d if `add`), from descriptors, in the first sums of d. Only 16-bit operands
-/// can be other than K-major. wgmma_tf32: the same with a in registers.
-GEMM_DEFINE_WGMMA(16, 8, 9, 10, 11, 12, 13)
-GEMM_DEFINE_WGMMA(32, 16, 17, 18, 19, 20, 21)
-GEMM_DEFINE_WGMMA(48, 24, 25, 26, 27, 28, 29)
-GEMM_DEFINE_WGMMA(64, 32, 33, 34, 35, 36, 37)
-GEMM_DEFINE_WGMMA(80, 40, 41, 42, 43, 44, 45)
-GEMM_DEFINE_WGMMA(96, 48, 49, 50, 51, 52, 53)
-GEMM_DEFINE_WGMMA(104, 52, 53, 54, 55, 56, 57)
-GEMM_DEFINE_WGMMA(112, 56, 57, 58, 59, 60, 61)
-GEMM_DEFINE_WGMMA(120, 60, 61, 62, 63, 64, 65)
-GEMM_DEFINE_WGMMA(128, 64, 65, 66, 67, 68, 69)
-GEMM_DEFINE_WGMMA(144, 72, 73, 74, 75, 76, 77)
-GEMM_DEFINE_WGMMA(160, 80, 81, 82, 83, 84, 85)
-GEMM_DEFINE_WGMMA(176, 88, 89, 90, 91, 92, 93)
-GEMM_DEFINE_WGMMA(192, 96, 97, 98, 99, 100, 101)
-GEMM_DEFINE_WGMMA(208, 104, 105, 106, 107, 108, 109)
-GEMM_DEFINE_WGMMA(224, 112, 113, 114, 115, 116, 117)
-GEMM_DEFINE_WGMMA(240, 120, 121, 122, 123, 124, 125)
-GEMM_DEFINE_WGMMA(256, 128, 129, 130, 131, 132, 133)
+/// can be other than K-major. wgmma_tf32 and wgmma_bf16: the same with a in registers.
+GEMM_DEFINE_WGMMA(16, 8, 9, 10, 11, 12, 13, 14)
+GEMM_DEFINE_WGMMA(32, 16, 17, 18, 19, 20, 21, 22)
+GEMM_DEFINE_WGMMA(48, 24, 25, 26, 27, 28, 29, 30)
+GEMM_DEFINE_WGMMA(64, 32, 33, 34, 35, 36, 37, 38)
+GEMM_DEFINE_WGMMA(80, 40, 41, 42, 43, 44, 45, 46)
+GEMM_DEFINE_WGMMA(96, 48, 49, 50, 51, 52, 53, 54)
+GEMM_DEFINE_WGMMA(104, 52, 53, 54, 55, 56, 57, 58)
+GEMM_DEFINE_WGMMA(112, 56, 57, 58, 59, 60, 61, 62)
+GEMM_DEFINE_WGMMA(120, 60, 61, 62, 63, 64, 65, 66)
+GEMM_DEFINE_WGMMA(128, 64, 65, 66, 67, 68, 69, 70)
+GEMM_DEFINE_WGMMA(144, 72, 73, 74, 75, 76, 77, 78)
+GEMM_DEFINE_WGMMA(160, 80, 81, 82, 83, 84, 85, 86)
+GEMM_DEFINE_WGMMA(176, 88, 89, 90, 91, 92, 93, 94)
+GEMM_DEFINE_WGMMA(192, 96, 97, 98, 99, 100, 101, 102)
+GEMM_DEFINE_WGMMA(208, 104, 105, 106, 107, 108, 109, 110)
+GEMM_DEFINE_WGMMA(224, 112, 113, 114, 115, 116, 117, 118)
+GEMM_DEFINE_WGMMA(240, 120, 121, 122, 123, 124, 125, 126)
+GEMM_DEFINE_WGMMA(256, 128, 129, 130, 131, 132, 133, 134)
 // clang-format on
 
 }  // namespace gemm::hopper

@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
     __syncwarp();
     meet<Tile>(p.schedule.cluster);
     if (p.reduced) let_next_kernel_start();
-    if (warp == 4 && p.to.by_tma && elect_one()) prefetch_map(p.c_map);
+    if (warp == 4 && p.to.by_tma && elect_one()) prefetch_map(p.out_map);
     __syncwarp();
     if constexpr (trades_registers) claim_registers<Tile::consumers == 2 ? 232 : 160>();
     Consumer<Tile, Loop, stores, Out>(p, ring, stages, (warp - 4) & 15).run();

@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(threads, 2)
   Tile::Sums sums;
   DirectLoop<In>::template run<Tile>(sums, reading,
                                      stage_operands<Tile>(stages, warp / 4, p.a, p.b),
-                                     p.schedule.k_steps, [&](int steps_left) {
+                                     p.schedule.k_steps, [&](int steps_left, const auto& /*drain*/) {
                                        load_next();
                                        return steps_left - 1;
                                      });

@@ -75,6 +75,8 @@ std::optional<cublasLtEpilogue_t> own_epilogue(const Problem& p) {
     case Epilogue::bias_relu:
       return CUBLASLT_EPILOGUE_RELU_BIAS;
     case Epilogue::bias_gelu:
+      // Its tanh is an approximation, which is below the accuracy of these types.
+      if (p.types == Types::f32 || p.types == Types::f32_split) break;
       return CUBLASLT_EPILOGUE_GELU_BIAS;
     case Epilogue::bias_silu:
     case Epilogue::swiglu:

@@ -78,7 +78,10 @@ inline double estimate_us(const TileCost& cost, const TileSchedule& s, const Pro
   const double compute_us = steps * sharing_an_sm * step_fmas / (fmas_per_us * share) +
                             (whole_tiles + (shares ? 1 : 0)) * cost.tile_us;
   const double reduce_us = shares ? pass_us(2 * s.workspace_bytes(), device) : 0;
-  return cost.start_us + std::max(compute_us, memory_us(problem.bytes(), device)) + reduce_us;
+  // Blocks store in step, so about half of C's traffic is not hidden; and none, if they read it.
+  const double c_bytes = problem.c().bytes() * (problem.adds_c ? 2 : 1);
+  return cost.start_us + std::max(compute_us, memory_us(problem.bytes(), device)) +
+         memory_us(problem.adds_c ? c_bytes : c_bytes / 2, device) + reduce_us;
 }
 
 }  // namespace gemm::simt

@@ -87,7 +87,7 @@ double dram_us(const Problem& p, const Device& device, const TileShape& tile) {
   const double written = rows * static_cast<double>(p.n) * size_of(output_element(p.types));
   const double seams =
       p.c().rows_aligned(32) ? 0 : rows * static_cast<double>(ceil_div(p.n, tile.n) - 1);
-  return (read_factor * (p.bytes() - written) + write_factor * written +
+  return (read_factor * (p.bytes() - (p.adds_c ? 0 : written)) + write_factor * written +
           split_sector_bytes * seams) /
          (device.memory_gbps * 1e3);
 }
@@ -113,11 +113,11 @@ BlockCost block_cost(const Problem& p, const TileShape& tile, const Load& load, 
                       per_product * products + per_read_line * step_lines +
                       per_gathered_byte * gathered;
 
-  const bool finished = tile.warps_k == 1 && !load.splits_k && holds_vectors(p.c());
+  const bool finished = tile.warps_k == 1 && !load.splits_k && holds_vectors(p.c()) && !p.adds_c;
   const double staging = finished ? finished_share : 1;
   const double written_lines = lines(rows, cols * size_of(output_element(p.types)), p.c());
   const double throughput = load.steps * step + staging * per_sums_byte * tile.sums_bytes() +
-                            per_thread * threads + per_written_line * written_lines + extra;
+                            per_thread * threads + (per_written_line + (p.adds_c ? per_read_line : 0)) * written_lines + extra;
 
   const double refills = std::max(0.0, load.steps / (tile.stages - 1) - 1);
   const double passes = rows * tile.n / 4 / threads;

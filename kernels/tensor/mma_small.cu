@@ -37,6 +37,7 @@ __global__ void __launch_bounds__(Tile::threads, Tile::register_blocks)
   const int band = Tile::m >> split.size_log2;
   work.row += rank * band;
   TileWriter<Tile, Out> writer(args, work, band);
+  writer.prefetch();
 #if __CUDA_ARCH__ >= 900
   const ClusterSum<Tile> cluster(split.size_log2, block_memory() + split.inbox_offset);
   if (split.size_log2 > 0) cluster.open();

@@ -2,6 +2,7 @@
 // the parts of a split K in a fixed order, and keeps the epilogue a short loop.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "device/elements.cuh"
@@ -58,7 +59,17 @@ class TileWriter {
         cols_(existing<Index>(args.n, work.col, Tile::n) - Place::col()),
         rows_(cols_ > 0 ? existing<Index>(args.m, work.row, height) : 0),
         alpha_(args.alpha),
-        beta_(args.beta) {}
+        beta_(args.beta),
+        c_vectors_(args.c_vectors) {}
+
+  /// Brings the old values into L2, if they will be read.
+  __device__ __forceinline__ void prefetch() const {
+    if (beta_ == 0 || Place::col() * sizeof(Out) % 32 != 0) return;
+    const Out* old = target_;
+#pragma unroll 1
+    for (int row = Place::row(); row < rows_; row += Place::pass_rows, old += pass_stride_)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(old));
+  }
 
   /// Takes the calling thread's sums for each of its rows from `run_in(row)`.
   template <class RunIn>
@@ -80,29 +91,60 @@ class TileWriter {
   }
 
   __device__ __forceinline__ void write(const float* planes) {
+    if constexpr (batch > 1) {
+      if (beta_ != 0 && c_vectors_) return add_in_batches(planes);
+    }
     write_runs([&](int row) { return block_run<Tile>(planes, row); });
   }
 
  private:
   using Place = RunPlace<Tile>;
 
+  static constexpr int batch = std::min(8, Tile::m / Place::pass_rows);
+
+  /// A batch's loads all come before its stores, so that their latencies overlap.
+  __device__ __forceinline__ void add_in_batches(const float* planes) {
+#pragma unroll 1
+    for (int row = Place::row(); row < rows_; row += batch * Place::pass_rows) {
+      Vector<Out, 4> old[batch];
+#pragma unroll
+      for (int i = 0; i < batch; ++i) {
+        if (row + i * Place::pass_rows < rows_)
+          old[i] = *reinterpret_cast<Vector<Out, 4>*>(target_ + i * pass_stride_);
+      }
+#pragma unroll
+      for (int i = 0; i < batch; ++i, target_ += pass_stride_) {
+        if (row + i * Place::pass_rows >= rows_) return;
+        const float4 run = block_run<Tile>(planes, row + i * Place::pass_rows);
+        const float sums[4] = {run.x, run.y, run.z, run.w};
+        store(target_, old[i], sums);
+      }
+    }
+  }
+
   template <int count>
   __device__ __forceinline__ void update(Out* first, const float* sums) const {
-    auto* target = reinterpret_cast<Vector<Out, count>*>(first);
-    Vector<Out, count> run{};
-    if (beta_ != 0) run = *target;
+    Vector<Out, count> old{};
+    if (beta_ != 0) old = *reinterpret_cast<Vector<Out, count>*>(first);
+    store(first, old, sums);
+  }
+
+  template <int count>
+  __device__ __forceinline__ void store(Out* first, Vector<Out, count> run,
+                                        const float* sums) const {
 #pragma unroll
     for (int i = 0; i < count; ++i) {
       run.values[i] =
           static_cast<Out>(fmaf(beta_, static_cast<float>(run.values[i]), alpha_ * sums[i]));
     }
-    *target = run;
+    *reinterpret_cast<Vector<Out, count>*>(first) = run;
   }
 
   Out* target_;
   int64_t pass_stride_;
   int cols_, rows_;
   float alpha_, beta_;
+  bool c_vectors_;
 };
 
 /// Overwrites a tile of C, whose rows hold whole vectors, with finished elements.

@@ -69,6 +69,8 @@ Offer offer(const Problem& p, const Device& device) {
   if (!p.a().rows_aligned(16) || !p.b().rows_aligned(16) || !p.c().rows_aligned(16)) {
     return decline("every row must be aligned to 16 bytes");
   }
+  // The compiler's masked store writes whole 16-byte pieces, and so past the end of any other row.
+  if (p.n % 4 != 0) return decline("N must be a multiple of 4");
   if (std::max({p.a().span(), p.b().span(), p.c().span(), p.lda, p.ldb, p.ldc}) > 1 << 30) {
     return decline("it takes matrices of up to 2^30 elements");
   }

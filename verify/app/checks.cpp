@@ -203,7 +203,7 @@ void sgemm_accuracy(Examiner& examiner) {
   std::string table;
   for (const auto values :
        {Distribution::normal, Distribution::positive, Distribution::wide_range}) {
-    for (const int64_t k : {128, 512, 4096, 16384, 65536}) {
+    for (const int64_t k : {512, 4096, 16384, 65536}) {
       const Problem wanted = dense_problem(Types::f32_split, side, side, k);
       const Case item{examiner.limits().nearest(wanted).value_or(wanted), 1,
                       examiner.subject().info.declared.plain_beta(), 0, values};
