@@ -17,6 +17,7 @@ class ImmediateStore {
     return prefetch_.advance(tile, steps_left);
   }
   __device__ void catch_up(BoxOrigin /*tile*/) const {}
+  __device__ void drop() const {}
   __device__ void end() const {}
 
   __device__ void take(const typename Tile::Sums& sums, BoxOrigin tile, bool /*last*/) const {

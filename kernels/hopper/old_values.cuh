@@ -82,6 +82,8 @@ class OldValues {
   template <int from>
   __device__ __forceinline__ void ask(BoxOrigin first) const {
     wait_for_store_reads<0>();
+    // Beside wgmma, an ldmatrix can wait so long for shared memory that TMA would overtake it.
+    if constexpr (from > 0) fence_async_proxy();
     buffer_.sync();
     if (elect_one()) arrived_.arrive_expecting((end_of(from) - from) * staging_buffer_bytes);
 #pragma unroll

@@ -100,6 +100,7 @@ class Consumer {
                    (queue_.row * Tile::m + row) * tiles.size.n + queue_.col * width();
     store_partial<Loop::paired_rows>(first, tiles.size.n, p_.to.rows - work.row - row, cols, sums,
                                      staging() + warp_ * staging_bytes_per_warp);
+    store_.drop();
     return true;
   }
 

@@ -33,7 +33,10 @@ class StagedStore {
   __device__ __forceinline__ void begin(BoxOrigin tile, int steps, bool whole) {
     if constexpr (fused) {
       if (reads_c() && whole) old_values_.begin(share_of(tile).first, steps, share_.cols == 0);
-      bias_.load(tile.row + warp_ * warp_rows, tile.col);
+      // Between the tiles, every instruction keeps the tensor cores waiting.
+      unhurried_ = holds && steps > 2 * Tile::n / chunk_cols;
+      if (!unhurried_) load_bias(tile);
+      bias_due_ = unhurried_;
     } else if (reads_c()) {
       CPrefetch<Tile, Out>(to_, fusion_.c, warp_).ask_for_all(tile);
     }
@@ -42,6 +45,8 @@ class StagedStore {
   /// Does a little of what can be done while the tensor cores work on `tile`. Returns the number of
   /// steps left at which more is due.
   __device__ __forceinline__ int between_steps(BoxOrigin tile, int steps_left) {
+    if (fused && bias_due_) load_bias(tile);
+    bias_due_ = false;
     if (holds && pending()) {
       store_next();
       if (pending()) return steps_left - 1;
@@ -60,13 +65,6 @@ class StagedStore {
 
   /// Takes over the sums of this warp's rows of `tile`. No steps follow the `last` one.
   __device__ __forceinline__ void take(typename Tile::Sums& sums, BoxOrigin tile, bool last) {
-    const int gate_log2 = fused && fusion_.gated ? 1 : 0;
-    share_ = share_of(tile, gate_log2);
-    next_col_ = 0;
-    // TMA stops at C's edge, but not at that of a tile which ends inside the box.
-    tma_cols_ = to_.transposed ? share_.cols - warp_ % 4 * warp_rows
-                               : to_.width >> gate_log2 & -chunk_cols;
-    if (!by_tma()) tma_cols_ = 0;
     if (fused && bias_.exists()) {
       bias_.add_to(sums, to_.out.alpha);
     } else if (to_.out.alpha != 1) {
@@ -81,13 +79,24 @@ class StagedStore {
       }
     }
     activate_and_round<Out>(fused ? fusion_.epilogue : Epilogue::none, sums, held_);
-    store_first(last || !holds);
+    const int gate_log2 = fused && fusion_.gated ? 1 : 0;
+    share_ = share_of(tile, gate_log2);
+    next_col_ = 0;
+    // TMA stops at C's edge, but not at that of a tile which ends inside the box.
+    tma_cols_ = to_.transposed ? share_.cols - warp_ % 4 * warp_rows
+                               : to_.width >> gate_log2 & -chunk_cols;
+    if (!by_tma()) tma_cols_ = 0;
+    if (last || !(fused && unhurried_)) store_first(last || !holds);
     if constexpr (!holds) {
       store_rest();
-      // Shows the compiler that the registers are free.
-#pragma unroll
-      for (uint32_t& pair : held_) pair = 0;
+      drop();
     }
+  }
+
+  /// Shows the compiler that the registers are free, after a tile that take() was not given.
+  __device__ void drop() {
+#pragma unroll
+    for (uint32_t& pair : held_) pair = 0;
   }
 
   /// Shared memory must outlast the stores that read it.
@@ -109,6 +118,8 @@ class StagedStore {
   __device__ bool reads_c() const { return stores != Stores::plain && to_.out.beta != 0; }
   __device__ bool by_tma() const { return stores != Stores::general || to_.by_tma; }
   __device__ bool pending() const { return Tile::n > chunk_cols && next_col_ < share_.cols; }
+
+  __device__ void load_bias(BoxOrigin tile) { bias_.load(tile.row + warp_ * warp_rows, tile.col); }
 
   /// In C, or in a gated D, whose columns are half as many.
   __device__ Share share_of(BoxOrigin tile, int gate_log2 = 0) const {
@@ -148,7 +159,7 @@ class StagedStore {
   __device__ __forceinline__ void store_next() {
     store_chunk<false>(next_col_, [&] {
 #pragma unroll
-      for (int col = chunk_cols; col < Tile::n; col += chunk_cols) {
+      for (int col = fused ? 0 : chunk_cols; col < Tile::n; col += chunk_cols) {
         // With ==, the compiler would index by next_col_, and so keep held_ in memory.
         if (next_col_ > col - chunk_cols && next_col_ <= col) buffer_.write_chunk(held_ + col / 4);
       }
@@ -204,6 +215,8 @@ class StagedStore {
   TileBias<Out, Tile::n> bias_;
   Share share_{};
   int next_col_ = 0, tma_cols_ = 0;
+  bool unhurried_ = false;  // the tile has steps enough for all that can be done between them
+  bool bias_due_ = false;
   uint32_t held_[Tile::n / 4] = {};
 };
 
