@@ -74,11 +74,12 @@ __device__ __forceinline__ void split_into_fp16(const Patch& patch, const LineUn
   }
 }
 
+template <bool scanned>
 __global__ void __launch_bounds__(threads, 4)
     split_patches(const __grid_constant__ Jobs jobs, const __grid_constant__ LineScales scales) {
   let_next_kernel_start();
   const Patch patch(jobs);
-  if (scales.faults != nullptr) {
+  if constexpr (scanned) {
     wait_for_previous_kernel();
     if (scales.faults->fp16_suffices(scales.k))
       return split_into_fp16(patch, patch.is_second ? scales.b : scales.a);
@@ -86,18 +87,22 @@ __global__ void __launch_bounds__(threads, 4)
   split_into_bf16(patch);
 }
 
+auto split_function(const Repack& repack) {
+  return repack.scans ? split_patches<true> : split_patches<false>;
+}
+
 }  // namespace
 
 bool prepare_split(const Repack& repack) {
   if (repack.scans) prepare_scan();
-  return is_hopper_code(load_kernel(address_of(split_patches))) && repack.scans;
+  return is_hopper_code(load_kernel(address_of(split_function(repack)))) && repack.scans;
 }
 
 void split_operands(const Repack& repack, const Operands& operands, void* workspace,
                     cudaStream_t stream, bool overlap) {
   if (repack.scans) scan_lines(repack, operands, workspace, stream, overlap);
   const Jobs jobs = make_jobs(repack, operands, workspace);
-  launch(split_patches, {jobs.grid(), threads, 0, 1, overlap}, stream, jobs,
+  launch(split_function(repack), {jobs.grid(), threads, 0, 1, overlap}, stream, jobs,
          line_scales(repack, workspace));
 }
 

@@ -136,6 +136,8 @@ struct LoopTraits {
 
   /// Whether a thread's two rows are neighbours, not 8 apart as wgmma has them.
   static constexpr bool paired_rows = false;
+  /// Whether it is for operands that were scanned.
+  static constexpr bool takes_scales = false;
   /// Whether it gains by a Stagger.
   static constexpr bool staggers = true;
   /// Whether it leaves registers in which the last tile's outputs can wait.

@@ -20,38 +20,36 @@ struct Costs {
   GEMM_FITTED(persistent, product_per_output);  // one stage's wgmma
   GEMM_FITTED(persistent, operand_row);         // wgmma reading it from shared memory
   GEMM_FITTED(persistent, lone_step);           // one warpgroup has nobody to hide its waits
-  GEMM_FITTED(persistent, least_step);          // the loops' own instructions
   GEMM_FITTED(persistent, split_factor);        // on the products, for f32_split
   GEMM_FITTED(persistent, fp8_factor);
   GEMM_FITTED(persistent, register_a_factor);
-  GEMM_FITTED(persistent, request);     // a block asking for one line
   GEMM_FITTED(persistent, delivery);    // a block receiving one line
   GEMM_FITTED(persistent, l2_request);  // L2 serving one line
   // Of the requests for a tile that two neighbouring blocks load; and the same if rows straddle
   // lines, or waves let the blocks drift.
   GEMM_FITTED(persistent, pair_saving);
   GEMM_FITTED(persistent, loose_pair_saving);
-  GEMM_FITTED(persistent, narrow_tile_factor);  // on the loads of a tile with one warpgroup
+  GEMM_FITTED(persistent, narrow_row_factor);   // on the lines of a matrix whose rows share them
   GEMM_FITTED(persistent, load_latency);        // shared among the stages in flight
   GEMM_FITTED(persistent, first_step_share);    // of a step's loading, before the first product
   GEMM_FITTED(persistent, memory_efficiency);
   GEMM_FITTED(persistent, written_byte_share);  // a written byte against a read one
   GEMM_FITTED(persistent, reread_share);        // of the operand bytes that later waves need again
   GEMM_FITTED(persistent, tile_change);
-  GEMM_FITTED(persistent, tile_change_per_byte);
-  GEMM_FITTED(persistent, c_latency);  // the least that a tile takes if it reads C
-  GEMM_FITTED(persistent, epilogue_per_output);
+  GEMM_FITTED(persistent, tile_change_per_byte);    // of 16-bit outputs
+  GEMM_FITTED(persistent, hidden_store_per_byte);   // of those, beside the next tile's steps
+  GEMM_FITTED(persistent, exposed_store_per_byte);  // of FP32 outputs
+  GEMM_FITTED(persistent, c_latency);               // the least that a tile takes if it reads C
+  GEMM_FITTED(persistent, epilogue_per_output);     // where no other warpgroup hides it
   GEMM_FITTED(persistent, last_store_per_byte);
-  GEMM_FITTED(persistent, last_store_per_gpu_byte);
   GEMM_FITTED(persistent, unaligned_store_factor);
   GEMM_FITTED(persistent, scattered_store_factor);  // unaligned FP32 rows, a float at a time
   GEMM_FITTED(persistent, transposed_store_factor);
   GEMM_FITTED(persistent, trimmed_store_factor);  // where a tile ends inside a line of C
-  GEMM_FITTED(persistent, cluster_split);
   GEMM_FITTED(persistent, cluster_split_per_output);
   GEMM_FITTED(persistent, split);
   GEMM_FITTED(persistent, split_per_gpu_byte);
-  GEMM_FITTED(persistent, unshared_line);  // stream-K's blocks are at different K and share little
+  GEMM_FITTED(persistent, unshared_line);
 };
 
 const Costs costs;
@@ -65,7 +63,8 @@ double soft_max(std::initializer_list<double> times) {
     for (int i = 0; i < power; ++i) product *= time;
     sum += product;
   }
-  return power == 2 ? std::sqrt(sum) : std::pow(sum, 1.0 / power);
+  static_assert(power == 2 || power == 4, "roots are quicker than powers");
+  return power == 2 ? std::sqrt(sum) : std::sqrt(std::sqrt(sum));
 }
 
 /// The mean part of a tile's `extent` that lies inside a matrix of this `size`.
@@ -87,7 +86,7 @@ double lines_per_stage(const RepackedOperand& operand, int extent) {
   const auto row_length = static_cast<double>(std::min<int64_t>(s.cols * size, row_bytes));
   const int64_t offsets = s.ld * size | s.alignment | row_bytes;
   const auto alignment = static_cast<double>(offsets & -offsets);
-  return rows * (1 + std::max(0.0, row_length - alignment) / row_bytes);
+  return rows * (1 + std::max(0.0, row_length - alignment) / row_bytes) * (s.cols * size < row_bytes && !operand.k_major() ? costs.narrow_row_factor : 1);
 }
 
 /// How much longer than 16-bit products a step's products take, with their waits.
@@ -144,14 +143,13 @@ class TileCost::Estimate {
         blocks_(s_.workers * c_.cluster.size()),
         waves_(waves(s_)),
         requests_(count_requests()),
-        step_loading_(soft_max<2>({costs.request * requests_, t_.delivering_us_,
-                                   costs.l2_request * requests_ * blocks_})) {}
+        step_loading_(soft_max<2>({t_.delivering_us_, costs.l2_request * requests_ * blocks_})) {}
 
   double total() const {
     const double start = costs.start + (c_.cluster.size() > 1 ? costs.cluster_start : 0) +
                          costs.start_per_cluster_block * (c_.cluster.size() - 1) +
                          costs.first_step_share * step_loading_;
-    return start + soft_max<6>({block_time(), traffic_time()}) + ending();
+    return start + soft_max<4>({block_time(), traffic_time()}) + ending();
   }
 
  private:
@@ -171,28 +169,39 @@ class TileCost::Estimate {
 
   double step() const {
     const double waiting = s_.k_steps > c_.stages ? costs.load_latency / (c_.stages - 1) : 0;
-    return soft_max<2>({t_.products_us_, step_loading_, waiting, costs.least_step});
+    return soft_max<4>({t_.products_us_, step_loading_, waiting});
   }
 
-  /// How often a block reads C or applies an activation while its tensor cores wait.
-  double exposed_epilogues() const {
+  /// What storing a tile adds to the next one's steps.
+  double tile_change(double steps_us) const {
+    const double bytes = t_.tile_bytes_ * (t_.problem_.adds_c ? 2 : 1);
+    if (!stages_outputs(t_.problem_.types))
+      return costs.tile_change + costs.exposed_store_per_byte * bytes;
+    return costs.tile_change + costs.tile_change_per_byte * t_.tile_bytes_ +
+           soft_max<2>({steps_us, costs.hidden_store_per_byte * bytes}) - steps_us;
+  }
+
+  /// What reading C and an epilogue add to each tile.
+  double fusion(double steps_us) const {
     const Problem& p = t_.problem_;
-    const bool holds = stages_outputs(p.types) && may_hold(t_.tile_m_, t_.tile_n_, Stores::fused);
-    const int activations = activates(p.epilogue) ? 1 : 0;
-    return holds ? activations * std::min(1.0, waves_) : (activations + (p.adds_c ? 1 : 0)) * waves_;
+    const bool staggered = stages_outputs(p.types) && c_.stagger(p.types) > 0;
+    const int passes = staggered ? 0 : (p.adds_c || p.has_d() ? 1 : 0) + (activates(p.epilogue) ? 1 : 0);
+    return passes * costs.epilogue_per_output * t_.outputs_ +
+           (p.adds_c ? soft_max<2>({steps_us, costs.c_latency}) - steps_us : 0);
+  }
+
+  /// Stream-K's blocks are at different K and share little, least of all what L2 cannot hold.
+  double stream_time() const {
+    if (c_.splits != TileSchedule::stream_k) return 0;
+    const double missing = t_.input_bytes_ / (t_.input_bytes_ + static_cast<double>(t_.device_.l2_bytes));
+    return s_.span.value() * costs.unshared_line * missing * requests_ * blocks_;
   }
 
   double block_time() const {
-    const double shared_steps = s_.shared_tiles > 0 ? s_.span.value() : 0;
-    const double unshared =
-        c_.splits == TileSchedule::stream_k ? costs.unshared_line * requests_ * blocks_ : 0;
+    const double step_us = step(), tile_us = s_.k_steps * step_us / c_.cluster.k;
     const double changes = waves_ - (s_.shared_tiles > 0 ? 0 : 1);
-    const double tile_steps = s_.k_steps * step() / c_.cluster.k;
-    const double waits_for_c =
-        t_.problem_.adds_c ? soft_max<2>({tile_steps, costs.c_latency}) - tile_steps : 0;
-    return static_cast<double>(c_.longest_queue()) * step() + waves_ * waits_for_c + shared_steps * unshared +
-           changes * (costs.tile_change + costs.tile_change_per_byte * t_.tile_bytes_) +
-           exposed_epilogues() * costs.epilogue_per_output * t_.outputs_;
+    return static_cast<double>(c_.longest_queue()) * step_us + stream_time() +
+           waves_ * fusion(tile_us) + changes * tile_change(tile_us);
   }
 
   double traffic_time() const {
@@ -209,10 +218,9 @@ class TileCost::Estimate {
   double ending() const {
     const bool shares = s_.shared_tiles > 0;
     const double bytes = shares ? t_.outputs_ * sizeof(float) : t_.tile_bytes_;
-    const double store = costs.last_store_per_byte * bytes +
-                         costs.last_store_per_gpu_byte * bytes * blocks_ / c_.cluster.k;
+    const double store = costs.last_store_per_byte * bytes;
     if (c_.cluster.k > 1)
-      return store + costs.cluster_split + costs.cluster_split_per_output * t_.outputs_;
+      return store + costs.cluster_split_per_output * t_.outputs_;
     if (!shares) return store;
     const int slots =
         s_.shared_workers + (c_.splits == TileSchedule::stream_k ? s_.shared_tiles : 0);
@@ -238,8 +246,7 @@ TileCost::TileCost(const Route& route, int tile_m, int tile_n, const Problem& pr
       tile_bytes_(outputs_ * size_of(output_element(problem.types)) *
                   store_factor(problem.c(), route.transposed, tile_n)),
       products_us_(step_products(tile_m, tile_n) * product_factor(route, tile_n, problem.types)),
-      delivering_us_(costs.delivery * (a_lines_ + b_lines_) *
-                     (tile_m == 64 ? costs.narrow_tile_factor : 1)),
+      delivering_us_(costs.delivery * (a_lines_ + b_lines_)),
       input_bytes_((route.repack.a.result.bytes() + route.repack.b.result.bytes()) * (route.repack.scans ? double{fp16_parts} / bf16_parts : 1)),
       output_bytes_(problem.d().bytes() + (problem.adds_c ? problem.c().bytes() / costs.written_byte_share : 0)),
       repack_us_(repack_time(route.repack, device)) {}
@@ -250,11 +257,11 @@ double TileCost::estimate_us(const PersistentConfig& config) const {
 
 // Estimate::total(), without each term that depends on the configuration.
 double TileCost::least_us() const {
-  const double step = soft_max<2>({products_us_, delivering_us_, costs.least_step});
+  const double step = soft_max<4>({products_us_, delivering_us_});
   const double traffic = memory_time(input_bytes_, output_bytes_, device_);
   const double store = costs.last_store_per_byte * std::min(tile_bytes_, outputs_ * sizeof(float));
   const auto with_steps = [&](double steps) {
-    const double work = soft_max<6>({steps * step, traffic});
+    const double work = soft_max<4>({steps * step, traffic});
     return costs.start + costs.first_step_share * delivering_us_ + work + store + repack_us_;
   };
 
@@ -264,7 +271,7 @@ double TileCost::least_us() const {
                        static_cast<double>(problem_.batch);
   const double steps = static_cast<double>(ceil_div(problem_.k, step_elements(problem_.types)));
   const double sharing =
-      std::min(costs.split, costs.cluster_split + costs.cluster_split_per_output * outputs_);
+      std::min(costs.split, costs.cluster_split_per_output * outputs_);
   return std::min(with_steps(std::ceil(tiles / device_.sm_count) * steps),
                   with_steps(tiles * steps / device_.sm_count) + sharing);
 }

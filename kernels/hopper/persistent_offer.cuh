@@ -31,11 +31,18 @@ std::vector<CompiledVariant<Out>> compile_tiles() {
   constexpr bool staged = sizeof(Out) == 2;
   constexpr Stores plain = staged ? Stores::plain : Stores::general;
   constexpr Stores fused = staged ? Stores::fused : Stores::general;
-  return {{{Tiles::m, Tiles::n, Loop::paired_rows},
+  return {{{Tiles::m, Tiles::n, Loop::paired_rows, Loop::takes_scales},
            {wgmma_persistent<Tiles, Loop, Out, plain>,
             wgmma_persistent<Tiles, Loop, Out, Stores::general>,
             wgmma_persistent<Tiles, Loop, Out, fused>},
            persistent_threads<Tiles>}...};
+}
+
+template <class Out>
+std::vector<CompiledVariant<Out>> operator+(std::vector<CompiledVariant<Out>> some,
+                                            const std::vector<CompiledVariant<Out>>& more) {
+  some.insert(some.end(), more.begin(), more.end());
+  return some;
 }
 
 template <class Out>
@@ -77,7 +84,6 @@ PersistentParams<Out> make_params(const PersistentConfig& config, const Problem&
   p.stagger = operands.beta != 0 ? std::min(1, p.last_stagger) : p.last_stagger;
   p.reduced = config.schedule.shared_tiles > 0;
   p.repacked = route.repack.any();
-  p.scanned = route.repack.scans;
   for (int col = 0; col < config.cluster.n; ++col) p.first_row_ranks |= 1 << col * config.cluster.m;
   return p;
 }

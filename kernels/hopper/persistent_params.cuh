@@ -21,9 +21,8 @@ struct PersistentParams {
   int stagger, last_stagger;           // in steps
   int first_row_ranks;                 // the mask of the cluster's blocks in row 0
   bool repacked, reduced;              // whether another kernel comes before it, and after it
-  bool scanned;                        // whether there are `scales`
   Fusion<Out> fusion;
-  LineScales scales;
+  LineScales scales;  // if the operands were scanned
   CUtensorMap c_map;  // if Stores::fused reads C
 };
 

@@ -191,7 +191,7 @@ std::vector<Enumeration> enumerations(const Problem& problem, const Device& devi
   for (const Route& route : routes) {
     if (tma_obstacle(problem, route.repack) != nullptr) continue;
     for (size_t i = 0; i < variants.size(); ++i) {
-      if (variants[i].a_in_registers == route.a_in_registers)
+      if (variants[i].a_in_registers == route.a_in_registers && variants[i].takes_scales == route.repack.scans)
         all.emplace_back(problem, device, route, variants[i], i);
     }
   }

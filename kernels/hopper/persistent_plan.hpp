@@ -17,6 +17,7 @@ namespace gemm::hopper {
 struct Variant {
   int tile_m, tile_n;
   bool a_in_registers;
+  bool takes_scales = false;
 };
 
 struct PersistentConfig {

@@ -21,10 +21,12 @@ class Producer {
   __device__ Producer(const TileLoad& load, uint32_t target, int stage_bytes, int first, int batch,
                       Sharing sharing = {})
       : load_(load),
-        target_(target + sharing.slice * load.slice_rows * row_bytes),
+        map_(first < load.edge ? load.map : load.edge_map),
+        boxes_(first < load.edge ? load.boxes : load.edge_boxes),
+        target_(target + sharing.slice * boxes_.slice_rows * row_bytes),
         stage_bytes_(stage_bytes),
         origin_{load.k_major ? 0 : first,
-                (load.k_major ? first : 0) + sharing.slice * load.slice_rows,
+                (load.k_major ? first : 0) + sharing.slice * boxes_.slice_rows,
                 load.batched ? batch : 0},
         col_step_(load.k_major ? load.row_elements : 0),
         row_step_(load.k_major ? 0 : load.row_elements),
@@ -36,14 +38,14 @@ class Producer {
                  origin_.batch};
     uint32_t target = target_ + ring.stage() * stage_bytes_;
     const Barrier landed = ring.acquire();
-    if (elect_one()) landed.arrive_expecting(load_.bytes);
-    int boxes = load_.boxes;
+    if (elect_one()) landed.arrive_expecting(boxes_.bytes);
+    int boxes = boxes_.count;
 #pragma unroll 1
     do {
       if (load_.sharers == 1) {
-        if (elect_one()) tma_load(target, load_.map, at, landed);
+        if (elect_one()) tma_load(target, map_, at, landed);
       } else {
-        if (elect_one()) tma_multicast(target, load_.map, at, landed, ranks_);
+        if (elect_one()) tma_multicast(target, map_, at, landed, ranks_);
       }
       at.col += row_step_;
       target += row_step_ * row_bytes;
@@ -62,6 +64,8 @@ class Producer {
 
  private:
   const TileLoad& load_;
+  const CUtensorMap& map_;
+  Boxes boxes_;
   uint32_t target_;
   int stage_bytes_;
   BoxOrigin origin_;

@@ -11,11 +11,15 @@
 
 namespace gemm::hopper {
 
+/// Unless the operands were `scanned`, it has only the six.
+template <bool scanned>
 class SplitLoop : public LoopTraits {
  public:
+  static constexpr bool takes_scales = scanned;
+
   template <class Params>
   __device__ explicit SplitLoop(const Params& p) : LoopTraits(p), scales_(p.scales) {
-    if (!p.scanned) return;
+    if constexpr (!scanned) return;
     wait_for_previous_kernel();
     // The vote tells the compiler that it is the same across the warp.
     in_fp16_ = __all_sync(~0U, scales_.faults->fp16_suffices(scales_.k)) != 0;

@@ -65,6 +65,7 @@ class StagedStore {
 
   /// Takes over the sums of this warp's rows of `tile`. No steps follow the `last` one.
   __device__ __forceinline__ void take(typename Tile::Sums& sums, BoxOrigin tile, bool last) {
+    if constexpr (!fused) place(tile);
     if (fused && bias_.exists()) {
       bias_.add_to(sums, to_.out.alpha);
     } else if (to_.out.alpha != 1) {
@@ -79,13 +80,7 @@ class StagedStore {
       }
     }
     activate_and_round<Out>(fused ? fusion_.epilogue : Epilogue::none, sums, held_);
-    const int gate_log2 = fused && fusion_.gated ? 1 : 0;
-    share_ = share_of(tile, gate_log2);
-    next_col_ = 0;
-    // TMA stops at C's edge, but not at that of a tile which ends inside the box.
-    tma_cols_ = to_.transposed ? share_.cols - warp_ % 4 * warp_rows
-                               : to_.width >> gate_log2 & -chunk_cols;
-    if (!by_tma()) tma_cols_ = 0;
+    if constexpr (fused) place(tile);
     if (last || !(fused && unhurried_)) store_first(last || !holds);
     if constexpr (!holds) {
       store_rest();
@@ -129,6 +124,17 @@ class StagedStore {
     return {to_.transposed ? BoxOrigin{row, col + in_group, tile.batch}
                            : BoxOrigin{col, row, tile.batch},
             row < to_.rows ? min(to_.width, to_.cols - tile.col) >> gate_log2 : 0};
+  }
+
+  /// Settles where the outputs of `tile` go. A fused kernel has the registers for that only last.
+  __device__ void place(BoxOrigin tile) {
+    const int gate_log2 = fused && fusion_.gated ? 1 : 0;
+    share_ = share_of(tile, gate_log2);
+    next_col_ = 0;
+    // TMA stops at C's edge, but not at that of a tile which ends inside the box.
+    tma_cols_ = to_.transposed ? share_.cols - warp_ % 4 * warp_rows
+                               : to_.width >> gate_log2 & -chunk_cols;
+    if (!by_tma()) tma_cols_ = 0;
   }
 
   __device__ BoxInC<Out> output_box(int col) const {

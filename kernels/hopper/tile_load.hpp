@@ -13,16 +13,25 @@ namespace gemm::hopper {
 
 inline constexpr int row_bytes = 128;
 
+/// The boxes of one stage.
+struct Boxes {
+  int count, slice_rows;
+  int bytes;  // that land in each block
+};
+
+/// TMA takes several times as long over a row outside the matrix as over one inside. So tiles at the
+/// edge have boxes of their own, which leave such rows out; what the stage holds there only reaches
+/// outputs that are never stored.
 struct TileLoad {
-  CUtensorMap map;
+  CUtensorMap map, edge_map;
+  Boxes boxes, edge_boxes;
+  int edge;          // the first line of such a tile; INT32_MAX if there is none
   int row_elements;  // in 128 bytes
-  int boxes, slice_rows, sharers;
-  int bytes;  // that land in each block's stage
+  int sharers;
   bool k_major, batched;
 };
 
-/// `extent` is the tile's m for A, and its n for B. Rows and boxes that lie wholly outside a thin
-/// matrix are left out; what the stage holds there only reaches outputs that are never stored.
+/// `extent` is the tile's m for A, and its n for B.
 TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent,
                         int sharers = 1, bool as_tf32 = false);
 

@@ -41,7 +41,11 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
     meet<Tile>(p.schedule.cluster);
     loader.run();
   } else {
-    if (warp < 8 && elect_one()) ring.init<4>(2, Tile::consumers * 4, warp - 4);
+    if (warp < 8 && elect_one()) {
+      ring.init<4>(2, Tile::consumers * 4, warp - 4);
+      const TileLoad& load = p.loads[warp % 2];
+      if (warp < 6 && load.edge != INT32_MAX) prefetch_map(load.edge_map);
+    }
     __syncwarp();
     meet<Tile>(p.schedule.cluster);
     if (p.reduced) let_next_kernel_start();

@@ -7,17 +7,15 @@
 namespace gemm::hopper {
 namespace {
 
-Kernel kernel() {
-  auto compiled =
-      compile_tiles<SplitLoop, float, BlockTile<128, 128>, BlockTile<128, 64>, BlockTile<64, 64>>();
-  for (const auto& variant :
-       compile_tiles<SplitRegisterLoop, float, BlockTile<128, 128>, BlockTile<128, 64>>()) {
-    compiled.push_back(variant);
-  }
-  return persistent_kernel(Types::f32_split, 0, compiled);
+template <class Loop, class... Others>
+std::vector<CompiledVariant<float>> tiles() {
+  return compile_tiles<Loop, float, BlockTile<128, 128>, BlockTile<128, 64>, Others...>();
 }
 
-const Registration registration(kernel());
+const Registration registration(persistent_kernel(Types::f32_split, 0,
+                                                  tiles<SplitLoop<false>, BlockTile<64, 64>>() +
+                                                      tiles<SplitLoop<true>, BlockTile<64, 64>>() +
+                                                      tiles<SplitRegisterLoop>()));
 
 }  // namespace
 }  // namespace gemm::hopper

@@ -12,13 +12,8 @@ std::vector<CompiledVariant<float>> tiles() {
                        BlockTile<64, 64>>();
 }
 
-Kernel kernel() {
-  std::vector<CompiledVariant<float>> compiled = tiles<DirectLoop<float>>();
-  for (const auto& variant : tiles<Tf32RegisterLoop>()) compiled.push_back(variant);
-  return persistent_kernel(Types::tf32, 0, compiled);
-}
-
-const Registration registration(kernel());
+const Registration registration(
+    persistent_kernel(Types::tf32, 0, tiles<DirectLoop<float>>() + tiles<Tf32RegisterLoop>()));
 
 }  // namespace
 }  // namespace gemm::hopper

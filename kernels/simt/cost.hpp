@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -80,8 +81,10 @@ inline double estimate_us(const TileCost& cost, const TileSchedule& s, const Pro
   const double reduce_us = shares ? pass_us(2 * s.workspace_bytes(), device) : 0;
   // Blocks store in step, so about half of C's traffic is not hidden; and none, if they read it.
   const double c_bytes = problem.c().bytes() * (problem.adds_c ? 2 : 1);
-  return cost.start_us + std::max(compute_us, memory_us(problem.bytes(), device)) +
-         memory_us(problem.adds_c ? c_bytes : c_bytes / 2, device) + reduce_us;
+  // Where the two limits are close, neither quite hides the other.
+  const double traffic_us = memory_us(problem.bytes(), device);
+  const double work_us = std::sqrt(std::hypot(compute_us * compute_us, traffic_us * traffic_us));
+  return cost.start_us + work_us + memory_us(problem.adds_c ? c_bytes : c_bytes / 2, device) + reduce_us;
 }
 
 }  // namespace gemm::simt

@@ -42,7 +42,6 @@ GEMM_FITTED(mma, serial_share);  // of a block's throughput cost
 
 // What the two ways of sharing out K add.
 GEMM_FITTED(mma, cluster_latency);
-GEMM_FITTED(mma, per_cluster_block);
 GEMM_FITTED(mma, schedule_latency);
 GEMM_FITTED(mma, reduce_latency);
 GEMM_FITTED(mma, per_partial_byte);
@@ -174,7 +173,7 @@ double estimate_us(const Problem& p, const Device& device, const TileShape& tile
                   split};
   if (!split) return launch_us(p, device, tile, load, 0);
   return launch_us(p, device, tile, load, per_exchanged_sum * tile.m * tile.n) +
-         (cluster_latency + per_cluster_block * choice.splits) / (device.clock_ghz * 1e3);
+         cluster_latency / (device.clock_ghz * 1e3);
 }
 
 double estimate_us(const Problem& p, const Device& device, const TileShape& tile,

@@ -94,7 +94,7 @@ TEST_F(GemmFit, RegretIsWhatTheChoiceLosesToTheFastest) {
 
 TEST_F(GemmFit, ChoosesWellOnShapesThatItHasNotSeen) {
   const auto searches = read_logs(
-      {write_log({{"persistent.split", 8}, {"persistent.cluster_split", 20}, {"mma.fixed_us", 2}})},
+      {write_log({{"persistent.split", 8}, {"persistent.cluster_split_per_output", 6}, {"mma.fixed_us", 2}})},
       "");
   std::vector<Sample> fitted, held_out;
   for (const Sample& sample : samples_of(searches)) {
