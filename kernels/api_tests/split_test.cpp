@@ -69,8 +69,9 @@ TEST_P(SplitOnGpu, TakesTheRightProductsAndIsAccurateInEveryElement) {
     const auto right = upload(k_major ? b : transposed(b));
     const auto c = device_array<float>(size_t{m} * n);
     const Problem problem = dense_problem(Types::f32_split, m, n, k, !k_major, k_major);
-    EXPECT_EQ(context.plan("auto", problem).run_for_path({left.get(), right.get(), c.get()}, nullptr),
-              GetParam().fp16_suffices ? "three_fp16" : "six_bf16");
+    EXPECT_EQ(
+        context.plan("auto", problem).run_for_path({left.get(), right.get(), c.get()}, nullptr),
+        GetParam().fp16_suffices ? "three_fp16" : "six_bf16");
     const std::vector<float> result = download(c);
     size_t wrong = 0;
     // SGEMM guarantees only K roundoffs.

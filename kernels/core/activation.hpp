@@ -58,8 +58,8 @@ struct KnownEpilogue {
   static constexpr bool gated = all_epilogues[index].gated;
 };
 
-/// Calls `use` with the KnownEpilogue, so that a run of elements needs only one branch. `none` stands
-/// for all that activate nothing.
+/// Calls `use` with the KnownEpilogue, so that a run of elements needs only one branch. `none`
+/// stands for all that activate nothing.
 template <size_t index = 0, class Use>
 GEMM_HOST_DEVICE void with_known(Epilogue epilogue, const Use& use) {
   if constexpr (index == std::tuple_size_v<decltype(all_epilogues)>) {

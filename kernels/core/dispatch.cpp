@@ -37,8 +37,8 @@ Offer gather(const Registry& registry, const Problem& problem, const Device& dev
     own.types = info.types;
     Offer offer = ask(kernel, own, 0);
     if (offer.candidates.empty() && problem.has_d()) {
-      offer = then_epilogue(ask(kernel, product_of(own), epilogue_workspace_bytes(problem)), problem,
-                            device);
+      offer = then_epilogue(ask(kernel, product_of(own), epilogue_workspace_bytes(problem)),
+                            problem, device);
     }
     for (Candidate& candidate : offer.candidates) {
       candidate.config = info.name + ':' + candidate.config;
@@ -55,16 +55,18 @@ Kernel make_auto_kernel(const Registry& registry, Types types) {
   info.batched = true;
   info.declared.epilogues = every_epilogue();
   const auto offer = [&registry](const Problem& problem, const Device& device) {
-    Offer all = gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t) {
-      return offer_of(kernel, own, device);
-    });
+    Offer all =
+        gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t) {
+          return offer_of(kernel, own, device);
+        });
     add_direct(all, problem, device);
     return all;
   };
   const auto shortlist = [&registry](const Problem& problem, const Device& device, size_t limit) {
-    return gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t taken) {
-      return taken > limit ? Offer{} : cheapest_of(kernel, own, device, limit - taken);
-    });
+    return gather(
+        registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t taken) {
+          return taken > limit ? Offer{} : cheapest_of(kernel, own, device, limit - taken);
+        });
   };
   return {info, offer, shortlist};
 }

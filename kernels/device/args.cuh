@@ -45,7 +45,8 @@ struct Args : Output<Out> {
 template <class Out>
 Output<Out> make_output(const Problem& p, const Operands& o) {
   const Storage d = p.d();
-  return {static_cast<Out*>(p.has_d() ? o.d : o.c), d.rows, d.cols, d.ld, d.stride, o.alpha, o.beta};
+  return {
+      static_cast<Out*>(p.has_d() ? o.d : o.c), d.rows, d.cols, d.ld, d.stride, o.alpha, o.beta};
 }
 
 template <class In, class Out = In>

@@ -7,8 +7,8 @@
 //
 // Say an element lies d binades below its line's largest, and a line's deficit is the sum of those.
 // If two lines are both nonzero in L places, the arithmetic mean of those terms is at least their
-// geometric one: their magnitudes sum to L * 2^(28 - deficits / L) or more. So it is enough that L is
-// K / 8, and the deficits at most 20 L.
+// geometric one: their magnitudes sum to L * 2^(28 - deficits / L) or more. So it is enough that L
+// is K / 8, and the deficits at most 20 L.
 #pragma once
 
 #include <cstdint>

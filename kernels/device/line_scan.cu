@@ -18,7 +18,7 @@ struct Scan {
   LineUnits units;
   int64_t ld, stride;
   Divisor matrix_blocks, row_blocks;
-  int blocks;                    // of tally_segments
+  int blocks;  // of tally_segments
   int lines, segments, matrices;
   bool k_major;
 };
@@ -47,8 +47,8 @@ __global__ void __launch_bounds__(threads, 4) tally_segments(const __grid_consta
   const int k_step = scan.k_major ? warp_threads : warps;
   const int k = segment * k_step * scan_loads + (scan.k_major ? lane : warp);
   const int64_t step = scan.k_major ? k_step : k_step * scan.ld;
-  const uint32_t* element = scan.source + matrix * scan.stride +
-                            (scan.k_major ? line * scan.ld + k : k * scan.ld + line);
+  const uint32_t* element =
+      scan.source + matrix * scan.stride + (scan.k_major ? line * scan.ld + k : k * scan.ld + line);
   const int loads = line < scan.lines ? ceil_div(scans.k - k, k_step) : 0;
 
   uint32_t loaded[scan_loads] = {};
@@ -102,7 +102,8 @@ Scan make_scan(const RepackedOperand& operand, const void* given, LineUnits unit
   const Storage& s = operand.source;
   Scan scan{};
   scan.source = static_cast<const uint32_t*>(given);
-  scan.tallies = reinterpret_cast<LineTally*>(static_cast<char*>(workspace) + operand.tallies_offset);
+  scan.tallies =
+      reinterpret_cast<LineTally*>(static_cast<char*>(workspace) + operand.tallies_offset);
   scan.units = units;
   scan.ld = s.ld;
   scan.stride = s.stride;
@@ -132,8 +133,9 @@ void scan_lines(const Repack& repack, const Operands& operands, void* workspace,
   launch(tally_segments, {dim3(scans.a.blocks + scans.b.blocks), threads}, stream, scans);
   const int64_t lines = std::max(int64_t{scans.a.matrices} * scales.a.pitch,
                                  int64_t{scans.b.matrices} * scales.b.pitch);
-  launch(judge_lines, {dim3(static_cast<unsigned>(ceil_div(lines, threads)), 2), threads, 0, 1, overlap},
-         stream, scans);
+  launch(judge_lines,
+         {dim3(static_cast<unsigned>(ceil_div(lines, threads)), 2), threads, 0, 1, overlap}, stream,
+         scans);
 }
 
 }  // namespace gemm

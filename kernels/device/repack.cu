@@ -15,8 +15,9 @@ using SharedPatch = uint32_t[transposed_rows][33];
 
 /// Each thread gathers 16 bytes of its columns.
 template <class T>
-__device__ __forceinline__ void store_transposed(const Job& job, const SharedPatch& patch, char* result,
-                                                 int64_t first_row, int64_t first_offset) {
+__device__ __forceinline__ void store_transposed(const Job& job, const SharedPatch& patch,
+                                                 char* result, int64_t first_row,
+                                                 int64_t first_offset) {
   constexpr int size = sizeof(T);
   constexpr int count = chunk_bytes / size;
   constexpr int runs = transposed_rows / count;

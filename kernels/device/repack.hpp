@@ -23,8 +23,8 @@ inline constexpr int bf16_parts = 3, fp16_parts = 2;
 struct RepackedOperand {
   Repacking repacking = Repacking::none;
   Storage source{}, result{};
-  bool source_k_major = false;  // K runs along the contiguous rows
-  size_t offset = 0;            // of the copy, in the workspace
+  bool source_k_major = false;                  // K runs along the contiguous rows
+  size_t offset = 0;                            // of the copy, in the workspace
   size_t units_offset = 0, tallies_offset = 0;  // if its lines are scanned
 
   /// Rows of op(A), or columns of op(B).

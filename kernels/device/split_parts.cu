@@ -58,7 +58,8 @@ __device__ __forceinline__ void split_into_fp16(const Patch& patch, const LineUn
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
     const int64_t line = k_major ? patch.row(i) : patch.offset() / 4 + i;
-    factors[i] = reciprocal(line < units.pitch ? units.first[patch.matrix * units.stride + line] : 1);
+    factors[i] =
+        reciprocal(line < units.pitch ? units.first[patch.matrix * units.stride + line] : 1);
   }
 #pragma unroll
   for (int pass = 0; pass < passes; ++pass) {

@@ -9,10 +9,10 @@ namespace gemm {
 
 inline constexpr float largest_bf16 = 0x1.fep127F;
 
-/// Splits two numbers into pairs of parts, from low to high, which add up exactly unless the low ones
-/// underflow. An infinity goes into the low part, which only ever meets the other operand's high
-/// part, beside a high part of its sign: in the high part it would meet zeros and give NaN. Numbers
-/// that are `moderate`, at most `largest_bf16`, take half the instructions.
+/// Splits two numbers into pairs of parts, from low to high, which add up exactly unless the low
+/// ones underflow. An infinity goes into the low part, which only ever meets the other operand's
+/// high part, beside a high part of its sign: in the high part it would meet zeros and give NaN.
+/// Numbers that are `moderate`, at most `largest_bf16`, take half the instructions.
 template <bool moderate = false>
 __device__ __forceinline__ void split_pair(float first, float second, uint32_t (&pairs)[3]) {
   // Rounds both, and leaves what remains of them.

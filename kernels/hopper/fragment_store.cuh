@@ -62,8 +62,7 @@ __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, 
     return Pair{{static_cast<Out>(x), static_cast<Out>(y)}};
   };
   const bool aligned = reinterpret_cast<uintptr_t>(out.c) % sizeof(Pair) == 0 && out.ldc % 2 == 0;
-  const bool whole = aligned && rows >= warp_rows && cols >= 2 * count;
-  if (whole && out.beta == 0) {
+  if (aligned && out.beta == 0 && rows >= warp_rows && cols >= 2 * count) {
 #pragma unroll
     for (int i = 0; i < count / 2; ++i) {
       pair_in_c(i / 2 * 4, i % 2) =
@@ -71,20 +70,28 @@ __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, 
     }
     return;
   }
-  if (old_values > 16 && whole) {
+  if (old_values > 16 && aligned && (transposed ? rows : cols) % 2 == 0) {
+    // Of the thread's own rows and columns, counted from its first.
+    const int own_rows = rows - fragment_row<paired_rows>(0, fresh_lane_index());
+    const int own_cols = cols - fragment_col(fresh_lane_index());
+    const auto exists = [&](int i) {
+      return (transposed ? 0 : i % 2 * (paired_rows ? 1 : 8)) < own_rows &&
+             i / 2 * 8 + (transposed ? i % 2 : 0) < own_cols;
+    };
 #pragma unroll
     for (int first = 0; first < count / 2; first += old_values / 2) {
-      Pair old[old_values / 2];
+      Pair old[old_values / 2] = {};
 #pragma unroll
-      for (int i = first; i < first + old_values / 2; ++i)
-        old[i - first] = pair_in_c(i / 2 * 4, i % 2);
+      for (int i = first; i < first + old_values / 2; ++i) {
+        if (out.beta != 0 && exists(i)) old[i - first] = pair_in_c(i / 2 * 4, i % 2);
+      }
 #pragma unroll
       for (int i = first; i < first + old_values / 2; ++i) {
         const auto updated = [&](int e) {
           return fmaf(out.beta, static_cast<float>(old[i - first].values[e]),
                       scaled(i / 2 * 4, i % 2, e));
         };
-        pair_in_c(i / 2 * 4, i % 2) = rounded(updated(0), updated(1));
+        if (exists(i)) pair_in_c(i / 2 * 4, i % 2) = rounded(updated(0), updated(1));
       }
     }
     return;

@@ -12,9 +12,11 @@ class ImmediateStore {
   __device__ ImmediateStore(const Destination<Out>& to, const Fusion<Out>& fusion, int warp)
       : to_(to), warp_(warp), prefetch_(to, fusion.c, warp) {}
 
-  __device__ void begin(BoxOrigin /*tile*/, int /*steps*/, bool /*whole*/) { prefetch_.begin(); }
+  __device__ void begin(BoxOrigin tile, int /*steps*/, bool /*whole*/) {
+    paced ? prefetch_.begin() : prefetch_.ask_for_all(tile);
+  }
   __device__ int between_steps(BoxOrigin tile, int steps_left) {
-    return prefetch_.advance(tile, steps_left);
+    return paced ? prefetch_.advance(tile, steps_left) : 0;
   }
   __device__ void catch_up(BoxOrigin /*tile*/) const {}
   __device__ void drop() const {}
@@ -31,6 +33,9 @@ class ImmediateStore {
   }
 
  private:
+  /// The narrowest tile has little C, and steps so short that one more branch shows.
+  static constexpr bool paced = Tile::n > 64;
+
   const Destination<Out>& to_;
   int warp_;
   CPrefetch<Tile, Out> prefetch_;

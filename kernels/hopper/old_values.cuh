@@ -1,6 +1,6 @@
-// Adds beta times an aligned C to a warp's sums. While the tensor cores work on the tile, TMA brings
-// C into the staging buffers, two chunks at a time. All at once, the blocks would keep memory busy
-// for microseconds, and their operands would have to wait.
+// Adds beta times an aligned C to a warp's sums. While the tensor cores work on the tile, TMA
+// brings C into the staging buffers, two chunks at a time. All at once, the blocks would keep
+// memory busy for microseconds, and their operands would have to wait.
 #pragma once
 
 #include "hopper/pairs.cuh"
@@ -69,12 +69,15 @@ class OldValues {
   static constexpr int rounds = has_registers && chunks > 2 ? 2 : 1;
   /// About three microseconds.
   static constexpr int steps_per_round = 5 * 128 * 256 / (Tile::m * Tile::n);
-  static __device__ constexpr int end_of(int chunk) { return chunk + 2 < chunks ? chunk + 2 : chunks; }
+  static __device__ constexpr int end_of(int chunk) {
+    return chunk + 2 < chunks ? chunk + 2 : chunks;
+  }
 
   __device__ void prefetch(BoxOrigin first, int from_chunk) const {
 #pragma unroll
     for (int chunk = 0; chunk < chunks; ++chunk) {
-      if (chunk >= from_chunk && elect_one()) tma_prefetch(map_, buffer_.box_of(first, chunk * chunk_cols));
+      if (chunk >= from_chunk && elect_one())
+        tma_prefetch(map_, buffer_.box_of(first, chunk * chunk_cols));
     }
     __syncwarp();
   }

@@ -68,14 +68,18 @@ class Consumer {
     const BoxOrigin tile = origin(work);
     store_.begin(tile, work.steps, work.slot < 0);
     __syncwarp();
-    const int lead = last ? min(p_.last_stagger, work.steps - 1) : work.steps > p_.stages ? p_.stagger : 0;
+    const int lead = last                     ? min(p_.last_stagger, work.steps - 1)
+                     : work.steps > p_.stages ? p_.stagger
+                                              : 0;
     const Stagger stagger(staggers ? lead : 0, last, warp_);
-    loop_.template run<Tile>(sums, ring_, operands_, work.steps, [&](int steps_left, const auto& drain) {
-      const int store_due = store_.between_steps(tile, steps_left);
-      const int stagger_due = stagger.after_step(steps_left, drain);
-      if (holds && steps_left == 0 && !last) queue_.next(p_.schedule, next_);
-      return max(store_due, stagger_due);
-    });
+    loop_.template run<Tile>(sums, ring_, operands_, work.steps,
+                             [&](int steps_left, const auto& drain) {
+                               const int store_due = store_.between_steps(tile, steps_left);
+                               const int stagger_due = stagger.after_step(steps_left, drain);
+                               if (holds && steps_left == 0 && !last)
+                                 queue_.next(p_.schedule, next_);
+                               return max(store_due, stagger_due);
+                             });
     store_.catch_up(tile);
     loop_.unscale(sums, {tile.col, tile.row + warp_ * warp_rows, tile.batch});
   }

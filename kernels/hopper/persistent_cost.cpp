@@ -29,9 +29,9 @@ struct Costs {
   // lines, or waves let the blocks drift.
   GEMM_FITTED(persistent, pair_saving);
   GEMM_FITTED(persistent, loose_pair_saving);
-  GEMM_FITTED(persistent, narrow_row_factor);   // on the lines of a matrix whose rows share them
-  GEMM_FITTED(persistent, load_latency);        // shared among the stages in flight
-  GEMM_FITTED(persistent, first_step_share);    // of a step's loading, before the first product
+  GEMM_FITTED(persistent, narrow_row_factor);  // on the lines of a matrix whose rows share them
+  GEMM_FITTED(persistent, load_latency);       // shared among the stages in flight
+  GEMM_FITTED(persistent, first_step_share);   // of a step's loading, before the first product
   GEMM_FITTED(persistent, memory_efficiency);
   GEMM_FITTED(persistent, written_byte_share);  // a written byte against a read one
   GEMM_FITTED(persistent, reread_share);        // of the operand bytes that later waves need again
@@ -49,7 +49,8 @@ struct Costs {
   GEMM_FITTED(persistent, cluster_split_per_output);
   GEMM_FITTED(persistent, split);
   GEMM_FITTED(persistent, split_per_gpu_byte);
-  GEMM_FITTED(persistent, unshared_line);
+  GEMM_FITTED(persistent,
+              unshared_share);  // of the lines that stream-K would read if it shared none
 };
 
 const Costs costs;
@@ -86,22 +87,22 @@ double lines_per_stage(const RepackedOperand& operand, int extent) {
   const auto row_length = static_cast<double>(std::min<int64_t>(s.cols * size, row_bytes));
   const int64_t offsets = s.ld * size | s.alignment | row_bytes;
   const auto alignment = static_cast<double>(offsets & -offsets);
-  return rows * (1 + std::max(0.0, row_length - alignment) / row_bytes) * (s.cols * size < row_bytes && !operand.k_major() ? costs.narrow_row_factor : 1);
+  return rows * (1 + std::max(0.0, row_length - alignment) / row_bytes) *
+         (s.cols * size < row_bytes && !operand.k_major() ? costs.narrow_row_factor : 1);
 }
 
 /// How much longer than 16-bit products a step's products take, with their waits.
 double product_factor(const Route& route, int tile_n, Types types) {
-  if (types == Types::f32_split && route.a_in_registers)
-    return costs.split_factor * (tile_n < 128 ? 1.4 : 1.1);
-  if (types == Types::f32_split) return costs.split_factor / (route.repack.scans ? 2 : 1);
   if (types == Types::e4m3) return costs.fp8_factor;
-  return route.a_in_registers && tile_n <= 128 ? costs.register_a_factor : 1;
+  const double registers = route.a_in_registers && tile_n <= 128 ? costs.register_a_factor : 1;
+  if (types != Types::f32_split) return registers;
+  return registers * costs.split_factor / (route.repack.scans ? 2 : 1);
 }
 
 double step_products(int tile_m, int tile_n) {
   const int warpgroups = tile_m / 64;
-  return std::max(costs.product_per_output * tile_m * tile_n,
-                  costs.operand_row * warpgroups * (64 + tile_n)) +
+  return soft_max<4>({costs.product_per_output * tile_m * tile_n,
+                      costs.operand_row * warpgroups * (64 + tile_n)}) +
          (warpgroups == 1 ? costs.lone_step : 0);
 }
 
@@ -185,32 +186,38 @@ class TileCost::Estimate {
   double fusion(double steps_us) const {
     const Problem& p = t_.problem_;
     const bool staggered = stages_outputs(p.types) && c_.stagger(p.types) > 0;
-    const int passes = staggered ? 0 : (p.adds_c || p.has_d() ? 1 : 0) + (activates(p.epilogue) ? 1 : 0);
+    const int passes =
+        staggered ? 0 : (p.adds_c || p.has_d() ? 1 : 0) + (activates(p.epilogue) ? 1 : 0);
     return passes * costs.epilogue_per_output * t_.outputs_ +
            (p.adds_c ? soft_max<2>({steps_us, costs.c_latency}) - steps_us : 0);
   }
 
-  /// Stream-K's blocks are at different K and share little, least of all what L2 cannot hold.
-  double stream_time() const {
+  /// The operand bytes of so many tiles, if they cover about a square of C.
+  double square_bytes(double tiles) const {
+    return 2 * std::sqrt(tiles * t_.outputs_) * s_.k_steps * c_.route.stages_of(c_.route.first()) *
+           row_bytes;
+  }
+
+  /// Stream-K's blocks are at different K, so each reads from memory what L2 cannot keep.
+  double stream_time(double step_us) const {
     if (c_.splits != TileSchedule::stream_k) return 0;
-    const double missing = t_.input_bytes_ / (t_.input_bytes_ + static_cast<double>(t_.device_.l2_bytes));
-    return s_.span.value() * costs.unshared_line * missing * requests_ * blocks_;
+    const double bytes = square_bytes(s_.shared_tiles * c_.cluster.size());
+    const double missing = bytes / (bytes + static_cast<double>(t_.device_.l2_bytes));
+    const double reading = memory_time(missing * requests_ * blocks_ * row_bytes, 0, t_.device_);
+    return s_.span.value() * (soft_max<4>({step_us, costs.unshared_share * reading}) - step_us);
   }
 
   double block_time() const {
     const double step_us = step(), tile_us = s_.k_steps * step_us / c_.cluster.k;
     const double changes = waves_ - (s_.shared_tiles > 0 ? 0 : 1);
-    return static_cast<double>(c_.longest_queue()) * step_us + stream_time() +
+    return static_cast<double>(c_.longest_queue()) * step_us + stream_time(step_us) +
            waves_ * fusion(tile_us) + changes * tile_change(tile_us);
   }
 
   double traffic_time() const {
     const double inputs = t_.input_bytes_;
-    // A wave of blocks covers about a square of C, and reads that many rows and columns.
-    const double wave_bytes = 2 * std::sqrt(blocks_ * t_.outputs_) * s_.k_steps *
-                              c_.route.stages_of(c_.route.first()) * row_bytes;
     const double reread = inputs > static_cast<double>(t_.device_.l2_bytes) / 2
-                              ? std::max(0.0, waves_ * wave_bytes - inputs)
+                              ? std::max(0.0, waves_ * square_bytes(blocks_) - inputs)
                               : 0;
     return memory_time(inputs + costs.reread_share * reread, t_.output_bytes_, t_.device_);
   }
@@ -219,8 +226,7 @@ class TileCost::Estimate {
     const bool shares = s_.shared_tiles > 0;
     const double bytes = shares ? t_.outputs_ * sizeof(float) : t_.tile_bytes_;
     const double store = costs.last_store_per_byte * bytes;
-    if (c_.cluster.k > 1)
-      return store + costs.cluster_split_per_output * t_.outputs_;
+    if (c_.cluster.k > 1) return store + costs.cluster_split_per_output * t_.outputs_;
     if (!shares) return store;
     const int slots =
         s_.shared_workers + (c_.splits == TileSchedule::stream_k ? s_.shared_tiles : 0);
@@ -247,8 +253,10 @@ TileCost::TileCost(const Route& route, int tile_m, int tile_n, const Problem& pr
                   store_factor(problem.c(), route.transposed, tile_n)),
       products_us_(step_products(tile_m, tile_n) * product_factor(route, tile_n, problem.types)),
       delivering_us_(costs.delivery * (a_lines_ + b_lines_)),
-      input_bytes_((route.repack.a.result.bytes() + route.repack.b.result.bytes()) * (route.repack.scans ? double{fp16_parts} / bf16_parts : 1)),
-      output_bytes_(problem.d().bytes() + (problem.adds_c ? problem.c().bytes() / costs.written_byte_share : 0)),
+      input_bytes_((route.repack.a.result.bytes() + route.repack.b.result.bytes()) *
+                   (route.repack.scans ? double{fp16_parts} / bf16_parts : 1)),
+      output_bytes_(problem.d().bytes() +
+                    (problem.adds_c ? problem.c().bytes() / costs.written_byte_share : 0)),
       repack_us_(repack_time(route.repack, device)) {}
 
 double TileCost::estimate_us(const PersistentConfig& config) const {
@@ -270,8 +278,7 @@ double TileCost::least_us() const {
                        static_cast<double>(ceil_div(route_.cols(problem_), tile_n_)) *
                        static_cast<double>(problem_.batch);
   const double steps = static_cast<double>(ceil_div(problem_.k, step_elements(problem_.types)));
-  const double sharing =
-      std::min(costs.split, costs.cluster_split_per_output * outputs_);
+  const double sharing = std::min(costs.split, costs.cluster_split_per_output * outputs_);
   return std::min(with_steps(std::ceil(tiles / device_.sm_count) * steps),
                   with_steps(tiles * steps / device_.sm_count) + sharing);
 }

@@ -102,13 +102,15 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
         make_params<Out>(config, problem, operands, queue.workspace);
     run_repack(config.route.repack, operands, queue.workspace, queue.stream, overlap_repack);
     launch(operands.beta == 0 ? without_beta : with_beta, shape, queue.stream, params);
-    reduce_shared_tiles(config.schedule, params.partials, problem, operands, queue.stream, overlap_reduction,
-                        config.route.transposed);
+    reduce_shared_tiles(config.schedule, params.partials, problem, operands, queue.stream,
+                        overlap_reduction, config.route.transposed);
   };
   prepare_launch(problem.adds_c ? without_beta : with_beta, shape);
   Plan plan{run, prepare_launch(problem.adds_c ? with_beta : without_beta, shape)};
   if (const Repack& repack = config.route.repack; repack.splits())
-    plan.path = [=](const Queue& queue) { return split_path(repack, queue.workspace, queue.stream); };
+    plan.path = [=](const Queue& queue) {
+      return split_path(repack, queue.workspace, queue.stream);
+    };
   return plan;
 }
 

@@ -41,7 +41,8 @@ class Enumeration {
     if (route.transposed) std::swap(problem_.m, problem_.n);
     const bool trims = stages_outputs(problem.types) && route.second().k_major();
     // A transposed box of D takes 16 columns of outputs.
-    const int step = route.transposed && facts_of(problem.epilogue).gated ? 2 * width_step : width_step;
+    const int step =
+        route.transposed && facts_of(problem.epilogue).gated ? 2 * width_step : width_step;
     for (int trim = 0; trim <= (trims ? max_trim : 0); trim += step) {
       const TileCost cost(route, tile.tile_m, tile.tile_n - trim, problem, device);
       widths_.push_back({tile.tile_n - trim, cost, cost.least_us()});
@@ -191,7 +192,8 @@ std::vector<Enumeration> enumerations(const Problem& problem, const Device& devi
   for (const Route& route : routes) {
     if (tma_obstacle(problem, route.repack) != nullptr) continue;
     for (size_t i = 0; i < variants.size(); ++i) {
-      if (variants[i].a_in_registers == route.a_in_registers && variants[i].takes_scales == route.repack.scans)
+      if (variants[i].a_in_registers == route.a_in_registers &&
+          variants[i].takes_scales == route.repack.scans)
         all.emplace_back(problem, device, route, variants[i], i);
     }
   }
@@ -233,7 +235,8 @@ bool PersistentConfig::pairs_tiles() const {
 }
 
 bool PersistentConfig::stores_by_tma(const Problem& problem) const {
-  return stages_outputs(problem.types) && schedule.whole_tiles > 0 && has_whole_vectors(problem.d());
+  return stages_outputs(problem.types) && schedule.whole_tiles > 0 &&
+         has_whole_vectors(problem.d());
 }
 
 Stores PersistentConfig::stores(const Problem& problem, bool reads_c) const {

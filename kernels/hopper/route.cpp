@@ -26,7 +26,8 @@ std::vector<Route> tf32_routes(const Problem& p) {
 bool scan_pays(const Problem& p) {
   constexpr double flops_per_us = 8e8, bytes_per_us = 3e6, launches_us = 4;
   return p.k >= 128 && p.k <= deepest_scaled_line &&
-         3 * p.flops() / flops_per_us > launches_us + (p.a().bytes() + p.b().bytes()) / bytes_per_us;
+         3 * p.flops() / flops_per_us >
+             launches_us + (p.a().bytes() + p.b().bytes()) / bytes_per_us;
 }
 
 /// The larger operand can be split in registers, if TMA can load it as it is.

@@ -1,6 +1,6 @@
-// FP32 as products of 16-bit parts, which arrive as one stage each, from low to high: three products
-// of FP16 parts where the scan has found that those suffice, and else six of BF16 parts. Tensor
-// cores truncate as they add, so each step's sum is added outside them.
+// FP32 as products of 16-bit parts, which arrive as one stage each, from low to high: three
+// products of FP16 parts where the scan has found that those suffice, and else six of BF16 parts.
+// Tensor cores truncate as they add, so each step's sum is added outside them.
 #pragma once
 
 #include "device/launch.cuh"

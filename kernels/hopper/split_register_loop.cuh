@@ -1,7 +1,8 @@
 // Six BF16 products, where A arrives as FP32 and is split on its way through registers. If B is
 // thin, that spares the copy of A, which would take longer than the products.
 //
-// A step is three stages, one for each part of B. The first two also hold half of the step's A each.
+// A step is three stages, one for each part of B. The first two also hold half of the step's A
+// each.
 #pragma once
 
 #include "device/repack.hpp"
@@ -85,10 +86,10 @@ struct SplitRegisterLoop : LoopTraits {
     for (int i = 0; i < 16; ++i) {
       const int group = i / 2, next = i % 2;
       const int k = group % 4 * 8 + lane_index() % 4 * 2;
-      const uint2 pair = load_shared_pair(
-          (group < 4 ? first_half : second_half) +
-          (k_major ? swizzled(row + next, k * 4)
-                   : row / 32 * box_bytes + swizzled(k + next, row % 32 * 4)));
+      const uint2 pair =
+          load_shared_pair((group < 4 ? first_half : second_half) +
+                           (k_major ? swizzled(row + next, k * 4)
+                                    : row / 32 * box_bytes + swizzled(k + next, row % 32 * 4)));
       values[group][k_major ? next : 0][k_major ? 0 : next] = __uint_as_float(pair.x);
       values[group][k_major ? next : 1][k_major ? 1 : next] = __uint_as_float(pair.y);
     }

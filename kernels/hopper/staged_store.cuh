@@ -1,6 +1,6 @@
 // The overlapped epilogue for 16-bit outputs. A warp finishes its 16 rows into half as many
-// registers, and starts on its next tile at once. Between that tile's steps it moves them, a chunk at
-// a time, through shared memory to the output: by TMA, or in coalesced stores where TMA cannot
+// registers, and starts on its next tile at once. Between that tile's steps it moves them, a chunk
+// at a time, through shared memory to the output: by TMA, or in coalesced stores where TMA cannot
 // address it. The tile's old values of C then come the other way.
 #pragma once
 
@@ -18,7 +18,8 @@ template <class Tile, Stores stores, bool holds, class Out>
 class StagedStore {
  public:
   /// `warp` counts the consumers alone, and `barrier` is its own.
-  __device__ StagedStore(const PersistentParams<Out>& p, uint32_t buffers, Barrier barrier, int warp)
+  __device__ StagedStore(const PersistentParams<Out>& p, uint32_t buffers, Barrier barrier,
+                         int warp)
       : to_(p.to),
         fusion_(p.fusion),
         map_(p.out_map),
@@ -132,8 +133,8 @@ class StagedStore {
     share_ = share_of(tile, gate_log2);
     next_col_ = 0;
     // TMA stops at C's edge, but not at that of a tile which ends inside the box.
-    tma_cols_ = to_.transposed ? share_.cols - warp_ % 4 * warp_rows
-                               : to_.width >> gate_log2 & -chunk_cols;
+    tma_cols_ =
+        to_.transposed ? share_.cols - warp_ % 4 * warp_rows : to_.width >> gate_log2 & -chunk_cols;
     if (!by_tma()) tma_cols_ = 0;
   }
 

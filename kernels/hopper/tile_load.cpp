@@ -7,7 +7,8 @@
 
 namespace gemm::hopper {
 
-TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent, int sharers, bool as_tf32) {
+TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent, int sharers,
+                        bool as_tf32) {
   constexpr int swizzle_rows = 8;
   const Storage& s = operand.result;
   TileLoad load{};

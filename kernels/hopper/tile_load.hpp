@@ -19,9 +19,9 @@ struct Boxes {
   int bytes;  // that land in each block
 };
 
-/// TMA takes several times as long over a row outside the matrix as over one inside. So tiles at the
-/// edge have boxes of their own, which leave such rows out; what the stage holds there only reaches
-/// outputs that are never stored.
+/// TMA takes several times as long over a row outside the matrix as over one inside. So tiles at
+/// the edge have boxes of their own, which leave such rows out; what the stage holds there only
+/// reaches outputs that are never stored.
 struct TileLoad {
   CUtensorMap map, edge_map;
   Boxes boxes, edge_boxes;

@@ -28,9 +28,9 @@ __global__ void __launch_bounds__(threads, 1)
   } else {
     claim_registers<232>();
     Tile::Sums sums;
-    DirectLoop<In>::template run<Tile>(sums, ring,
-                                       stage_operands<Tile>(stages, consumer_warp / 4, p.a, p.b),
-                                       p.schedule.k_steps, [](int /*steps_left*/, const auto& /*drain*/) { return 0; });
+    DirectLoop<In>::template run<Tile>(
+        sums, ring, stage_operands<Tile>(stages, consumer_warp / 4, p.a, p.b), p.schedule.k_steps,
+        [](int /*steps_left*/, const auto& /*drain*/) { return 0; });
     store_fragment<false, false>(p.out, tile.row + consumer_warp * warp_rows, tile.col, sums);
   }
 }

@@ -29,12 +29,12 @@ __global__ void __launch_bounds__(threads, 2)
   };
   for (int i = 0; i < stage_count - 1; ++i) load_next();
   Tile::Sums sums;
-  DirectLoop<In>::template run<Tile>(sums, reading,
-                                     stage_operands<Tile>(stages, warp / 4, p.a, p.b),
-                                     p.schedule.k_steps, [&](int steps_left, const auto& /*drain*/) {
-                                       load_next();
-                                       return steps_left - 1;
-                                     });
+  DirectLoop<In>::template run<Tile>(
+      sums, reading, stage_operands<Tile>(stages, warp / 4, p.a, p.b), p.schedule.k_steps,
+      [&](int steps_left, const auto& /*drain*/) {
+        load_next();
+        return steps_left - 1;
+      });
   store_fragment<false, false>(p.out, tile.row + warp * warp_rows, tile.col, sums);
 }
 

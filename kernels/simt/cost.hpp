@@ -84,7 +84,8 @@ inline double estimate_us(const TileCost& cost, const TileSchedule& s, const Pro
   // Where the two limits are close, neither quite hides the other.
   const double traffic_us = memory_us(problem.bytes(), device);
   const double work_us = std::sqrt(std::hypot(compute_us * compute_us, traffic_us * traffic_us));
-  return cost.start_us + work_us + memory_us(problem.adds_c ? c_bytes : c_bytes / 2, device) + reduce_us;
+  return cost.start_us + work_us + memory_us(problem.adds_c ? c_bytes : c_bytes / 2, device) +
+         reduce_us;
 }
 
 }  // namespace gemm::simt

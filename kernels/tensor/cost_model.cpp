@@ -115,8 +115,9 @@ BlockCost block_cost(const Problem& p, const TileShape& tile, const Load& load, 
   const bool finished = tile.warps_k == 1 && !load.splits_k && holds_vectors(p.c()) && !p.adds_c;
   const double staging = finished ? finished_share : 1;
   const double written_lines = lines(rows, cols * size_of(output_element(p.types)), p.c());
-  const double throughput = load.steps * step + staging * per_sums_byte * tile.sums_bytes() +
-                            per_thread * threads + (per_written_line + (p.adds_c ? per_read_line : 0)) * written_lines + extra;
+  const double throughput =
+      load.steps * step + staging * per_sums_byte * tile.sums_bytes() + per_thread * threads +
+      (per_written_line + (p.adds_c ? per_read_line : 0)) * written_lines + extra;
 
   const double refills = std::max(0.0, load.steps / (tile.stages - 1) - 1);
   const double passes = rows * tile.n / 4 / threads;

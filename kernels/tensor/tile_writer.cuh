@@ -59,8 +59,7 @@ class TileWriter {
         cols_(existing<Index>(args.n, work.col, Tile::n) - Place::col()),
         rows_(cols_ > 0 ? existing<Index>(args.m, work.row, height) : 0),
         alpha_(args.alpha),
-        beta_(args.beta),
-        c_vectors_(args.c_vectors) {}
+        beta_(args.beta) {}
 
   /// Brings the old values into L2, if they will be read.
   __device__ __forceinline__ void prefetch() const {
@@ -91,8 +90,8 @@ class TileWriter {
   }
 
   __device__ __forceinline__ void write(const float* planes) {
-    if constexpr (batch > 1) {
-      if (beta_ != 0 && c_vectors_) return add_in_batches(planes);
+    if constexpr (Tile::fit == Fit::vectors && batch > 1) {
+      if (beta_ != 0) return add_in_batches(planes);
     }
     write_runs([&](int row) { return block_run<Tile>(planes, row); });
   }
@@ -144,7 +143,6 @@ class TileWriter {
   int64_t pass_stride_;
   int cols_, rows_;
   float alpha_, beta_;
-  bool c_vectors_;
 };
 
 /// Overwrites a tile of C, whose rows hold whole vectors, with finished elements.

@@ -299,9 +299,10 @@ Cases config_probes(Limits& limits) {
   for_each(limits, {{272, 304, 208}}, all_transposes, [&](const Problem& p) {
     cases.push_back(telling(p, 2, p.trans_a == p.trans_b ? 0 : -1));
   });
-  const Shapes shapes = {{528, 784, 4112}, {3, 3, 3},        {16, 16, 16},    {80, 48, 272},    {7, 48, 272},
-                         {128, 128, 256},  {261, 131, 77},  {512, 512, 256},  {2320, 2576, 336},
-                         {144, 272, 4112}, {7, 1040, 1040}, {1040, 48, 1040}, {144, 80, 528, 3}};
+  const Shapes shapes = {{528, 784, 4112},  {3, 3, 3},        {16, 16, 16},    {80, 48, 272},
+                         {7, 48, 272},      {128, 128, 256},  {261, 131, 77},  {512, 512, 256},
+                         {2320, 2576, 336}, {144, 272, 4112}, {7, 1040, 1040}, {1040, 48, 1040},
+                         {144, 80, 528, 3}};
   for_each(limits, shapes, {nn, nt},
            [&](const Problem& p) { cases.push_back(telling(p, 1, p.trans_b ? 1 : 0)); });
   // A single step leaves the reading of C no time.

@@ -105,7 +105,8 @@ void random_problems(Examiner& examiner) {
   examiner.verify_each(random_cases(examiner.limits(), examiner.options().seed));
 }
 
-/// Verifies `wanted` of the configurations on each probe, or up to `most` to cover their names' parts.
+/// Verifies `wanted` of the configurations on each probe, or up to `most` to cover their names'
+/// parts.
 void verify_configs(Examiner& examiner, const Cases& probes, size_t wanted, size_t most) {
   if (examiner.options().quick) wanted = most = 4;
   uint64_t seed = examiner.options().seed;

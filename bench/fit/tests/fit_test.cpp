@@ -93,9 +93,10 @@ TEST_F(GemmFit, RegretIsWhatTheChoiceLosesToTheFastest) {
 }
 
 TEST_F(GemmFit, ChoosesWellOnShapesThatItHasNotSeen) {
-  const auto searches = read_logs(
-      {write_log({{"persistent.split", 8}, {"persistent.cluster_split_per_output", 6}, {"mma.fixed_us", 2}})},
-      "");
+  const auto searches = read_logs({write_log({{"persistent.split", 8},
+                                              {"persistent.cluster_split_per_output", 6},
+                                              {"mma.fixed_us", 2}})},
+                                  "");
   std::vector<Sample> fitted, held_out;
   for (const Sample& sample : samples_of(searches)) {
     (is_held_out(sample.search->problem) ? held_out : fitted).push_back(sample);

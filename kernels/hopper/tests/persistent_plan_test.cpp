@@ -17,8 +17,9 @@
 namespace gemm::hopper {
 namespace {
 
-const std::vector<Variant> variants = {
-    {192, 192, false}, {128, 256, false}, {128, 128, false}, {64, 64, false}, {128, 128, true}, {128, 128, false, true}};
+const std::vector<Variant> variants = {{192, 192, false}, {128, 256, false},
+                                       {128, 128, false}, {64, 64, false},
+                                       {128, 128, true},  {128, 128, false, true}};
 
 void expect_launchable(const PersistentConfig& c, const Problem& p, const Device& device) {
   SCOPED_TRACE(to_string(p) + ' ' + c.name());
