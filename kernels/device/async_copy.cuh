@@ -10,35 +10,29 @@ __device__ __forceinline__ uint32_t shared_address(const void* pointer) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
-/// Starts to copy 4 or 16 aligned bytes. Unless `exists`, writes zeros and reads nothing.
-template <int bytes>
+#define GEMM_COPY_ASYNC(form, bytes)                                         \
+  asm volatile(                                                              \
+      "{ .reg .pred absent; setp.eq.u32 absent, %2, 0;\n"                    \
+      "  cp.async." form " [%0], [%1], " #bytes ", absent; }" ::"r"(target), \
+      "l"(source), "r"(static_cast<uint32_t>(exists))                        \
+      : "memory")
+
+/// Starts to copy 4 or 16 aligned bytes. Unless `exists`, writes zeros and reads nothing. A
+/// `cached` copy goes through L1, which merges the requests for a line that many threads or blocks
+/// of an SM read.
+template <int bytes, bool cached = bytes == 4>
 __device__ __forceinline__ void copy_async(uint32_t target, const void* source, bool exists) {
-  static_assert(bytes == 4 || bytes == 16, "a copy moves one word or one vector");
-  if constexpr (bytes == 16) {
-    asm volatile(
-        "{ .reg .pred absent; setp.eq.u32 absent, %2, 0;\n"
-        "  cp.async.cg.shared.global.L2::128B [%0], [%1], 16, absent; }" ::"r"(target),
-        "l"(source), "r"(static_cast<uint32_t>(exists))
-        : "memory");
+  static_assert(bytes == 16 || (bytes == 4 && cached), "a copy moves a vector, or a cached word");
+  if constexpr (bytes == 4) {
+    GEMM_COPY_ASYNC("ca.shared.global", 4);
+  } else if constexpr (cached) {
+    GEMM_COPY_ASYNC("ca.shared.global.L2::128B", 16);
   } else {
-    asm volatile(
-        "{ .reg .pred absent; setp.eq.u32 absent, %2, 0;\n"
-        "  cp.async.ca.shared.global [%0], [%1], 4, absent; }" ::"r"(target),
-        "l"(source), "r"(static_cast<uint32_t>(exists))
-        : "memory");
+    GEMM_COPY_ASYNC("cg.shared.global.L2::128B", 16);
   }
 }
 
-/// Like copy_async<16>, but through L1, which merges the requests for a line that many threads or
-/// blocks of an SM read.
-__device__ __forceinline__ void copy_async_cached(uint32_t target, const void* source,
-                                                  bool exists) {
-  asm volatile(
-      "{ .reg .pred absent; setp.eq.u32 absent, %2, 0;\n"
-      "  cp.async.ca.shared.global.L2::128B [%0], [%1], 16, absent; }" ::"r"(target),
-      "l"(source), "r"(static_cast<uint32_t>(exists))
-      : "memory");
-}
+#undef GEMM_COPY_ASYNC
 
 /// Closes a group of the copies that this thread has started since the last one; it may be empty.
 __device__ __forceinline__ void commit_copies() {

@@ -4,9 +4,10 @@
 
 #include <cstdint>
 
+#include "device/math.hpp"
+
 namespace gemm {
 
-inline constexpr int warp_threads = 32;
 inline constexpr int warpgroup_threads = 128;
 
 /// The shuffle tells the compiler that the value is the same across the warp.

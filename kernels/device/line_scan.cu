@@ -8,7 +8,7 @@
 namespace gemm {
 namespace {
 
-constexpr int threads = 256, warps = threads / warp_threads;
+constexpr int warps = scan_warps, threads = warps * warp_threads;
 
 /// A block tallies one segment of K of a few lines: of 8 if they are K-major, with a warp to each,
 /// and else of 32, with a lane of every warp to each.

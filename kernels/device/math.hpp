@@ -9,6 +9,8 @@
 
 namespace gemm {
 
+inline constexpr int warp_threads = 32;
+
 template <class T, class U>
 GEMM_HOST_DEVICE constexpr auto ceil_div(T value, U divisor) {
   return (value + divisor - 1) / divisor;

@@ -9,13 +9,13 @@
 
 namespace gemm {
 
-/// The elements that a thread of the scan tallies.
-inline constexpr int scan_loads = 32;
+/// The warps of one of the scan's blocks, and the elements that a thread tallies.
+inline constexpr int scan_warps = 8, scan_loads = 32;
 
 /// The parts into which the scan divides K.
 inline int64_t scan_segments(const RepackedOperand& operand) {
-  return operand.source_k_major ? ceil_div(operand.source.cols, 32 * scan_loads)
-                                : ceil_div(operand.source.rows, 8 * scan_loads);
+  return operand.source_k_major ? ceil_div(operand.source.cols, warp_threads * scan_loads)
+                                : ceil_div(operand.source.rows, scan_warps * scan_loads);
 }
 
 LineScales line_scales(const Repack& repack, void* workspace);

@@ -76,6 +76,9 @@ struct TileSchedule {
   }
 };
 
+/// The most whole tiles that any worker takes.
+inline int waves(const TileSchedule& s) { return ceil_div(s.whole_tiles, s.workers); }
+
 /// One worker's work, in order: its whole tiles, then at most two parts of shared tiles.
 class WorkQueue {
  public:

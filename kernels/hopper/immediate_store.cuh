@@ -19,6 +19,7 @@ class ImmediateStore {
     return paced ? prefetch_.advance(tile, steps_left) : 0;
   }
   __device__ void catch_up(BoxOrigin /*tile*/) const {}
+  __device__ void abandon() const {}
   __device__ void drop() const {}
   __device__ void end() const {}
 

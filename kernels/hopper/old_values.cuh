@@ -64,6 +64,9 @@ class OldValues {
     }
   }
 
+  /// For the round that is under way.
+  __device__ void wait() const { arrived_.wait(parity_); }
+
  private:
   static constexpr int chunks = Tile::n / chunk_cols;
   static constexpr int rounds = has_registers && chunks > 2 ? 2 : 1;
@@ -101,7 +104,7 @@ class OldValues {
 
   template <int from>
   __device__ __forceinline__ void read(Registers& registers) {
-    arrived_.wait(parity_);
+    wait();
     parity_ ^= 1;
     buffer_.sync();
 #pragma unroll

@@ -50,7 +50,7 @@ class Consumer {
                                    ImmediateStore<Tile, Loop::paired_rows, Out>>;
 
   __device__ int width() const { return staged ? p_.to.width : Tile::n; }
-  __device__ uint32_t staging() const { return stages_ + p_.staging_offset; }
+  __device__ uint32_t staging() const { return stages_ + p_.stages * p_.stage_bytes; }
   static __device__ BoxOrigin origin(const BlockWork& w) { return {w.col, w.row, w.batch}; }
 
   __device__ Store make_store() const {
@@ -61,25 +61,27 @@ class Consumer {
     }
   }
 
+  /// The steps of a Stagger.
+  __device__ int lead(int steps, bool last) const {
+    if constexpr (!Loop::staggers || !may_stagger(Tile::m, Tile::n)) return 0;
+    if (last) return min(p_.last_stagger, steps - 1);
+    return steps > p_.stages ? p_.stagger : 0;
+  }
+
   /// While the tensor cores work, the warp stores the tile before and locates the tile after.
   __device__ __forceinline__ void compute(typename Tile::Sums& sums, const BlockWork& work,
                                           bool last) {
-    constexpr bool staggers = Loop::staggers && Tile::consumers == 2 && Tile::n > 128;
     const BoxOrigin tile = origin(work);
     store_.begin(tile, work.steps, work.slot < 0);
     __syncwarp();
-    const int lead = last                     ? min(p_.last_stagger, work.steps - 1)
-                     : work.steps > p_.stages ? p_.stagger
-                                              : 0;
-    const Stagger stagger(staggers ? lead : 0, last, warp_);
-    loop_.template run<Tile>(sums, ring_, operands_, work.steps,
-                             [&](int steps_left, const auto& drain) {
-                               const int store_due = store_.between_steps(tile, steps_left);
-                               const int stagger_due = stagger.after_step(steps_left, drain);
-                               if (holds && steps_left == 0 && !last)
-                                 queue_.next(p_.schedule, next_);
-                               return max(store_due, stagger_due);
-                             });
+    const Stagger stagger(lead(work.steps, last), last, warp_);
+    const auto meanwhile = [&](int steps_left, const auto& drain) {
+      const int store_due = store_.between_steps(tile, steps_left);
+      const int stagger_due = stagger.after_step(steps_left, drain);
+      if (holds && steps_left == 0 && !last) queue_.next(p_.schedule, next_);
+      return max(store_due, stagger_due);
+    };
+    loop_.template run<Tile>(sums, ring_, operands_, work.steps, meanwhile);
     store_.catch_up(tile);
     loop_.unscale(sums, {tile.col, tile.row + warp_ * warp_rows, tile.batch});
   }
@@ -93,8 +95,10 @@ class Consumer {
     const int cols = work.row + row < p_.to.rows ? min(width(), p_.to.cols - work.col) : 0;
     if (may_split && p_.schedule.cluster.k > 1 &&
         !reduce_in_cluster(sums, cols, stages_, ring_.spare_barrier(warp_, 0), p_.schedule.blocks,
-                           queue_.rank, warp_))
+                           queue_.rank, warp_)) {
+      store_.abandon();
       return false;
+    }
     if (!may_split || work.slot < 0) {
       store_.take(sums, origin(work), last);
       return true;

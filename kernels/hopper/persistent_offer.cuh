@@ -45,47 +45,50 @@ std::vector<CompiledVariant<Out>> operator+(std::vector<CompiledVariant<Out>> so
   return some;
 }
 
+/// Those that are the same for every launch of a plan.
 template <class Out>
-PersistentParams<Out> make_params(const PersistentConfig& config, const Problem& problem,
-                                  const Operands& operands, void* workspace) {
+PersistentParams<Out> fixed_params(const PersistentConfig& config, const Problem& problem) {
   const Route& route = config.route;
-  const void* a = route.repack.a.data(operands.a, workspace);
-  const void* b = route.repack.b.data(operands.b, workspace);
-  if (route.transposed) std::swap(a, b);
   PersistentParams<Out> p{};
-  const bool tf32 = problem.types == Types::tf32;
-  p.loads[0] = make_tile_load(route.first(), a, config.tile_m, config.cluster.n, tf32);
-  p.loads[1] = make_tile_load(route.second(), b, config.tile_n, config.cluster.m, tf32);
-  const bool by_tma = config.stores_by_tma(problem);
-  const Output<Out> out = make_output<Out>(problem, operands);
-  if (by_tma) p.out_map = make_tensor_map(problem.d(), out.c, {chunk_cols, warp_rows});
-  if (by_tma && operands.beta != 0) {
-    p.c_map = problem.has_d() ? make_tensor_map(problem.c(), operands.c, {chunk_cols, warp_rows})
-                              : p.out_map;
-  }
-  p.to = {out,
+  p.to = {{},
           static_cast<int>(route.rows(problem)),
           static_cast<int>(route.cols(problem)),
           config.tile_n,
           route.transposed,
-          by_tma};
-  p.fusion = make_fusion<Out>(problem, operands);
-  p.scales = line_scales(route.repack, workspace);
+          config.stores_by_tma(problem)};
   p.schedule =
       ClusterSchedule(config.schedule, config.cluster, config.splits, config.pairs_tiles());
-  p.partials =
-      reinterpret_cast<float*>(static_cast<char*>(workspace) + route.repack.workspace_bytes);
   p.stages = config.stages;
   p.stage_bytes = config.stage_bytes;
-  p.staging_offset = config.staging_offset();
   p.barrier_offset = config.barrier_offset();
-  p.last_stagger = config.stagger(problem.types);
-  // C's two rounds need the steps before the end, in which the second warpgroup would wait.
-  p.stagger = operands.beta != 0 ? std::min(1, p.last_stagger) : p.last_stagger;
+  p.stagger = p.last_stagger = config.stagger(problem.types);
   p.reduced = config.schedule.shared_tiles > 0;
   p.repacked = route.repack.any();
   for (int col = 0; col < config.cluster.n; ++col) p.first_row_ranks |= 1 << col * config.cluster.m;
   return p;
+}
+
+template <class Out>
+void set_operands(PersistentParams<Out>& p, const PersistentConfig& config, const Problem& problem,
+                  const Operands& operands, void* workspace) {
+  const Route& route = config.route;
+  const void* a = route.repack.a.data(operands.a, workspace);
+  const void* b = route.repack.b.data(operands.b, workspace);
+  if (route.transposed) std::swap(a, b);
+  const bool tf32 = problem.types == Types::tf32;
+  p.loads[0] = make_tile_load(route.first(), a, config.tile_m, config.cluster.n, tf32);
+  p.loads[1] = make_tile_load(route.second(), b, config.tile_n, config.cluster.m, tf32);
+  p.to.out = make_output<Out>(problem, operands);
+  constexpr Box box{chunk_cols, warp_rows};
+  if (p.to.by_tma) p.out_map = make_tensor_map(problem.d(), p.to.out.c, box);
+  if (p.to.by_tma && operands.beta != 0) p.c_map = make_tensor_map(problem.c(), operands.c, box);
+  // C is read in the steps before a tile's end, in which the second warpgroup would wait.
+  if (operands.beta != 0) p.stagger = std::min(p.stagger, 1);
+  if (getenv("STAGGER")) p.stagger = std::min(p.last_stagger, atoi(getenv("STAGGER")));
+  p.fusion = make_fusion<Out>(problem, operands);
+  p.scales = line_scales(route.repack, workspace);
+  p.partials =
+      reinterpret_cast<float*>(static_cast<char*>(workspace) + route.repack.workspace_bytes);
 }
 
 template <class Out>
@@ -97,9 +100,10 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
   const auto with_beta = compiled.with(config.stores(problem, true));
   const bool overlap_repack = prepare_repack(config.route.repack);
   const bool overlap_reduction = prepare_reduction(config.schedule, problem);
-  const auto run = [=](const Operands& operands, const Queue& queue) {
-    const PersistentParams<Out> params =
-        make_params<Out>(config, problem, operands, queue.workspace);
+  const auto run = [=, fixed = fixed_params<Out>(config, problem)](const Operands& operands,
+                                                                   const Queue& queue) {
+    PersistentParams<Out> params = fixed;
+    set_operands(params, config, problem, operands, queue.workspace);
     run_repack(config.route.repack, operands, queue.workspace, queue.stream, overlap_repack);
     launch(operands.beta == 0 ? without_beta : with_beta, shape, queue.stream, params);
     reduce_shared_tiles(config.schedule, params.partials, problem, operands, queue.stream,
@@ -107,10 +111,11 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
   };
   prepare_launch(problem.adds_c ? without_beta : with_beta, shape);
   Plan plan{run, prepare_launch(problem.adds_c ? with_beta : without_beta, shape)};
-  if (const Repack& repack = config.route.repack; repack.splits())
+  if (const Repack& repack = config.route.repack; repack.splits()) {
     plan.path = [=](const Queue& queue) {
       return split_path(repack, queue.workspace, queue.stream);
     };
+  }
   return plan;
 }
 

@@ -17,10 +17,10 @@ struct PersistentParams {
   ClusterSchedule schedule;
   float* partials;
   int stages, stage_bytes;
-  int staging_offset, barrier_offset;  // in shared memory, from the first stage
-  int stagger, last_stagger;           // in steps
-  int first_row_ranks;                 // the mask of the cluster's blocks in row 0
-  bool repacked, reduced;              // whether another kernel comes before it, and after it
+  int barrier_offset;         // in shared memory, from the first stage
+  int stagger, last_stagger;  // in steps
+  int first_row_ranks;        // the mask of the cluster's blocks in row 0
+  bool repacked, reduced;     // whether another kernel comes before it, and after it
   Fusion<Out> fusion;
   LineScales scales;  // if the operands were scanned
   CUtensorMap c_map;  // if Stores::fused reads C

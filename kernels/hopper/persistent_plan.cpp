@@ -221,8 +221,7 @@ int64_t PersistentConfig::longest_queue() const {
 }
 
 int PersistentConfig::stagger(Types types) const {
-  // A narrower tile's warpgroup cannot keep the tensor cores busy alone.
-  if (tile_m != 128 || tile_n <= 128 || cluster.k > 1) return 0;
+  if (!may_stagger(tile_m, tile_n) || cluster.k > 1) return 0;
   return std::min(3, (stages - 1) / stages_per_step(types));
 }
 

@@ -37,8 +37,7 @@ struct PersistentConfig {
   int64_t longest_queue() const;
   /// The steps by which the first consumer warpgroup gets ahead at the end.
   int stagger(Types types) const;
-  int staging_offset() const { return stages * stage_bytes; }
-  int barrier_offset() const { return staging_offset() + staging_bytes; }
+  int barrier_offset() const { return stages * stage_bytes + staging_bytes; }
   size_t shared_bytes() const { return fixed_shared_bytes + barrier_offset(); }
   /// Whether neighbouring blocks take the same part of K of two tiles, and not two parts of one.
   bool pairs_tiles() const;
@@ -50,9 +49,6 @@ struct PersistentConfig {
     return route.repack.workspace_bytes + schedule.workspace_bytes();
   }
 };
-
-/// The most whole tiles that any worker takes.
-inline int waves(const TileSchedule& s) { return ceil_div(s.whole_tiles, s.workers); }
 
 /// Whether Stores::fused can take it.
 bool can_fuse(const Problem& problem);

@@ -95,6 +95,11 @@ class StagedStore {
     for (uint32_t& pair : held_) pair = 0;
   }
 
+  /// In place of take() and end(). Shared memory must outlast the loads that write it.
+  __device__ void abandon() const {
+    if (fused && reads_c()) old_values_.wait();
+  }
+
   /// Shared memory must outlast the stores that read it.
   __device__ __forceinline__ void end() {
     if constexpr (holds) store_rest();

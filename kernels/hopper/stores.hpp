@@ -1,10 +1,11 @@
-// The kernels that each tile of wgmma_persistent is compiled as, for 16-bit outputs.
+// The kernels that each tile of wgmma_persistent is compiled as, and what they overlap.
 #pragma once
 
 #include "device/math.hpp"
 
 namespace gemm::hopper {
 
+/// Only 16-bit outputs have all three.
 enum class Stores {
   /// Whole tiles to an aligned C, with a beta of 0. In half the code, its instructions arrive
   /// sooner, which is worth a few tenths of a microsecond.
@@ -20,6 +21,11 @@ enum class Stores {
 GEMM_HOST_DEVICE constexpr bool may_hold(int tile_m, int tile_n, Stores stores) {
   if (tile_m * tile_n > 128 * 256) return stores == Stores::plain;
   return tile_n > 64;
+}
+
+/// A Stagger takes two warpgroups, each wide enough to keep the tensor cores busy alone.
+GEMM_HOST_DEVICE constexpr bool may_stagger(int tile_m, int tile_n) {
+  return tile_m == 128 && tile_n > 128;
 }
 
 }  // namespace gemm::hopper

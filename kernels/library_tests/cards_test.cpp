@@ -175,6 +175,55 @@ TEST(Library, AnEpilogueFollowsTheTunedChoiceOfItsProduct) {
   }
 }
 
+TEST(Library, HopperFusesEveryEpilogueOfAligned16BitOutputs) {
+  FakeGpu gpu(testing::hopper_device(), 90);
+  Context context(Registry::of_pack(), current_device());
+  const auto launches_of = [&](const Problem& problem) {
+    gpu.launches.clear();
+    context.run("auto", problem, operands, nullptr);
+    return gpu.launches.size();
+  };
+  for (const EpilogueFacts& facts : all_epilogues) {
+    if (facts.epilogue == Epilogue::none) continue;
+    SCOPED_TRACE(facts.name);
+    for (const Types types : {Types::bf16, Types::f16, Types::f16_acc16, Types::e4m3}) {
+      Problem problem = dense_problem(types, 4096, 4096, 1024, false, true);
+      EXPECT_EQ(launches_of(with_epilogue(problem, facts.epilogue)), 1U);
+      problem = as_column_major(problem);
+      EXPECT_EQ(launches_of(with_epilogue(problem, facts.epilogue)), 1U);
+    }
+    if (facts.epilogue == Epilogue::out_of_place) continue;
+    launches_of(with_epilogue(dense_problem(Types::bf16, 4096, 4090, 1024), facts.epilogue));
+    EXPECT_NE(gpu.launches.back().kernel.find("finish"), std::string::npos);
+  }
+  EXPECT_EQ(gpu.faults, std::vector<std::string>{});
+}
+
+TEST(Library, FusedSwigluNeedsNoWorkspace) {
+  const FakeGpu gpu(testing::hopper_device(), 90);
+  Planner planner{gpu.device, {}};
+  planner.workspace_limit = 0;
+  const Problem problem =
+      with_epilogue(dense_problem(Types::bf16, 4096, 4096, 4096), Epilogue::swiglu);
+  const Kernel& kernel = Registry::of_pack().find("auto", Types::bf16);
+  EXPECT_EQ(planner.choices(kernel, problem, "").front().candidate.config.rfind("wgmma", 0), 0U);
+}
+
+TEST(Library, SplitFp32ScansLargeProductsAndCopiesOnlyTheThinOperandOfOthers) {
+  const FakeGpu gpu(testing::hopper_device(), 90);
+  const Planner planner{gpu.device, {}};
+  const auto run = [&](int64_t m, int64_t n, int64_t k) {
+    const Problem problem = dense_problem(Types::f32_split, m, n, k);
+    return planner.choices(Registry::of_pack().find("auto", problem.types), problem, "")
+        .front()
+        .candidate;
+  };
+  run(3000, 3000, 3000).prepare().run(operands, {nullptr, &unread});
+  EXPECT_NE(gpu.launches.at(0).kernel.find("tally_segments"), std::string::npos);
+  EXPECT_LT(run(120, 9000, 9000).workspace_bytes, size_t{9000} * 9000);
+  EXPECT_LT(run(9000, 120, 9000).workspace_bytes, size_t{9000} * 9000);
+}
+
 TEST(Library, HalfSumsTakeTheChoiceOfF16AndKeepTheirOwnKernel) {
   const FakeGpu gpu(testing::hopper_device(), 90);
   const Planner planner{gpu.device, builtin_tuning_tables()};

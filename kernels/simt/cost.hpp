@@ -69,7 +69,7 @@ inline double estimate_us(const TileCost& cost, const TileSchedule& s, const Pro
                           const Device& device) {
   const double fmas_per_us = (device.capability == 80 ? 64 : 128) * device.clock_ghz * 1e3;
 
-  const int whole_tiles = ceil_div(s.whole_tiles, s.workers);
+  const int whole_tiles = waves(s);
   const bool shares = s.shared_tiles > 0;
   const double steps = double{1} * whole_tiles * s.k_steps + (shares ? s.span.value() : 0);
   const double step_fmas = double{1} * cost.size.m * cost.size.n * cost.size.k;

@@ -76,7 +76,7 @@ void add_config(Offer& offer, const Problem& problem, const Device& device) {
   if (shared_bytes > device.shared_per_block || (Config::plain && !plain)) return;
   constexpr double outputs_stored_per_us = 8192;
   const TileCost cost{{Tile::m, Tile::n, Tile::k},
-                      Tile::threads / warp_size,
+                      Tile::threads / warp_threads,
                       blocks_that_fit(device, shared_bytes, Config::blocks_per_sm),
                       Config::fma_percent / 100.0,
                       Tile::m * Tile::n / outputs_stored_per_us,

@@ -182,7 +182,7 @@ Offer offer_tile(const Problem& problem, const Device& device) {
   };
   const int blocks = blocks_that_fit(device, sizeof(Shared<Tile>), 2);
   const TileCost cost{{Tile::m, Tile::n, Tile::k},
-                      Tile::threads / warp_size,
+                      Tile::threads / warp_threads,
                       blocks,
                       Tile::m > 4 ? 0.34 : 0.16,
                       1,

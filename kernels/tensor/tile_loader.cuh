@@ -108,7 +108,7 @@ class TileLoader {
       if constexpr (copy == Copy::async) {
         copy_async<16>(tile + offset(pass), source, exists);
       } else if constexpr (copy == Copy::async_cached) {
-        copy_async_cached(tile + offset(pass), source, exists);
+        copy_async<16, true>(tile + offset(pass), source, exists);
       } else {
         chunks[pass] = exists ? *reinterpret_cast<const uint4*>(source) : uint4{};
       }
