@@ -47,8 +47,9 @@ struct BlockWork {
 
 class BlockQueue {
  public:
-  GEMM_HOST_DEVICE BlockQueue(const ClusterSchedule& s, int block)
-      : BlockQueue(s, block, s.blocks.divide(block)) {}
+  /// A kernel that never splits K says so, and its first load comes that much sooner.
+  GEMM_HOST_DEVICE BlockQueue(const ClusterSchedule& s, int block, bool may_split = true)
+      : BlockQueue(s, block, s.blocks.divide(block), may_split) {}
 
   GEMM_HOST_DEVICE bool empty(const ClusterSchedule& s) const { return queue_.empty(s.tiles); }
 
@@ -63,7 +64,7 @@ class BlockQueue {
            work.k_end - work.k_begin,
            1,
            work.slot};
-    if (s.parts.value() > 1 && (s.cluster.k > 1 || work.slot >= 0)) {
+    if (may_split_ && s.parts.value() > 1 && (s.cluster.k > 1 || work.slot >= 0)) {
       own.first_step = s.cluster.k > 1 ? rank : s.tiles.span.divide(work.k_begin);
       own.stride = s.parts.value();
       own.steps = s.parts.divide(s.tiles.k_steps - own.first_step + own.stride - 1);
@@ -74,11 +75,12 @@ class BlockQueue {
   int rank, col, row;
 
  private:
-  GEMM_HOST_DEVICE BlockQueue(const ClusterSchedule& s, int block, int worker)
+  GEMM_HOST_DEVICE BlockQueue(const ClusterSchedule& s, int block, int worker, bool may_split)
       : rank(block - worker * s.blocks.value()),
-        col(s.cluster.k > 1 ? 0 : s.rows.divide(rank)),
-        row(s.cluster.k > 1 ? 0 : rank - col * s.cluster.m),
-        queue_(s.tiles, worker, sharer(s, worker)) {}
+        col(may_split && s.cluster.k > 1 ? 0 : s.rows.divide(rank)),
+        row(may_split && s.cluster.k > 1 ? 0 : rank - col * s.cluster.m),
+        may_split_(may_split),
+        queue_(s.tiles, worker, may_split ? sharer(s, worker) : INT32_MAX) {}
 
   /// Neighbouring workers take the same part of different tiles, so that they share operands.
   static GEMM_HOST_DEVICE int sharer(const ClusterSchedule& s, int worker) {
@@ -87,6 +89,7 @@ class BlockQueue {
     return (worker - part * s.split_tiles.value()) * s.parts.value() + part;
   }
 
+  bool may_split_;
   WorkQueue queue_;
 };
 

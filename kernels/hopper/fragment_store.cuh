@@ -38,7 +38,7 @@ __device__ __forceinline__ int fragment_col(int lane = lane_index()) { return la
 
 /// Updates C from the sums whose first element is C[row][col], or with `transposed` C[col][row].
 /// It has `old_values` registers to spare for reading an aligned C.
-template <bool paired_rows, bool transposed, int old_values = 16, class Out, int count>
+template <bool paired_rows, bool transposed, int old_values = 0, class Out, int count>
 __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, int col,
                                                const float (&sums)[count]) {
   static_assert(paired_rows || !transposed, "a transposed store needs neighbouring rows");
@@ -70,7 +70,8 @@ __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, 
     }
     return;
   }
-  if (old_values > 16 && aligned && (transposed ? rows : cols) % 2 == 0) {
+  if (aligned && (transposed ? rows : cols) % 2 == 0 && (old_values > 0 || out.beta == 0)) {
+    constexpr int pairs = old_values > 0 ? old_values / 2 : 1;
     // Of the thread's own rows and columns, counted from its first.
     const int own_rows = rows - fragment_row<paired_rows>(0, fresh_lane_index());
     const int own_cols = cols - fragment_col(fresh_lane_index());
@@ -79,17 +80,19 @@ __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, 
              i / 2 * 8 + (transposed ? i % 2 : 0) < own_cols;
     };
 #pragma unroll
-    for (int first = 0; first < count / 2; first += old_values / 2) {
-      Pair old[old_values / 2] = {};
+    for (int first = 0; first < count / 2; first += pairs) {
+      Pair old[pairs] = {};
 #pragma unroll
-      for (int i = first; i < first + old_values / 2; ++i) {
-        if (out.beta != 0 && exists(i)) old[i - first] = pair_in_c(i / 2 * 4, i % 2);
+      for (int i = first; i < first + pairs; ++i) {
+        if (old_values > 0 && out.beta != 0 && exists(i))
+          old[i - first] = pair_in_c(i / 2 * 4, i % 2);
       }
 #pragma unroll
-      for (int i = first; i < first + old_values / 2; ++i) {
+      for (int i = first; i < first + pairs; ++i) {
         const auto updated = [&](int e) {
-          return fmaf(out.beta, static_cast<float>(old[i - first].values[e]),
-                      scaled(i / 2 * 4, i % 2, e));
+          const float sum = scaled(i / 2 * 4, i % 2, e);
+          return old_values > 0 ? fmaf(out.beta, static_cast<float>(old[i - first].values[e]), sum)
+                                : sum;
         };
         if (exists(i)) pair_in_c(i / 2 * 4, i % 2) = rounded(updated(0), updated(1));
       }

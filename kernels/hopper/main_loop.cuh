@@ -140,6 +140,8 @@ struct LoopTraits {
   static constexpr bool takes_scales = false;
   /// Whether it gains by a Stagger.
   static constexpr bool staggers = true;
+  /// Whether its `drain` frees every stage, without which only a last tile gains by one.
+  static constexpr bool drains = false;
   /// Whether it leaves registers in which the last tile's outputs can wait.
   template <class Tile>
   static constexpr bool can_hold = true;
@@ -149,6 +151,8 @@ struct LoopTraits {
 template <class In>
 struct DirectLoop : LoopTraits {
   using LoopTraits::LoopTraits;
+
+  static constexpr bool drains = true;
 
   template <class Tile, class Meanwhile>
   static __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,

@@ -26,7 +26,7 @@ class Consumer {
         operands_(stage_operands<Tile>(stages, warp / 4, p.loads[0], p.loads[1], p.stage_bytes,
                                        Tile::n - width())),
         store_(make_store()),
-        queue_(p.schedule, static_cast<int>(blockIdx.x)) {}
+        queue_(p.schedule, static_cast<int>(blockIdx.x), may_split(stores)) {}
 
   __device__ __forceinline__ void run() {
     queue_.next(p_.schedule, next_);
@@ -47,7 +47,7 @@ class Consumer {
   static constexpr bool staged = sizeof(Out) == 2;
   static constexpr bool holds = Loop::template can_hold<Tile> && may_hold(Tile::m, Tile::n, stores);
   using Store = std::conditional_t<staged, StagedStore<Tile, stores, holds, Out>,
-                                   ImmediateStore<Tile, Loop::paired_rows, Out>>;
+                                   ImmediateStore<Tile, stores, Loop::paired_rows, Out>>;
 
   __device__ int width() const { return staged ? p_.to.width : Tile::n; }
   __device__ uint32_t staging() const { return stages_ + p_.stages * p_.stage_bytes; }
@@ -65,7 +65,7 @@ class Consumer {
   __device__ int lead(int steps, bool last) const {
     if constexpr (!Loop::staggers || !may_stagger(Tile::m, Tile::n)) return 0;
     if (last) return min(p_.last_stagger, steps - 1);
-    return steps > p_.stages ? p_.stagger : 0;
+    return Loop::drains && steps > p_.stages ? p_.stagger : 0;
   }
 
   /// While the tensor cores work, the warp stores the tile before and locates the tile after.
@@ -74,7 +74,7 @@ class Consumer {
     const BoxOrigin tile = origin(work);
     store_.begin(tile, work.steps, work.slot < 0);
     __syncwarp();
-    const Stagger stagger(lead(work.steps, last), last, warp_);
+    const Stagger stagger(lead(work.steps, last), last || !Loop::drains, warp_);
     const auto meanwhile = [&](int steps_left, const auto& drain) {
       const int store_due = store_.between_steps(tile, steps_left);
       const int stagger_due = stagger.after_step(steps_left, drain);
@@ -90,16 +90,15 @@ class Consumer {
   /// Returns false if that is another block of the cluster, which ends this warp's work.
   __device__ __forceinline__ bool finish(typename Tile::Sums& sums, const BlockWork& work,
                                          bool last) {
-    constexpr bool may_split = stores != Stores::plain;
     const int row = warp_ * warp_rows;
     const int cols = work.row + row < p_.to.rows ? min(width(), p_.to.cols - work.col) : 0;
-    if (may_split && p_.schedule.cluster.k > 1 &&
+    if (may_split(stores) && p_.schedule.cluster.k > 1 &&
         !reduce_in_cluster(sums, cols, stages_, ring_.spare_barrier(warp_, 0), p_.schedule.blocks,
                            queue_.rank, warp_)) {
       store_.abandon();
       return false;
     }
-    if (!may_split || work.slot < 0) {
+    if (!may_split(stores) || work.slot < 0) {
       store_.take(sums, origin(work), last);
       return true;
     }

@@ -4,10 +4,11 @@
 #include "device/launch.cuh"
 #include "hopper/persistent_params.cuh"
 #include "hopper/producer.cuh"
+#include "hopper/stores.hpp"
 
 namespace gemm::hopper {
 
-template <class Tile, class Loop, class Out>
+template <class Tile, class Loop, Stores stores, class Out>
 class Loader {
  public:
   /// One warp cannot issue loads as fast as a small tile uses them, so there two warps load A and
@@ -20,7 +21,7 @@ class Loader {
         ring_(ring),
         loads_b_(warp % 2 != 0),
         load_(p.loads[warp % 2]),
-        queue_(p.schedule, static_cast<int>(blockIdx.x)),
+        queue_(p.schedule, static_cast<int>(blockIdx.x), may_split(stores)),
         target_(stages + (loads_b_ ? Tile::a_bytes : 0)),
         turn_(warp / 2) {
     // Ranks run down the cluster's columns. A is shared along a row of blocks, B down a column.

@@ -25,16 +25,16 @@ struct CompiledVariant {
   Function with(Stores stores) const { return functions.at(static_cast<size_t>(stores)); }
 };
 
-/// FP32 outputs have one kernel for every kind of Stores.
+/// With FP32 outputs, `fused` serves for all, unless A passes through registers: such a loop has no
+/// slack for it.
 template <class Loop, class Out, class... Tiles>
 std::vector<CompiledVariant<Out>> compile_tiles() {
   constexpr bool staged = sizeof(Out) == 2;
-  constexpr Stores plain = staged ? Stores::plain : Stores::general;
-  constexpr Stores fused = staged ? Stores::fused : Stores::general;
+  constexpr Stores general = staged || Loop::paired_rows ? Stores::general : Stores::fused;
+  constexpr Stores plain = staged ? Stores::plain : general;
   return {{{Tiles::m, Tiles::n, Loop::paired_rows, Loop::takes_scales},
-           {wgmma_persistent<Tiles, Loop, Out, plain>,
-            wgmma_persistent<Tiles, Loop, Out, Stores::general>,
-            wgmma_persistent<Tiles, Loop, Out, fused>},
+           {wgmma_persistent<Tiles, Loop, Out, plain>, wgmma_persistent<Tiles, Loop, Out, general>,
+            wgmma_persistent<Tiles, Loop, Out, Stores::fused>},
            persistent_threads<Tiles>}...};
 }
 
@@ -84,7 +84,6 @@ void set_operands(PersistentParams<Out>& p, const PersistentConfig& config, cons
   if (p.to.by_tma && operands.beta != 0) p.c_map = make_tensor_map(problem.c(), operands.c, box);
   // C is read in the steps before a tile's end, in which the second warpgroup would wait.
   if (operands.beta != 0) p.stagger = std::min(p.stagger, 1);
-  if (getenv("STAGGER")) p.stagger = std::min(p.last_stagger, atoi(getenv("STAGGER")));
   p.fusion = make_fusion<Out>(problem, operands);
   p.scales = line_scales(route.repack, workspace);
   p.partials =

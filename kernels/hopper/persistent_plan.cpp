@@ -239,7 +239,8 @@ bool PersistentConfig::stores_by_tma(const Problem& problem) const {
 }
 
 Stores PersistentConfig::stores(const Problem& problem, bool reads_c) const {
-  if (problem.has_d() || (reads_c && can_fuse(problem))) return Stores::fused;
+  if (problem.has_d() || (reads_c && (can_fuse(problem) || !stages_outputs(problem.types))))
+    return Stores::fused;
   const bool plain =
       !reads_c && stores_by_tma(problem) && cluster.k == 1 && schedule.shared_tiles == 0;
   return plain ? Stores::plain : Stores::general;

@@ -5,7 +5,7 @@
 
 namespace gemm::hopper {
 
-/// Only 16-bit outputs have all three.
+/// FP32 outputs have no `plain`, and their `fused` only reads C faster.
 enum class Stores {
   /// Whole tiles to an aligned C, with a beta of 0. In half the code, its instructions arrive
   /// sooner, which is worth a few tenths of a microsecond.
@@ -15,6 +15,8 @@ enum class Stores {
   /// Whole tiles and parts of K, with any beta and epilogue, where C and D are aligned.
   fused,
 };
+
+GEMM_HOST_DEVICE constexpr bool may_split(Stores stores) { return stores != Stores::plain; }
 
 /// Whether a tile's outputs wait in registers, and leave between the next one's steps. The largest
 /// tile has too few registers beside the other ways to store, and the narrowest has only one chunk.

@@ -37,19 +37,18 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
   // The masks tell ptxas the numbers' range, which saves signed divisions.
   if (warp < 4) {
     if constexpr (trades_registers) give_up_registers<Tile::consumers == 2 ? 40 : 32>();
-    Loader<Tile, Loop, Out> loader(p, ring, stages, warp & 3);
+    Loader<Tile, Loop, stores, Out> loader(p, ring, stages, warp & 3);
     meet<Tile>(p.schedule.cluster);
     loader.run();
   } else {
-    if (warp < 8 && elect_one()) {
-      ring.init<4>(2, Tile::consumers * 4, warp - 4);
-      const TileLoad& load = p.loads[warp % 2];
-      if (warp < 6 && load.edge != INT32_MAX) prefetch_map(load.edge_map);
-    }
+    if (warp < 8 && elect_one()) ring.init<4>(2, Tile::consumers * 4, warp - 4);
     __syncwarp();
     meet<Tile>(p.schedule.cluster);
     if (p.reduced) let_next_kernel_start();
     if (warp == 4 && p.to.by_tma && elect_one()) prefetch_map(p.out_map);
+    if (const TileLoad& load = p.loads[warp % 2]; warp / 2 == 3 && load.edge != INT32_MAX) {
+      if (elect_one()) prefetch_map(load.edge_map);
+    }
     __syncwarp();
     if constexpr (trades_registers) claim_registers<Tile::consumers == 2 ? 232 : 160>();
     Consumer<Tile, Loop, stores, Out>(p, ring, stages, (warp - 4) & 15).run();
