@@ -99,6 +99,17 @@ void weigh_new_cublas(const Pair& pair) {
   }
 }
 
+// cuBLAS chooses its kernels for the card that it finds, and a short one can lose more there than
+// any probe does. Its cases hold no kernel of the project, so within what cards differ by, they
+// tell of the card.
+void weigh_short_cublas(Finding& finding) {
+  const std::optional<CaseName> name = parse_case_name(finding.name);
+  if (name && name->is_cublas() && finding.is_suspect() && finding.judged_by == Quantity::train &&
+      is_healthy(finding.judged()->measured.estimate)) {
+    finding.conclude(Verdict::environment, "this is cuBLAS itself, on another card");
+  }
+}
+
 // A lower clock slows cuBLAS too, so it does not excuse a kernel that lost beside it.
 void weigh_machine_state(const Pair& pair, Method method) {
   Finding& finding = *pair.finding;
@@ -144,6 +155,7 @@ void judge_against_baseline(const std::vector<Pair>& pairs, const Run& baseline,
     judge_readings(finding);
     name_the_card(pair);
     (new_cublas ? weigh_new_cublas : weigh_peer)(pair);
+    if (method == Method::other_card) weigh_short_cublas(finding);
     weigh_machine_state(pair, method);
     weigh_drift(pair);
     if (finding.verdict == Verdict::unchanged) continue;

@@ -129,6 +129,25 @@ TEST_F(Cards, CublasCorrectsAProbeThatMovesLessThanRealKernels) {
   }
 }
 
+TEST_F(Cards, AShortCublasCaseFailsOnAnotherCardOnlyByMoreThanCardsDiffer) {
+  const auto run = [](const char* id, const std::string& kernel, double factor) {
+    std::vector<Timed> cases = cases_on({id}, "", 1);
+    cases.push_back(
+        steady("tf32/" + kernel + "/nn/1024x1024x1024", 17, 16,
+               fmt::format(R"("train_us": {}, "train_clock": "graph", "train_launches": 16)",
+                           15 * factor)));
+    return results_json(cases, context_of({id}, {}));
+  };
+  for (const std::string kernel : {"cublaslt", "auto"}) {
+    ASSERT_TRUE(shell("rm -f base.json").is(0));
+    const std::string stored = run("0000aaaa", kernel, 1);
+    ASSERT_TRUE(accept({stored, stored, stored}).is(0));
+    EXPECT_TRUE(judge(run("0000bbbb", kernel, 1.08)).is(kernel == "auto" ? 1 : 0));
+    EXPECT_TRUE(judge(run("0000bbbb", kernel, 1.2)).is(1));
+    EXPECT_TRUE(judge(run("0000aaaa", kernel, 1.07)).is(1));
+  }
+}
+
 TEST_F(Cards, ProbesOfAnotherVersionAreNotCompared) {
   ASSERT_TRUE(accept({run_on({})}).is(0));
   const Context other = {{"probe_version", "2"}, {"probe_tensor_us", "800"}};
