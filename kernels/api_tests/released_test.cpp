@@ -28,6 +28,8 @@ void expect_product(const Pack& pack, const std::string& kernel) {
   plan.set_up(operands, nullptr);
   plan.run(operands, nullptr);
   EXPECT_EQ(c, (std::array<float, 2>{103, 247}));
+  EXPECT_EQ(plan.run_for_path(operands, nullptr), "");
+  EXPECT_EQ(c, (std::array<float, 2>{409, 985}));
   EXPECT_THROW(context.plan(kernel, dense_problem(Types::f32, 2, 2, 2, true)), Error);
   // It would ignore the bias.
   EXPECT_THROW(context.plan(kernel, with_epilogue(problem, Epilogue::bias)), Error);

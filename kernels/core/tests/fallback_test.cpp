@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include "core/context.hpp"
 #include "core/dispatch.hpp"
@@ -34,7 +35,9 @@ class Fallback : public ::testing::Test {
   Candidate candidate(const std::string& name, double cost_us, size_t workspace_bytes) {
     return {name, cost_us, workspace_bytes, [this, name] {
               if (failures.count(name) != 0) throw Error(failures[name], name + " failed");
-              return Plan{[this, name](const Operands&, const Queue&) { ran = name; }, {}};
+              Plan plan{[this, name](const Operands&, const Queue&) { ran = name; }, {}};
+              plan.path = [this, name](const Queue&) { return name + " after " + ran; };
+              return plan;
             }};
   }
 
@@ -95,6 +98,17 @@ TEST_F(Fallback, WithoutWorkspaceTheFirstLeanCandidateThatPreparesRuns) {
   gpu.free_bytes = 0;
   failures = {{"next", GEMM_UNSUPPORTED}};
   EXPECT_EQ(run(), "last");
+}
+
+TEST_F(Fallback, ThePathIsThatOfTheCandidateThatRan) {
+  Execution plan = context.plan("auto", problem, "");
+  std::string path;
+  const size_t free_bytes = std::exchange(gpu.free_bytes, 0);
+  plan.run({data, data, data}, nullptr, &path);
+  EXPECT_EQ(path, "next after next");
+  gpu.free_bytes = free_bytes;
+  context.plan("auto", problem, "").run({data, data, data}, nullptr, &path);
+  EXPECT_EQ(path, "best after best");
 }
 
 TEST_F(Fallback, APlanThatIsSetUpAllocatesNothingInAGraph) {
