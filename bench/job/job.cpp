@@ -29,6 +29,7 @@ suites::Catalog catalog_of(const Job& job) {
 /// With the user's own choice of shapes, a filter that singles out a kernel also asks for it.
 suites::Selection widened(suites::Selection selection, const Filter& filter) {
   selection.warn = print_note;
+  selection.with_coverage = true;
   if (selection.suites.empty() && selection.shapes.empty()) return selection;
   selection.also = [filter](suites::Case item) {
     if (!filter.matches(name_of(item))) return false;

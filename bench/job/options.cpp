@@ -107,9 +107,8 @@ class Flags {
     group_ = "What runs";
     suites::Selection& s = o_.selection;
     list("--suite", "NAME|FILE",
-         "ladder, standard (both by default), sweep, llm, fused, attention, random; a CSV file; a "
-         "cuBLAS "
-         "log",
+         "ladder, standard, coverage (these by default), sweep, llm, fused, training, attention, "
+         "random; a CSV file; a cuBLAS log",
          s.suites);
     comma_list("--shapes", "MxNxK,...",
                "Sizes; ranges such as 128..4096 (doubling) or 128..4096+128", s.shapes);

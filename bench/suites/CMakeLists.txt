@@ -22,5 +22,6 @@ if(GEMM_BUILD_TESTS)
   gemm_add_test(gemm_suites_test
     SOURCES tests/cases_test.cpp tests/files_test.cpp tests/log_test.cpp tests/tools_test.cpp
     LIBRARIES gemm_suites)
-  target_compile_definitions(gemm_suites_test PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/tests")
+  target_compile_definitions(gemm_suites_test PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/tests"
+    BASELINES_FOLDER="${PROJECT_SOURCE_DIR}/baselines")
 endif()

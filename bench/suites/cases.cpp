@@ -77,6 +77,8 @@ Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
           *shape.beta, shape.label};
 }
 
+enum class Among { gpu_kernels, host_kernels, auto_alone };
+
 /// Gathers cases, each name once, grouped by problem in the order in which problems first come.
 class Selector {
  public:
@@ -88,14 +90,15 @@ class Selector {
   }
 
   /// `suite` is a built-in suite's name, or empty for the user's own shapes.
-  void add(const std::string& suite, const std::vector<Shape>& shapes, bool for_host = false) {
+  void add(const std::string& suite, const std::vector<Shape>& shapes,
+           Among among = Among::gpu_kernels) {
     for (const Types types : all_types) {
       if (!types_.empty() && !contains(types_, types)) continue;
       for (const Transposes transposes :
            {nn, nt, Transposes{true, false}, Transposes{true, true}}) {
         for (const Shape& shape : shapes) {
           if (shape.types.value_or(types) != types) continue;
-          add_kernels(suite, shape, types, transposes, for_host);
+          add_kernels(suite, shape, types, transposes, among);
         }
       }
     }
@@ -146,10 +149,12 @@ class Selector {
   }
 
   void add_kernels(const std::string& suite, const Shape& shape, Types types, Transposes transposes,
-                   bool for_host) {
+                   Among among) {
+    const bool for_host = among == Among::host_kernels;
     for (const Entry& entry : entries_) {
       if (entry.info.types != types) continue;
       if (!suite.empty() && entry.info.architectures.is_host() != for_host) continue;
+      if (among == Among::auto_alone && entry.info.name != "auto") continue;
       if (types_.empty() && !shape.types && !is_default_types(suite, entry)) continue;
       if (!takes_transposes(suite, shape, entry.info, transposes)) continue;
       const Case item = case_of(entry.info, shape, transposes);
@@ -182,10 +187,15 @@ class Selector {
 std::vector<Case> select_cases(const Selection& selection, const Catalog& catalog) {
   Selector selector(selection, catalog);
   std::vector<std::string> suites = selection.suites;
-  if (suites.empty() && selection.shapes.empty()) suites = {"ladder", "standard"};
+  const bool is_default = suites.empty() && selection.shapes.empty();
+  if (is_default) suites = {"ladder", "standard"};
   for (const std::string& suite : suites) {
-    if (suite == "ladder") selector.add(suite, parse_shapes(host_ladder_shape), true);
+    if (suite == "ladder")
+      selector.add(suite, parse_shapes(host_ladder_shape), Among::host_kernels);
     selector.add(builtin_suites().count(suite) > 0 ? suite : "", read_suite(suite, selection.warn));
+  }
+  if (is_default && selection.with_coverage) {
+    selector.add("coverage", read_suite("coverage"), Among::auto_alone);
   }
   std::vector<Shape> shapes;
   for (const std::string& text : selection.shapes) {

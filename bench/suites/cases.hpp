@@ -40,6 +40,8 @@ struct Selection {
   std::function<bool(const Case&)> also;
   /// Told of what was passed over, such as a log's FP64 calls. May be empty.
   std::function<void(const std::string&)> warn;
+  /// Without suites and shapes, `auto` also runs `coverage`, which is to be gated and never tuned.
+  bool with_coverage = false;
 };
 
 /// The kernels of libgemm.so and of the packs given with --load.

@@ -3,8 +3,10 @@
 
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <set>
 
+#include "gemm/tuning.hpp"
 #include "suites/source.hpp"
 #include "suites/table.hpp"
 #include "suites/tests/refusal.hpp"
@@ -115,6 +117,41 @@ TEST(Cases, CasesOfOneProblemAreNeighboursAcrossSuites) {
   EXPECT_GT(finished.size(), 100U);
 }
 
+TEST(Cases, TheDefaultRunGivesCoverageToAutoAlone) {
+  Catalog kernels = catalog();
+  kernels.loaded = {{"mine", Types::bf16}};
+  const auto added_by_coverage = [&](Selection selection) {
+    const size_t without = names(selection, kernels).size();
+    selection.with_coverage = true;
+    return names(selection, kernels).size() - without;
+  };
+  EXPECT_EQ(added_by_coverage({}), read_suite("coverage").size());
+  EXPECT_EQ(added_by_coverage(suite("standard")), 0U);
+  Selection loaded;
+  loaded.kernels = {"loaded"};
+  EXPECT_EQ(added_by_coverage(loaded), 0U);
+}
+
+TEST(Cases, NoShippedTableHoldsAShapeThatTestsTheCostModels) {
+  std::set<std::string> tuned;
+  for (const auto& folder : std::filesystem::directory_iterator(BASELINES_FOLDER)) {
+    const std::filesystem::path table = folder.path() / "tuning.tsv";
+    if (!exists(table)) continue;
+    for (const auto& [key, entry] : read_tuning_table(table).entries) tuned.insert(key.first);
+  }
+  const auto tuned_in = [&](const std::string& name) {
+    const std::vector<Case> cases = select_cases(suite(name), catalog());
+    return std::count_if(cases.begin(), cases.end(), [&](const Case& item) {
+      // A product that adds C may take the entry of the one that does not.
+      return !item.problem.has_d() &&
+             tuned.count(tuning_key(item.problem)) + tuned.count(to_string(item.problem)) > 0;
+    });
+  };
+  EXPECT_GT(tuned_in("standard"), 0);
+  EXPECT_EQ(tuned_in("coverage"), 0);
+  EXPECT_EQ(tuned_in("random"), 0);
+}
+
 TEST(Cases, EveryBuiltInSuiteGivesCases) {
   for (const auto& entry : builtin_suites()) EXPECT_FALSE(names(suite(entry.first)).empty());
   EXPECT_EQ(names(suite("attention")).front(), "f32/auto/nn/128x64x128/batch:384");
@@ -176,7 +213,7 @@ TEST(Cases, BadSelectionsNameTheCause) {
   Selection typo;
   typo.kernels = {"z_frist"};
   EXPECT_PRED2(mentions, refusal(typo), "the nearest names are z_first");
-  EXPECT_PRED2(mentions, refusal(suite("standrad")), "the built-in suites are attention, fused");
+  EXPECT_PRED2(mentions, refusal(suite("standrad")), "the built-in suites are attention, coverage");
 }
 
 }  // namespace
