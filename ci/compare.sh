@@ -7,6 +7,7 @@
 #   --source=FILE   verify and compare your own kernels, in the current repository: .cu files
 #                   (repeatable), or one .py file
 #   --nvcc=FLAG     one more flag for compiling those (repeatable)
+#   --verify=quick|full  how much of gemm_verify they must pass (default: full; for .py, quick)
 #   --bisect        find the first commit after GOOD that is slower; nothing is checked out
 #   --explain[=N]   show both builds' instructions and ncu metrics, for the 3 or N cases that lost
 #                   most. Without a commit, it explains the last comparison
@@ -33,7 +34,7 @@ source "$scripts/compare/sides.sh"
 # shellcheck source=ci/compare/bisect.sh
 source "$scripts/compare/bisect.sh"
 
-refs=() sources=() nvcc_flags=() bisect=0 explained=0 out=''
+refs=() sources=() nvcc_flags=() bisect=0 explained=0 out='' verification='' unverified=0
 scratch=$(mktemp -d) || die "cannot create a temporary folder"
 
 # git bisect takes every code from 1 to 124 for a bad commit.
@@ -66,6 +67,8 @@ for argument; do
     # Relative, so that the same name means the base's copy in the base's tree.
     --source=?*) sources+=("./$(realpath -m --relative-to=. -- "${argument#*=}")") ;;
     --nvcc=*) nvcc_flags+=("$argument") ;;
+    --verify=quick | --verify=full) verification=${argument#*=} ;;
+    --verify | --verify=*) die "--verify takes quick or full, as in --verify=quick" ;;
     --bisect) bisect=1 ;;
     --explain) explained=3 ;;
     --explain=*)
@@ -86,6 +89,7 @@ for source in "${sources[@]}"; do
   ((${#sources[@]} == 1)) || die "$source must be the only --source; it may import other files' kernels"
   ((!${#nvcc_flags[@]})) || die "--nvcc is for .cu files"
 done
+[[ -z $verification ]] || ((${#sources[@]} && !bisect)) || die "--verify is for --source, without --bisect"
 ((${#refs[@]} || explained)) || die "name the commit to compare with, such as origin/main"
 ((!bisect && !explained)) || have python3 || die "--bisect and --explain need python3"
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
@@ -100,6 +104,9 @@ explain_in_summary() {
     say "The slowdown was not explained; the verdict stands"
   fi
 }
+
+# Prints a sentence, and adds it to the summary.
+remark() { printf '\n%s\n' "$*" | tee -a -- "$out/summary.md"; }
 
 compare_working_tree() {
   local source
@@ -121,13 +128,15 @@ compare_working_tree() {
 
   on_failure=$skip
   measure "$out/results.json"
-  if [[ ${bench_flags[*]} != *--against=* ]]; then
-    echo "The base has none of these kernels, so they were verified and measured, and not compared." |
-      tee "$out/summary.md"
-    exit "$wrong"
+  if [[ ${bench_flags[*]} == *--against=* ]]; then
+    judge --paired
+    explain_in_summary
+  else
+    remark "The base has none of these kernels, so they were checked and measured, and not compared."
+    ((!wrong)) || remark "FAIL: a kernel is wrong. The log names it."
+    verdict=$wrong
   fi
-  judge --paired
-  explain_in_summary
+  ((!unverified)) || remark "Warning: gemm_verify could not test every kernel, and the log says why. What was timed was checked."
   exit "$verdict"
 }
 

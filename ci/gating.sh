@@ -32,7 +32,7 @@ choose_device() {
 # Reports of an earlier run must not pass for this one's.
 prepare_out() {
   mkdir -p -- "$out" || die "cannot create $out"
-  rm -f -- "$out"/{summary.md,junit.xml,verdicts.json,report.html,suspects.txt,recheck.json,explanation.md}
+  rm -f -- "$out"/{summary.md,junit.xml,verdicts.json,report.html,suspects.txt,recheck.json,verify.xml,explanation.md}
 }
 
 # measure FILE. A wrong kernel is remembered, and left for the gate to report.
@@ -48,6 +48,7 @@ measure() {
 judge() {
   local compare=("$build/gemm_gate" compare "$1" "$out/results.json" "${limit_flags[@]}" "${gate_flags[@]}")
   local status=0
+  [[ ! -f $out/verify.xml ]] || compare+=("--verification=$out/verify.xml")
   "${compare[@]}" "--suspects=$out/suspects.txt" >/dev/null || status=$?
   ((status != 2)) || exit 2
   if ((status != 0)) && [[ -s $out/suspects.txt ]]; then
@@ -68,6 +69,7 @@ write_page() {
   local inputs=()
   [[ $1 == --paired ]] || inputs=("--baseline=$1")
   [[ ! -f $out/recheck.json ]] || inputs+=("--recheck=$out/recheck.json")
+  [[ ! -f $out/verify.xml ]] || inputs+=("--verification=$out/verify.xml")
   "$build/gemm_gate" report "--out=$out/report.html" "${inputs[@]}" "${limit_flags[@]}" "$out/results.json" ||
     say "The HTML report was not written; the verdict stands"
 }

@@ -109,10 +109,26 @@ build_pack() {
   fi
 }
 
+# A failed test reaches the reports through verify.xml. gemm_bench checks what it times, so a kernel
+# that gemm_verify could not test goes on.
+verify_head() {
+  local flags=("--load=$head_pack" "--gtest_output=xml:$out/verify.xml") status=0
+  # An autotuner may tune again for each of the full run's hundreds of shapes.
+  if in_python; then : "${verification:=quick}"; fi
+  [[ $verification != quick ]] || flags+=(--quick)
+  "$build/gemm_verify" "${flags[@]}" || status=$?
+  case $status in
+    0) ;;
+    1) wrong=1 ;;
+    2 | 4) unverified=1 && rm -f -- "$out/verify.xml" ;;
+    *) die "gemm_verify was cut off, with the exit code $status" ;;
+  esac
+}
+
 build_working_tree() {
   if ((${#sources[@]})); then
     build_pack "$head_pack" "${sources[@]}"
-    "$build/gemm_verify" "--load=$head_pack" || (($? != 1)) || wrong=1
+    verify_head
   elif ((installed)); then
     say "Building the working tree"
     build_library "$repository" "$work/build-head" "$head_pack"

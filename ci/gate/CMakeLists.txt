@@ -3,6 +3,7 @@ add_library(gemm_gate_core STATIC
   io/files.cpp io/json.cpp io/json_reader.cpp io/text.cpp io/xml.cpp
   input/baseline.cpp input/case_name.cpp input/context.cpp input/estimate.cpp input/origin.cpp
   input/patterns.cpp input/policy.cpp input/rows.cpp input/run.cpp input/shards.cpp input/traits.cpp
+  input/verification.cpp
   judge/accept.cpp judge/card.cpp judge/causes.cpp judge/comparison.cpp judge/noise.cpp
   judge/reading.cpp judge/recheck.cpp judge/stored.cpp judge/timing.cpp
   report/machine.cpp report/markdown.cpp report/terminal.cpp report/wording.cpp

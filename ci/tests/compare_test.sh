@@ -24,3 +24,18 @@ printed slower
 printed 'No metric changed'
 expect 0 grep -E -- '--nvtx-include timed/ .*libbase.so' ../calls
 expect 0 grep -E -- '--nvtx-include timed/ .*libhead.so' ../calls
+
+# A gemm_verify that comes to no verdict is never passed over in silence.
+install_with_mocks
+echo 'a 1000' >k.cu
+commit mocked
+verify_ends_with() {
+  rm "$scratch/gemm/bin/gemm_verify"
+  printf '#!/bin/sh\nexit %d\n' "$1" | install /dev/stdin "$scratch/gemm/bin/gemm_verify"
+}
+verify_ends_with 2
+expect 0 gemm_compare HEAD --source=k.cu --out=../out
+expect 0 grep 'could not test every kernel' ../out/summary.md
+verify_ends_with 137
+expect 2 gemm_compare HEAD --source=k.cu --out=../out
+printed 'gemm_verify was cut off'

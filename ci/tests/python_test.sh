@@ -44,6 +44,7 @@ printed 'not compared'
 commit decorated
 expect 0 compare decorated
 printed unchanged
+printed 'leave out --quick'
 expect 2 compare decorated --source=parts.py
 printed 'must be the only --source'
 
@@ -55,6 +56,30 @@ printed '\| 0/1 \| 1/1 at [23]\.[0-9]+% \| 3% \|'
 parts 500 '+ 1'
 expect 1 compare decorated
 printed wrong
+
+# Right on the timed shape, and wrong on others.
+out=../.git/gemm/results
+parts 500 '+ (len(a) % 2)'
+expect 1 compare decorated
+printed 'gemm_verify edges.f32/mine: wrong'
+absent PASS
+expect 0 grep -E '^### Performance gate, FAIL: [0-9]+ wrong, 1 unchanged' $out/summary.md
+expect 0 grep -E '<h1[^>]*>FAIL' $out/report.html
+expect 0 grep '"outcome": "fail"' $out/verdicts.json
+expect 1 compare undecorated
+expect 0 grep '^FAIL' $out/summary.md
+
+parts 500 '+ (a.shape[1] > 4096)'
+expect 0 compare decorated
+expect 1 compare decorated --verify=full
+printed 'gemm_verify accuracy.f32/mine: wrong'
+expect 2 compare decorated --verify=none
+printed 'takes quick or full'
+
+parts 500 '+ undefined'
+expect 1 compare decorated
+printed '^  \| +NameError'
+written $out/report.html
 
 parts 500 '# a comment'
 commit innocent
@@ -68,5 +93,5 @@ git checkout -q guilty -- mine.py
 commit last
 expect 0 compare --bisect decorated last --explain
 printed "first slower commit is $(git rev-parse guilty)"
-written ../.git/gemm/results/explanation.md
+written $out/explanation.md
 expect 0 git diff --quiet

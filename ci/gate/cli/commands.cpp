@@ -22,7 +22,8 @@ void print(const std::string& text) { std::fwrite(text.data(), 1, text.size(), s
 
 void protect_inputs(const Arguments& arguments, const std::string& baseline) {
   std::vector<std::string> inputs = arguments.results;
-  inputs.insert(inputs.end(), {baseline, arguments.recheck, arguments.policy});
+  inputs.insert(inputs.end(),
+                {baseline, arguments.recheck, arguments.verification, arguments.policy});
   for (const std::string& output : {arguments.out, arguments.markdown, arguments.junit,
                                     arguments.json, arguments.suspects, arguments.ladder_svg}) {
     for (const std::string& input : inputs) {
@@ -42,17 +43,21 @@ Run read_baseline(const std::string& place, const Run& results) {
 
 // Against another build if there is no baseline. Findings point into `rechecked` too.
 Comparison judge(const Run* baseline, const Run& results, const CompareOptions& options,
-                 const std::string& recheck, Run& rechecked) {
+                 const Arguments& arguments, Run& rechecked) {
   const auto compare_with = [&](const Run& run) {
     return baseline ? compare(*baseline, run, options) : compare_paired(run, options);
   };
   Comparison comparison = compare_with(results);
-  if (recheck.empty()) return comparison;
-  if (same_file(recheck, results.path))
-    refuse("{}: a recheck must be a second measurement", recheck);
-  const Run second = read_results(recheck);
-  rechecked = with_recheck(results, comparison, second);
-  apply_recheck(comparison, compare_with(rechecked), second);
+  if (const std::string& recheck = arguments.recheck; !recheck.empty()) {
+    if (same_file(recheck, results.path))
+      refuse("{}: a recheck must be a second measurement", recheck);
+    const Run second = read_results(recheck);
+    rechecked = with_recheck(results, comparison, second);
+    apply_recheck(comparison, compare_with(rechecked), second);
+  }
+  if (!arguments.verification.empty()) {
+    add_failed_checks(comparison, read_failed_checks(arguments.verification));
+  }
   return comparison;
 }
 
@@ -97,16 +102,20 @@ std::optional<Comparison> compare_for_page(const History& history,
   const CompareOptions options{load_policy(arguments.policy, arguments.threshold), /*subset=*/true,
                                /*report_only=*/true};
   const Run& results = baseline ? history.latest() : history.runs().back();
-  const auto is_paired = [](const Case& item) {
+  const bool names_a_build = !results.context.text("against").empty();
+  const auto is_paired = [&](const Case& item) {
     const bool is_missing = item.outcome == Outcome::skipped && !item.against_traits.empty();
-    return item.time.against_ratio.known() || is_missing;
+    return item.time.against_ratio.known() || is_missing || (names_a_build && item.wrong());
   };
   const Run* before = baseline ? &*baseline : nullptr;
   if (!before && std::none_of(results.cases.begin(), results.cases.end(), is_paired)) {
     before = history.previous();
+    if (!before && !arguments.verification.empty()) {
+      refuse("--verification is part of a verdict, and there is nothing to compare the run with");
+    }
     if (!before) return std::nullopt;
   }
-  Comparison comparison = judge(before, results, options, arguments.recheck, rechecked);
+  Comparison comparison = judge(before, results, options, arguments, rechecked);
   comparison.report_only =
       !history.runs().back().complete || (before && !conflicts(*before, results).empty());
   return comparison;
@@ -123,7 +132,7 @@ ExitCode run_compare(const Arguments& arguments) {
   protect_inputs(arguments, baseline ? baseline->path : "");
   Run rechecked;
   const Comparison comparison =
-      judge(baseline ? &*baseline : nullptr, results, options, arguments.recheck, rechecked);
+      judge(baseline ? &*baseline : nullptr, results, options, arguments, rechecked);
   print(terminal_report(comparison));
   write_reports(arguments, comparison);
   return comparison.exit_code();

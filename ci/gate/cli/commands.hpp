@@ -14,6 +14,7 @@ struct Arguments {
   std::string baseline;
   std::vector<std::string> results;
   std::string recheck;
+  std::string verification;
   std::string policy;
   std::optional<double> threshold;
   bool paired = false;

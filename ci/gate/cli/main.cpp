@@ -29,6 +29,13 @@ void add_thresholds(CLI::App& command, Arguments& arguments) {
   add_path(command, "--policy", arguments.policy, "Thresholds for single cases");
 }
 
+void add_evidence(CLI::App& command, Arguments& arguments) {
+  add_path(command, "--recheck", arguments.recheck,
+           "A second measurement of the suspects, which decides");
+  add_path(command, "--verification", arguments.verification,
+           "From gemm_verify --gtest_output=xml:FILE; a failed test is a wrong case");
+}
+
 // `compare` takes BASELINE RESULTS, or RESULTS alone with --paired.
 void split_compare_files(Arguments& arguments) {
   std::vector<std::string>& files = arguments.results;
@@ -54,7 +61,7 @@ void add_compare(CLI::App& app, Arguments& arguments, ExitCode& code) {
   add_path(command, "--json", arguments.json, "Write the verdicts as JSON");
   add_path(command, "--suspects", arguments.suspects,
            "Write a --benchmark_filter of the slower and noisy cases");
-  add_path(command, "--recheck", arguments.recheck, "A second measurement of those, which decides");
+  add_evidence(command, arguments);
   command.callback([&] {
     split_compare_files(arguments);
     code = run_compare(arguments);
@@ -84,7 +91,7 @@ void add_report(CLI::App& app, Arguments& arguments, ExitCode& code) {
   command.add_option("RESULTS", arguments.results, "One or more runs, oldest first")->required();
   add_path(command, "--out", arguments.out, "The page");
   add_path(command, "--baseline", arguments.baseline, baseline_help);
-  add_path(command, "--recheck", arguments.recheck, "A second measurement of the suspects");
+  add_evidence(command, arguments);
   add_path(command, "--ladder-svg", arguments.ladder_svg, "Write the ladder chart on its own");
   add_thresholds(command, arguments);
   command.callback([&] { code = run_report(arguments); });

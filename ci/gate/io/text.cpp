@@ -8,6 +8,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "plumbing/text.hpp"
+
 namespace gemm::gate {
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
@@ -81,6 +83,22 @@ std::string one_line(std::string_view text) {
     }
   }
   return line;
+}
+
+std::vector<std::string> lines_of(std::string_view text) {
+  constexpr std::ptrdiff_t first_kept = 10, last_kept = 20;
+  std::vector<std::string> lines;
+  for (const std::string_view part : plumbing::split(text, '\n')) {
+    std::string line = one_line(part);
+    line.erase(line.find_last_not_of(' ') + 1);
+    if (!line.empty()) lines.push_back(std::move(line));
+  }
+  const std::ptrdiff_t surplus = static_cast<std::ptrdiff_t>(lines.size()) - first_kept - last_kept;
+  if (surplus > 1) {
+    lines.insert(lines.erase(lines.begin() + first_kept, lines.end() - last_kept),
+                 fmt::format("[{} more lines]", surplus));
+  }
+  return lines;
 }
 
 }  // namespace gemm::gate

@@ -42,4 +42,8 @@ std::string valid_utf8(std::string_view text);
 // The same, with spaces for the characters that could forge a line, drive a terminal or break XML.
 std::string one_line(std::string_view text);
 
+// The lines of a message such as a traceback, each through `one_line`, without the blank ones. A
+// long message loses its middle.
+std::vector<std::string> lines_of(std::string_view text);
+
 }  // namespace gemm::gate

@@ -38,8 +38,8 @@ Element& Element::add_text(std::string_view text) {
   return *this;
 }
 
-Element& Element::add_lines(const std::vector<std::string>& lines) {
-  for (const std::string& line : lines) {
+Element& Element::add_lines(std::string_view text) {
+  for (const std::string& line : lines_of(text)) {
     if (!empty()) node_.append_child(pugi::node_pcdata).set_value("\n");
     add_text(line);
   }

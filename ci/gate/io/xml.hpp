@@ -5,7 +5,6 @@
 #include <pugixml.hpp>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace gemm::gate {
 
@@ -21,7 +20,7 @@ class Element {
   Element& set(const char* attribute, std::string_view value);
   Element& set(const char* attribute, double pixels);
   Element& add_text(std::string_view text);
-  Element& add_lines(const std::vector<std::string>& lines);
+  Element& add_lines(std::string_view text);  // Below what is there, as `lines_of` gives them
 
   bool empty() const { return !node_.first_child(); }
 

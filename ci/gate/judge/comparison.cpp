@@ -253,4 +253,13 @@ Comparison compare_paired(const Run& results, const CompareOptions& options) {
   return comparison;
 }
 
+void add_failed_checks(Comparison& comparison, const std::vector<FailedCheck>& checks) {
+  for (const FailedCheck& check : checks) {
+    Finding& finding = comparison.findings.emplace_back();
+    finding.name = "gemm_verify " + check.name;
+    finding.verdict = Verdict::wrong;
+    finding.reasons = check.messages;
+  }
+}
+
 }  // namespace gemm::gate

@@ -7,6 +7,7 @@
 
 #include "input/policy.hpp"
 #include "input/run.hpp"
+#include "input/verification.hpp"
 #include "io/error.hpp"
 #include "judge/reading.hpp"
 
@@ -89,5 +90,8 @@ struct CompareOptions {
 // The runs must outlive the comparison.
 Comparison compare(const Run& baseline, const Run& results, const CompareOptions& options);
 Comparison compare_paired(const Run& results, const CompareOptions& options);
+
+// A kernel can be right on every timed problem, and wrong on others.
+void add_failed_checks(Comparison& comparison, const std::vector<FailedCheck>& checks);
 
 }  // namespace gemm::gate

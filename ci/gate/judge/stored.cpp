@@ -99,9 +99,8 @@ void weigh_new_cublas(const Pair& pair) {
   }
 }
 
-// cuBLAS chooses its kernels for the card that it finds, and a short one can lose more there than
-// any probe does. Its cases hold no kernel of the project, so within what cards differ by, they
-// tell of the card.
+// A short cuBLAS kernel can lose more on another card than any probe does. Its cases hold no kernel
+// of the project, so within what cards differ by, they tell of the card.
 void weigh_short_cublas(Finding& finding) {
   const std::optional<CaseName> name = parse_case_name(finding.name);
   if (name && name->is_cublas() && finding.is_suspect() && finding.judged_by == Quantity::train &&

@@ -91,7 +91,7 @@ void add_explanations(Element& section, const Comparison& comparison) {
     Element term = list.add("dt", finding.name + ": ");
     term.add("span", verdict).set("class", verdict);
     term.add_text(" " + change_in_words(finding));
-    add_each(list, "dd", finding.reasons);
+    for (const std::string& reason : finding.reasons) list.add("dd").add_lines(reason);
     for (const Command& command : commands(finding)) {
       list.add("dd", "To " + command.purpose + ": ").add("code", command.line);
     }

@@ -30,9 +30,9 @@ void add_junit_case(Element& suite, const Finding& finding, const std::string& m
                         .set("time", fmt::format("{:.9f}", std::fmax(0, finding.after_us() / 1e6)))
                         .add(mark.c_str(), summary);
   if (mark != "system-out") details.set("message", summary);
-  details.add_lines(finding.reasons);
+  for (const std::string& reason : finding.reasons) details.add_lines(reason);
   for (const Command& command : commands(finding)) {
-    details.add_lines({command.purpose + ": " + command.line});
+    details.add_lines(command.purpose + ": " + command.line);
   }
 }
 

@@ -12,17 +12,32 @@ namespace {
 // Three sections of this size fit the 65,536 characters of a GitHub comment.
 constexpr std::size_t most_section_bytes = 19'000;
 
-// Users' text goes in code spans, the one place where GitHub makes no link, mention or emoji of it.
-std::string code(std::string_view text) {
+std::size_t most_backticks_in_a_row(std::string_view text) {
   std::size_t longest = 0;
   std::size_t run = 0;
   for (const char c : text) {
     run = c == '`' ? run + 1 : 0;
     longest = std::max(longest, run);
   }
-  const std::string fence(longest + 1, '`');
-  const std::string padding = longest > 0 ? " " : "";
-  return fence + padding + one_line(text) + padding + fence;
+  return longest;
+}
+
+// Users' text goes in code, the one place where GitHub makes no link, mention or emoji of it.
+std::string code(std::string_view text) {
+  const std::string line = one_line(text);
+  const std::string fence(most_backticks_in_a_row(line) + 1, '`');
+  const std::string padding = fence.size() > 1 ? " " : "";
+  return fence + padding + line + padding + fence;
+}
+
+// For an item of a nested list.
+std::string code_lines(std::string_view text) {
+  const std::vector<std::string> lines = lines_of(text);
+  if (lines.size() <= 1) return code(text);
+  const std::string indent = "\n    ";
+  const std::string block = join(lines, indent);
+  const std::string fence(most_backticks_in_a_row(block) + 3, '`');
+  return join({fence, block, fence}, indent);
 }
 
 // Of the columns that have a title.
@@ -47,7 +62,7 @@ Cells marked_cells(const Finding& finding) {
 std::string explanation(const Finding& finding) {
   std::string text = fmt::format("- {}: **{}**", code(finding.name), to_string(finding.verdict));
   if (finding.judged()) text += ", " + change_in_words(finding);
-  for (const std::string& reason : finding.reasons) text += "\n  - " + code(reason);
+  for (const std::string& reason : finding.reasons) text += "\n  - " + code_lines(reason);
   for (const Command& command : commands(finding)) {
     text += fmt::format("\n  - To {}: {}", command.purpose, code(command.line));
   }

@@ -45,7 +45,10 @@ std::string table(const Comparison& comparison) {
 std::string explanation(const Finding& finding) {
   std::string text = fmt::format("{}: {}", one_line(finding.name), to_string(finding.verdict));
   if (finding.judged()) text += ", " + change_in_words(finding);
-  for (const std::string& reason : finding.reasons) text += "\n  " + one_line(reason);
+  for (const std::string& reason : finding.reasons) {
+    // The bar keeps a message's later lines from passing for the gate's own.
+    text += "\n  " + join(lines_of(reason), "\n  | ");
+  }
   for (const Command& command : commands(finding)) {
     text += fmt::format("\n  {:<10} {}", command.purpose + ":", command.line);
   }

@@ -41,6 +41,14 @@ class Report : public GateTest {
                    flags);
   }
 
+  // `message` is as in JSON.
+  Reply compare_failing(const std::string& message) const {
+    const std::string error = R"("error_occurred": true, "error_message": ")" + message + '"';
+    return compare(results_json({steady("mine", 500)}),
+                   results_json({steady("mine", 500, 0, error)}),
+                   "--markdown=summary.md --junit=junit.xml");
+  }
+
   void write_page() const {
     write("1.json", gemm_run(1));
     write("2.json", gemm_run(1.25));
@@ -79,6 +87,79 @@ TEST_F(Report, MarkdownKeepsNamesAsText) {
   ASSERT_TRUE(compare_mixed("--markdown=summary.md").is(1));
   EXPECT_TRUE(has(read("summary.md"), "| `` <img src=x>&\\|`a`(b)[c]+ `` | 500.0 us | 600.0 us |"));
   EXPECT_TRUE(has(read("summary.md"), "FAIL: 1 slower, 1 missing, 1 noisy, 1 unchanged"));
+}
+
+// Bytes that are not UTF-8 are dropped, which joins the backticks around them.
+TEST_F(Report, DroppedBytesDoNotEndMarkdownsCode) {
+  ASSERT_TRUE(compare_failing("a`\xff`b").is(1));
+  EXPECT_TRUE(has(read("summary.md"), "``` a``b ```"));
+}
+
+TEST_F(Report, ATracebackKeepsItsLinesAndStaysText) {
+  const Reply reply = compare_failing(R"(Traceback:\r\n  File <k.py>\n\n```\nPASS: \u001b[0m\n)");
+  EXPECT_TRUE(reply.is(1, "\n  Traceback:\n  |   File <k.py>\n  | ```\n  | PASS:  [0m\n\n"));
+  EXPECT_TRUE(
+      has(read("summary.md"),
+          "  - ``````\n    Traceback:\n      File <k.py>\n    ```\n    PASS:  [0m\n    ``````\n"));
+  const std::string escaped = "Traceback:\n  File &lt;k.py&gt;\n```\nPASS:  [0m<";
+  EXPECT_TRUE(has(read("junit.xml"), escaped));
+  ASSERT_TRUE(gate("report --out=page.html before.json after.json").is(0));
+  EXPECT_TRUE(has(read("page.html"), "<dd>" + escaped));
+}
+
+TEST_F(Report, ALongMessageKeepsItsStartAndItsEnd) {
+  std::string message;
+  for (int line = 1; line <= 1000; ++line) message += fmt::format(R"(line {}\n)", line);
+  const Reply reply = compare_failing(message);
+  EXPECT_TRUE(reply.is(1, "  | line 10\n  | [970 more lines]\n  | line 981\n"));
+  EXPECT_TRUE(reply.is(1, "  | line 1000\n"));
+}
+
+// As GoogleTest writes it.
+const std::string verification = R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites tests="3" failures="1" name="AllTests"><testsuite name="edges" tests="3">
+  <testcase name="f32/right" status="run" result="completed" classname="edges" />
+  <testcase name="f32/idle" status="run" result="skipped" classname="edges"><skipped message="x"/></testcase>
+  <testcase name="f32/mine" status="run" result="completed" classname="edges">
+    <failure message="/src/runner.cpp:35&#x0A;Failed&#x0A;C[0][0] is 7 &amp; more" type=""/>
+    <failure message="and another"/><failure message="reproduce: it"/>
+  </testcase>
+</testsuite></testsuites>)";
+
+TEST_F(Report, AFailedVerificationFailsEveryReport) {
+  const std::string run = results_json({steady("same", 500)});
+  write("verify.xml", verification);
+  const std::string flag = "--verification=verify.xml ";
+  const Reply reply = compare(run, run, flag + "--markdown=a.md --junit=a.xml --json=a.json");
+  EXPECT_TRUE(
+      reply.is(1, "gemm_verify edges.f32/mine: wrong\n  C[0][0] is 7 & more\n  reproduce: it\n"));
+  ASSERT_TRUE(gate("report --out=a.html " + flag + "before.json after.json").is(0));
+  for (const std::string& report : {reply.output, read("a.md"), read("a.html")}) {
+    EXPECT_TRUE(has(report, "FAIL: 1 wrong, 1 unchanged"));
+    EXPECT_FALSE(has(report, "runner.cpp"));
+  }
+  EXPECT_TRUE(has(read("a.xml"), R"(tests="2" failures="1")"));
+  EXPECT_TRUE(has(read("a.json"), R"("outcome": "fail")"));
+  EXPECT_TRUE(gate("report --out=a.html " + flag + "after.json").is(2, "nothing to compare"));
+
+  write("verify.xml",
+        verification.substr(0, verification.rfind("<testcase")) + "</testsuite></testsuites>");
+  EXPECT_TRUE(compare(run, run, flag).is(0, "PASS: 1 unchanged"));
+}
+
+TEST_F(Report, AnUnusableVerificationIsNoPass) {
+  const std::string run = results_json({steady("same", 500)});
+  const auto with = [&](const std::string& text) {
+    write("verify.xml", text);
+    return compare(run, run, "--verification=verify.xml");
+  };
+  EXPECT_TRUE(with("").is(2, "is not whole XML"));
+  EXPECT_TRUE(with(run).is(2, "is not whole XML"));
+  EXPECT_TRUE(with(verification.substr(0, verification.find("<failure"))).is(2, "not whole XML"));
+  EXPECT_TRUE(with(R"(<testsuites><testsuite><testcase name="listed"/></testsuite></testsuites>)")
+                  .is(2, "holds no test that ran"));
+  EXPECT_TRUE(compare(run, run, "--verification=absent.xml").is(2, "cannot read absent.xml"));
+  EXPECT_TRUE(compare(run, run, "--verification=verify.xml --junit=verify.xml").is(2, "an input"));
 }
 
 TEST_F(Report, MarkdownFitsAComment) {
@@ -127,6 +208,13 @@ TEST_F(Report, PageOpensWithTheVerdictAndWhatChanged) {
   write("again.json", gemm_run(1));
   ASSERT_TRUE(gate("report --out=page.html --baseline=1.json --recheck=again.json 2.json").is(0));
   EXPECT_TRUE(has(read("page.html"), ">PASS: 9 unchanged"));
+}
+
+TEST_F(Report, PageFailsAPairedRunInWhichEveryCaseIsWrong) {
+  const std::string error = R"("error_occurred": true, "error_message": "C[3][5] is 7")";
+  write("run.json", results_json({steady("mine", 500, 0, error)}, h100({{"against", "old.so"}})));
+  ASSERT_TRUE(gate("report --out=page.html run.json").is(0));
+  EXPECT_TRUE(has(read("page.html"), ">FAIL: 1 wrong<"));
 }
 
 TEST_F(Report, EveryChartTellsAUsersKernelFromOurs) {
