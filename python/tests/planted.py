@@ -126,6 +126,30 @@ def overwrites_a(a, b):
 
 
 @kernel()
+def rounds_scalars(a, b, c, alpha, beta):
+    alpha, beta = as_tf32(np.float32([alpha, beta]))
+    right_with_scalars(a, b, c, alpha=alpha, beta=beta)
+
+
+@kernel()
+def takes_a_small_beta_for_0(a, b, c, alpha, beta):
+    right_with_scalars(a, b, c, alpha=alpha, beta=beta if abs(beta) > 1e-7 else 0)
+
+
+padded_copies = {}
+
+
+@kernel()
+def keeps_stale_padding(a, b):
+    (m, k), n = a.shape, b.shape[1]
+    depth = -(-k // 32) * 32
+    zeros = np.zeros((m, depth), a.dtype), np.zeros((depth, n), b.dtype)
+    left, right = padded_copies.setdefault((m, n, depth), zeros)
+    left[:, :k], right[:k] = a, b
+    return left @ right
+
+
+@kernel()
 def forgets_reads_c(a, b, c, alpha, beta):
     c[...] = alpha * (a @ b) + beta * c
 

@@ -68,6 +68,19 @@ def test_verify_raises_with_the_oracles_message(name):
         gemm_suite.verify(getattr(kernels, name), quick=True, timeout=timeout(name))
 
 
+@pytest.mark.parametrize(
+    ("name", "check"),
+    [
+        ("rounds_scalars", "scalars"),
+        ("takes_a_small_beta_for_0", "scalars"),
+        ("keeps_stale_padding", "edges"),
+    ],
+)
+def test_the_full_checks_catch_what_only_some_problems_show(name, check):
+    with pytest.raises(gemm_suite.VerificationError, match=f"FAILED {check}"):
+        gemm_suite.verify(getattr(kernels, name))
+
+
 def test_a_traceback_shows_the_users_frames_alone_line_by_line(bench, planted):
     done = bench(planted, kernels="raises")
     headline, *details = done.row("raises")["error_message"].splitlines()

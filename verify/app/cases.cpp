@@ -107,6 +107,9 @@ Cases edge_cases(Limits& limits) {
     cases.push_back(exact(p));
     if (!p.trans_a) cases.push_back(on(Distribution::normal, p));
   });
+  // A padded copy that is kept for the next problem must not keep the longer one's tail.
+  for_each(limits, {{80, 48, 128}, {80, 48, 113}}, {nn},
+           [&](const Problem& p) { cases.push_back(exact(p)); });
   return cases;
 }
 
@@ -139,6 +142,9 @@ Cases scalar_cases(Limits& limits) {
     cases.insert(cases.end(),
                  {exact(p, 2, 0), exact(p, 1, 1), exact(p, -1, 2), exact(p, 0, 0), exact(p, 0, 1),
                   exact(padded(p, 16), 0, -2), on(Distribution::normal, p, 0.75F, -1.25F)});
+    // No 16-bit type holds these, and no tolerance may take them for 0. An FP16 output would be 0.
+    if (p.c().element != Element::f16)
+      cases.push_back(on(Distribution::normal, p, 1.1e-9F, -2.3e-9F));
   });
   for_each(limits, {{33, 17, 0}, {0, 17, 9}, {33, 0, 9}}, {nn}, [&](const Problem& p) {
     cases.insert(cases.end(), {exact(p, 1, 0), exact(padded(column_major(p), 3), 1, 2)});
