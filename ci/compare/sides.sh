@@ -120,9 +120,10 @@ verify_head() {
   case $status in
     0) ;;
     1) wrong=1 ;;
-    2 | 4) unverified=1 && rm -f -- "$out/verify.xml" ;;
+    2 | 4) unverified=1 ;;
     *) die "gemm_verify was cut off, with the exit code $status" ;;
   esac
+  ((wrong)) || rm -f -- "$out/verify.xml"
 }
 
 build_working_tree() {
