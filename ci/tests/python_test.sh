@@ -57,9 +57,9 @@ parts 500 '+ 1'
 expect 1 compare decorated
 printed wrong
 
-# Right on the timed shape, and wrong on whichever others --quick draws.
+# Right at the timed K, and wrong on whichever edges --quick draws.
 out=../.git/gemm/results
-parts 500 '+ (len(a) != 8)'
+parts 500 '+ (len(b) != 8)'
 expect 1 compare decorated
 printed 'gemm_verify edges.f32/mine: wrong'
 absent PASS
