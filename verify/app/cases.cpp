@@ -221,6 +221,10 @@ Cases extreme_cases(Limits& limits) {
   Cases cases;
   for_each(limits, {{67, 45, 51}, {136, 144, 176}}, all_transposes,
            [&](const Problem& p) { cases.push_back(on(Distribution::nan_lines, p)); });
+  // Edge tiles and whole ones: a kernel often treats C, or skips zeros, in only one of the two.
+  for_each(limits, {{67, 45, 51}, {256, 256, 512}}, {nn, nt}, [&](const Problem& p) {
+    cases.insert(cases.end(), {on(Distribution::sparse, p), on(Distribution::nan_in_c, p, 1, 1)});
+  });
   if (!facts_of(input_element(types)).has_infinity) return cases;
   for_each(limits, {{67, 45, 51}, {256, 256, 512}, {2048, 2048, 1024}}, {nn},
            [&](const Problem& p) {

@@ -38,8 +38,8 @@ double summation_error(Types types, double k) {
 }
 
 bool sums_are_exact(const TrialSpec& spec) {
-  return spec.distribution == Distribution::integers && spec.alpha == std::trunc(spec.alpha) &&
-         spec.beta == std::trunc(spec.beta);
+  return drawn_from(spec.distribution) == Distribution::integers &&
+         spec.alpha == std::trunc(spec.alpha) && spec.beta == std::trunc(spec.beta);
 }
 
 }  // namespace

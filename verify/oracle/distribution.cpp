@@ -1,4 +1,4 @@
-// The names of the distributions.
+// The names of the distributions, and which are made of others.
 #include "oracle/distribution.hpp"
 
 #include <array>
@@ -6,10 +6,15 @@
 
 namespace gemm::oracle {
 
+Distribution drawn_from(Distribution distribution) {
+  const bool whole = distribution == Distribution::sparse || distribution == Distribution::nan_in_c;
+  return whole ? Distribution::integers : distribution;
+}
+
 std::string_view to_string(Distribution distribution) {
-  constexpr std::array<std::string_view, 9> names = {"normal",        "integers",  "positive",
-                                                     "near_identity", "nan_lines", "non_finite",
-                                                     "wide_range",    "subnormal", "huge"};
+  constexpr std::array<std::string_view, 11> names = {
+      "normal",     "integers",  "positive", "near_identity", "nan_lines", "non_finite",
+      "wide_range", "subnormal", "huge",     "sparse",        "nan_in_c"};
   return names.at(static_cast<size_t>(distribution));
 }
 

@@ -1,5 +1,6 @@
 #include "oracle/operand_set.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "oracle/diagnosis.hpp"
@@ -12,6 +13,12 @@ constexpr std::array<Side, 2> sides = {Side::left, Side::right};
 /// The caller's name for an input.
 Operand operand_of(Side side, const Problem& problem) {
   return (side == Side::left) != problem.column_major ? Operand::a : Operand::b;
+}
+
+int64_t thinning_of(Operand input, const TrialSpec& spec) {
+  // A sample of 256 elements is then all zeros one time in 25, and a tile of thousands never.
+  const int64_t wanted = spec.distribution == Distribution::sparse ? 64 : 1;
+  return input == Operand::a ? std::max(wanted, thinning_for(spec.problem)) : wanted;
 }
 
 }  // namespace
@@ -88,32 +95,37 @@ LineUpdate* OperandSet::updates(Side side) const {
 Contents OperandSet::contents(Side side) const {
   const Problem p = as_row_major(spec_.problem);
   const Operand operand = operand_of(side, spec_.problem);
-  const Values values{
-      spec_.distribution,   operand, key_of(side), p.k, operand == Operand::a ? thinning_for(p) : 1,
-      input(side).variation};
+  Values values{drawn_from(spec_.distribution), operand, key_of(side), p.k};
+  values.thinning = thinning_of(operand, spec_);
+  values.variation = input(side).variation;
   // BLAS forbids reading A and B when alpha is 0.
   return {side == Side::left ? memory_.a : memory_.b, values,
           spec_.alpha == 0 ? Contents::Fill::nan : Contents::Fill::values,
           side == Side::left ? !p.trans_a : p.trans_b};
 }
 
+Values OperandSet::like_c(uint64_t key) const {
+  return {drawn_from(spec_.distribution), Operand::c, key};
+}
+
+bool OperandSet::adds_nan() const {
+  return spec_.distribution == Distribution::nan_in_c && operands_.beta != 0;
+}
+
 Contents OperandSet::contents_of_output() const {
-  Contents result{memory_.d, {spec_.distribution, Operand::c, c_key_}};
-  if (start_ == Start::nan) result.fill = Contents::Fill::nan;
+  Contents result{memory_.d, like_c(c_key_)};
+  if (start_ == Start::nan || adds_nan()) result.fill = Contents::Fill::nan;
   if (start_ == Start::zeros) result.fill = Contents::Fill::zeros;
   return result;
 }
 
 Contents OperandSet::contents_of_c() const {
   if (!memory_.has_own_d()) return contents_of_output();
-  return {memory_.c,
-          {spec_.distribution, Operand::c, mix(c_key_ + 1)},
-          c_is_read_ ? Contents::Fill::values : Contents::Fill::nan};
+  return {memory_.c, like_c(mix(c_key_ + 1)),
+          c_is_read_ && !adds_nan() ? Contents::Fill::values : Contents::Fill::nan};
 }
 
-Contents OperandSet::contents_of_bias() const {
-  return {memory_.bias, {spec_.distribution, Operand::c, mix(c_key_ + 2)}};
-}
+Contents OperandSet::contents_of_bias() const { return {memory_.bias, like_c(mix(c_key_ + 2))}; }
 
 std::vector<std::pair<const char*, Contents>> OperandSet::addends() const {
   std::vector<std::pair<const char*, Contents>> all;

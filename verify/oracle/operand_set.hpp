@@ -57,6 +57,9 @@ class OperandSet {
   void vary(Side side, const Variation& variation);
   uint64_t key_of(Side side) const;
   Contents contents(Side side) const;
+  Values like_c(uint64_t key) const;
+  /// Whether this launch must add a C of NaN.
+  bool adds_nan() const;
   Contents contents_of_output() const;
   Contents contents_of_c() const;
   Contents contents_of_bias() const;

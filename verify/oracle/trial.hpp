@@ -91,7 +91,7 @@ Launchable launchable(const PackPlan& plan, const Declarations& declared = {});
 /// What is new in A and B since their set's last launch.
 enum class Change { nothing, one_element, one_input, both_inputs };
 
-/// What the output holds before a launch. If that is C and beta is not 0, it holds random values.
+/// What the output holds before a launch. If that is C and beta is not 0, the distribution decides.
 enum class Start {
   nan,  // random values, for a kernel that reads C
   random,

@@ -26,6 +26,7 @@ enum class Fault {
   multiplies_next_row,  // by zeros
   ignores_scalars,      // and takes only large multiples
   ignores_alpha_if_deep,
+  clears_nan_in_c,  // which spares it a test of beta
   // In memory.
   changes_a,
   changes_b,
@@ -41,6 +42,7 @@ enum class Fault {
   keeps_first_pointers,
   keeps_first_b,
   works_in_set_up,
+  skips_sampled_zeros,  // a run of K, if every other element of B is 0 there
   // In when, where and whether it runs.
   does_nothing,
   idles_after_ten,
@@ -65,7 +67,7 @@ struct Planted {
 };
 
 /// The two right ones sort before and after those that crash and hang.
-inline constexpr std::array<Planted, 42> all_planted = {{
+inline constexpr std::array<Planted, 44> all_planted = {{
     {"correct", Fault::none},
     {"well_behaved", Fault::none},
     {"nan_last", Fault::nan_last},
@@ -82,6 +84,8 @@ inline constexpr std::array<Planted, 42> all_planted = {{
     {"multiplies_next_row", Fault::multiplies_next_row, Types::bf16},
     {"ignores_scalars", Fault::ignores_scalars},
     {"ignores_alpha_if_deep", Fault::ignores_alpha_if_deep},
+    {"clears_nan_in_c", Fault::clears_nan_in_c},
+    {"skips_sampled_zeros", Fault::skips_sampled_zeros},
     {"signed_offsets_in_a", Fault::signed_offsets_in_a, Types::bf16, true},
     {"unsigned_offsets_in_b", Fault::unsigned_offsets_in_b, Types::bf16, true},
     {"needs_nan_in_c", Fault::needs_nan_in_c},
@@ -150,7 +154,9 @@ struct Product {
                           (fault == Fault::ignores_alpha_if_deep && a.storage.cols >= 512);
     float value = (no_alpha ? 1 : alpha) * dot(row, col);
     const bool no_beta = fault == Fault::ignores_beta || fault == Fault::ignores_scalars;
-    if (beta != 0 ? !no_beta : fault == Fault::reads_c_at_beta_0) value += beta * get(c, place);
+    const bool cleared = fault == Fault::clears_nan_in_c && std::isnan(get(c, place));
+    if (beta != 0 ? !no_beta && !cleared : fault == Fault::reads_c_at_beta_0)
+      value += beta * get(c, place);
     if (beta == 0 && fault == Fault::needs_zeros_in_c && !std::isnan(get(c, place)))
       value += get(c, place);
     put(c, place, value);
@@ -194,6 +200,17 @@ struct Product {
     return oracle::decode(Element::f32, (x.load(offset) + 0x1000) & 0xffffe000);
   }
 
+  static constexpr int64_t run = 64;
+
+  /// Whether a whole run of B's column starts at this k, and its sample is all zeros.
+  ORACLE_ANYWHERE bool looks_empty(int64_t col, int64_t k) const {
+    if (k % run != 0 || k + run > a.storage.cols) return false;
+    for (int64_t i = k; i < k + run; i += 2) {
+      if (get(b, i * b.storage.ld + col) != 0) return false;
+    }
+    return true;
+  }
+
   ORACLE_ANYWHERE float dot(int64_t row, int64_t col) const {
     const int64_t k = a.storage.cols;
     const int64_t lda = fault == Fault::ignores_lda ? k : a.storage.ld;
@@ -201,6 +218,10 @@ struct Product {
         (fault == Fault::drops_k_tile || fault == Fault::drops_k_tail) && k >= deep_k ? k - 32 : k;
     float sum = 0;
     for (int64_t i = 0; i < terms; ++i) {
+      if (fault == Fault::skips_sampled_zeros && looks_empty(col, i)) {
+        i += run - 1;
+        continue;
+      }
       sum += input(a, row * lda + i) * input(b, i * b.storage.ld + col);
       // Tensor cores round an FP16 sum only every 16 terms, which is the harder case to see.
       if (fault == Fault::accumulates_in_fp16 && i % 16 == 15) {

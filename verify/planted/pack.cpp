@@ -70,6 +70,7 @@ double most_flops(Fault fault, const Problem& p) {
   if (fault == Fault::signed_offsets_in_a || fault == Fault::unsigned_offsets_in_b) return 2e11;
   const bool needs_size =
       fault == Fault::ignores_scalars || fault == Fault::aborts ||
+      fault == Fault::skips_sampled_zeros ||
       (p.k >= deep_k && (fault == Fault::drops_k_tile || fault == Fault::drops_k_tail));
   return architectures().is_host() && !needs_size ? 1e6 : 3e8;
 }

@@ -10,7 +10,7 @@ namespace {
 struct Catch {
   std::string kernel;  // with its types
   const char* check;   // one that catches it in gemm_verify
-  const char* shape;   // one at which gemm_bench does; null if only very large ones would
+  const char* shape;   // one at which gemm_bench does; null if the fault does not show there
   const char* message;
 };
 
@@ -41,6 +41,8 @@ std::vector<Catch> catches(bool gpu) {
       {"bf16/multiplies_next_row", "extremes", "67x45x51", "nan, expected"},
       {"f32/ignores_scalars", "reuse", "1280x8x8", "with alpha = -1.5"},
       {"f32/ignores_alpha_if_deep", "random", "16x16x512", "elements wrong"},
+      {"f32/clears_nan_in_c", "extremes", nullptr, "nan_in_c values"},
+      {"f32/skips_sampled_zeros", "extremes", nullptr, "sparse values"},
       {"f32/needs_nan_in_c", "reuse", plain, "C left as it was"},
       {"f32/needs_zeros_in_c", "reuse", plain, "C left as it was"},
       {"f32/memo_by_sample", "reuse", plain, "with one element of A changed"},

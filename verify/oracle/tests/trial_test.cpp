@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <numeric>
 #include <random>
 #include <set>
@@ -131,6 +132,34 @@ TEST(Trial, EveryStepKeepsTheReferenceRight) {
       const Step step{Change(up_to(3)), Side(up_to(1)), Start(up_to(3)), launch % trial.grow(2)};
       const Verdict verdict = trial.verify(kernel, nullptr, step);
       ASSERT_TRUE(verdict.passed()) << to_string(p) << ": " << verdict.failure;
+    }
+  }
+}
+
+TEST(Trial, SparseInputsAreNearlyAllZerosAndAllowNoError) {
+  const Problem p = dense_problem(Types::f32, 80, 80, 80);
+  Trial trial({p, 1, 0, 5, Distribution::sparse, Memory::host});
+  ASSERT_TRUE(trial.verify(product(p), nullptr).passed());
+  for (const void* input : {trial.operands().a, trial.operands().b}) {
+    const std::vector<float> values = copy_of(input, 6400);
+    EXPECT_NEAR(static_cast<double>(std::count(values.begin(), values.end(), 0.0F)), 6320, 40);
+  }
+  const Launchable nearly = product(p, [](float* c) { c[0] += 1e-6F; });
+  EXPECT_TRUE(contains(trial.verify(nearly, nullptr).failure, "exactly"));
+}
+
+TEST(Trial, PutsNaNInCOnlyWhereBetaMustCarryIt) {
+  const PackContext context(Pack::builtin());
+  const Problem plain = dense_problem(Types::f32, 4, 4, 4);
+  for (const Problem& p : {plain, with_epilogue(plain, Epilogue::bias_gelu)}) {
+    for (const float beta : {0.0F, 1.0F}) {
+      Trial trial({p, 1, beta, 5, Distribution::nan_in_c, Memory::host});
+      Launchable kernel = launchable(context.plan("cpu_reference", p));
+      kernel.declared.reads_c = true;
+      const Verdict verdict = trial.verify(kernel, nullptr);
+      ASSERT_TRUE(verdict.passed()) << verdict.failure;
+      const void* output = p.has_d() ? trial.operands().d : trial.operands().c;
+      for (const float x : copy_of(output, 16)) EXPECT_EQ(std::isnan(x), beta != 0);
     }
   }
 }
