@@ -1,7 +1,7 @@
 // A block's place in its cluster, and its share of the work that a TileSchedule gives the cluster.
 //
-// Blocks that split a tile's K evenly take its steps in turn, not a range each. At any moment they
-// then read neighbouring addresses, which memory serves faster.
+// Blocks that split a tile's K evenly can take its steps in turn, not a range each. At any moment
+// they then read neighbouring addresses, which memory serves faster.
 #pragma once
 
 #include "device/tile_schedule.hpp"
@@ -18,7 +18,7 @@ struct ClusterShape {
 
 struct ClusterSchedule {
   ClusterSchedule() = default;
-  /// `splits` is what make_schedule was given.
+  /// `splits` is what make_schedule was given, or 1 for each cluster to take a range of K.
   ClusterSchedule(const TileSchedule& schedule, const ClusterShape& shape, int splits,
                   bool pair_tiles)
       : tiles(schedule),
@@ -33,7 +33,7 @@ struct ClusterSchedule {
   TileSchedule tiles;
   ClusterShape cluster;
   Divisor blocks, rows;  // of a cluster
-  Divisor parts;         // into which K is split evenly; 1 for stream-K
+  Divisor parts;         // that take the steps in turn, or 1
   Divisor split_tiles;   // that are split evenly among clusters, or 1
   int block_m, block_n;
 };

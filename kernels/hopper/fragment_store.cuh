@@ -14,10 +14,11 @@ inline constexpr int warp_rows = 16;
 template <class Out>
 struct Destination {
   Output<Out> out;
-  int rows, cols;   // of all the sums: C's, or with `transposed` its transpose's
-  int width;        // of a tile
-  bool transposed;  // the sums are of C's transpose
-  bool by_tma;      // C's rows start and end at multiples of 16 bytes
+  int rows, cols;     // of all the sums: C's, or with `transposed` its transpose's
+  int width;          // of a tile
+  bool transposed;    // the sums are of C's transpose
+  bool by_tma;        // C's rows start and end at multiples of 16 bytes
+  bool adds = false;  // L2 adds the outputs to C, which stands in for a beta of 1
 };
 
 /// lane_index(), read anew. It stops the compiler from computing a rare path's addresses ahead of

@@ -34,7 +34,7 @@ struct StageOperands {
   uint32_t a, b;
   bool a_k_major, b_k_major;
   int stage_bytes;
-  int trim;  // the columns by which the tile is narrower than compiled; needs a K-major b
+  int trim;  // the columns by which the tile is narrower than compiled
 };
 
 template <class Tile>
@@ -85,11 +85,7 @@ __device__ __forceinline__ void with_width(const StageOperands& at, const Use& u
 template <class In, int compiled, class Use>
 __device__ __forceinline__ void with_form(const StageOperands& at, const Use& use) {
   with_layouts<In>(at, [&](auto a_k_major, auto b_k_major) {
-    if constexpr (decltype(b_k_major)::value) {
-      with_width<compiled>(at, [&](auto width) { use(width, a_k_major, b_k_major); });
-    } else {
-      use(Width<compiled>{}, a_k_major, b_k_major);
-    }
+    with_width<compiled>(at, [&](auto width) { use(width, a_k_major, b_k_major); });
   });
 }
 

@@ -16,38 +16,44 @@ namespace {
 struct Costs {
   GEMM_FITTED(persistent, start);
   GEMM_FITTED(persistent, cluster_start);
-  GEMM_FITTED(persistent, start_per_cluster_block);
   GEMM_FITTED(persistent, product_per_output);  // one stage's wgmma
   GEMM_FITTED(persistent, operand_row);         // wgmma reading it from shared memory
   GEMM_FITTED(persistent, lone_step);           // one warpgroup has nobody to hide its waits
   GEMM_FITTED(persistent, split_factor);        // on the products, for f32_split
   GEMM_FITTED(persistent, fp8_factor);
   GEMM_FITTED(persistent, register_a_factor);
-  GEMM_FITTED(persistent, delivery);    // a block receiving one line
-  GEMM_FITTED(persistent, l2_request);  // L2 serving one line
+  GEMM_FITTED(persistent, wide_register_a_factor);
+  GEMM_FITTED(persistent, full_gpu_share);  // more time for the products if every SM is busy
+  GEMM_FITTED(persistent, delivery);        // a block receiving one line
+  GEMM_FITTED(persistent, l2_request);      // L2 serving one line
   // Of the requests for a tile that two neighbouring blocks load; and the same if rows straddle
   // lines, or waves let the blocks drift.
   GEMM_FITTED(persistent, pair_saving);
   GEMM_FITTED(persistent, loose_pair_saving);
   GEMM_FITTED(persistent, narrow_row_factor);  // on the lines of a matrix whose rows share them
   GEMM_FITTED(persistent, load_latency);       // shared among the stages in flight
-  GEMM_FITTED(persistent, first_step_share);   // of a step's loading, before the first product
+  GEMM_FITTED(persistent, multicast_latency);
+  GEMM_FITTED(persistent, first_step_share);  // of a step's loading, before the first product
   GEMM_FITTED(persistent, memory_efficiency);
   GEMM_FITTED(persistent, written_byte_share);  // a written byte against a read one
   GEMM_FITTED(persistent, reread_share);        // of the operand bytes that later waves need again
+  GEMM_FITTED(persistent, seam_share);  // of the lines in two tiles, that both read from memory
   GEMM_FITTED(persistent, tile_change);
   GEMM_FITTED(persistent, tile_change_per_byte);    // of 16-bit outputs
-  GEMM_FITTED(persistent, hidden_store_per_byte);   // of those, beside the next tile's steps
   GEMM_FITTED(persistent, exposed_store_per_byte);  // of FP32 outputs
   GEMM_FITTED(persistent, c_latency);               // the least that a tile takes if it reads C
+  GEMM_FITTED(persistent, c_read_per_byte);         // of an FP32 C
   GEMM_FITTED(persistent, epilogue_per_output);     // where no other warpgroup hides it
   GEMM_FITTED(persistent, last_store_per_byte);
+  GEMM_FITTED(persistent, last_fp32_store_factor);
   GEMM_FITTED(persistent, unaligned_store_factor);
   GEMM_FITTED(persistent, scattered_store_factor);  // unaligned FP32 rows, a float at a time
   GEMM_FITTED(persistent, transposed_store_factor);
   GEMM_FITTED(persistent, trimmed_store_factor);  // where a tile ends inside a line of C
   GEMM_FITTED(persistent, cluster_split_per_output);
+  GEMM_FITTED(persistent, cluster_split_per_block);
   GEMM_FITTED(persistent, split);
+  GEMM_FITTED(persistent, stream);  // more than an even split
   GEMM_FITTED(persistent, split_per_gpu_byte);
   GEMM_FITTED(persistent,
               unshared_share);  // of the lines that stream-K would read if it shared none
@@ -73,7 +79,24 @@ double mean_extent(int64_t size, int extent) {
   return static_cast<double>(size) / static_cast<double>(ceil_div(size, extent));
 }
 
-/// The 128-byte lines of an operand that one stage touches. Rows off that boundary straddle two.
+/// The share of a box's rows that lie in two 128-byte lines.
+double straddling(const RepackedOperand& operand, int extent) {
+  const Storage& s = operand.result;
+  const int size = size_of(s.element);
+  const int tile_pitch = operand.k_major() || s.cols <= extent ? 0 : extent * size;
+  const int64_t offsets = s.ld * size | s.alignment | tile_pitch | row_bytes;
+  const int64_t over = std::min<int64_t>(s.cols * size, row_bytes) - (offsets & -offsets);
+  return static_cast<double>(std::max<int64_t>(0, over)) / row_bytes;
+}
+
+/// The bytes of an operand in lines that belong to two tiles.
+double seam_bytes(const RepackedOperand& operand, int extent) {
+  if (operand.k_major()) return 0;
+  const Storage& s = operand.result;
+  return s.bytes() * straddling(operand, extent) * row_bytes / (extent * size_of(s.element));
+}
+
+/// The lines of an operand that one stage touches.
 double lines_per_stage(const RepackedOperand& operand, int extent) {
   const Storage& s = operand.result;
   const int size = size_of(s.element);
@@ -84,17 +107,16 @@ double lines_per_stage(const RepackedOperand& operand, int extent) {
                           ? used
                           : std::ceil(used / row_elements) *
                                 static_cast<double>(std::min<int64_t>(s.rows, row_elements));
-  const auto row_length = static_cast<double>(std::min<int64_t>(s.cols * size, row_bytes));
-  const int64_t offsets = s.ld * size | s.alignment | row_bytes;
-  const auto alignment = static_cast<double>(offsets & -offsets);
-  return rows * (1 + std::max(0.0, row_length - alignment) / row_bytes) *
+  return rows * (1 + straddling(operand, extent)) *
          (s.cols * size < row_bytes && !operand.k_major() ? costs.narrow_row_factor : 1);
 }
 
 /// How much longer than 16-bit products a step's products take, with their waits.
 double product_factor(const Route& route, int tile_n, Types types) {
   if (types == Types::e4m3) return costs.fp8_factor;
-  const double registers = route.a_in_registers && tile_n <= 128 ? costs.register_a_factor : 1;
+  double registers = 1;
+  if (route.a_in_registers)
+    registers = tile_n <= 128 ? costs.register_a_factor : costs.wide_register_a_factor;
   if (types != Types::f32_split) return registers;
   return registers * costs.split_factor / (route.repack.scans ? 2 : 1);
 }
@@ -147,9 +169,8 @@ class TileCost::Estimate {
         step_loading_(soft_max<2>({t_.delivering_us_, costs.l2_request * requests_ * blocks_})) {}
 
   double total() const {
-    const double start = costs.start + (c_.cluster.size() > 1 ? costs.cluster_start : 0) +
-                         costs.start_per_cluster_block * (c_.cluster.size() - 1) +
-                         costs.first_step_share * step_loading_;
+    const double start =
+        (c_.cluster.size() > 1 ? costs.cluster_start : 0) + costs.first_step_share * step_loading_;
     return start + soft_max<4>({block_time(), traffic_time()}) + ending();
   }
 
@@ -169,27 +190,30 @@ class TileCost::Estimate {
   }
 
   double step() const {
-    const double waiting = s_.k_steps > c_.stages ? costs.load_latency / (c_.stages - 1) : 0;
-    return soft_max<4>({t_.products_us_, step_loading_, waiting});
+    const double busy = blocks_ / t_.device_.sm_count;
+    const double latency =
+        costs.load_latency + (c_.cluster.sharers() > 1 ? costs.multicast_latency : 0);
+    return soft_max<4>({t_.products_us_ * (1 + costs.full_gpu_share * busy * busy), step_loading_,
+                        s_.k_steps > c_.stages ? latency / (c_.stages - 1) : 0});
   }
 
   /// What storing a tile adds to the next one's steps.
-  double tile_change(double steps_us) const {
-    const double bytes = t_.tile_bytes_ * (t_.problem_.adds_c ? 2 : 1);
-    if (!stages_outputs(t_.problem_.types))
-      return costs.tile_change + costs.exposed_store_per_byte * bytes;
-    return costs.tile_change + costs.tile_change_per_byte * t_.tile_bytes_ +
-           soft_max<2>({steps_us, costs.hidden_store_per_byte * bytes}) - steps_us;
+  double tile_change() const {
+    const bool staged = stages_outputs(t_.problem_.types);
+    return costs.tile_change +
+           (staged ? costs.tile_change_per_byte : costs.exposed_store_per_byte) * t_.tile_bytes_;
   }
 
   /// What reading C and an epilogue add to each tile.
   double fusion(double steps_us) const {
     const Problem& p = t_.problem_;
-    const bool staggered = stages_outputs(p.types) && c_.stagger(p.types) > 0;
-    const int passes =
-        staggered ? 0 : (p.adds_c || p.has_d() ? 1 : 0) + (activates(p.epilogue) ? 1 : 0);
-    return passes * costs.epilogue_per_output * t_.outputs_ +
-           (p.adds_c ? soft_max<2>({steps_us, costs.c_latency}) - steps_us : 0);
+    const bool reads_c = t_.reads_c_;
+    const double waiting = reads_c ? soft_max<2>({steps_us, costs.c_latency}) - steps_us : 0;
+    if (!stages_outputs(p.types))
+      return waiting + (reads_c ? costs.c_read_per_byte * t_.tile_bytes_ : 0);
+    const int passes = (reads_c || p.has_d() ? 1 : 0) + (activates(p.epilogue) ? 1 : 0);
+    return waiting +
+           (c_.stagger(p.types) > 0 ? 0 : passes * costs.epilogue_per_output * t_.outputs_);
   }
 
   /// The operand bytes of so many tiles, if they cover about a square of C.
@@ -211,7 +235,7 @@ class TileCost::Estimate {
     const double step_us = step(), tile_us = s_.k_steps * step_us / c_.cluster.k;
     const double changes = waves_ - (s_.shared_tiles > 0 ? 0 : 1);
     return static_cast<double>(c_.longest_queue()) * step_us + stream_time(step_us) +
-           waves_ * fusion(tile_us) + changes * tile_change(tile_us);
+           waves_ * fusion(tile_us) + changes * tile_change();
   }
 
   double traffic_time() const {
@@ -219,18 +243,24 @@ class TileCost::Estimate {
     const double reread = inputs > static_cast<double>(t_.device_.l2_bytes) / 2
                               ? std::max(0.0, waves_ * square_bytes(blocks_) - inputs)
                               : 0;
-    return memory_time(inputs + costs.reread_share * reread, t_.output_bytes_, t_.device_);
+    // Blocks of one cluster keep in step.
+    const double seams = (s_.size.m < c_.route.rows(t_.problem_) ? t_.a_seams_ / c_.cluster.m : 0) +
+                         (s_.size.n < c_.route.cols(t_.problem_) ? t_.b_seams_ / c_.cluster.n : 0);
+    return memory_time(inputs + costs.reread_share * reread + costs.seam_share * seams,
+                       t_.output_bytes_, t_.device_);
   }
 
   double ending() const {
-    const bool shares = s_.shared_tiles > 0;
-    const double bytes = shares ? t_.outputs_ * sizeof(float) : t_.tile_bytes_;
-    const double store = costs.last_store_per_byte * bytes;
-    if (c_.cluster.k > 1) return store + costs.cluster_split_per_output * t_.outputs_;
-    if (!shares) return store;
-    const int slots =
-        s_.shared_workers + (c_.splits == TileSchedule::stream_k ? s_.shared_tiles : 0);
-    return store + costs.split + costs.split_per_gpu_byte * bytes * slots * c_.cluster.size();
+    if (s_.shared_tiles == 0) {
+      const int others = c_.cluster.k - 1;
+      return t_.last_store_us() + costs.cluster_split_per_block * others +
+             (others > 0 ? costs.cluster_split_per_output * t_.outputs_ : 0);
+    }
+    const bool streams = c_.splits == TileSchedule::stream_k;
+    const int slots = (s_.shared_workers + (streams ? s_.shared_tiles : 0)) * c_.cluster.size();
+    return costs.split + (streams ? costs.stream : 0) +
+           (costs.last_store_per_byte + costs.split_per_gpu_byte * slots) * t_.outputs_ *
+               sizeof(float);
   }
 
   const TileCost& t_;
@@ -248,6 +278,8 @@ TileCost::TileCost(const Route& route, int tile_m, int tile_n, const Problem& pr
       tile_n_(tile_n),
       a_lines_(route.stages_of(route.first()) * lines_per_stage(route.first(), tile_m)),
       b_lines_(route.stages_of(route.second()) * lines_per_stage(route.second(), tile_n)),
+      a_seams_(seam_bytes(route.first(), tile_m)),
+      b_seams_(seam_bytes(route.second(), tile_n)),
       outputs_(mean_extent(route.rows(problem), tile_m) * mean_extent(route.cols(problem), tile_n)),
       tile_bytes_(outputs_ * size_of(output_element(problem.types)) *
                   store_factor(problem.c(), route.transposed, tile_n)),
@@ -257,20 +289,27 @@ TileCost::TileCost(const Route& route, int tile_m, int tile_n, const Problem& pr
                    (route.repack.scans ? double{fp16_parts} / bf16_parts : 1)),
       output_bytes_(problem.d().bytes() +
                     (problem.adds_c ? problem.c().bytes() / costs.written_byte_share : 0)),
-      repack_us_(repack_time(route.repack, device)) {}
+      fixed_us_(costs.start + repack_time(route.repack, device)),
+      reads_c_(expects_to_read_c(problem)) {}
+
+double TileCost::last_store_us() const {
+  return costs.last_store_per_byte * tile_bytes_ *
+         (stages_outputs(problem_.types) ? 1 : costs.last_fp32_store_factor);
+}
 
 double TileCost::estimate_us(const PersistentConfig& config) const {
-  return Estimate(*this, config).total() + repack_us_;
+  return Estimate(*this, config).total() + fixed_us_;
 }
 
 // Estimate::total(), without each term that depends on the configuration.
 double TileCost::least_us() const {
   const double step = soft_max<4>({products_us_, delivering_us_});
   const double traffic = memory_time(input_bytes_, output_bytes_, device_);
-  const double store = costs.last_store_per_byte * std::min(tile_bytes_, outputs_ * sizeof(float));
+  const double store =
+      std::min(last_store_us(), costs.last_store_per_byte * outputs_ * sizeof(float));
   const auto with_steps = [&](double steps) {
     const double work = soft_max<4>({steps * step, traffic});
-    return costs.start + costs.first_step_share * delivering_us_ + work + store + repack_us_;
+    return fixed_us_ + costs.first_step_share * delivering_us_ + work + store;
   };
 
   // Either each block takes whole tiles, or the steps are shared out evenly, and that has a price.

@@ -19,15 +19,21 @@ class TileCost {
  private:
   class Estimate;
 
+  /// Of a whole tile.
+  double last_store_us() const;
+
   const Route& route_;
   const Problem& problem_;
   const Device& device_;
   int tile_m_, tile_n_;
   double a_lines_, b_lines_;            // of 128 bytes, in one step
+  double a_seams_, b_seams_;            // bytes in lines that two tiles share
   double outputs_;                      // in the mean tile
   double tile_bytes_;                   // weighted by how slowly they are stored
   double products_us_, delivering_us_;  // of one step
-  double input_bytes_, output_bytes_, repack_us_;
+  double input_bytes_, output_bytes_;
+  double fixed_us_;
+  bool reads_c_;
 };
 
 }  // namespace gemm::hopper

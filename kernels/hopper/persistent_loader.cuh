@@ -41,6 +41,7 @@ class Loader {
     bool backwards = false;
     do {
       load(loop, backwards);
+      if constexpr (sizeof(Out) == 2 && stores != Stores::fused) prefetch_c();
       backwards = !backwards;
     } while (queue_.next(p_.schedule, work_));
     if (p_.schedule.cluster.sharers() > 1 && turn_ == 0) ring_.drain();
@@ -68,6 +69,18 @@ class Loader {
       if constexpr (turns == 2) ring_.advance();
     }
     turn_ = i - count;
+  }
+
+  /// The consumers are a ring's length behind, which gives C the time to arrive.
+  __device__ __forceinline__ void prefetch_c() const {
+    if (loads_b_ || turn_ != 0 || (may_split(stores) && work_.slot >= 0)) return;
+    BoxOrigin at{p_.to.transposed ? work_.row : work_.col, p_.to.transposed ? work_.col : work_.row,
+                 work_.batch};
+#pragma unroll 1
+    for (int i = 0; i < p_.c_boxes; ++i, at.col += row_bytes / 2) {
+      if (elect_one()) tma_prefetch(p_.c_map, at);
+      __syncwarp();
+    }
   }
 
   const PersistentParams<Out>& p_;

@@ -56,8 +56,7 @@ PersistentParams<Out> fixed_params(const PersistentConfig& config, const Problem
           config.tile_n,
           route.transposed,
           config.stores_by_tma(problem)};
-  p.schedule =
-      ClusterSchedule(config.schedule, config.cluster, config.splits, config.pairs_tiles());
+  p.schedule = config.cluster_schedule();
   p.stages = config.stages;
   p.stage_bytes = config.stage_bytes;
   p.barrier_offset = config.barrier_offset();
@@ -66,6 +65,19 @@ PersistentParams<Out> fixed_params(const PersistentConfig& config, const Problem
   p.repacked = route.repack.any();
   for (int col = 0; col < config.cluster.n; ++col) p.first_row_ranks |= 1 << col * config.cluster.m;
   return p;
+}
+
+/// The kernel then runs as at a beta of 0, and L2 adds its outputs to C.
+template <class Out>
+void leave_c_to_l2(PersistentParams<Out>& p, const PersistentConfig& config,
+                   const Problem& problem) {
+  p.to.adds = true;
+  p.to.out.beta = 0;
+  if (!config.prefetches_c) return;
+  const bool transposed = config.route.transposed;
+  p.c_boxes = ceil_div(transposed ? config.tile_m : config.tile_n, chunk_cols);
+  p.c_map = make_tensor_map(problem.c(), p.to.out.c,
+                            {chunk_cols, transposed ? config.tile_n : config.tile_m});
 }
 
 template <class Out>
@@ -81,9 +93,13 @@ void set_operands(PersistentParams<Out>& p, const PersistentConfig& config, cons
   p.to.out = make_output<Out>(problem, operands);
   constexpr Box box{chunk_cols, warp_rows};
   if (p.to.by_tma) p.out_map = make_tensor_map(problem.d(), p.to.out.c, box);
-  if (p.to.by_tma && operands.beta != 0) p.c_map = make_tensor_map(problem.c(), operands.c, box);
-  // C is read in the steps before a tile's end, in which the second warpgroup would wait.
-  if (operands.beta != 0) p.stagger = std::min(p.stagger, 1);
+  if (operands.beta == 1 && l2_can_add(problem)) {
+    leave_c_to_l2(p, config, problem);
+  } else if (operands.beta != 0) {
+    if (p.to.by_tma) p.c_map = make_tensor_map(problem.c(), operands.c, box);
+    // C is read in the steps before a tile's end, in which the second warpgroup would wait.
+    p.stagger = std::min(p.stagger, 1);
+  }
   p.fusion = make_fusion<Out>(problem, operands);
   p.scales = line_scales(route.repack, workspace);
   p.partials =
@@ -104,12 +120,12 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
     PersistentParams<Out> params = fixed;
     set_operands(params, config, problem, operands, queue.workspace);
     run_repack(config.route.repack, operands, queue.workspace, queue.stream, overlap_repack);
-    launch(operands.beta == 0 ? without_beta : with_beta, shape, queue.stream, params);
+    launch(params.to.out.beta == 0 ? without_beta : with_beta, shape, queue.stream, params);
     reduce_shared_tiles(config.schedule, params.partials, problem, operands, queue.stream,
                         overlap_reduction, config.route.transposed);
   };
-  prepare_launch(problem.adds_c ? without_beta : with_beta, shape);
-  Plan plan{run, prepare_launch(problem.adds_c ? with_beta : without_beta, shape)};
+  prepare_launch(expects_to_read_c(problem) ? without_beta : with_beta, shape);
+  Plan plan{run, prepare_launch(expects_to_read_c(problem) ? with_beta : without_beta, shape)};
   if (const Repack& repack = config.route.repack; repack.splits()) {
     plan.path = [=](const Queue& queue) {
       return split_path(repack, queue.workspace, queue.stream);

@@ -23,7 +23,8 @@ struct PersistentParams {
   bool repacked, reduced;     // whether another kernel comes before it, and after it
   Fusion<Out> fusion;
   LineScales scales;  // if the operands were scanned
-  CUtensorMap c_map;  // if Stores::fused reads C
+  int c_boxes;        // of c_map, that a Loader brings into L2 for each tile
+  CUtensorMap c_map;  // for those, or if Stores::fused reads C
 };
 
 }  // namespace gemm::hopper

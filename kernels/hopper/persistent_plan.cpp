@@ -30,6 +30,14 @@ int inbox_bytes(const Variant& tile, int blocks) {
 /// TMA writes whole 16-byte pieces, so a row that ends inside one is stored by the warps.
 bool has_whole_vectors(const Storage& s) { return s.rows_aligned(16) && s.cols % 8 == 0; }
 
+/// Whether a step of K can end inside a cache line.
+bool steps_share_lines(const Route& route) {
+  const auto straddles = [](const RepackedOperand& o) {
+    return o.k_major() && !o.result.rows_aligned(row_bytes);
+  };
+  return straddles(route.repack.a) || straddles(route.repack.b);
+}
+
 using Visit = std::function<void(const PersistentConfig&)>;
 
 /// Lists the configurations of one route and one compiled tile.
@@ -38,12 +46,13 @@ class Enumeration {
   Enumeration(const Problem& problem, const Device& device, const Route& route, const Variant& tile,
               size_t variant)
       : problem_(problem), device_(device), route_(route), tile_(tile), variant_(variant) {
+    // L2 adds slowly to lines that it lacks. With a small C, a prefetch costs more than it saves.
+    prefetches_c_ = problem.c().bytes() > static_cast<double>(device.l2_bytes) / 2;
     if (route.transposed) std::swap(problem_.m, problem_.n);
-    const bool trims = stages_outputs(problem.types) && route.second().k_major();
     // A transposed box of D takes 16 columns of outputs.
     const int step =
         route.transposed && facts_of(problem.epilogue).gated ? 2 * width_step : width_step;
-    for (int trim = 0; trim <= (trims ? max_trim : 0); trim += step) {
+    for (int trim = 0; trim <= (stages_outputs(problem.types) ? max_trim : 0); trim += step) {
       const TileCost cost(route, tile.tile_m, tile.tile_n - trim, problem, device);
       widths_.push_back({tile.tile_n - trim, cost, cost.least_us()});
       least_us_ = std::min(least_us_, widths_.back().least_us);
@@ -152,10 +161,14 @@ class Enumeration {
            const TileSchedule& schedule, bool flipped = false) const {
     PersistentConfig config{route_,  variant_, tile_.tile_m, width.columns,
                             cluster, splits,   schedule,     flipped};
-    // Each block that shares a tile loads whole groups of 8 of its rows.
-    config.stage_bytes = (tile_.tile_m + round_up(width.columns, 8 * cluster.m)) * row_bytes;
+    // Each block that shares a K-major tile loads whole groups of 8 of its rows. Any other tile
+    // comes in whole boxes.
+    const int loaded =
+        route_.second().k_major() ? round_up(width.columns, 8 * cluster.m) : tile_.tile_n;
+    config.stage_bytes = (tile_.tile_m + loaded) * row_bytes;
     if (stages_outputs(problem_.types) || splits != 1 || cluster.k > 1)
       config.staging_bytes = tile_.tile_m / 16 * staging_bytes_per_warp;
+    config.prefetches_c = prefetches_c_;
     const int per_step = stages_per_step(problem_.types);
     const int least =
         std::max(per_step + 1, ceil_div(inbox_bytes(tile_, cluster.k), config.stage_bytes));
@@ -181,6 +194,7 @@ class Enumeration {
   size_t variant_;
   std::vector<Width> widths_;  // from the compiled one down
   double least_us_ = INFINITY;
+  bool prefetches_c_;
 };
 
 std::vector<Enumeration> enumerations(const Problem& problem, const Device& device,
@@ -226,11 +240,12 @@ int PersistentConfig::stagger(Types types) const {
 }
 
 bool PersistentConfig::pairs_tiles() const {
-  const auto straddles = [](const RepackedOperand& o) {
-    return o.k_major() && !o.result.rows_aligned(row_bytes);
-  };
-  return splits > 1 && cluster.size() == 1 && !straddles(route.repack.a) &&
-         !straddles(route.repack.b);
+  return splits > 1 && cluster.size() == 1 && !steps_share_lines(route);
+}
+
+// Clusters that took the steps in turn would drift apart, and read a shared line from memory twice.
+ClusterSchedule PersistentConfig::cluster_schedule() const {
+  return {schedule, cluster, steps_share_lines(route) ? 1 : splits, pairs_tiles()};
 }
 
 bool PersistentConfig::stores_by_tma(const Problem& problem) const {

@@ -29,8 +29,9 @@ struct PersistentConfig {
   TileSchedule schedule;
   bool flipped = false;  // its tiles go in the other order than usual
   int stages = 0, stage_bytes = 0;
-  bool shallow = false;   // fewer stages than would fit
-  int staging_bytes = 0;  // after the stages
+  bool shallow = false;       // fewer stages than would fit
+  int staging_bytes = 0;      // after the stages
+  bool prefetches_c = false;  // if L2 adds to it
   double cost_us = 0;
 
   /// The most steps that any block takes.
@@ -41,6 +42,7 @@ struct PersistentConfig {
   size_t shared_bytes() const { return fixed_shared_bytes + barrier_offset(); }
   /// Whether neighbouring blocks take the same part of K of two tiles, and not two parts of one.
   bool pairs_tiles() const;
+  ClusterSchedule cluster_schedule() const;
   bool stores_by_tma(const Problem& problem) const;
   /// The kernel that runs it.
   Stores stores(const Problem& problem, bool reads_c) const;
@@ -52,6 +54,12 @@ struct PersistentConfig {
 
 /// Whether Stores::fused can take it.
 bool can_fuse(const Problem& problem);
+
+/// Whether a beta of 1 is left to L2, which adds the rounded outputs to C.
+inline bool l2_can_add(const Problem& problem) { return !problem.has_d() && can_fuse(problem); }
+
+/// Whether the kernel itself reads C, if a beta other than 0 is the usual 1.
+inline bool expects_to_read_c(const Problem& p) { return p.adds_c && !l2_can_add(p); }
 
 /// The most stages that one step takes, and the elements of K in it.
 int stages_per_step(Types types);

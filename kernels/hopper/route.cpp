@@ -54,7 +54,7 @@ std::vector<Route> routes(const Problem& p) {
   const Route straight{repack}, transposed{repack, true, false, "_trans"};
   // A thread gates its own neighbours, which lie along a row of the sums.
   if (facts_of(p.epilogue).gated) return {p.epilogue_on_rows ? transposed : straight};
-  if (stages_outputs(p.types) && repack.a.k_major()) return {straight, transposed};
+  if (stages_outputs(p.types)) return {straight, transposed};
   return {straight};
 }
 

@@ -117,6 +117,7 @@ class StagedStore {
   };
 
   __device__ bool reads_c() const { return stores != Stores::plain && to_.out.beta != 0; }
+  __device__ bool adds() const { return !fused && to_.adds; }
   __device__ bool by_tma() const { return stores != Stores::general || to_.by_tma; }
   __device__ bool pending() const { return Tile::n > chunk_cols && next_col_ < share_.cols; }
 
@@ -191,9 +192,14 @@ class StagedStore {
     fence_async_proxy();
     buffer_.sync();
     if (only_tma || col < tma_cols_) {
-      if (elect_one()) tma_store(map_, buffer_.box_of(share_.first, col), buffer_.address());
+      const BoxOrigin box = buffer_.box_of(share_.first, col);
+      if (adds()) {
+        if (elect_one()) tma_add(map_, box, buffer_.address());
+      } else {
+        if (elect_one()) tma_store(map_, box, buffer_.address());
+      }
     } else if (by_tma()) {
-      buffer_.store_vectors(output_box(col));
+      buffer_.store_vectors(output_box(col), adds());
     } else {
       buffer_.template move_elements<true, 4>(output_box(col));
     }

@@ -5,6 +5,9 @@
 // transpose, it is a stripe through the boxes of the whole warpgroup, which then moves in step.
 #pragma once
 
+#include <type_traits>
+
+#include "device/elements.cuh"
 #include "device/matrices.cuh"
 #include "hopper/fragment_store.cuh"
 #include "hopper/shared_layout.hpp"
@@ -21,6 +24,20 @@ struct BoxInC {
   int64_t pitch;
   int rows, cols;
 };
+
+/// Has L2 add eight elements to those at `c`.
+template <class Out>
+__device__ __forceinline__ void add_vector(Out* c, uint4 v) {
+  if constexpr (std::is_same_v<Out, __half>) {
+    asm volatile("red.global.add.noftz.v4.f16x2 [%0], {%1, %2, %3, %4};" ::"l"(c), "r"(v.x),
+                 "r"(v.y), "r"(v.z), "r"(v.w)
+                 : "memory");
+  } else {
+    asm volatile("red.global.add.noftz.v4.bf16x2 [%0], {%1, %2, %3, %4};" ::"l"(c), "r"(v.x),
+                 "r"(v.y), "r"(v.z), "r"(v.w)
+                 : "memory");
+  }
+}
 
 template <class Out>
 class StagingBuffer {
@@ -77,15 +94,21 @@ class StagingBuffer {
     });
   }
 
-  __device__ void store_vectors(const BoxInC<Out>& box) const {
+  /// With `add`, L2 adds them to what is there.
+  __device__ void store_vectors(const BoxInC<Out>& box, bool add) const {
     const int lane = fresh_lane_index();
     const int col = lane % 8 * 8;
     const int rows = col < box.cols ? box.rows - lane / 8 : 0;
     Out* c = box.first + lane / 8 * box.pitch + col;
 #pragma unroll
     for (int row = 0; row < warp_rows; row += 4, c += 4 * box.pitch) {
-      if (row < rows)
-        *reinterpret_cast<uint4*>(c) = reinterpret_cast<uint4&>(element(row + lane / 8, col));
+      if (row >= rows) continue;
+      const uint4 vector = reinterpret_cast<uint4&>(element(row + lane / 8, col));
+      if (add) {
+        add_vector(c, vector);
+      } else {
+        *reinterpret_cast<uint4*>(c) = vector;
+      }
     }
   }
 

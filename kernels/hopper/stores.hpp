@@ -7,8 +7,8 @@ namespace gemm::hopper {
 
 /// FP32 outputs have no `plain`, and their `fused` only reads C faster.
 enum class Stores {
-  /// Whole tiles to an aligned C, with a beta of 0. In half the code, its instructions arrive
-  /// sooner, which is worth a few tenths of a microsecond.
+  /// Whole tiles to an aligned C, with a beta of 0, or one of 1 that is left to L2. In half the
+  /// code, its instructions arrive sooner, which is worth a few tenths of a microsecond.
   plain,
   /// Also parts of K, and a C of any alignment.
   general,

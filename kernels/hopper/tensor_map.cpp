@@ -23,12 +23,17 @@ decltype(&cuTensorMapEncodeTiled) encoder() {
 
 CUtensorMapDataType data_type(Element element, bool round_to_tf32) {
   if (round_to_tf32) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
-  // A copy needs only the size, and leaves the bits alone.
-  const int size = size_of(element);
-  if (size == 1) return CU_TENSOR_MAP_DATA_TYPE_UINT8;
-  if (size == 2) return CU_TENSOR_MAP_DATA_TYPE_UINT16;
-  if (size == 4) return CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
-  throw Error(GEMM_INTERNAL_ERROR, "TMA has no elements of " + std::to_string(size) + " bytes");
+  switch (element) {
+    case Element::f32:
+      return CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+    case Element::f16:
+      return CU_TENSOR_MAP_DATA_TYPE_FLOAT16;
+    case Element::bf16:
+      return CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
+    case Element::e4m3:  // TMA can only copy it.
+      return CU_TENSOR_MAP_DATA_TYPE_UINT8;
+  }
+  __builtin_unreachable();
 }
 
 }  // namespace

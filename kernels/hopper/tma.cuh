@@ -51,6 +51,15 @@ __device__ __forceinline__ void tma_store(const CUtensorMap& map, BoxOrigin at, 
       : "memory");
 }
 
+/// L2 adds the box to the matrix, in the element type of the map.
+__device__ __forceinline__ void tma_add(const CUtensorMap& map, BoxOrigin at, uint32_t source) {
+  asm volatile(
+      "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.bulk_group [%0, {%1, %2, %3}], "
+      "[%4];" ::"l"(&map),
+      "r"(at.col), "r"(at.row), "r"(at.batch), "r"(source)
+      : "memory");
+}
+
 /// Makes a group, which may be empty, of this thread's stores since the last.
 __device__ __forceinline__ void commit_stores() {
   asm volatile("cp.async.bulk.commit_group;" ::: "memory");

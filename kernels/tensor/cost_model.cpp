@@ -18,6 +18,7 @@ GEMM_FITTED(mma, overlap);      // the limits combine as a norm of this order
 GEMM_FITTED(mma, read_factor);  // times what the memory's pins need
 GEMM_FITTED(mma, write_factor);
 GEMM_FITTED(mma, split_sector_bytes);  // what a sector costs that two blocks write
+GEMM_FITTED(mma, seam_share);          // of the lines that two tiles share: both read them
 GEMM_FITTED(mma, per_l2_line);
 
 // The throughput of an SM.
@@ -37,6 +38,7 @@ GEMM_FITTED(mma, step_latency);
 GEMM_FITTED(mma, gather_latency);  // for each byte that a thread gathers
 GEMM_FITTED(mma, refill_latency);
 GEMM_FITTED(mma, pass_latency);
+GEMM_FITTED(mma, c_latency);  // for each pass that waits for its own elements of C
 GEMM_FITTED(mma, wave_latency);
 GEMM_FITTED(mma, serial_share);  // of a block's throughput cost
 
@@ -80,14 +82,23 @@ double average_extent(int64_t size, int tile) {
   return static_cast<double>(size) / static_cast<double>(ceil_div(size, tile));
 }
 
-/// The time that DRAM needs for the operands, and for sectors of C that straddle two tiles.
+/// The bytes of an operand in lines that belong to two tiles of this `width`.
+double seam_bytes(const Storage& storage, bool k_major, int width) {
+  if (k_major || storage.cols <= width) return 0;
+  const double bytes = width * size_of(storage.element);
+  return storage.bytes() * (lines(1, bytes, storage) * 128 / bytes - 1);
+}
+
+/// The time that DRAM needs for the operands, and for what straddles two tiles.
 double dram_us(const Problem& p, const Device& device, const TileShape& tile) {
   const auto rows = static_cast<double>(p.m * p.batch);
   const double written = rows * static_cast<double>(p.n) * size_of(output_element(p.types));
   const double seams =
       p.c().rows_aligned(32) ? 0 : rows * static_cast<double>(ceil_div(p.n, tile.n) - 1);
-  return (read_factor * (p.bytes() - (p.adds_c ? 0 : written)) + write_factor * written +
-          split_sector_bytes * seams) /
+  const double read =
+      p.bytes() - (p.adds_c ? 0 : written) +
+      seam_share * (seam_bytes(p.a(), !p.trans_a, tile.m) + seam_bytes(p.b(), p.trans_b, tile.n));
+  return (read_factor * read + write_factor * written + split_sector_bytes * seams) /
          (device.memory_gbps * 1e3);
 }
 
@@ -121,8 +132,9 @@ BlockCost block_cost(const Problem& p, const TileShape& tile, const Load& load, 
 
   const double refills = std::max(0.0, load.steps / (tile.stages - 1) - 1);
   const double passes = rows * tile.n / 4 / threads;
+  const double c_wait = p.adds_c && tile.fit == Fit::anything ? c_latency : 0;
   const double latency = load.steps * (step_latency + gather_latency * gathered / threads) +
-                         refills * refill_latency + staging * passes * pass_latency +
+                         refills * refill_latency + passes * (staging * pass_latency + c_wait) +
                          serial_share * throughput;
   return {throughput, latency, step_lines * load.steps};
 }

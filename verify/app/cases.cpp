@@ -315,9 +315,12 @@ Cases config_probes(Limits& limits) {
                          {144, 80, 528, 3}};
   for_each(limits, shapes, {nn, nt},
            [&](const Problem& p) { cases.push_back(telling(p, 1, p.trans_b ? 1 : 0)); });
-  // A single step leaves the reading of C no time.
-  for_each(limits, {{2576, 2720, 16}}, {tt},
-           [&](const Problem& p) { cases.push_back(telling(p, 1, 1)); });
+  // A beta of 1 may go another way than the rest. A single step leaves the reading of C no time.
+  const auto with_both_betas = [&](const Problem& p) {
+    cases.insert(cases.end(), {telling(p, 1, 1), telling(p, 1, -1)});
+  };
+  for_each(limits, {{2576, 2720, 16}}, {tt}, with_both_betas);
+  for_each(limits, {{2320, 2576, 336}, {144, 272, 4112}}, {tn}, with_both_betas);
   // With the betas the other way round, and aligned rows of C that end inside a tile.
   for_each(limits, {{200, 328, 448}, {3000, 2200, 80}}, {nn, nt},
            [&](const Problem& p) { cases.push_back(telling(p, 1, p.trans_b ? 0 : 1)); });

@@ -36,8 +36,10 @@ void expect_launchable(const PersistentConfig& c, const Problem& p, const Device
   EXPECT_TRUE(c.tile_n <= compiled.tile_n && c.tile_n >= compiled.tile_n - max_trim &&
               c.tile_n % width_step == 0);
   if (c.tile_n != compiled.tile_n) {
-    EXPECT_TRUE(c.route.second().k_major() && size_of(p.c().element) == 2);
+    EXPECT_EQ(size_of(p.c().element), 2);
   }
+  const int loaded_n = c.route.second().k_major() ? c.tile_n : round_up(c.tile_n, 64);
+  EXPECT_GE(c.stage_bytes, (c.tile_m + loaded_n) * 128);
   EXPECT_EQ(c.stage_bytes % stage_alignment, 0);
   // The warpgroup that runs ahead needs stages which the other does not hold.
   EXPECT_LT(c.stagger(p.types) * stages_per_step(p.types), c.stages);
@@ -67,7 +69,7 @@ TEST(PersistentPlan, EveryConfigurationFitsTheDeviceAndHasItsOwnName) {
 /// Runs every block's queue, as the kernel does.
 void expect_each_step_of_each_tile_once(const PersistentConfig& c, const Problem& p) {
   SCOPED_TRACE(to_string(p) + ' ' + c.name());
-  const ClusterSchedule schedule(c.schedule, c.cluster, c.splits, c.pairs_tiles());
+  const ClusterSchedule schedule = c.cluster_schedule();
   const int64_t rows = c.route.transposed ? p.n : p.m;
   const int64_t cols = c.route.transposed ? p.m : p.n;
   std::set<std::tuple<int, int, int, int>> done;
@@ -92,13 +94,40 @@ TEST(PersistentPlan, TheBlocksQueuesCoverTheProblemOnce) {
   std::mt19937 random(4);
   const auto size = [&] { return 8 + 8 * static_cast<int64_t>(random() % (2 << random() % 8)); };
   for (int i = 0; i < 40; ++i) {
+    const int64_t k = 8 * size() + (i % 8 < 4 ? 0 : 8);
     const Problem p =
-        dense_problem(Types::bf16, size(), size(), 8 * size(), false, i % 2 != 0, 1 + i % 3 / 2);
+        dense_problem(Types::bf16, size(), size(), k, i % 4 > 1, i % 2 != 0, 1 + i % 3 / 2);
     for (const PersistentConfig& config :
          persistent_configs(p, testing::hopper_device(), variants)) {
       if (random() % 8 == 0) expect_each_step_of_each_tile_once(config, p);
     }
   }
+}
+
+/// The first piece of work of the first block, in the first configuration with an even split.
+BlockWork first_split_work(const Problem& p) {
+  for (const PersistentConfig& c : persistent_configs(p, testing::hopper_device(), variants)) {
+    if (c.splits != 2 || c.schedule.whole_tiles > 0) continue;
+    const ClusterSchedule schedule = c.cluster_schedule();
+    BlockWork work{};
+    BlockQueue(schedule, 0).next(schedule, work);
+    return work;
+  }
+  throw std::logic_error("nothing splits " + to_string(p));
+}
+
+TEST(PersistentPlan, ASplitTakesRangesOfKWhereStepsShareLines) {
+  EXPECT_EQ(first_split_work(dense_problem(Types::bf16, 48, 4096, 65536)).stride, 2);
+  EXPECT_EQ(first_split_work(dense_problem(Types::bf16, 48, 4096, 65544)).stride, 1);
+  EXPECT_EQ(first_split_work(dense_problem(Types::bf16, 48, 4096, 65544, true)).stride, 2);
+}
+
+TEST(PersistentPlan, L2AddsOnlyToAnAligned16BitC) {
+  const Problem plain = dense_problem(Types::bf16, 256, 256, 256);
+  EXPECT_TRUE(l2_can_add(plain));
+  EXPECT_FALSE(l2_can_add(with_epilogue(plain, Epilogue::bias)));
+  EXPECT_FALSE(l2_can_add(dense_problem(Types::bf16, 256, 252, 256)));
+  EXPECT_FALSE(l2_can_add(dense_problem(Types::f16_f32, 256, 256, 256)));
 }
 
 PersistentConfig cheapest(const Problem& p, const Device& device) {
@@ -113,6 +142,8 @@ TEST(PersistentPlan, TheCostModelFollowsTheShapeAndTheDevice) {
   EXPECT_EQ(cheapest(dense_problem(Types::bf16, 400, 400, 400), device).tile_n, 32);
   // 16 x 16 tiles of this width are two nearly full waves.
   EXPECT_EQ(cheapest(dense_problem(Types::bf16, 2048, 3584, 4096, false, true), device).tile_n,
+            224);
+  EXPECT_EQ(cheapest(dense_problem(Types::bf16, 2048, 3584, 4096, true, false), device).tile_n,
             224);
   EXPECT_GT(cheapest(dense_problem(Types::bf16, 200, 200, 100000), device).splits, 4);
   device.resident_clusters = {0, 20};
