@@ -154,6 +154,10 @@ double repack_time(const Repack& repack, const Device& device) {
   return repack.any() ? 2 + bytes / (device.memory_gbps * 1e3 * 0.67) : 0;
 }
 
+double start_time(const ClusterShape& cluster, double loading_us) {
+  return (cluster.size() > 1 ? costs.cluster_start : 0) + costs.first_step_share * loading_us;
+}
+
 }  // namespace
 
 /// One configuration's work, in the quantities that its time depends on.
@@ -166,12 +170,11 @@ class TileCost::Estimate {
         blocks_(s_.workers * c_.cluster.size()),
         waves_(waves(s_)),
         requests_(count_requests()),
-        step_loading_(soft_max<2>({t_.delivering_us_, costs.l2_request * requests_ * blocks_})) {}
+        step_loading_(t_.loading_us(requests_, blocks_)) {}
 
   double total() const {
-    const double start =
-        (c_.cluster.size() > 1 ? costs.cluster_start : 0) + costs.first_step_share * step_loading_;
-    return start + soft_max<4>({block_time(), traffic_time()}) + ending();
+    return start_time(c_.cluster, step_loading_) + soft_max<4>({block_time(), traffic_time()}) +
+           ending();
   }
 
  private:
@@ -187,21 +190,6 @@ class TileCost::Estimate {
         (share_b ? c_.route.second() : c_.route.first()).result.rows_aligned(row_bytes);
     const double saving = aligned && waves_ <= 1 ? costs.pair_saving : costs.loose_pair_saving;
     return t_.a_lines_ + t_.b_lines_ - paired * saving * (share_b ? t_.b_lines_ : t_.a_lines_);
-  }
-
-  double step() const {
-    const double busy = blocks_ / t_.device_.sm_count;
-    const double latency =
-        costs.load_latency + (c_.cluster.sharers() > 1 ? costs.multicast_latency : 0);
-    return soft_max<4>({t_.products_us_ * (1 + costs.full_gpu_share * busy * busy), step_loading_,
-                        s_.k_steps > c_.stages ? latency / (c_.stages - 1) : 0});
-  }
-
-  /// What storing a tile adds to the next one's steps.
-  double tile_change() const {
-    const bool staged = stages_outputs(t_.problem_.types);
-    return costs.tile_change +
-           (staged ? costs.tile_change_per_byte : costs.exposed_store_per_byte) * t_.tile_bytes_;
   }
 
   /// What reading C and an epilogue add to each tile.
@@ -232,10 +220,11 @@ class TileCost::Estimate {
   }
 
   double block_time() const {
-    const double step_us = step(), tile_us = s_.k_steps * step_us / c_.cluster.k;
+    const double step_us = t_.step_us(c_.cluster, blocks_, step_loading_, c_.stages);
+    const double tile_us = s_.k_steps * step_us / c_.cluster.k;
     const double changes = waves_ - (s_.shared_tiles > 0 ? 0 : 1);
     return static_cast<double>(c_.longest_queue()) * step_us + stream_time(step_us) +
-           waves_ * fusion(tile_us) + changes * tile_change();
+           waves_ * fusion(tile_us) + changes * t_.tile_change_us();
   }
 
   double traffic_time() const {
@@ -258,9 +247,7 @@ class TileCost::Estimate {
     }
     const bool streams = c_.splits == TileSchedule::stream_k;
     const int slots = (s_.shared_workers + (streams ? s_.shared_tiles : 0)) * c_.cluster.size();
-    return costs.split + (streams ? costs.stream : 0) +
-           (costs.last_store_per_byte + costs.split_per_gpu_byte * slots) * t_.outputs_ *
-               sizeof(float);
+    return costs.split + (streams ? costs.stream : 0) + t_.partial_sums_us(slots);
   }
 
   const TileCost& t_;
@@ -276,6 +263,7 @@ TileCost::TileCost(const Route& route, int tile_m, int tile_n, const Problem& pr
       device_(device),
       tile_m_(tile_m),
       tile_n_(tile_n),
+      k_steps_(static_cast<double>(ceil_div(problem.k, step_elements(problem.types)))),
       a_lines_(route.stages_of(route.first()) * lines_per_stage(route.first(), tile_m)),
       b_lines_(route.stages_of(route.second()) * lines_per_stage(route.second(), tile_n)),
       a_seams_(seam_bytes(route.first(), tile_m)),
@@ -289,8 +277,31 @@ TileCost::TileCost(const Route& route, int tile_m, int tile_n, const Problem& pr
                    (route.repack.scans ? double{fp16_parts} / bf16_parts : 1)),
       output_bytes_(problem.d().bytes() +
                     (problem.adds_c ? problem.c().bytes() / costs.written_byte_share : 0)),
+      least_traffic_us_(memory_time(input_bytes_, output_bytes_, device)),
       fixed_us_(costs.start + repack_time(route.repack, device)),
       reads_c_(expects_to_read_c(problem)) {}
+
+double TileCost::loading_us(double requests, double blocks) const {
+  return soft_max<2>({delivering_us_, costs.l2_request * requests * blocks});
+}
+
+double TileCost::step_us(const ClusterShape& cluster, double blocks, double loading_us,
+                         int stages) const {
+  const double busy = blocks / device_.sm_count;
+  const double latency = costs.load_latency + (cluster.sharers() > 1 ? costs.multicast_latency : 0);
+  return soft_max<4>({products_us_ * (1 + costs.full_gpu_share * busy * busy), loading_us,
+                      k_steps_ > stages ? latency / (stages - 1) : 0});
+}
+
+double TileCost::tile_change_us() const {
+  const bool staged = stages_outputs(problem_.types);
+  return costs.tile_change +
+         (staged ? costs.tile_change_per_byte : costs.exposed_store_per_byte) * tile_bytes_;
+}
+
+double TileCost::partial_sums_us(double slots) const {
+  return (costs.last_store_per_byte + costs.split_per_gpu_byte * slots) * outputs_ * sizeof(float);
+}
 
 double TileCost::last_store_us() const {
   return costs.last_store_per_byte * tile_bytes_ *
@@ -301,25 +312,48 @@ double TileCost::estimate_us(const PersistentConfig& config) const {
   return Estimate(*this, config).total() + fixed_us_;
 }
 
+double TileCost::least_with(double block_us, double ending_us) const {
+  constexpr double below_rounding = 1 - 1e-9;
+  return (fixed_us_ + soft_max<4>({block_us, least_traffic_us_}) + ending_us) * below_rounding;
+}
+
 // Estimate::total(), without each term that depends on the configuration.
 double TileCost::least_us() const {
-  const double step = soft_max<4>({products_us_, delivering_us_});
-  const double traffic = memory_time(input_bytes_, output_bytes_, device_);
-  const double store =
-      std::min(last_store_us(), costs.last_store_per_byte * outputs_ * sizeof(float));
-  const auto with_steps = [&](double steps) {
-    const double work = soft_max<4>({steps * step, traffic});
-    return fixed_us_ + costs.first_step_share * delivering_us_ + work + store;
-  };
-
-  // Either each block takes whole tiles, or the steps are shared out evenly, and that has a price.
   const double tiles = static_cast<double>(ceil_div(route_.rows(problem_), tile_m_)) *
                        static_cast<double>(ceil_div(route_.cols(problem_), tile_n_)) *
                        static_cast<double>(problem_.batch);
-  const double steps = static_cast<double>(ceil_div(problem_.k, step_elements(problem_.types)));
+  const double waves = tiles / device_.sm_count;
+  // Leaving SMs idle makes a step shorter, but by less than it adds steps.
+  const double busy_factor = 1 + std::min(1.0, costs.full_gpu_share);
+  const double evenly =
+      waves * k_steps_ * soft_max<4>({products_us_ * busy_factor, delivering_us_});
+  const double whole = std::ceil(waves) * k_steps_ * soft_max<4>({products_us_, delivering_us_});
+
+  // Either each block takes whole tiles, or the steps are shared out evenly, and that has a price.
   const double sharing = std::min(costs.split, costs.cluster_split_per_output * outputs_);
-  return std::min(with_steps(std::ceil(tiles / device_.sm_count) * steps),
-                  with_steps(tiles * steps / device_.sm_count) + sharing);
+  const double store = std::min(last_store_us(), partial_sums_us(0));
+  const double changes = (std::ceil(waves) - 1) * tile_change_us();
+  return start_time({}, delivering_us_) +
+         std::min(least_with(std::max(whole, evenly) + changes, store),
+                  least_with(evenly + changes, store + sharing));
+}
+
+// The same, with what the cluster adds. A split has at least the blocks that whole tiles have.
+TileCost::Bounds TileCost::least_us(const ClusterShape& cluster, double tiles, int stages) const {
+  const double workers = device_.resident_clusters[cluster.size()];
+  const double waves = std::ceil(tiles / workers), blocks = tiles / waves * cluster.size();
+  const double saving = std::max(costs.pair_saving, costs.loose_pair_saving);
+  const double requests =
+      cluster.size() > 1
+          ? a_lines_ / cluster.n + b_lines_ / cluster.m
+          : std::max(0.0, a_lines_ + b_lines_ - saving * std::max(a_lines_, b_lines_));
+  const double loading = loading_us(requests, blocks);
+  const double step = step_us(cluster, blocks, loading, stages);
+  const double start = start_time(cluster, loading), changes = (waves - 1) * tile_change_us();
+  const double last_wave = tiles - (waves - 1) * workers;
+  return {start + least_with(waves * k_steps_ * step + changes, last_store_us()),
+          start + least_with(tiles / workers * k_steps_ * step + changes,
+                             costs.split + partial_sums_us(last_wave * cluster.size()))};
 }
 
 }  // namespace gemm::hopper

@@ -16,23 +16,38 @@ class TileCost {
   /// No configuration's estimate is below this.
   double least_us() const;
 
+  struct Bounds {
+    double whole, split;  // without and with a split of K through the workspace
+  };
+  /// The same for clusters that share operands and cover C with `tiles`, in at most `stages`.
+  Bounds least_us(const ClusterShape& cluster, double tiles, int stages) const;
+
  private:
   class Estimate;
 
+  /// Of one step, when each of the blocks requests so many lines.
+  double loading_us(double requests, double blocks) const;
+  double step_us(const ClusterShape& cluster, double blocks, double loading_us, int stages) const;
+  /// What storing a tile adds to the next one's steps.
+  double tile_change_us() const;
+  double partial_sums_us(double slots) const;
   /// Of a whole tile.
   double last_store_us() const;
+  /// A bound on all but the start, from bounds on the busiest block's time and on what follows it.
+  double least_with(double block_us, double ending_us) const;
 
   const Route& route_;
   const Problem& problem_;
   const Device& device_;
   int tile_m_, tile_n_;
+  double k_steps_;
   double a_lines_, b_lines_;            // of 128 bytes, in one step
   double a_seams_, b_seams_;            // bytes in lines that two tiles share
   double outputs_;                      // in the mean tile
   double tile_bytes_;                   // weighted by how slowly they are stored
   double products_us_, delivering_us_;  // of one step
   double input_bytes_, output_bytes_;
-  double fixed_us_;
+  double least_traffic_us_, fixed_us_;
   bool reads_c_;
 };
 

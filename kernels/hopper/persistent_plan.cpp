@@ -61,7 +61,7 @@ class Enumeration {
 
   double least_us() const { return least_us_; }
 
-  /// Leaves out widths that cannot come down to `ceiling_us`, which `visit` may lower.
+  /// Leaves out what cannot come down to `ceiling_us`, which `visit` may lower.
   void run(const double& ceiling_us, const Visit& visit) const {
     const auto for_widths = [&](const ClusterShape& cluster, const auto& action) {
       const auto [for_waves, for_tiles] = narrowest(cluster);
@@ -77,7 +77,7 @@ class Enumeration {
       if (cluster.m > rows) continue;
       for_widths(cluster, [&](const Width& width) {
         if (cluster.n <= ceil_div(problem_.n, width.columns))
-          add_with_splits(width, cluster, visit);
+          add_with_splits(width, cluster, ceiling_us, visit);
       });
     }
     // A cluster split deals out warps, but StagedStore transposes with whole warpgroups.
@@ -96,15 +96,30 @@ class Enumeration {
     double least_us;
   };
 
+  double count_tiles(const Width& width, const ClusterShape& cluster) const {
+    return static_cast<double>(ceil_div(problem_.m, tile_.tile_m * cluster.m) * problem_.batch) *
+           static_cast<double>(ceil_div(problem_.n, width.columns * cluster.n));
+  }
+
+  /// Each block that shares a K-major tile loads whole groups of 8 of its rows. Any other tile
+  /// comes in whole boxes.
+  int stage_bytes(const Width& width, const ClusterShape& cluster) const {
+    const int loaded =
+        route_.second().k_major() ? round_up(width.columns, 8 * cluster.m) : tile_.tile_n;
+    return (tile_.tile_m + loaded) * row_bytes;
+  }
+
+  int stages_that_fit(int stage_bytes, int staging_bytes) const {
+    const int room =
+        static_cast<int>(device_.shared_per_block) - fixed_shared_bytes - staging_bytes;
+    return std::min(max_stages, room / stage_bytes);
+  }
+
   /// The indices of the narrowest widths that need no more waves than the compiled one, and no more
   /// tiles.
   std::pair<size_t, size_t> narrowest(const ClusterShape& cluster) const {
     const int workers = std::max(1, device_.resident_clusters[cluster.size()]);
-    const double rows =
-        static_cast<double>(ceil_div(problem_.m, tile_.tile_m * cluster.m) * problem_.batch);
-    const auto tiles = [&](size_t i) {
-      return rows * static_cast<double>(ceil_div(problem_.n, widths_[i].columns * cluster.n));
-    };
+    const auto tiles = [&](size_t i) { return count_tiles(widths_[i], cluster); };
     const double full = tiles(0), room = std::ceil(full / workers) * workers;
     std::pair<size_t, size_t> found;
     for (size_t i = 1; i < widths_.size() && tiles(i) <= room; ++i) {
@@ -125,18 +140,30 @@ class Enumeration {
     return make_schedule(problem_, size, workers, splits, by_rows ? 1 : square_rows / size.m);
   }
 
-  void add_with_splits(const Width& width, const ClusterShape& cluster, const Visit& visit) const {
-    const auto whole = schedule(width.columns, cluster, 1);
-    if (!whole) return;
-    add(visit, width, cluster, 1, *whole);
-    if (cluster.size() == 1 && waves(*whole) == 1 && problem_.m > tile_.tile_m &&
+  void add_whole(const Width& width, const ClusterShape& cluster, const TileSchedule& whole,
+                 const Visit& visit) const {
+    add(visit, width, cluster, 1, whole);
+    if (cluster.size() == 1 && waves(whole) == 1 && problem_.m > tile_.tile_m &&
         problem_.n > width.columns) {
       if (const auto flipped = schedule(width.columns, cluster, 1, true))
         add(visit, width, cluster, 1, *flipped, true);
     }
+  }
+
+  void add_with_splits(const Width& width, const ClusterShape& cluster, const double& ceiling_us,
+                       const Visit& visit) const {
     const int workers = device_.resident_clusters[cluster.size()];
+    const int most_stages = stages_that_fit(stage_bytes(width, cluster), 0);
+    if (workers < 1 || most_stages < 2) return;
+    const TileCost::Bounds least_us =
+        width.cost.least_us(cluster, count_tiles(width, cluster), most_stages);
+    if (std::min(least_us.whole, least_us.split) > ceiling_us) return;
+
+    const auto whole = schedule(width.columns, cluster, 1);
+    if (!whole) return;
+    if (least_us.whole <= ceiling_us) add_whole(width, cluster, *whole, visit);
     const int last_wave = whole->whole_tiles % workers;
-    if (last_wave == 0) return;
+    if (last_wave == 0 || least_us.split > ceiling_us) return;
     for (int most = std::min(workers / last_wave, whole->k_steps); most >= 2; most /= 2) {
       const int splits = ceil_div(whole->k_steps, ceil_div(whole->k_steps, most));
       if (const auto split = schedule(width.columns, cluster, splits))
@@ -161,20 +188,14 @@ class Enumeration {
            const TileSchedule& schedule, bool flipped = false) const {
     PersistentConfig config{route_,  variant_, tile_.tile_m, width.columns,
                             cluster, splits,   schedule,     flipped};
-    // Each block that shares a K-major tile loads whole groups of 8 of its rows. Any other tile
-    // comes in whole boxes.
-    const int loaded =
-        route_.second().k_major() ? round_up(width.columns, 8 * cluster.m) : tile_.tile_n;
-    config.stage_bytes = (tile_.tile_m + loaded) * row_bytes;
+    config.stage_bytes = stage_bytes(width, cluster);
     if (stages_outputs(problem_.types) || splits != 1 || cluster.k > 1)
       config.staging_bytes = tile_.tile_m / 16 * staging_bytes_per_warp;
     config.prefetches_c = prefetches_c_;
     const int per_step = stages_per_step(problem_.types);
     const int least =
         std::max(per_step + 1, ceil_div(inbox_bytes(tile_, cluster.k), config.stage_bytes));
-    const int room =
-        static_cast<int>(device_.shared_per_block) - fixed_shared_bytes - config.staging_bytes;
-    const int fit = std::min(max_stages, room / config.stage_bytes);
+    const int fit = stages_that_fit(config.stage_bytes, config.staging_bytes);
     if (fit < least) return;
     config.stages =
         static_cast<int>(std::clamp<int64_t>(config.longest_queue() * per_step, least, fit));

@@ -44,9 +44,13 @@ void expect_launchable(const PersistentConfig& c, const Problem& p, const Device
   // The warpgroup that runs ahead needs stages which the other does not hold.
   EXPECT_LT(c.stagger(p.types) * stages_per_step(p.types), c.stages);
   EXPECT_TRUE(std::isfinite(c.cost_us));
-  // cheapest_config() passes over tiles by this bound.
-  const double least_us = TileCost(c.route, c.tile_m, c.tile_n, p, device).least_us();
-  EXPECT_TRUE(0 < least_us && least_us <= c.cost_us) << least_us << ' ' << c.cost_us;
+  // cheapest_config() passes over tiles, and then clusters, by these bounds.
+  const TileCost cost(c.route, c.tile_m, c.tile_n, p, device);
+  EXPECT_TRUE(0 < cost.least_us() && cost.least_us() <= c.cost_us) << cost.least_us();
+  if (c.cluster.k > 1) return;
+  const TileCost::Bounds least_us =
+      cost.least_us(c.cluster, c.schedule.whole_tiles + c.schedule.shared_tiles, c.stages);
+  EXPECT_LE(c.splits == 1 ? least_us.whole : least_us.split, c.cost_us);
 }
 
 TEST(PersistentPlan, EveryConfigurationFitsTheDeviceAndHasItsOwnName) {
