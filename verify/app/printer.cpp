@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 
 namespace gemm::verify {
@@ -99,6 +100,9 @@ void print_summary(const Remarks& remarks) {
   for (const auto& [reason, group] : summary.skipped) {
     fmt::print("Skipped tests of {} ({}): {}\n", some_of(group.kernels, "kernels"),
                some_of(group.checks, "checks"), reason);
+  }
+  if (const char* shards = std::getenv("GTEST_TOTAL_SHARDS"); shards && std::stoi(shards) > 1) {
+    fmt::print("Only one in {} tests ran, since GTEST_TOTAL_SHARDS is set\n", shards);
   }
   for (const auto& [name, advice] : remarks.advice) {
     fmt::print("Wrong: {}{}{}\n", name, advice.empty() ? "" : "; ", advice);

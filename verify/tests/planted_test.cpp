@@ -177,6 +177,13 @@ TEST_F(GemmVerify, TestsTheShapesThatItIsGiven) {
   EXPECT_TRUE(ends(run(verify + "--shapes=8x8"), 2, "8x8"));
 }
 
+TEST_F(GemmVerify, SaysThatAShardIsNotTheWhole) {
+  const std::string verify = "gemm_verify --kernels=cpu_reference --types=f32 --quick";
+  EXPECT_TRUE(ends(run("GTEST_TOTAL_SHARDS=3 GTEST_SHARD_INDEX=1 " + verify), 0,
+                   "Only one in 3 tests ran"));
+  EXPECT_FALSE(contains(run(verify).text, "GTEST_TOTAL_SHARDS"));
+}
+
 TEST_F(GemmVerify, AnswersHelpVersionAndList) {
   EXPECT_TRUE(ends(run("gemm_verify --help"), 0, "Examples:"));
   EXPECT_TRUE(ends(run("gemm_verify --version"), 0, "gemm_verify "));

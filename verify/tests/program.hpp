@@ -29,6 +29,9 @@ class ProgramTest : public ::testing::Test {
     std::string folder = ::testing::TempDir() + "gemm_test_XXXXXX";
     ASSERT_NE(mkdtemp(folder.data()), nullptr);
     folder_ = folder;
+    // They are for this program's tests, and gemm_verify would obey them too.
+    unsetenv("GTEST_TOTAL_SHARDS");
+    unsetenv("GTEST_SHARD_INDEX");
     setenv("FOLDER", folder.c_str(), 1);
     setenv("BIN", std::filesystem::read_symlink("/proc/self/exe").parent_path().c_str(), 1);
   }
