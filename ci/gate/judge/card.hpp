@@ -44,14 +44,18 @@ class CardModel {
     std::size_t problems = 0;
   };
 
-  void ask_peers(const Run& before, const Run& after);
+  using Surprises = std::array<Surprise, limit::count>;
+
+  // From the cases that have probes on both sides, or from those that lack them.
+  Surprises ask_peers(const Run& before, const Run& after, bool with_probes) const;
   Shifts by_probes(const Case& before, const Case& after) const;
   Shifts shifts(const Case& before, const Case& after) const;
 
   const Record& context_;
   Method method_;
   bool same_cublas_;
-  std::array<Surprise, limit::count> surprises_{};
+  // A baseline can hold both kinds of case. Without probes, the surprise is the whole change.
+  Surprises with_probes_{}, without_probes_{};
 };
 
 }  // namespace gemm::gate

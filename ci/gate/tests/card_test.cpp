@@ -170,6 +170,25 @@ TEST_F(Cards, ASubsetKeepsEachCaseWithItsOwnProbes) {
   EXPECT_EQ(shell("grep -c '\"name.*origin' base.json").output, "4\n");
 }
 
+TEST_F(Cards, CasesWithProbesAndWithoutShareABaseline) {
+  const auto whole = [](const Card& card, double factor, const Context& more = {}) {
+    std::vector<Timed> cases = cases_on(card, split, factor);
+    for (const char* layout : {"nt", "tn", "tt"}) {
+      cases.emplace_back(cases[0]).name = replaced(big, "nn", layout);
+    }
+    return results_json(cases, context_of(card, more));
+  };
+  const Card second{"0000bbbb", 0.97};
+  ASSERT_TRUE(accept({whole({}, 1.5, {{"probe_version", ""}})}).is(0));
+  const std::string part = results_json({cases_on(second, "", 1)[1]}, context_of(second));
+  ASSERT_TRUE(accept({part}, "--subset").is(0, "1 updated"));
+  for (const Card& card : {Card(), second, weak_tensor}) {
+    SCOPED_TRACE(card.id);
+    EXPECT_TRUE(judge(whole(card, 1)).is(0));
+    EXPECT_TRUE(judge(whole(card, 1.04)).is(1, split + ": slower"));
+  }
+}
+
 TEST_F(Cards, ShardsKeepTheProbesOfTheirCards) {
   ASSERT_TRUE(accept({run_on({})}).is(0));
   const auto shard = [&](const std::string& place, const Card& card, std::size_t index) {
