@@ -116,31 +116,28 @@ CardModel::CardModel(const Run& before, const Run& after)
     : context_(after.context),
       method_(method_between(before, after)),
       same_cublas_(!differ_in(before, after, "cublas_version")) {
-  if (method_ == Method::plain || !same_cublas_) return;
-  with_probes_ = ask_peers(before, after, true);
-  without_probes_ = ask_peers(before, after, false);
+  if (method_ != Method::plain && same_cublas_) ask_peers(before, after);
 }
 
-CardModel::Surprises CardModel::ask_peers(const Run& before, const Run& after,
-                                          bool with_probes) const {
-  std::array<std::map<std::string, double>, limit::count> by_problem;
+void CardModel::ask_peers(const Run& before, const Run& after) {
+  std::map<Kind, std::map<std::string, double>> by_problem;
   const CaseIndex stored(before);
   for (const Case& item : after.cases) {
     const Case* old = stored.find(item.name);
     const std::optional<double> change = old ? peer_change(old->time, item.time) : std::nullopt;
-    if (!change || old->probes.comparable_with(item.probes) != with_probes) continue;
+    if (!change) continue;
     const PerLimit shares = shares_of(item, Side::peer, Quantity::time, context_);
     const auto largest = std::max_element(shares.begin(), shares.end()) - shares.begin();
     const double foreseen = weighted_mean(shares, by_probes(*old, item)).expected;
-    by_problem[largest][problem_of(item.name)] = *change - foreseen;
+    const Kind kind(largest, old->probes.comparable_with(item.probes));
+    by_problem[kind][problem_of(item.name)] = *change - foreseen;
   }
-  Surprises found{};
-  for (std::size_t i = 0; i < limit::count; ++i) {
+  for (const auto& [kind, problems] : by_problem) {
     std::vector<double> surprises;
-    for (const auto& [problem, surprise] : by_problem[i]) surprises.push_back(surprise);
-    if (!surprises.empty()) found[i] = {median(surprises), surprises.size()};
+    surprises.reserve(problems.size());
+    for (const auto& [problem, surprise] : problems) surprises.push_back(surprise);
+    surprises_[kind] = {median(surprises), surprises.size()};
   }
-  return found;
 }
 
 Shifts CardModel::by_probes(const Case& before, const Case& after) const {
@@ -156,7 +153,9 @@ Shifts CardModel::shifts(const Case& before, const Case& after) const {
   const std::size_t needed = !has_probes && method_ == Method::other_card ? 1 : enough_problems;
   Shifts shifts = by_probes(before, after);
   for (std::size_t i = 0; i < limit::count; ++i) {
-    const auto [surprise, problems] = (has_probes ? with_probes_ : without_probes_)[i];
+    const auto found = surprises_.find({i, has_probes});
+    if (found == surprises_.end()) continue;
+    const auto [surprise, problems] = found->second;
     if (problems < needed || (has_probes && std::abs(surprise) > calibration::card_range)) continue;
     shifts[i] = {shifts[i].expected + surprise, std::abs(surprise) / static_cast<double>(problems)};
   }

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
+#include <utility>
 
 #include "input/run.hpp"
 #include "judge/reading.hpp"
@@ -44,18 +46,17 @@ class CardModel {
     std::size_t problems = 0;
   };
 
-  using Surprises = std::array<Surprise, limit::count>;
+  // A limit, and whether both sides have probes. Without them, the surprise is the whole change.
+  using Kind = std::pair<std::size_t, bool>;
 
-  // From the cases that have probes on both sides, or from those that lack them.
-  Surprises ask_peers(const Run& before, const Run& after, bool with_probes) const;
+  void ask_peers(const Run& before, const Run& after);
   Shifts by_probes(const Case& before, const Case& after) const;
   Shifts shifts(const Case& before, const Case& after) const;
 
   const Record& context_;
   Method method_;
   bool same_cublas_;
-  // A baseline can hold both kinds of case. Without probes, the surprise is the whole change.
-  Surprises with_probes_{}, without_probes_{};
+  std::map<Kind, Surprise> surprises_;
 };
 
 }  // namespace gemm::gate

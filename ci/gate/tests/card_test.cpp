@@ -64,6 +64,15 @@ class Cards : public GateTest {
     return results_json(cases_on(card, slowed, factor), context_of(card, more));
   }
 
+  // Enough problems for cuBLAS to show the tensor cores' change. `split` is slowed by `factor`.
+  static std::string with_tensor_peers(const Card& card, double factor, const Context& more = {}) {
+    std::vector<Timed> cases = cases_on(card, split, factor);
+    for (const char* layout : {"nt", "tn", "tt"}) {
+      cases.emplace_back(cases[0]).name = replaced(big, "nn", layout);
+    }
+    return results_json(cases, context_of(card, more));
+  }
+
   Reply accept(const std::vector<std::string>& runs, std::string flags = "") const {
     for (std::size_t i = 0; i < runs.size(); ++i) {
       write(std::to_string(i), runs[i]);
@@ -115,11 +124,7 @@ TEST_F(Cards, APeerOfLikeSpeedOutweighsAProbeThatCaughtAnotherClock) {
 TEST_F(Cards, CublasCorrectsAProbeThatMovesLessThanRealKernels) {
   const auto run = [](double tensor, double factor) {
     const Card card{tensor == 1 ? "0000aaaa" : "0000bbbb", tensor};
-    std::vector<Timed> cases = cases_on(card, split, factor);
-    for (const char* layout : {"nt", "tn", "tt"}) {
-      cases.emplace_back(cases[0]).name = replaced(big, "nn", layout);
-    }
-    return results_json(cases, context_of(card, {{"probe_tensor_us", "400"}}));
+    return with_tensor_peers(card, factor, {{"probe_tensor_us", "400"}});
   };
   for (const double second_card : {1.0, 1.025}) {
     ASSERT_TRUE(shell("rm -f base.json").is(0));
@@ -171,21 +176,14 @@ TEST_F(Cards, ASubsetKeepsEachCaseWithItsOwnProbes) {
 }
 
 TEST_F(Cards, CasesWithProbesAndWithoutShareABaseline) {
-  const auto whole = [](const Card& card, double factor, const Context& more = {}) {
-    std::vector<Timed> cases = cases_on(card, split, factor);
-    for (const char* layout : {"nt", "tn", "tt"}) {
-      cases.emplace_back(cases[0]).name = replaced(big, "nn", layout);
-    }
-    return results_json(cases, context_of(card, more));
-  };
   const Card second{"0000bbbb", 0.97};
-  ASSERT_TRUE(accept({whole({}, 1.5, {{"probe_version", ""}})}).is(0));
+  ASSERT_TRUE(accept({with_tensor_peers({}, 1.5, {{"probe_version", ""}})}).is(0));
   const std::string part = results_json({cases_on(second, "", 1)[1]}, context_of(second));
   ASSERT_TRUE(accept({part}, "--subset").is(0, "1 updated"));
   for (const Card& card : {Card(), second, weak_tensor}) {
     SCOPED_TRACE(card.id);
-    EXPECT_TRUE(judge(whole(card, 1)).is(0));
-    EXPECT_TRUE(judge(whole(card, 1.04)).is(1, split + ": slower"));
+    EXPECT_TRUE(judge(with_tensor_peers(card, 1)).is(0));
+    EXPECT_TRUE(judge(with_tensor_peers(card, 1.04)).is(1, split + ": slower"));
   }
 }
 
