@@ -275,6 +275,24 @@ TEST_F(OnGpu, SomeTestedShapeUsesWorkspace) {
   EXPECT_GT(bytes, 0U);
 }
 
+// At a beta of 1 the sum may be left to L2, some of whose additions flush subnormal numbers.
+TEST_F(OnGpu, AddingZeroKeepsASubnormalC) {
+  constexpr int size = 2048;
+  constexpr size_t count = size_t{size} * size, bytes = count * sizeof(float);
+  const std::vector<float> before(count, 0x1p-140F);
+  const auto zeros = device_array<float>(count), c = device_array<float>(count);
+  check_cuda(cudaMemset(zeros.get(), 0, bytes), "clearing A and B");
+  const PackContext context(Pack::builtin());
+  for (const Types types : {Types::tf32, Types::f32_split, Types::f16_f32}) {
+    check_cuda(cudaMemcpy(c.get(), before.data(), bytes, cudaMemcpyDefault), "uploading C");
+    context.plan("auto", dense_problem(types, size, size, size))
+        .run({zeros.get(), zeros.get(), c.get(), 1, 1}, nullptr);
+    std::vector<float> after(count);
+    check_cuda(cudaMemcpy(after.data(), c.get(), bytes, cudaMemcpyDefault), "reading C");
+    EXPECT_TRUE(after == before) << to_string(types);
+  }
+}
+
 TEST_F(OnGpu, ARefusedCallLeavesTheContextUsable) {
   Context context;
   const Product<float> product(plain, 7);

@@ -123,38 +123,4 @@ __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, 
   }
 }
 
-/// Writes the sums, unscaled, to a row-major slot of partial sums, of which `rows` x `cols` count.
-/// They pass through the warp's staging buffer, so that L2 gets whole lines and not quarters.
-template <bool paired_rows, int count>
-__device__ __forceinline__ void store_partial(float* first, int pitch, int rows, int cols,
-                                              const float (&sums)[count], uint32_t buffer) {
-  constexpr int chunk_cols = 32;
-  const auto staged = [&](int row, int col) {
-    return __cvta_shared_to_generic(buffer + swizzled(row, col * 4));
-  };
-  const int lane = fresh_lane_index();
-  const int own_row = lane / 8;
-  const int own_col = lane % 8 * 4;
-  wait_for_store_reads<0>();
-#pragma unroll
-  for (int col = 0; col < 2 * count; col += chunk_cols) {
-    if (col >= cols) break;
-    __syncwarp();
-#pragma unroll
-    for (int i = 0; i < chunk_cols / 2; i += 2) {
-      *static_cast<float2*>(
-          staged(fragment_row<paired_rows>(i / 2 % 2, lane), i / 4 * 8 + fragment_col(lane))) = {
-          sums[col / 2 + i], sums[col / 2 + i + 1]};
-    }
-    __syncwarp();
-#pragma unroll
-    for (int row = own_row; row < own_row + warp_rows; row += 4) {
-      const float4 run = *static_cast<const float4*>(staged(row, own_col));
-      if (row < rows && col + own_col < cols)
-        *reinterpret_cast<float4*>(first + row * pitch + col + own_col) = run;
-    }
-  }
-  __syncwarp();
-}
-
 }  // namespace gemm::hopper

@@ -57,7 +57,7 @@ class Consumer {
     if constexpr (staged) {
       return Store(p_, staging(), ring_.spare_barrier(warp_, 1), warp_);
     } else {
-      return Store(p_.to, p_.fusion, warp_);
+      return Store(p_, staging(), warp_);
     }
   }
 

@@ -41,7 +41,7 @@ class Loader {
     bool backwards = false;
     do {
       load(loop, backwards);
-      if constexpr (sizeof(Out) == 2 && stores != Stores::fused) prefetch_c();
+      if constexpr (sizeof(Out) != 2 || stores != Stores::fused) prefetch_c();
       backwards = !backwards;
     } while (queue_.next(p_.schedule, work_));
     if (p_.schedule.cluster.sharers() > 1 && turn_ == 0) ring_.drain();
@@ -77,7 +77,7 @@ class Loader {
     BoxOrigin at{p_.to.transposed ? work_.row : work_.col, p_.to.transposed ? work_.col : work_.row,
                  work_.batch};
 #pragma unroll 1
-    for (int i = 0; i < p_.c_boxes; ++i, at.col += row_bytes / 2) {
+    for (int i = 0; i < p_.c_boxes; ++i, at.col += row_bytes / sizeof(Out)) {
       if (elect_one()) tma_prefetch(p_.c_map, at);
       __syncwarp();
     }

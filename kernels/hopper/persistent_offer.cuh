@@ -75,9 +75,18 @@ void leave_c_to_l2(PersistentParams<Out>& p, const PersistentConfig& config,
   p.to.out.beta = 0;
   if (!config.prefetches_c) return;
   const bool transposed = config.route.transposed;
-  p.c_boxes = ceil_div(transposed ? config.tile_m : config.tile_n, chunk_cols);
-  p.c_map = make_tensor_map(problem.c(), p.to.out.c,
-                            {chunk_cols, transposed ? config.tile_n : config.tile_m});
+  constexpr int line = row_bytes / sizeof(Out);
+  p.c_boxes = ceil_div(transposed ? config.tile_m : config.tile_n, line);
+  p.c_map =
+      make_tensor_map(problem.c(), p.to.out.c, {line, transposed ? config.tile_n : config.tile_m});
+}
+
+/// What one of a warp's staging buffers holds.
+template <class Out>
+Box staged_box(const Route& route) {
+  if (sizeof(Out) == 2) return {chunk_cols, warp_rows};
+  if (route.transposed) return {warp_rows, float_chunk_cols, CU_TENSOR_MAP_SWIZZLE_64B};
+  return {float_chunk_cols, warp_rows};
 }
 
 template <class Out>
@@ -91,12 +100,12 @@ void set_operands(PersistentParams<Out>& p, const PersistentConfig& config, cons
   p.loads[0] = make_tile_load(route.first(), a, config.tile_m, config.cluster.n, tf32);
   p.loads[1] = make_tile_load(route.second(), b, config.tile_n, config.cluster.m, tf32);
   p.to.out = make_output<Out>(problem, operands);
-  constexpr Box box{chunk_cols, warp_rows};
+  const Box box = staged_box<Out>(route);
   if (p.to.by_tma) p.out_map = make_tensor_map(problem.d(), p.to.out.c, box);
   if (operands.beta == 1 && l2_can_add(problem)) {
     leave_c_to_l2(p, config, problem);
   } else if (operands.beta != 0) {
-    if (p.to.by_tma) p.c_map = make_tensor_map(problem.c(), operands.c, box);
+    if (p.to.by_tma && sizeof(Out) == 2) p.c_map = make_tensor_map(problem.c(), operands.c, box);
     // C is read in the steps before a tile's end, in which the second warpgroup would wait.
     p.stagger = std::min(p.stagger, 1);
   }

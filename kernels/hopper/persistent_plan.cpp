@@ -28,7 +28,9 @@ int inbox_bytes(const Variant& tile, int blocks) {
 }
 
 /// TMA writes whole 16-byte pieces, so a row that ends inside one is stored by the warps.
-bool has_whole_vectors(const Storage& s) { return s.rows_aligned(16) && s.cols % 8 == 0; }
+bool has_whole_vectors(const Storage& s) { 
+  return s.rows_aligned(16) && s.cols * size_of(s.element) % 16 == 0;
+}
 
 /// Whether a step of K can end inside a cache line.
 bool steps_share_lines(const Route& route) {
@@ -48,6 +50,7 @@ class Enumeration {
       : problem_(problem), device_(device), route_(route), tile_(tile), variant_(variant) {
     // L2 adds slowly to lines that it lacks. With a small C, a prefetch costs more than it saves.
     prefetches_c_ = problem.c().bytes() > static_cast<double>(device.l2_bytes) / 2;
+    always_stages_ = stages_outputs(problem.types) || has_whole_vectors(problem.c());
     if (route.transposed) std::swap(problem_.m, problem_.n);
     // A transposed box of D takes 16 columns of outputs.
     const int step =
@@ -189,7 +192,7 @@ class Enumeration {
     PersistentConfig config{route_,  variant_, tile_.tile_m, width.columns,
                             cluster, splits,   schedule,     flipped};
     config.stage_bytes = stage_bytes(width, cluster);
-    if (stages_outputs(problem_.types) || splits != 1 || cluster.k > 1)
+    if (always_stages_ || splits != 1)
       config.staging_bytes = tile_.tile_m / 16 * staging_bytes_per_warp;
     config.prefetches_c = prefetches_c_;
     const int per_step = stages_per_step(problem_.types);
@@ -215,7 +218,7 @@ class Enumeration {
   size_t variant_;
   std::vector<Width> widths_;  // from the compiled one down
   double least_us_ = INFINITY;
-  bool prefetches_c_;
+  bool prefetches_c_, always_stages_;
 };
 
 std::vector<Enumeration> enumerations(const Problem& problem, const Device& device,
@@ -244,6 +247,8 @@ bool can_fuse(const Problem& p) {
          within_tma_range(p.d()) && bias_in_pairs;
 }
 
+bool l2_can_add(const Problem& p) { return !p.has_d() && has_whole_vectors(p.c()); }
+
 int stages_per_step(Types types) { return types == Types::f32_split ? bf16_parts : 1; }
 
 int step_elements(Types types) {
@@ -270,8 +275,7 @@ ClusterSchedule PersistentConfig::cluster_schedule() const {
 }
 
 bool PersistentConfig::stores_by_tma(const Problem& problem) const {
-  return stages_outputs(problem.types) && schedule.whole_tiles > 0 &&
-         has_whole_vectors(problem.d());
+  return schedule.whole_tiles > 0 && has_whole_vectors(problem.d());
 }
 
 Stores PersistentConfig::stores(const Problem& problem, bool reads_c) const {

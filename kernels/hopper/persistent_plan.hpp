@@ -56,7 +56,7 @@ struct PersistentConfig {
 bool can_fuse(const Problem& problem);
 
 /// Whether a beta of 1 is left to L2, which adds the rounded outputs to C.
-inline bool l2_can_add(const Problem& problem) { return !problem.has_d() && can_fuse(problem); }
+bool l2_can_add(const Problem& problem);
 
 /// Whether the kernel itself reads C, if a beta other than 0 is the usual 1.
 inline bool expects_to_read_c(const Problem& p) { return p.adds_c && !l2_can_add(p); }
