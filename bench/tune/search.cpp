@@ -21,13 +21,14 @@ struct Heat {
 };
 
 constexpr measure::Budget one_launch{0, 1, 1};
-constexpr measure::Budget two_launches{0, 2, 2};
+/// Their slowest, which is left out, is the one that fetches the instructions again.
+constexpr measure::Budget four_launches{0, 4, 4};
 constexpr std::array<Heat, 2> heats = {
     {{12, 1.12, 0.8, {0.02, 2, 8}, false}, {4, 1.025, 0.2, {0.15, 4, 32}, true}}};
 
 measure::Timing first_timing(const oracle::Launchable* kernel, Track& track) {
   const measure::Timing cold = track.time({kernel}, one_launch)[0];
-  return cold.us < short_us ? track.time({kernel}, two_launches)[0] : cold;
+  return cold.us < short_us ? track.time({kernel}, four_launches)[0] : cold;
 }
 
 /// Short candidates would push one another out of the instruction cache, so each has a spell of its

@@ -95,10 +95,16 @@ class WorkQueue {
     return tile_ >= s.whole_tiles && step_ < 0;
   }
 
+  /// One must be left.
+  GEMM_HOST_DEVICE Work next_whole(const TileSchedule& s) {
+    const Work work{tile_, 0, s.k_steps, -1};
+    tile_ += s.workers;
+    return work;
+  }
+
   GEMM_HOST_DEVICE bool next(const TileSchedule& s, Work& work) {
     if (tile_ < s.whole_tiles) {
-      work = {tile_, 0, s.k_steps, -1};
-      tile_ += s.workers;
+      work = next_whole(s);
       return true;
     }
     if (step_ < 0) return false;

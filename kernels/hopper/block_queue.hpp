@@ -56,25 +56,38 @@ class BlockQueue {
   GEMM_HOST_DEVICE bool next(const ClusterSchedule& s, BlockWork& own) {
     Work work{};
     if (!queue_.next(s.tiles, work)) return false;
-    const TilePlace place = s.tiles.locate(work.tile);
-    own = {place.batch,
-           place.row * s.tiles.size.m + row * s.block_m,
-           place.col * s.tiles.size.n + col * s.block_n,
-           work.k_begin,
-           work.k_end - work.k_begin,
-           1,
-           work.slot};
-    if (may_split_ && s.parts.value() > 1 && (s.cluster.k > 1 || work.slot >= 0)) {
-      own.first_step = s.cluster.k > 1 ? rank : s.tiles.span.divide(work.k_begin);
-      own.stride = s.parts.value();
-      own.steps = s.parts.divide(s.tiles.k_steps - own.first_step + own.stride - 1);
-    }
+    own = share_of(s, work);
     return true;
+  }
+
+  /// In place of the first next(), for no block's queue starts empty.
+  GEMM_HOST_DEVICE BlockWork first(const ClusterSchedule& s) {
+    if (!may_split_) return share_of(s, queue_.next_whole(s.tiles));
+    Work work{};
+    queue_.next(s.tiles, work);
+    return share_of(s, work);
   }
 
   int rank, col, row;
 
  private:
+  GEMM_HOST_DEVICE BlockWork share_of(const ClusterSchedule& s, const Work& work) const {
+    const TilePlace place = s.tiles.locate(work.tile);
+    BlockWork own = {place.batch,
+                     place.row * s.tiles.size.m + row * s.block_m,
+                     place.col * s.tiles.size.n + col * s.block_n,
+                     work.k_begin,
+                     work.k_end - work.k_begin,
+                     1,
+                     work.slot};
+    if (may_split_ && s.parts.value() > 1 && (s.cluster.k > 1 || work.slot >= 0)) {
+      own.first_step = s.cluster.k > 1 ? rank : s.tiles.span.divide(work.k_begin);
+      own.stride = s.parts.value();
+      own.steps = s.parts.divide(s.tiles.k_steps - own.first_step + own.stride - 1);
+    }
+    return own;
+  }
+
   GEMM_HOST_DEVICE BlockQueue(const ClusterSchedule& s, int block, int worker, bool may_split)
       : rank(block - worker * s.blocks.value()),
         col(may_split && s.cluster.k > 1 ? 0 : s.rows.divide(rank)),

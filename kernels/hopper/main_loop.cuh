@@ -44,8 +44,8 @@ __device__ __forceinline__ StageOperands stage_operands(uint32_t stages, int war
                                                         int trim = 0) {
   return {stages + warpgroup * warpgroup_rows * row_bytes,
           stages + Tile::a_bytes,
-          a.k_major,
-          b.k_major,
+          a.k_major != 0,
+          b.k_major != 0,
           stage_bytes,
           trim};
 }
@@ -122,8 +122,6 @@ struct LoopTraits {
   __device__ explicit LoopTraits(const Params& /*p*/) {}
 
   static __device__ constexpr int stages_per_step() { return 1; }
-  /// The step that the `stage`-th stage of a tile belongs to.
-  static __device__ constexpr int step_of(int stage) { return stage; }
   /// If not 0, A is only in so many of a step's stages.
   static __device__ constexpr int stages_of_a() { return 0; }
   /// Undoes any scaling of the operands, in a warp's sums that start at `first`.

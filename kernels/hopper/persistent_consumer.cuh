@@ -26,10 +26,10 @@ class Consumer {
         operands_(stage_operands<Tile>(stages, warp / 4, p.loads[0], p.loads[1], p.stage_bytes,
                                        Tile::n - width())),
         store_(make_store()),
-        queue_(p.schedule, static_cast<int>(blockIdx.x), may_split(stores)) {}
+        queue_(p.schedule, static_cast<int>(blockIdx.x), may_split(stores)),
+        next_(queue_.first(p.schedule)) {}
 
   __device__ __forceinline__ void run() {
-    queue_.next(p_.schedule, next_);
     for (bool last = false; !last;) {
       const BlockWork work = next_;
       last = queue_.empty(p_.schedule);
@@ -119,7 +119,7 @@ class Consumer {
   StageOperands operands_;
   Store store_;
   BlockQueue queue_;
-  BlockWork next_{};
+  BlockWork next_;
 };
 
 }  // namespace gemm::hopper

@@ -1,4 +1,4 @@
-// A producer warp of wgmma_persistent: it loads one operand of each of its block's tiles.
+// The producers of wgmma_persistent. Each is one warp, and loads one operand.
 #pragma once
 
 #include "device/launch.cuh"
@@ -8,72 +8,96 @@
 
 namespace gemm::hopper {
 
+/// Where operand 0 or 1 lies in stage 0.
+template <class Tile>
+__device__ __forceinline__ uint32_t operand_target(uint32_t stages, int operand) {
+  return stages + operand * Tile::a_bytes;
+}
+
+/// Issues the loads of the block's Opening. A whole warp calls it, and calls `wait_for_ring` as
+/// late as it can.
+template <class Tile, class Out, class Wait>
+__device__ __forceinline__ void open_ring(const PersistentParams<Out>& p, const StageRing& ring,
+                                          uint32_t stages, int operand, const Wait& wait_for_ring) {
+  const Opening::OfBlock& own = p.opening.blocks[blockIdx.x];
+  const TileLoad& load = p.loads[operand];
+  const Producer producer(load, operand_target<Tile>(stages, operand), p.stage_bytes,
+                          own.place[operand] * load.extent, own.batch, cluster_rank());
+  const int steps = own.steps;
+  const auto issue = [&](auto multicast) {
+    int stage = 0;
+#pragma unroll 1
+    do {
+      producer.issue<decltype(multicast)::value>(stage, ring.full(stage),
+                                                 own.first_step + stage * p.opening.stride);
+    } while (++stage < steps);
+  };
+  // It never is, but the test makes ptxas fetch the parameters before the wait, and not after it.
+  if (producer.bytes() == 0) return;
+  wait_for_ring();
+  if (steps == 0 || !elect_one()) return;
+  load.sharers.bits == 0 ? issue(std::false_type{}) : issue(std::true_type{});
+}
+
+/// Issues all other loads.
 template <class Tile, class Loop, Stores stores, class Out>
 class Loader {
  public:
-  /// One warp cannot issue loads as fast as a small tile uses them, so there two warps load A and
-  /// two load B, taking turns.
-  static constexpr int turns = Tile::m * Tile::n <= 128 * 128 ? 2 : 1;
-
-  /// Locates the first tile, which it can do while the consumers set up the barriers.
-  __device__ Loader(const PersistentParams<Out>& p, StageRing ring, uint32_t stages, int warp)
+  __device__ Loader(const PersistentParams<Out>& p, StageRing ring, uint32_t stages, int operand)
       : p_(p),
         ring_(ring),
-        loads_b_(warp % 2 != 0),
-        load_(p.loads[warp % 2]),
+        loads_b_(operand != 0),
+        load_(p.loads[operand]),
         queue_(p.schedule, static_cast<int>(blockIdx.x), may_split(stores)),
-        target_(stages + (loads_b_ ? Tile::a_bytes : 0)),
-        turn_(warp / 2) {
-    // Ranks run down the cluster's columns. A is shared along a row of blocks, B down a column.
-    const int height = p.schedule.cluster.m;
-    const int ranks =
-        loads_b_ ? ((1 << height) - 1) << queue_.col * height : p.first_row_ranks << queue_.row;
-    sharing_ = {loads_b_ ? queue_.row : queue_.col, static_cast<uint16_t>(ranks)};
-    queue_.next(p.schedule, work_);
-  }
+        target_(operand_target<Tile>(stages, operand)),
+        work_(queue_.first(p.schedule)) {}
 
   __device__ __forceinline__ void run() {
-    if (turn_ >= turns) return;
-    if (turn_ != 0) ring_.advance();
-    const Loop loop(p_);
+    const int stages_per_step = Loop(p_).stages_per_step();
     if (p_.repacked) wait_for_previous_kernel();
+    const int opened = p_.opening.blocks[blockIdx.x].steps;
+    ring_.skip(opened);
+    work_.first_step += opened * work_.stride;
+    work_.steps -= opened;
     // Every other tile runs backwards along K, starting with what the last one left in L2.
     bool backwards = false;
     do {
-      load(loop, backwards);
+      const Producer producer(load_, target_, p_.stage_bytes, loads_b_ ? work_.col : work_.row,
+                              work_.batch, queue_.rank);
+      if (load_.sharers.bits == 0) {
+        load<false>(producer, stages_per_step, backwards);
+      } else {
+        load<true>(producer, stages_per_step, backwards);
+      }
       if constexpr (sizeof(Out) != 2 || stores != Stores::fused) prefetch_c();
       backwards = !backwards;
     } while (queue_.next(p_.schedule, work_));
-    if (p_.schedule.cluster.sharers() > 1 && turn_ == 0) ring_.drain();
+    if (p_.sharers > 1) ring_.drain();
   }
 
  private:
-  __device__ __forceinline__ void load(const Loop& loop, bool backwards) {
-    const int per_step = loop.stages_per_step();
-    const int count = work_.steps * per_step;
-    const Producer producer(load_, target_, p_.stage_bytes, loads_b_ ? work_.col : work_.row,
-                            work_.batch, sharing_);
-    int i = turn_;
+  template <bool multicast>
+  __device__ __forceinline__ void load(const Producer& producer, int stages_per_step,
+                                       bool backwards) {
+    const int parts = loads_b_ || Loop::stages_of_a() == 0 ? stages_per_step : Loop::stages_of_a();
+    const int stride = backwards ? -work_.stride : work_.stride;
+    int step = work_.first_step - (backwards ? stride * (work_.steps - 1) : 0);
 #pragma unroll 1
-    for (; i < count; i += turns) {
-      const int taken = loop.step_of(i);
-      const int step =
-          work_.first_step + work_.stride * (backwards ? work_.steps - 1 - taken : taken);
-      const int part = i - taken * per_step;
-      const int parts = loads_b_ || Loop::stages_of_a() == 0 ? per_step : Loop::stages_of_a();
-      if (Loop::stages_of_a() == 0 || part < parts) {
-        producer.load(ring_, step * parts + part);
-      } else {
-        Producer::pass(ring_);
+    for (int left = work_.steps; left > 0; --left, step += stride) {
+#pragma unroll 1
+      for (int part = 0; part < stages_per_step; ++part, ring_.advance()) {
+        if (Loop::stages_of_a() == 0 || part < parts) {
+          producer.load<multicast>(ring_, step * parts + part);
+        } else {
+          Producer::pass(ring_);
+        }
       }
-      if constexpr (turns == 2) ring_.advance();
     }
-    turn_ = i - count;
   }
 
   /// The consumers are a ring's length behind, which gives C the time to arrive.
   __device__ __forceinline__ void prefetch_c() const {
-    if (loads_b_ || turn_ != 0 || (may_split(stores) && work_.slot >= 0)) return;
+    if (loads_b_ || (may_split(stores) && work_.slot >= 0)) return;
     BoxOrigin at{p_.to.transposed ? work_.row : work_.col, p_.to.transposed ? work_.col : work_.row,
                  work_.batch};
 #pragma unroll 1
@@ -89,9 +113,7 @@ class Loader {
   const TileLoad& load_;
   BlockQueue queue_;
   uint32_t target_;
-  Sharing sharing_;
-  BlockWork work_{};
-  int turn_;  // the stages from the start of `work_` to this warp's first
+  BlockWork work_;
 };
 
 }  // namespace gemm::hopper

@@ -63,7 +63,9 @@ PersistentParams<Out> fixed_params(const PersistentConfig& config, const Problem
   p.stagger = p.last_stagger = config.stagger(problem.types);
   p.reduced = config.schedule.shared_tiles > 0;
   p.repacked = route.repack.any();
-  for (int col = 0; col < config.cluster.n; ++col) p.first_row_ranks |= 1 << col * config.cluster.m;
+  p.sharers = config.cluster.sharers();
+  // After another kernel, its start is hidden anyway.
+  if (!p.repacked) p.opening = plan_opening(p.schedule, config.stages);
   return p;
 }
 
@@ -97,12 +99,18 @@ void set_operands(PersistentParams<Out>& p, const PersistentConfig& config, cons
   const void* b = route.repack.b.data(operands.b, workspace);
   if (route.transposed) std::swap(a, b);
   const bool tf32 = problem.types == Types::tf32;
-  p.loads[0] = make_tile_load(route.first(), a, config.tile_m, config.cluster.n, tf32);
-  p.loads[1] = make_tile_load(route.second(), b, config.tile_n, config.cluster.m, tf32);
+  // Ranks run down the cluster's columns. A is shared along a row of blocks, B down a column.
+  p.loads[0] =
+      make_tile_load(route.first(), a, config.tile_m, {config.cluster.n, config.cluster.m}, tf32);
+  p.loads[1] = make_tile_load(route.second(), b, config.tile_n, {config.cluster.m, 1}, tf32);
   p.to.out = make_output<Out>(problem, operands);
+  const bool adds = operands.beta == 1 && l2_can_add(problem);
+  // Registers hold a transposed FP32 tile in half lines already, which a lone wave stores sooner.
+  if (sizeof(Out) == 4 && route.transposed && waves(config.schedule) == 1 && !adds)
+    p.to.by_tma = false;
   const Box box = staged_box<Out>(route);
   if (p.to.by_tma) p.out_map = make_tensor_map(problem.d(), p.to.out.c, box);
-  if (operands.beta == 1 && l2_can_add(problem)) {
+  if (adds) {
     leave_c_to_l2(p, config, problem);
   } else if (operands.beta != 0) {
     if (p.to.by_tma && sizeof(Out) == 2) p.c_map = make_tensor_map(problem.c(), operands.c, box);

@@ -5,6 +5,7 @@
 #include "device/line_scales.hpp"
 #include "hopper/block_queue.hpp"
 #include "hopper/fragment_store.cuh"
+#include "hopper/opening.hpp"
 #include "hopper/tile_load.hpp"
 
 namespace gemm::hopper {
@@ -13,18 +14,19 @@ template <class Out>
 struct PersistentParams {
   TileLoad loads[2];
   CUtensorMap out_map;
+  CUtensorMap c_map;  // for a Loader's prefetch, or if Stores::fused reads C
+  int stages, stage_bytes;
+  int barrier_offset;  // in shared memory, from the first stage
+  int sharers;         // the blocks that fill one another's stages
+  Opening opening;
   Destination<Out> to;
   ClusterSchedule schedule;
   float* partials;
-  int stages, stage_bytes;
-  int barrier_offset;         // in shared memory, from the first stage
   int stagger, last_stagger;  // in steps
-  int first_row_ranks;        // the mask of the cluster's blocks in row 0
   bool repacked, reduced;     // whether another kernel comes before it, and after it
   Fusion<Out> fusion;
   LineScales scales;  // if the operands were scanned
   int c_boxes;        // of c_map, that a Loader brings into L2 for each tile
-  CUtensorMap c_map;  // for those, or if Stores::fused reads C
 };
 
 }  // namespace gemm::hopper

@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "hopper/opening.hpp"
 #include "hopper/persistent_cost.hpp"
 #include "hopper/shared_layout.hpp"
 #include "hopper/tensor_map.hpp"
@@ -28,7 +29,7 @@ int inbox_bytes(const Variant& tile, int blocks) {
 }
 
 /// TMA writes whole 16-byte pieces, so a row that ends inside one is stored by the warps.
-bool has_whole_vectors(const Storage& s) { 
+bool has_whole_vectors(const Storage& s) {
   return s.rows_aligned(16) && s.cols * size_of(s.element) % 16 == 0;
 }
 
@@ -50,7 +51,7 @@ class Enumeration {
       : problem_(problem), device_(device), route_(route), tile_(tile), variant_(variant) {
     // L2 adds slowly to lines that it lacks. With a small C, a prefetch costs more than it saves.
     prefetches_c_ = problem.c().bytes() > static_cast<double>(device.l2_bytes) / 2;
-    always_stages_ = stages_outputs(problem.types) || has_whole_vectors(problem.c());
+    aligned_c_ = has_whole_vectors(problem.c());
     if (route.transposed) std::swap(problem_.m, problem_.n);
     // A transposed box of D takes 16 columns of outputs.
     const int step =
@@ -192,19 +193,23 @@ class Enumeration {
     PersistentConfig config{route_,  variant_, tile_.tile_m, width.columns,
                             cluster, splits,   schedule,     flipped};
     config.stage_bytes = stage_bytes(width, cluster);
-    if (always_stages_ || splits != 1)
-      config.staging_bytes = tile_.tile_m / 16 * staging_bytes_per_warp;
+    const int staging_bytes = tile_.tile_m / 16 * staging_bytes_per_warp;
+    const bool must_stage = stages_outputs(problem_.types) || splits != 1 || cluster.k > 1;
+    config.staging_bytes = must_stage || aligned_c_ ? staging_bytes : 0;
     config.prefetches_c = prefetches_c_;
     const int per_step = stages_per_step(problem_.types);
     const int least =
         std::max(per_step + 1, ceil_div(inbox_bytes(tile_, cluster.k), config.stage_bytes));
     const int fit = stages_that_fit(config.stage_bytes, config.staging_bytes);
     if (fit < least) return;
-    config.stages =
-        static_cast<int>(std::clamp<int64_t>(config.longest_queue() * per_step, least, fit));
+    const auto useful = [&](int most) {
+      return static_cast<int>(std::clamp<int64_t>(config.longest_queue() * per_step, least, most));
+    };
+    config.stages = useful(fit);
     config.cost_us = width.cost.estimate_us(config);
     visit(config);
-    config.stages /= 2;
+    // Tuning tables hold this number in the name, so it ignores staging that is only a help.
+    config.stages = useful(stages_that_fit(config.stage_bytes, must_stage ? staging_bytes : 0)) / 2;
     config.shallow = true;
     if (config.stages < std::max(4, least) || cluster.sharers() > 1 || flipped) return;
     config.cost_us = width.cost.estimate_us(config);
@@ -218,14 +223,14 @@ class Enumeration {
   size_t variant_;
   std::vector<Width> widths_;  // from the compiled one down
   double least_us_ = INFINITY;
-  bool prefetches_c_, always_stages_;
+  bool prefetches_c_, aligned_c_;
 };
 
 std::vector<Enumeration> enumerations(const Problem& problem, const Device& device,
                                       const std::vector<Route>& routes,
                                       const std::vector<Variant>& variants) {
   std::vector<Enumeration> all;
-  if (problem.has_d() && !can_fuse(problem)) return all;
+  if ((problem.has_d() && !can_fuse(problem)) || device.sm_count > Opening::most_blocks) return all;
   all.reserve(routes.size() * variants.size());
   for (const Route& route : routes) {
     if (tma_obstacle(problem, route.repack) != nullptr) continue;

@@ -16,7 +16,13 @@ inline constexpr int stage_alignment = 1024;
 inline constexpr int fixed_shared_bytes = stage_alignment + ring_barrier_bytes;
 
 /// The named barriers of wgmma_persistent. Each consumer warpgroup has one of the last kind.
-enum PersistentBarrier : int { ring_ready = 1, leader_ahead, leader_done, first_warpgroup_barrier };
+enum PersistentBarrier : int {
+  ring_ready = 1,
+  ready_to_open,
+  leader_ahead,
+  leader_done,
+  first_warpgroup_barrier
+};
 
 /// A warp stores its outputs through two buffers of 16 rows of 128 bytes.
 inline constexpr int staging_buffer_bytes = 16 * 128;

@@ -28,9 +28,9 @@ struct SingleTileParams {
 template <class Tile, class Out>
 __device__ __forceinline__ void load_both(StageRing& ring, const SingleTileParams<Out>& p,
                                           uint32_t stages, BoxOrigin tile, int step) {
-  StageRing same_stage = ring;
-  Producer(p.a, stages, Tile::stage_bytes, tile.row, 0).load(same_stage, step);
+  Producer(p.a, stages, Tile::stage_bytes, tile.row, 0).load(ring, step);
   Producer(p.b, stages + Tile::a_bytes, Tile::stage_bytes, tile.col, 0).load(ring, step);
+  ring.advance();
 }
 
 template <class Tile, class Out>

@@ -26,9 +26,6 @@ class SplitLoop : public LoopTraits {
   }
 
   __device__ int stages_per_step() const { return in_fp16_ ? fp16_parts : bf16_parts; }
-  __device__ int step_of(int stage) const {
-    return in_fp16_ ? stage / fp16_parts : stage / bf16_parts;
-  }
 
   template <class Tile, class Meanwhile>
   __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,

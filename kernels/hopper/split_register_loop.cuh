@@ -17,7 +17,6 @@ struct SplitRegisterLoop : LoopTraits {
   static constexpr bool paired_rows = true;
 
   static __device__ constexpr int stages_per_step() { return bf16_parts; }
-  static __device__ constexpr int step_of(int stage) { return stage / bf16_parts; }
   static __device__ constexpr int stages_of_a() { return 2; }
 
   template <class Tile, class Meanwhile>

@@ -25,11 +25,12 @@ class StageRing {
   /// cluster barrier) must follow.
   template <int parts = 1>
   __device__ void init(int producers, int consumer_warps, int part = 0) const {
+    const StageRing own(full(part * (max_stages / parts)).offset, stages_);
 #pragma unroll
     for (int i = 0; i < max_stages / parts; ++i) {
-      if (i % 4 == 0 && i >= stages_) break;
-      full(part * (max_stages / parts) + i).init(producers);
-      empty(part * (max_stages / parts) + i).init(consumer_warps * blocks_);
+      if (parts == 1 && i % 4 == 0 && i >= stages_) break;
+      own.full(i).init(producers);
+      own.empty(i).init(consumer_warps * blocks_);
     }
     fence_barrier_init();
   }
@@ -40,6 +41,12 @@ class StageRing {
     if (++stage_ < stages_) return;
     stage_ = 0;
     parity_ ^= 1;
+  }
+
+  /// A new ring's producer passes over stages that another has filled; at most all.
+  __device__ void skip(int count) {
+    stage_ = count - 1;
+    advance();
   }
 
   /// A producer waits for the stage to be free, and gets the barrier at which it is to arrive.
@@ -76,8 +83,10 @@ class StageRing {
     return full(2 * max_stages + 2 * warp + which);
   }
 
- private:
+  /// Where the producers of `stage` arrive.
   __device__ Barrier full(int stage) const { return {barriers_ + stage * Barrier::bytes}; }
+
+ private:
   __device__ Barrier empty(int stage) const { return full(max_stages + stage); }
 
   uint32_t barriers_;

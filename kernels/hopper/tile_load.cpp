@@ -7,28 +7,32 @@
 
 namespace gemm::hopper {
 
-TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent, int sharers,
-                        bool as_tf32) {
+TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent,
+                        Sharers sharers, bool as_tf32) {
   constexpr int swizzle_rows = 8;
   const Storage& s = operand.result;
   TileLoad load{};
-  load.k_major = operand.k_major();
-  load.batched = has_batches(s);
+  const bool k_major = operand.k_major();
+  const int row_elements = row_bytes / size_of(s.element);
+  load.k_major = k_major ? 1 : 0;
+  load.batched = has_batches(s) ? 1 : 0;
+  load.extent = extent;
   load.sharers = sharers;
-  load.row_elements = row_bytes / size_of(s.element);
+  (k_major ? load.col_step : load.row_step) = row_elements;
   const auto cut = [&](int64_t lines, Boxes& boxes, CUtensorMap& map) {
     const auto used = static_cast<int>(lines);
-    const int rows = load.k_major ? round_up(used, swizzle_rows * sharers) : load.row_elements;
-    boxes.count = load.k_major ? 1 : ceil_div(used, load.row_elements);
-    boxes.slice_rows = rows / sharers;
+    const int rows = k_major ? round_up(used, swizzle_rows * sharers.count()) : row_elements;
+    boxes.count = k_major ? 1 : ceil_div(used, row_elements);
+    boxes.slice_rows = rows / sharers.count();
     boxes.bytes = boxes.count * rows * row_bytes;
-    map = make_tensor_map(
-        s, data, {load.row_elements, boxes.slice_rows, CU_TENSOR_MAP_SWIZZLE_128B, as_tf32});
+    map = make_tensor_map(s, data,
+                          {row_elements, boxes.slice_rows, CU_TENSOR_MAP_SWIZZLE_128B, as_tf32});
   };
   const int64_t lines = operand.lines(), rest = lines % extent;
-  cut(std::min<int64_t>(extent, lines), load.boxes, load.map);
+  cut(std::min<int64_t>(extent, lines), load.boxes[0], load.maps[0]);
+  load.maps[1] = load.maps[0];
   load.edge = lines > extent && rest > 0 ? static_cast<int>(lines - rest) : INT32_MAX;
-  if (load.edge != INT32_MAX) cut(rest, load.edge_boxes, load.edge_map);
+  if (load.edge != INT32_MAX) cut(rest, load.boxes[1], load.maps[1]);
   return load;
 }
 

@@ -7,6 +7,7 @@
 
 #include <cuda.h>
 
+#include "device/math.hpp"
 #include "device/repack.hpp"
 
 namespace gemm::hopper {
@@ -19,21 +20,40 @@ struct Boxes {
   int bytes;  // that land in each block
 };
 
+/// Which blocks of a cluster share a tile: those whose ranks differ only in some bits.
+struct Sharers {
+  Sharers() = default;
+  /// `count` blocks, whose ranks are `spacing` apart. Both are powers of two.
+  Sharers(int count, int spacing) : bits((count - 1) * spacing), shift(__builtin_ctz(spacing)) {
+    for (int i = 1; i < count; ++i) first_ranks |= 1 << i * spacing;
+  }
+
+  GEMM_HOST_DEVICE int count() const { return (bits >> shift) + 1; }
+  /// The place among them of block `rank`, and all their ranks as a mask.
+  GEMM_HOST_DEVICE int slice(int rank) const { return (rank & bits) >> shift; }
+  GEMM_HOST_DEVICE uint16_t ranks(int rank) const {
+    return static_cast<uint16_t>(first_ranks << (rank & ~bits));
+  }
+
+  int bits = 0, shift = 0, first_ranks = 1;
+};
+
 /// TMA takes several times as long over a row outside the matrix as over one inside. So tiles at
 /// the edge have boxes of their own, which leave such rows out; what the stage holds there only
 /// reaches outputs that are never stored.
 struct TileLoad {
-  CUtensorMap map, edge_map;
-  Boxes boxes, edge_boxes;
-  int edge;          // the first line of such a tile; INT32_MAX if there is none
-  int row_elements;  // in 128 bytes
-  int sharers;
-  bool k_major, batched;
+  CUtensorMap maps[2];  // for whole tiles, and for those at the edge
+  Boxes boxes[2];
+  int extent;
+  int edge;                // the first line of such a tile; INT32_MAX if there is none
+  int col_step, row_step;  // in elements, from one stage to the next; one of them is 0
+  Sharers sharers;
+  int k_major, batched;  // 0 or 1, as factors
 };
 
 /// `extent` is the tile's m for A, and its n for B.
 TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent,
-                        int sharers = 1, bool as_tf32 = false);
+                        Sharers sharers = {}, bool as_tf32 = false);
 
 /// Why TMA cannot address this problem's matrices, or null.
 const char* tma_obstacle(const Problem& problem, const Repack& repack);

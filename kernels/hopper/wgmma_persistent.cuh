@@ -11,47 +11,61 @@ namespace gemm::hopper {
 template <class Tile>
 inline constexpr int persistent_threads = (Tile::consumers + 1) * warpgroup_threads;
 
-/// Every thread calls it once: it waits until the ring's barriers, and with multicast those of the
-/// whole cluster, are ready.
-template <class Tile>
-__device__ __forceinline__ void meet(const ClusterShape& cluster) {
-  if (cluster.sharers() == 1) return wait_at<persistent_threads<Tile>>(ring_ready);
-  cluster_arrive_relaxed();
-  cluster_wait();
-}
-
 template <class Tile, class Loop, class Out, Stores stores>
 __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
     wgmma_persistent(const __grid_constant__ PersistentParams<Out> p) {
   constexpr bool trades_registers = Tile::consumers >= 2 && Tile::n >= 128;
-  if (threadIdx.x == 0) {
-    prefetch_map(p.loads[0].map);
-    prefetch_map(p.loads[1].map);
+  // Nothing can be loaded until its map has come from memory.
+  if (threadIdx.x == 2 * warp_threads) {
+    for (const int edge : {0, 1}) {
+      prefetch_map(p.loads[0].maps[edge]);
+      prefetch_map(p.loads[1].maps[edge]);
+    }
   }
   const int warp = warp_index();
   const uint32_t stages = aligned_shared_memory();
-  const int sharers = p.schedule.cluster.sharers();
-  const StageRing ring(stages + p.barrier_offset, p.stages, sharers,
-                       sharers > 1 ? 0 : cluster_rank());
+  const bool shares = p.sharers > 1;
+  const auto ring_of = [&](int sharers) {
+    return StageRing(stages + p.barrier_offset, p.stages, sharers,
+                     sharers > 1 ? 0 : cluster_rank());
+  };
 
+  // Warps 4 to 7 set the ring up. Warps 0 and 1 open it, and wait for nobody else.
+  constexpr int openers = 2 * warp_threads;
+  const auto wait_for_ring = [&] {
+    shares ? cluster_wait() : wait_at<persistent_threads<Tile> - openers>(ring_ready);
+  };
   // The masks tell ptxas the numbers' range, which saves signed divisions.
-  if (warp < 4) {
-    if constexpr (trades_registers) give_up_registers<Tile::consumers == 2 ? 40 : 32>();
-    Loader<Tile, Loop, stores, Out> loader(p, ring, stages, warp & 3);
-    meet<Tile>(p.schedule.cluster);
-    loader.run();
-  } else {
-    if (warp < 8 && elect_one()) ring.init<4>(2, Tile::consumers * 4, warp - 4);
+  if (warp / 4 == 1) {
+    if (elect_one()) ring_of(p.sharers).template init<4>(2, Tile::consumers * 4, warp & 3);
     __syncwarp();
-    meet<Tile>(p.schedule.cluster);
+    if (!shares) arrive_at<openers + warpgroup_threads>(ready_to_open);
+  }
+  if (shares) cluster_arrive_relaxed();
+
+  // nvcc lays each `else` out first, so the opening follows here, where instructions arrive
+  // soonest.
+  if (warp >= 4) {
     if (p.reduced) let_next_kernel_start();
     if (warp == 4 && p.to.by_tma && elect_one()) prefetch_map(p.out_map);
-    if (const TileLoad& load = p.loads[warp % 2]; warp / 2 == 3 && load.edge != INT32_MAX) {
-      if (elect_one()) prefetch_map(load.edge_map);
-    }
     __syncwarp();
     if constexpr (trades_registers) claim_registers<Tile::consumers == 2 ? 232 : 160>();
-    Consumer<Tile, Loop, stores, Out>(p, ring, stages, (warp - 4) & 15).run();
+    // With p.sharers, which would then be kept from the start, the largest tiles spill.
+    Consumer<Tile, Loop, stores, Out> consumer(p, ring_of(p.schedule.cluster.sharers()), stages,
+                                               (warp - 4) & 15);
+    wait_for_ring();
+    consumer.run();
+  } else {
+    if constexpr (trades_registers) give_up_registers<Tile::consumers == 2 ? 40 : 32>();
+    if (warp >= 2) {
+      Loader<Tile, Loop, stores, Out> loader(p, ring_of(p.sharers), stages, warp & 1);
+      wait_for_ring();
+      loader.run();
+    } else {
+      open_ring<Tile>(p, ring_of(p.sharers), stages, warp & 1, [&] {
+        shares ? cluster_wait() : wait_at<openers + warpgroup_threads>(ready_to_open);
+      });
+    }
   }
 }
 

@@ -11,8 +11,10 @@
 #include <tuple>
 
 #include "device/tests/devices.hpp"
+#include "hopper/opening.hpp"
 #include "hopper/persistent_cost.hpp"
 #include "hopper/shared_layout.hpp"
+#include "hopper/tile_load.hpp"
 
 namespace gemm::hopper {
 namespace {
@@ -94,6 +96,41 @@ void expect_each_step_of_each_tile_once(const PersistentConfig& c, const Problem
             p.batch * ceil_div(rows, c.tile_m) * ceil_div(cols, c.tile_n) * c.schedule.k_steps);
 }
 
+void expect_opening_to_start_each_queue(const PersistentConfig& c) {
+  const ClusterSchedule schedule = c.cluster_schedule();
+  const Opening opening = plan_opening(schedule, c.stages);
+  for (int block = 0; block < c.schedule.workers * c.cluster.size(); ++block) {
+    BlockWork w{};
+    BlockQueue(schedule, block).next(schedule, w);
+    const Opening::OfBlock& own = opening.blocks[block];
+    ASSERT_EQ(
+        std::tuple(own.place[0] * c.tile_m, own.place[1] * c.tile_n, +own.batch, own.first_step,
+                   +own.steps, opening.stride),
+        std::tuple(w.row, w.col, w.batch, w.first_step, std::min(w.steps, c.stages), w.stride));
+  }
+}
+
+TEST(PersistentPlan, AnOpeningHoldsTheFirstWorkOfEveryBlock) {
+  std::mt19937 random(5);
+  const auto size = [&] { return 8 + 8 * static_cast<int64_t>(random() % (2 << random() % 16)); };
+  for (int i = 0; i < 100; ++i) {
+    const Problem p =
+        dense_problem(Types::bf16, size(), size(), size(), false, i % 2 != 0, i % 3 ? 1 : 300);
+    for (const PersistentConfig& c : persistent_configs(p, testing::hopper_device(), variants)) {
+      SCOPED_TRACE(to_string(p) + ' ' + c.name());
+      expect_opening_to_start_each_queue(c);
+    }
+  }
+}
+
+TEST(PersistentPlan, SharersLieAlongARowOrDownAColumn) {
+  // Rank 6 of a 4 x 2 cluster is in row 2 of column 1.
+  const Sharers along(2, 4), down(4, 1), alone;
+  EXPECT_EQ(std::tuple(along.count(), along.slice(6), +along.ranks(6)), std::tuple(2, 1, 0x44));
+  EXPECT_EQ(std::tuple(down.count(), down.slice(6), +down.ranks(6)), std::tuple(4, 2, 0xf0));
+  EXPECT_EQ(std::pair(alone.count(), alone.slice(6)), std::pair(1, 0));
+}
+
 TEST(PersistentPlan, TheBlocksQueuesCoverTheProblemOnce) {
   std::mt19937 random(4);
   const auto size = [&] { return 8 + 8 * static_cast<int64_t>(random() % (2 << random() % 8)); };
@@ -126,12 +163,13 @@ TEST(PersistentPlan, ASplitTakesRangesOfKWhereStepsShareLines) {
   EXPECT_EQ(first_split_work(dense_problem(Types::bf16, 48, 4096, 65544, true)).stride, 2);
 }
 
-TEST(PersistentPlan, L2AddsOnlyToAnAligned16BitC) {
+TEST(PersistentPlan, L2AddsOnlyToAnAlignedC) {
   const Problem plain = dense_problem(Types::bf16, 256, 256, 256);
   EXPECT_TRUE(l2_can_add(plain));
   EXPECT_FALSE(l2_can_add(with_epilogue(plain, Epilogue::bias)));
   EXPECT_FALSE(l2_can_add(dense_problem(Types::bf16, 256, 252, 256)));
-  EXPECT_FALSE(l2_can_add(dense_problem(Types::f16_f32, 256, 256, 256)));
+  EXPECT_TRUE(l2_can_add(dense_problem(Types::f16_f32, 256, 252, 256)));
+  EXPECT_FALSE(l2_can_add(dense_problem(Types::f16_f32, 256, 254, 256)));
 }
 
 PersistentConfig cheapest(const Problem& p, const Device& device) {
