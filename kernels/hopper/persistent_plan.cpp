@@ -206,6 +206,9 @@ class Enumeration {
       return static_cast<int>(std::clamp<int64_t>(config.longest_queue() * per_step, least, most));
     };
     config.stages = useful(fit);
+    // C is prefetched as far ahead as the operands, and L2 cannot keep several waves of it.
+    if (prefetches_c_ && problem_.adds_c && aligned_c_)
+      config.stages = std::min(config.stages, std::max(least, schedule.k_steps * per_step));
     config.cost_us = width.cost.estimate_us(config);
     visit(config);
     // Tuning tables hold this number in the name, so it ignores staging that is only a help.
