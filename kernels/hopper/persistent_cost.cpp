@@ -23,29 +23,26 @@ struct Costs {
   GEMM_FITTED(persistent, fp8_factor);
   GEMM_FITTED(persistent, register_a_factor);
   GEMM_FITTED(persistent, wide_register_a_factor);
-  GEMM_FITTED(persistent, full_gpu_share);  // more time for the products if every SM is busy
-  GEMM_FITTED(persistent, delivery);        // a block receiving one line
-  GEMM_FITTED(persistent, l2_request);      // L2 serving one line
-  // Of the requests for a tile that two neighbouring blocks load; and the same if rows straddle
-  // lines, or waves let the blocks drift.
-  GEMM_FITTED(persistent, pair_saving);
-  GEMM_FITTED(persistent, loose_pair_saving);
+  GEMM_FITTED(persistent, full_gpu_share);     // more time for the products if every SM is busy
+  GEMM_FITTED(persistent, delivery);           // a block receiving one line
+  GEMM_FITTED(persistent, l2_request);         // L2 serving one line
+  GEMM_FITTED(persistent, same_line_request);  // L2 serving one line to one more block
+  GEMM_FITTED(persistent, pair_saving);  // of the requests for a tile that two neighbours load
   GEMM_FITTED(persistent, narrow_row_factor);  // on the lines of a matrix whose rows share them
   GEMM_FITTED(persistent, load_latency);       // shared among the stages in flight
   GEMM_FITTED(persistent, multicast_latency);
   GEMM_FITTED(persistent, first_step_share);  // of a step's loading, before the first product
   GEMM_FITTED(persistent, memory_efficiency);
   GEMM_FITTED(persistent, written_byte_share);  // a written byte against a read one
+  GEMM_FITTED(persistent, unwritten_share);     // of L2, that still holds outputs at the end
+  GEMM_FITTED(persistent, prefetch_loss);       // more traffic for C, if a wave of it fills L2
   GEMM_FITTED(persistent, reread_share);        // of the operand bytes that later waves need again
   GEMM_FITTED(persistent, seam_share);  // of the lines in two tiles, that both read from memory
   GEMM_FITTED(persistent, tile_change);
-  GEMM_FITTED(persistent, tile_change_per_byte);    // of 16-bit outputs
-  GEMM_FITTED(persistent, exposed_store_per_byte);  // of FP32 outputs
-  GEMM_FITTED(persistent, c_latency);               // the least that a tile takes if it reads C
-  GEMM_FITTED(persistent, c_read_per_byte);         // of an FP32 C
-  GEMM_FITTED(persistent, epilogue_per_output);     // where no other warpgroup hides it
+  GEMM_FITTED(persistent, tile_change_per_byte);
+  GEMM_FITTED(persistent, c_latency);            // the least that a tile takes if it reads C
+  GEMM_FITTED(persistent, epilogue_per_output);  // where no other warpgroup hides it
   GEMM_FITTED(persistent, last_store_per_byte);
-  GEMM_FITTED(persistent, last_fp32_store_factor);
   GEMM_FITTED(persistent, unaligned_store_factor);
   GEMM_FITTED(persistent, scattered_store_factor);  // unaligned FP32 rows, a float at a time
   GEMM_FITTED(persistent, transposed_store_factor);
@@ -170,7 +167,7 @@ class TileCost::Estimate {
         blocks_(s_.workers * c_.cluster.size()),
         waves_(waves(s_)),
         requests_(count_requests()),
-        step_loading_(t_.loading_us(requests_, blocks_)) {}
+        step_loading_(soft_max<2>({t_.loading_us(requests_, blocks_), same_line_time()})) {}
 
   double total() const {
     return start_time(c_.cluster, step_loading_) + soft_max<4>({block_time(), traffic_time()}) +
@@ -186,10 +183,18 @@ class TileCost::Estimate {
     // In an odd run of tiles that share, the last has no partner.
     const int run = share_b ? s_.band_rows.value() : s_.tile_cols;
     const double paired = static_cast<double>(run - run % 2) / run;
-    const bool aligned =
-        (share_b ? c_.route.second() : c_.route.first()).result.rows_aligned(row_bytes);
-    const double saving = aligned && waves_ <= 1 ? costs.pair_saving : costs.loose_pair_saving;
-    return t_.a_lines_ + t_.b_lines_ - paired * saving * (share_b ? t_.b_lines_ : t_.a_lines_);
+    return t_.a_lines_ + t_.b_lines_ -
+           paired * costs.pair_saving * (share_b ? t_.b_lines_ : t_.a_lines_);
+  }
+
+  /// A thin operand's step has few lines, which all the blocks ask of the same parts of L2.
+  double same_line_time() const {
+    const Problem& p = t_.problem_;
+    const int parts = c_.cluster.k * (s_.whole_tiles == 0 ? std::max(1, c_.splits) : 1);
+    const double of_a = t_.a_lines_ / static_cast<double>(c_.cluster.n * c_.route.rows(p));
+    const double of_b = t_.b_lines_ / static_cast<double>(c_.cluster.m * c_.route.cols(p));
+    return costs.same_line_request * std::max(of_a, of_b) * blocks_ /
+           static_cast<double>(parts * p.batch);
   }
 
   /// What reading C and an epilogue add to each tile.
@@ -197,8 +202,6 @@ class TileCost::Estimate {
     const Problem& p = t_.problem_;
     const bool reads_c = t_.reads_c_;
     const double waiting = reads_c ? soft_max<2>({steps_us, costs.c_latency}) - steps_us : 0;
-    if (!stages_outputs(p.types))
-      return waiting + (reads_c ? costs.c_read_per_byte * t_.tile_bytes_ : 0);
     const int passes = (reads_c || p.has_d() ? 1 : 0) + (activates(p.epilogue) ? 1 : 0);
     return waiting +
            (c_.stagger(p.types) > 0 ? 0 : passes * costs.epilogue_per_output * t_.outputs_);
@@ -235,8 +238,13 @@ class TileCost::Estimate {
     // Blocks of one cluster keep in step.
     const double seams = (s_.size.m < c_.route.rows(t_.problem_) ? t_.a_seams_ / c_.cluster.m : 0) +
                          (s_.size.n < c_.route.cols(t_.problem_) ? t_.b_seams_ / c_.cluster.n : 0);
+    const double wave_bytes = blocks_ * t_.outputs_ * size_of(t_.problem_.c().element);
+    const double lost =
+        c_.prefetches_c && t_.problem_.adds_c
+            ? costs.prefetch_loss * wave_bytes / static_cast<double>(t_.device_.l2_bytes)
+            : 0;
     return memory_time(inputs + costs.reread_share * reread + costs.seam_share * seams,
-                       t_.output_bytes_, t_.device_);
+                       t_.output_bytes_ * (1 + lost), t_.device_);
   }
 
   double ending() const {
@@ -247,7 +255,8 @@ class TileCost::Estimate {
     }
     const bool streams = c_.splits == TileSchedule::stream_k;
     const int slots = (s_.shared_workers + (streams ? s_.shared_tiles : 0)) * c_.cluster.size();
-    return costs.split + (streams ? costs.stream : 0) + t_.partial_sums_us(slots);
+    return (costs.split + (streams ? costs.stream : 0) + t_.partial_sums_us(slots)) *
+           (c_.route.transposed ? std::max(1.0, costs.transposed_store_factor) : 1);
   }
 
   const TileCost& t_;
@@ -275,7 +284,8 @@ TileCost::TileCost(const Route& route, int tile_m, int tile_n, const Problem& pr
       delivering_us_(costs.delivery * (a_lines_ + b_lines_)),
       input_bytes_((route.repack.a.result.bytes() + route.repack.b.result.bytes()) *
                    (route.repack.scans ? double{fp16_parts} / bf16_parts : 1)),
-      output_bytes_(problem.d().bytes() +
+      output_bytes_(std::max(0.0, problem.d().bytes() - costs.unwritten_share *
+                                                            static_cast<double>(device.l2_bytes)) +
                     (problem.adds_c ? problem.c().bytes() / costs.written_byte_share : 0)),
       least_traffic_us_(memory_time(input_bytes_, output_bytes_, device)),
       fixed_us_(costs.start + repack_time(route.repack, device)),
@@ -294,19 +304,14 @@ double TileCost::step_us(const ClusterShape& cluster, double blocks, double load
 }
 
 double TileCost::tile_change_us() const {
-  const bool staged = stages_outputs(problem_.types);
-  return costs.tile_change +
-         (staged ? costs.tile_change_per_byte : costs.exposed_store_per_byte) * tile_bytes_;
+  return costs.tile_change + costs.tile_change_per_byte * tile_bytes_;
 }
 
 double TileCost::partial_sums_us(double slots) const {
   return (costs.last_store_per_byte + costs.split_per_gpu_byte * slots) * outputs_ * sizeof(float);
 }
 
-double TileCost::last_store_us() const {
-  return costs.last_store_per_byte * tile_bytes_ *
-         (stages_outputs(problem_.types) ? 1 : costs.last_fp32_store_factor);
-}
+double TileCost::last_store_us() const { return costs.last_store_per_byte * tile_bytes_; }
 
 double TileCost::estimate_us(const PersistentConfig& config) const {
   return Estimate(*this, config).total() + fixed_us_;
@@ -342,11 +347,10 @@ double TileCost::least_us() const {
 TileCost::Bounds TileCost::least_us(const ClusterShape& cluster, double tiles, int stages) const {
   const double workers = device_.resident_clusters[cluster.size()];
   const double waves = std::ceil(tiles / workers), blocks = tiles / waves * cluster.size();
-  const double saving = std::max(costs.pair_saving, costs.loose_pair_saving);
   const double requests =
       cluster.size() > 1
           ? a_lines_ / cluster.n + b_lines_ / cluster.m
-          : std::max(0.0, a_lines_ + b_lines_ - saving * std::max(a_lines_, b_lines_));
+          : std::max(0.0, a_lines_ + b_lines_ - costs.pair_saving * std::max(a_lines_, b_lines_));
   const double loading = loading_us(requests, blocks);
   const double step = step_us(cluster, blocks, loading, stages);
   const double start = start_time(cluster, loading), changes = (waves - 1) * tile_change_us();
