@@ -96,8 +96,9 @@ Score score(const std::vector<Sample>& samples) {
 }
 
 void fit_constants(const std::vector<Sample>& samples, int steps) {
-  // A constant that moves by a factor of e costs as much as one sample that is wrong by this much.
-  constexpr double stiffness = 0.02;
+  // A constant that moves by a factor of e costs as much as every sample being wrong by 0.5%. That
+  // holds in place those which few candidates depend on.
+  const double stiffness = 0.005 * std::sqrt(static_cast<double>(samples.size()));
   constexpr double shared_error_weight = 0.3;
   const std::map<std::string, double> start = fitted_constants();
   const auto scale_by = [&](const Vector& logarithms) {
