@@ -65,7 +65,7 @@ PersistentParams<Out> fixed_params(const PersistentConfig& config, const Problem
   p.repacked = route.repack.any();
   p.sharers = config.cluster.sharers();
   // After another kernel, its start is hidden anyway.
-  if (!p.repacked) p.opening = plan_opening(p.schedule, config.stages);
+  if (!p.repacked) p.opening = plan_opening(p.schedule, config.opening_steps());
   return p;
 }
 

@@ -1,6 +1,7 @@
 // The configurations of wgmma_persistent for a problem. Host code, with no CUDA call.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,6 +39,10 @@ struct PersistentConfig {
   int64_t longest_queue() const;
   /// The steps by which the first consumer warpgroup gets ahead at the end.
   int stagger(Types types) const;
+  /// Consumers that trade registers get them only when the opening ends, so it is then short.
+  int opening_steps() const {
+    return trades_registers(tile_m, round_up(tile_n, 64)) ? std::min(2, stages) : stages;
+  }
   int barrier_offset() const { return stages * stage_bytes + staging_bytes; }
   size_t shared_bytes() const { return fixed_shared_bytes + barrier_offset(); }
   /// Whether neighbouring blocks take the same part of K of two tiles, and not two parts of one.

@@ -25,6 +25,11 @@ GEMM_HOST_DEVICE constexpr bool may_hold(int tile_m, int tile_n, Stores stores) 
   return tile_n > 64;
 }
 
+/// Whether the producers give most of their registers to the consumers.
+GEMM_HOST_DEVICE constexpr bool trades_registers(int tile_m, int tile_n) {
+  return tile_m >= 128 && tile_n >= 128;
+}
+
 /// A Stagger takes two warpgroups, each wide enough to keep the tensor cores busy alone.
 GEMM_HOST_DEVICE constexpr bool may_stagger(int tile_m, int tile_n) {
   return tile_m == 128 && tile_n > 128;

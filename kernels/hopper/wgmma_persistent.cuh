@@ -14,14 +14,7 @@ inline constexpr int persistent_threads = (Tile::consumers + 1) * warpgroup_thre
 template <class Tile, class Loop, class Out, Stores stores>
 __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
     wgmma_persistent(const __grid_constant__ PersistentParams<Out> p) {
-  constexpr bool trades_registers = Tile::consumers >= 2 && Tile::n >= 128;
-  // Nothing can be loaded until its map has come from memory.
-  if (threadIdx.x == 2 * warp_threads) {
-    for (const int edge : {0, 1}) {
-      prefetch_map(p.loads[0].maps[edge]);
-      prefetch_map(p.loads[1].maps[edge]);
-    }
-  }
+  constexpr bool trades = trades_registers(Tile::m, Tile::n);
   const int warp = warp_index();
   const uint32_t stages = aligned_shared_memory();
   const bool shares = p.sharers > 1;
@@ -35,37 +28,41 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
   const auto wait_for_ring = [&] {
     shares ? cluster_wait() : wait_at<persistent_threads<Tile> - openers>(ring_ready);
   };
-  // The masks tell ptxas the numbers' range, which saves signed divisions.
-  if (warp / 4 == 1) {
-    if (elect_one()) ring_of(p.sharers).template init<4>(2, Tile::consumers * 4, warp & 3);
-    __syncwarp();
-    if (!shares) arrive_at<openers + warpgroup_threads>(ready_to_open);
+  // This comes first in the code, where instructions arrive soonest. The masks tell ptxas the
+  // numbers' range, which saves signed divisions.
+  if (warp < 2) {
+    if (shares) cluster_arrive_relaxed();
+    open_ring<Tile>(p, ring_of(p.sharers), stages, warp & 1, [&] {
+      shares ? cluster_wait() : wait_at<openers + warpgroup_threads>(ready_to_open);
+    });
+  } else {
+    if (warp / 4 == 1) {
+      if (elect_one()) {
+        const TileLoad& load = p.loads[warp & 1];
+        if (warp < 6 || load.edge != INT32_MAX) prefetch_map(load.maps[warp / 2 & 1]);
+        ring_of(p.sharers).template init<4>(2, Tile::consumers * 4, warp & 3);
+      }
+      __syncwarp();
+      if (!shares) arrive_at<openers + warpgroup_threads>(ready_to_open);
+    }
+    if (shares) cluster_arrive_relaxed();
+    wait_for_ring();
   }
-  if (shares) cluster_arrive_relaxed();
+  __syncwarp();
 
-  // nvcc lays each `else` out first, so the opening follows here, where instructions arrive
-  // soonest.
-  if (warp >= 4) {
+  if (warp < 4) {
+    if constexpr (trades) give_up_registers<Tile::consumers == 2 ? 40 : 32>();
+    if (warp < 2) return;
+    Loader<Tile, Loop, stores, Out>(p, ring_of(p.sharers), stages, warp & 1).run();
+  } else {
     if (p.reduced) let_next_kernel_start();
     if (warp == 4 && p.to.by_tma && elect_one()) prefetch_map(p.out_map);
     __syncwarp();
-    if constexpr (trades_registers) claim_registers<Tile::consumers == 2 ? 232 : 160>();
+    if constexpr (trades) claim_registers<Tile::consumers == 2 ? 232 : 160>();
     // With p.sharers, which would then be kept from the start, the largest tiles spill.
-    Consumer<Tile, Loop, stores, Out> consumer(p, ring_of(p.schedule.cluster.sharers()), stages,
-                                               (warp - 4) & 15);
-    wait_for_ring();
-    consumer.run();
-  } else {
-    if constexpr (trades_registers) give_up_registers<Tile::consumers == 2 ? 40 : 32>();
-    if (warp >= 2) {
-      Loader<Tile, Loop, stores, Out> loader(p, ring_of(p.sharers), stages, warp & 1);
-      wait_for_ring();
-      loader.run();
-    } else {
-      open_ring<Tile>(p, ring_of(p.sharers), stages, warp & 1, [&] {
-        shares ? cluster_wait() : wait_at<openers + warpgroup_threads>(ready_to_open);
-      });
-    }
+    Consumer<Tile, Loop, stores, Out>(p, ring_of(p.schedule.cluster.sharers()), stages,
+                                      (warp - 4) & 15)
+        .run();
   }
 }
 
