@@ -38,6 +38,7 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
   } else {
     if (warp / 4 == 1) {
       if (elect_one()) {
+        // Prefetching at the kernel's entry, or a map that is not used, delays the first load.
         const TileLoad& load = p.loads[warp & 1];
         if (warp < 6 || load.edge != INT32_MAX) prefetch_map(load.maps[warp / 2 & 1]);
         ring_of(p.sharers).template init<4>(2, Tile::consumers * 4, warp & 3);
