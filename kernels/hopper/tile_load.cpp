@@ -30,7 +30,6 @@ TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int ex
   };
   const int64_t lines = operand.lines(), rest = lines % extent;
   cut(std::min<int64_t>(extent, lines), load.boxes[0], load.maps[0]);
-  load.maps[1] = load.maps[0];
   load.edge = lines > extent && rest > 0 ? static_cast<int>(lines - rest) : INT32_MAX;
   if (load.edge != INT32_MAX) cut(rest, load.boxes[1], load.maps[1]);
   return load;
