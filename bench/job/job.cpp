@@ -127,6 +127,7 @@ bool is_stand_in(const Task& task, const Options& options) {
 oracle::TrialSpec trial_spec(const Task& task, const Options& options) {
   oracle::TrialSpec spec{task.item.problem, task.item.alpha, task.item.beta, options.seed};
   spec.memory = task.on_host() ? oracle::Memory::host : oracle::Memory::gpu;
+  spec.routing = task.item.routing;
   return spec;
 }
 

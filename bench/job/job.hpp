@@ -28,9 +28,10 @@ struct Task {
   /// "<types>/<kernel>/<transposes>", and the epilogue's key
   std::string group() const {
     const std::string prefix = name.substr(0, name.size() - shape_of(item).size() - 1);
-    return item.problem.has_d()
-               ? prefix + "/epilogue:" + std::string(to_string(item.problem.epilogue))
-               : prefix;
+    const Problem& p = item.problem;
+    return prefix + (p.has_d() ? "/epilogue:" + std::string(to_string(p.epilogue)) : "") +
+           (p.scales != Scales::none ? "/scales:" + std::string(to_string(p.scales)) : "") +
+           (p.fast_accum ? "/accum:fast" : "") + (p.groups != 0 ? "/groups" : "");
   }
 };
 

@@ -26,7 +26,7 @@ Sample take_sample(Stopwatch& stopwatch, oracle::Trial& trial, const oracle::Lau
         round, [&] { kernel.launch(trial.operands(step.set), nullptr); },
         [&] { trial.check(nullptr); });
   };
-  const double least = least_us(stopwatch.device(), trial.spec().problem, stopwatch.cache());
+  const double least = least_us(stopwatch.device(), trial.least_problem(), stopwatch.cache());
   return checked_sample(trial, kernel, least, enqueue, [&] { return stopwatch.read(); });
 }
 
@@ -99,7 +99,7 @@ class RestedTimer final : public Timer {
       trial.check(nullptr);
     });
     require_pass(kernel(verdict.step.value_or(running)), verdict);
-    const double least = least_us(stopwatch_.device(), trial.spec().problem, stopwatch_.cache());
+    const double least = least_us(stopwatch_.device(), trial.least_problem(), stopwatch_.cache());
     for (size_t i = 0; i < turns.size(); ++i) require_time(kernel(i), samples[i], least);
     return samples;
   }

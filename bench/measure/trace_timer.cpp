@@ -119,7 +119,7 @@ class TraceTimer final : public Timer {
 
   std::vector<Timing> time(oracle::Trial& trial, const Kernels& kernels,
                            const Budget& budget) override {
-    const double least = least_us(stopwatch_.device(), trial.spec().problem, stopwatch_.cache());
+    const double least = least_us(stopwatch_.device(), trial.least_problem(), stopwatch_.cache());
     const Trace trace;
     Supply supply(trial, kernels, calls_++);
     return take_turns(kernels, budget, [&](const oracle::Launchable& kernel, int round) {

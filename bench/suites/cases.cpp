@@ -72,9 +72,21 @@ Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
   // A shape that has no pairs stays plain, for the kernel to decline.
   const bool fits = !facts_of(declared.usual_epilogue()).gated || shape.n % 2 == 0;
   if (!shape.epilogue && fits) shape.epilogue = declared.usual_epilogue();
+  const Features usual = declared.usual_features();
+  const bool fp8 = kernel.types == Types::e4m3;
+  if (!shape.scales && fp8) shape.scales = usual.scales;
+  if (!shape.fast_accum && fp8 && shape.scales != Scales::block)
+    shape.fast_accum = usual.fast_accum;
+  if (!shape.groups && shape.batch == 1 &&
+      !facts_of(shape.epilogue.value_or(Epilogue::none)).has_bias)
+    shape.groups = usual.groups;
   shape.beta = shape.beta.value_or(declared.plain_beta());
-  return {kernel.name, problem_of(shape, kernel.types, transposes), shape.alpha.value_or(1),
-          *shape.beta, shape.label};
+  return {kernel.name,
+          problem_of(shape, kernel.types, transposes),
+          shape.alpha.value_or(1),
+          *shape.beta,
+          shape.label,
+          shape.routing};
 }
 
 enum class Among { gpu_kernels, host_kernels, auto_alone };

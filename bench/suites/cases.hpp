@@ -8,6 +8,7 @@
 
 #include "gemm/kernel_info.hpp"
 #include "gemm/problem.hpp"
+#include "gemm/routing.hpp"
 
 namespace gemm::suites {
 
@@ -18,6 +19,7 @@ struct Case {
   Problem problem;
   float alpha = 1, beta = 0;
   std::string label;
+  Routing routing = Routing::uneven;
 };
 
 /// "f32/warptile/nn/64x64x64", then "/key:value" for all that is not the default.

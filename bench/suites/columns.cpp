@@ -69,16 +69,21 @@ constexpr Spellings spellings[] = {
     {Field::kind, "gemm_kind", "", "gemmkind operationkind"},
     {Field::operation, "Operation", "", "operation"},
     {Field::op_class, "op_class", "", "opclass"},
-    {Field::groups, "groups", "", "numgroups ngroups groupcount", "g groups"},
+    {Field::scales, "scales", "scales"},
+    {Field::fast_accum, "fast_accum", "", "fastaccum usefastaccum"},
+    {Field::groups, "groups", "", "", "groups"},
+    {Field::routing, "routing", "routing"},
+    {Field::foreign_scales, "scales", "",
+     "scale scaled scalea scaleb scaleab ascale bscale scaling scalemode scalingmode scalingtype "
+     "blockscale rowwise"},
+    {Field::foreign_groups, "groups", "", "numgroups ngroups groupcount", "g"},
     {Field::density, "density", "", "density"},
     {Field::fusion, "epilogue", "",
      "epilog epilogueop epiloguetype epiloguefunctor postop postops fusion fusedop "
      "activation activationtype activationfunction activationfn act acttype actfn "
      "relu gelu silu swiglu bias hasbias usebias withbias addbias biasvector"},
     {Field::extra, "epilogue", "",
-     "scales scale scaled scalea scaleb scaleab scalec ascale bscale scaling scalemode "
-     "scalingmode scalingtype blockscale rowwise amaxd quant quanttype quantization "
-     "fastaccum usefastaccum grouped groupedgemm sparse sparsity "
+     "scalec amaxd quant quanttype quantization grouped groupedgemm sparse sparsity "
      "complex conj conja conjb conjugate conjugatea conjugateb uplo fillmode"},
 };
 
@@ -137,7 +142,7 @@ void drop_repeats(std::vector<Column>& columns) {
   for (Column& column : columns) {
     const Field field = column.field;
     if (field == Field::none || field == Field::kind || field == Field::fusion ||
-        field == Field::extra)
+        field == Field::foreign_scales || field == Field::extra)
       continue;
     if (column.rank != best[field] || (column.rank == Column::guessed && seen.count(field) > 0)) {
       column.field = Field::none;

@@ -14,15 +14,16 @@ enum class Field {
   sizes,        // all three in one cell, in the order M, N, K
   named_sizes,  // all three in one cell, as "M=1, N=2, K=3"
   batch, lda, ldb, ldc, stride_a, stride_b, stride_c, alpha, beta, accumulate, epilogue, label,
+  scales, fast_accum, groups, routing,
   transposes, trans_a, trans_b, layout, layout_a, layout_b, layout_c,
   types, type_a, type_b, type_c, type_d, arithmetic, allow_tf32,
   // CUTLASS's profiler: operands such as "bf16:row", and what it says of the kernel.
   operand_a, operand_b, operand_c, operand_d, runtime_type_a, runtime_type_b,
   kind, operation, op_class,
-  // Parts of an epilogue, which other tools define in their own ways.
-  fusion,
+  // Parts of an epilogue, scales and groups, which other tools define in their own ways.
+  fusion, foreign_scales, foreign_groups,
   // What no kernel computes, unless the value turns it off.
-  groups, density, extra,
+  density, extra,
 };
 // clang-format on
 

@@ -13,6 +13,7 @@ namespace {
 /// "<types>/<transposes>/<sizes>[/key:value]..."
 std::string product_name(const Case& item) {
   std::string name = to_string(item.problem);
+  if (item.routing != Routing::uneven) name += fmt::format("/routing:{}", to_string(item.routing));
   if (item.alpha != 1) name += fmt::format("/alpha:{}", item.alpha);
   if (item.beta != 0) name += fmt::format("/beta:{}", item.beta);
   return name;
@@ -31,22 +32,38 @@ std::string shape_of(const Case& item) {
 }
 
 std::string to_csv(const std::vector<Case>& cases) {
-  const bool any_fused =
-      std::any_of(cases.begin(), cases.end(), [](const Case& c) { return c.problem.has_d(); });
-  std::string text = fmt::format(
-      "types,transposes,m,n,k,batch,layout,lda,ldb,ldc,stride_a,stride_b,stride_c,alpha,beta,{}"
-      "label\n",
-      any_fused ? "epilogue," : "");
+  // A column of a feature is there only if some case has that feature.
+  struct Feature {
+    const char* heading;
+    std::string (*cell)(const Case&);
+  };
+  std::vector<Feature> features = {
+      {"epilogue", [](const Case& c) { return std::string(to_string(c.problem.epilogue)); }},
+      {"scales", [](const Case& c) { return std::string(to_string(c.problem.scales)); }},
+      {"accum", [](const Case& c) { return std::string(c.problem.fast_accum ? "fast" : ""); }},
+      {"groups", [](const Case& c) { return std::to_string(c.problem.groups); }},
+      {"routing", [](const Case& c) { return std::string(to_string(c.routing)); }}};
+  const auto is_unused = [&](const Feature& feature) {
+    return std::all_of(cases.begin(), cases.end(), [&, plain = feature.cell({})](const Case& c) {
+      return feature.cell(c) == plain;
+    });
+  };
+  features.erase(std::remove_if(features.begin(), features.end(), is_unused), features.end());
+
+  std::string text =
+      "types,transposes,m,n,k,batch,layout,lda,ldb,ldc,stride_a,stride_b,stride_c,alpha,beta,";
+  for (const Feature& feature : features) text += std::string(feature.heading) + ',';
+  text += "label\n";
   std::set<std::string> seen;
   for (const Case& item : cases) {
     if (!seen.insert(product_name(item)).second) continue;
     const Problem& p = item.problem;
-    text += fmt::format("{},{}{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}{}\n", to_string(p.types),
-                        p.trans_a ? 't' : 'n', p.trans_b ? 't' : 'n', p.m, p.n, p.k, p.batch,
-                        p.column_major ? "col" : "row", p.lda, p.ldb, p.ldc, p.stride_a, p.stride_b,
-                        p.stride_c, item.alpha, item.beta,
-                        any_fused ? fmt::format("{},", to_string(p.epilogue)) : "",
-                        csv_field(item.label));
+    text +=
+        fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},", to_string(p.types),
+                    transposes_of(p), p.m, p.n, p.k, p.batch, p.column_major ? "col" : "row", p.lda,
+                    p.ldb, p.ldc, p.stride_a, p.stride_b, p.stride_c, item.alpha, item.beta);
+    for (const Feature& feature : features) text += feature.cell(item) + ',';
+    text += csv_field(item.label) + '\n';
   }
   return text;
 }

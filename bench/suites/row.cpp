@@ -59,11 +59,37 @@ Epilogue parse_epilogue(const Column& column, std::string_view value) {
   throw refusal(column, value, "not one of " + epilogue_names());
 }
 
+/// Also in the form "rowwise" or "per_tensor".
+Scales parse_scales(const Column& column, std::string_view value) {
+  if (is_off(value)) return Scales::none;
+  for (const Scales scales : all_scales) {
+    if (is_one_of(keyword(value), fmt::format("{0} {0}wise per{0}", to_string(scales))))
+      return scales;
+  }
+  throw refusal(column, value, "not one of none, tensor, row, block");
+}
+
+Routing parse_routing(const Column& column, std::string_view value) {
+  for (const Routing routing : suite_routings) {
+    if (keyword(value) == to_string(routing)) return routing;
+  }
+  throw refusal(column, value, "not one of uneven, even, skewed");
+}
+
+/// One group is a plain product.
+int64_t parse_groups(const Column& column, std::string_view value) {
+  const int64_t groups = parse_whole(column.name, value, 0);
+  if (groups > Problem::max_groups)
+    throw refusal(column, value, fmt::format("over the limit of {}", Problem::max_groups));
+  return groups > 1 ? groups : 0;
+}
+
 /// Whether the value bears out a guess at the column's meaning.
 bool fits(Field field, std::string_view value) {
   switch (field) {
     case Field::batch:
     case Field::groups:
+    case Field::foreign_groups:
       return !value.empty() &&
              (std::all_of(value.begin(), value.end(), is_digit) || ends_with(value, ".0"));
     case Field::operand_a:
@@ -105,6 +131,10 @@ bool Row::set(const Column& column, std::string_view value) {
     case Field::accumulate: if (!shape_.beta && !is_off(value)) shape_.beta = 1; break;
     case Field::epilogue: shape_.epilogue = parse_epilogue(column, value); break;
     case Field::label: shape_.label = value; break;
+    case Field::scales: shape_.scales = parse_scales(column, value); break;
+    case Field::fast_accum: shape_.fast_accum = !is_off(value) && parse_flag(column, value); break;
+    case Field::groups: shape_.groups = parse_groups(column, value); break;
+    case Field::routing: shape_.routing = parse_routing(column, value); break;
 
     case Field::transposes: shape_.transposes = transposes_named(value, name); break;
     case Field::trans_a: transposes().a = parse_flag(column, value); break;
@@ -118,7 +148,10 @@ bool Row::set(const Column& column, std::string_view value) {
     case Field::layout_c: c_.column_major = parse_column_major(column, value); break;
 
     case Field::types: types_.set(TypeChoice::all, name, value); break;
-    case Field::arithmetic: types_.set(TypeChoice::arithmetic, name, value); break;
+    case Field::arithmetic:
+      if (word == "fast") shape_.fast_accum = true;
+      else types_.set(TypeChoice::arithmetic, name, value);
+      break;
     case Field::type_a: case Field::type_b: case Field::type_c: case Field::type_d:
       set_type(column.field, name, value);
       break;
@@ -139,7 +172,14 @@ bool Row::set(const Column& column, std::string_view value) {
       splits_f32_ |= word.find("s1688gemm") != npos;
       break;
 
-    case Field::groups: require_plain(parse_whole(name, value, 0) <= 1, column, value); break;
+    case Field::foreign_groups:
+      if (parse_whole(name, value, 0) <= 1) break;
+      throw refusal(column, value, "but M may be one group's rows or all groups'; give \"groups\" "
+                                   "instead, with the total as M");
+    case Field::foreign_scales:
+      if (is_off(value)) break;
+      throw refusal(column, value, "which is not read; give \"scales\" instead, as one of none, "
+                                   "tensor, row, block");
     case Field::density:
       require_plain(value == "100%" || parse_real(name, value) == 1, column, value);
       break;
@@ -221,6 +261,11 @@ std::optional<Types> Row::types() const {
 Shape Row::shape() const {
   Shape shape = shape_;
   shape.types = types();
+  if (!shape.types &&
+      (shape.scales.value_or(Scales::none) != Scales::none || shape.fast_accum.value_or(false)))
+    shape.types = Types::e4m3;
+  if (shape.routing != Routing::uneven && shape.groups.value_or(0) == 0)
+    throw std::invalid_argument("routing is given, but no groups; give at least 2");
   if (shape.beta.value_or(0) != 0 && !c_.type.empty() && !d_.type.empty() &&
       (find_types(c_.type) != find_types(d_.type) || c_.column_major != d_.column_major)) {
     throw std::invalid_argument(fmt::format("{} is read and differs from {} in type or layout, {}",

@@ -25,6 +25,11 @@ Problem checked_problem(const Shape& shape, Types types, Transposes transposes, 
     validate(p);
   }
   p.adds_c = shape.beta.value_or(0) != 0;
+  p = with_groups(p, shape.groups.value_or(0));
+  if (p.groups != 0) p.stride_b = shape.stride_b.value_or(p.stride_b);
+  validate(p);
+  p.fast_accum = shape.fast_accum.value_or(false);
+  p = with_scales(p, shape.scales.value_or(Scales::none));
   p = with_epilogue(p, shape.epilogue.value_or(Epilogue::none));
   validate(p);
   return p;
@@ -39,7 +44,9 @@ Transposes transposes_named(std::string_view name, std::string_view what) {
 }
 
 Shape in_row_major(Shape shape) {
-  if (shape.epilogue.value_or(Epilogue::none) != Epilogue::none) return shape;
+  if (shape.epilogue.value_or(Epilogue::none) != Epilogue::none ||
+      shape.scales.value_or(Scales::none) != Scales::none || shape.groups.value_or(0) != 0)
+    return shape;
   if (shape.column_major.value_or(false)) {
     std::swap(shape.m, shape.n);
     std::swap(shape.lda, shape.ldb);
@@ -62,8 +69,8 @@ Problem problem_of(const Shape& shape, Types types, Transposes transposes) {
 }
 
 std::string key_of(const Shape& shape) {
-  return fmt::format("{} {} {}", to_string(problem_of(shape, *shape.types, *shape.transposes)),
-                     shape.alpha.value_or(1), shape.beta.value_or(0));
+  return fmt::format("{} {} {} {}", to_string(problem_of(shape, *shape.types, *shape.transposes)),
+                     shape.alpha.value_or(1), shape.beta.value_or(0), to_string(shape.routing));
 }
 
 }  // namespace gemm::suites

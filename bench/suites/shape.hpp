@@ -8,12 +8,13 @@
 #include <string_view>
 
 #include "gemm/problem.hpp"
+#include "gemm/routing.hpp"
 
 namespace gemm::suites {
 
 inline constexpr size_t max_shapes = 10'000;
 
-/// Ends the refusal of a product with scales, groups or the like.
+/// Ends the refusal of a product with sparsity, complex numbers or the like.
 inline constexpr const char* lacking =
     "which no kernel computes; remove it, or the rows that have it";
 
@@ -33,6 +34,10 @@ struct Shape {
   std::optional<int64_t> lda, ldb, ldc, stride_a, stride_b, stride_c;  // dense if empty
   std::optional<float> alpha, beta;
   std::optional<Epilogue> epilogue;
+  std::optional<Scales> scales;
+  std::optional<bool> fast_accum;
+  std::optional<int64_t> groups;  // 0 for none
+  Routing routing = Routing::uneven;
   std::string label;
   std::string origin;  // for messages, such as "shapes.csv:4"
 };
@@ -41,7 +46,7 @@ struct Shape {
 Transposes transposes_named(std::string_view name, std::string_view what = "transposes");
 
 /// The same product on the same memory: a column-major C = A B is a row-major C^T = B^T A^T.
-/// One with an epilogue stays as it is, since that goes by its columns.
+/// One with an epilogue, scales or groups stays as it is, since those tell A from B.
 Shape in_row_major(Shape shape);
 
 /// Throws, naming the shape's origin, if its leading dimensions or strides do not fit.

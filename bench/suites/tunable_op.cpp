@@ -87,7 +87,10 @@ std::optional<Shape> read_tunable_op_row(const Record& record) {
   const std::vector<std::string_view> name = split(record.cells[0], '_');
   const std::string kind = keyword(name[0]);
   if (kind == "scaledgemmtunableop") {
-    throw std::invalid_argument(fmt::format("{} has scales, {}", quote(name[0]), lacking));
+    throw std::invalid_argument(
+        fmt::format("{} has scales, which are not read from this file; remove those rows, and give "
+                    "their shapes in a table with a column \"scales\"",
+                    quote(name[0])));
   }
   const bool has_bias = kind == "gemmandbiastunableop";
   const bool batched = kind == "gemmstridedbatchedtunableop";

@@ -16,7 +16,8 @@ add_test(NAME Released.AProgramRunsWithTodaysLibrary COMMAND released_program)
 gemm_add_pack(released_source_pack SOURCES released/source_pack.cpp)
 
 gemm_add_test(gemm_api_test
-  SOURCES epilogue_test.cpp gpu_test.cpp host_test.cpp launcher_test.cpp released_test.cpp split_test.cpp
+  SOURCES epilogue_test.cpp gpu_test.cpp host_test.cpp launcher_test.cpp released_test.cpp
+          scaled_test.cpp split_test.cpp
   LIBRARIES gemm gemm_host CUDA::cublas)
 add_dependencies(gemm_api_test released_table_pack released_source_pack)
 # These two fill or measure all of the GPU's memory.

@@ -14,24 +14,55 @@ bool is_second(int value, int first, int second, gemm_status status, const char*
                                 std::to_string(first) + " or " + std::to_string(second));
 }
 
+/// Without its epilogue.
 gemm::Problem plain_problem(const gemm_call& call) {
-  return {static_cast<gemm::Types>(call.types),
-          is_second(call.layout, GEMM_ROW_MAJOR, GEMM_COL_MAJOR, GEMM_BAD_LAYOUT, "layout"),
-          is_second(call.trans_a, GEMM_NO_TRANS, GEMM_TRANS, GEMM_BAD_TRANS_A, "trans_a"),
-          is_second(call.trans_b, GEMM_NO_TRANS, GEMM_TRANS, GEMM_BAD_TRANS_B, "trans_b"),
-          call.m,
-          call.n,
-          call.k,
-          call.lda,
-          call.ldb,
-          call.ldc,
-          call.batch,
-          call.stride_a,
-          call.stride_b,
-          call.stride_c,
-          gemm::alignment_of(call.a),
-          gemm::alignment_of(call.b),
-          gemm::alignment_of(call.c)};
+  gemm::Problem p{static_cast<gemm::Types>(call.types),
+                  is_second(call.layout, GEMM_ROW_MAJOR, GEMM_COL_MAJOR, GEMM_BAD_LAYOUT, "layout"),
+                  is_second(call.trans_a, GEMM_NO_TRANS, GEMM_TRANS, GEMM_BAD_TRANS_A, "trans_a"),
+                  is_second(call.trans_b, GEMM_NO_TRANS, GEMM_TRANS, GEMM_BAD_TRANS_B, "trans_b"),
+                  call.m,
+                  call.n,
+                  call.k,
+                  call.lda,
+                  call.ldb,
+                  call.ldc,
+                  call.batch,
+                  call.stride_a,
+                  call.stride_b,
+                  call.stride_c,
+                  gemm::alignment_of(call.a),
+                  gemm::alignment_of(call.b),
+                  gemm::alignment_of(call.c)};
+  p.scales = static_cast<gemm::Scales>(call.scales);
+  p.scale_a_steps = {call.scale_a.line_step, call.scale_a.k_step, call.scale_a.stride};
+  p.scale_b_steps = {call.scale_b.line_step, call.scale_b.k_step, call.scale_b.stride};
+  p.fast_accum = call.fast_accum != 0;
+  p.groups = call.groups;
+  return p;
+}
+
+gemm::Operands operands_of(const gemm_call& call) {
+  return {call.a,
+          call.b,
+          call.c,
+          call.alpha,
+          call.beta,
+          call.bias,
+          call.d,
+          call.scale_a.data,
+          call.scale_b.data,
+          call.offsets};
+}
+
+/// An operand that would be ignored shows that a field was forgotten.
+void refuse_unused(const gemm_call& call) {
+  if (call.bias != nullptr && !facts_of(static_cast<gemm::Epilogue>(call.epilogue)).has_bias)
+    throw gemm::Error(GEMM_BAD_BIAS, "bias is given, but the epilogue has none");
+  if (call.scales == GEMM_SCALES_NONE &&
+      (call.scale_a.data != nullptr || call.scale_b.data != nullptr))
+    throw gemm::Error(GEMM_BAD_SCALES, "scale_a or scale_b is given, but scales is none");
+  if (call.groups == 0 && call.offsets != nullptr)
+    throw gemm::Error(GEMM_BAD_GROUPS, "offsets is given, but groups is 0");
 }
 
 /// For a call with an epilogue or a D.
@@ -62,8 +93,7 @@ void run_fused(gemm::Context& context, const char* kernel, gemm_call call) {
   p.stride_d = call.stride_d;
   p.align_d = gemm::alignment_of(call.d);
   p.align_bias = gemm::alignment_of(call.bias);
-  context.run(kernel, p, {call.a, call.b, call.c, call.alpha, call.beta, call.bias, call.d},
-              call.stream);
+  context.run(kernel, p, operands_of(call), call.stream);
 }
 
 }  // namespace
@@ -98,33 +128,14 @@ gemm_status gemm_run_batched(gemm_context* context, const char* kernel, gemm_typ
                              int64_t lda, int64_t stride_a, const void* b, int64_t ldb,
                              int64_t stride_b, float beta, void* c, int64_t ldc, int64_t stride_c,
                              int64_t batch, cudaStream_t stream) {
-  const gemm_call call{sizeof(gemm_call),
-                       kernel,
-                       types,
-                       layout,
-                       trans_a,
-                       trans_b,
-                       m,
-                       n,
-                       k,
-                       batch,
-                       alpha,
-                       beta,
-                       a,
-                       lda,
-                       stride_a,
-                       b,
-                       ldb,
-                       stride_b,
-                       c,
-                       ldc,
-                       stride_c,
-                       stream,
-                       GEMM_EPILOGUE_NONE,
-                       nullptr,
-                       nullptr,
-                       0,
-                       0};
+  gemm_call call = gemm_default_call();
+  std::tie(call.kernel, call.types, call.layout) = std::tie(kernel, types, layout);
+  std::tie(call.trans_a, call.trans_b) = std::tie(trans_a, trans_b);
+  std::tie(call.m, call.n, call.k, call.batch) = std::tie(m, n, k, batch);
+  std::tie(call.alpha, call.beta, call.stream) = std::tie(alpha, beta, stream);
+  std::tie(call.a, call.lda, call.stride_a) = std::tie(a, lda, stride_a);
+  std::tie(call.b, call.ldb, call.stride_b) = std::tie(b, ldb, stride_b);
+  std::tie(call.c, call.ldc, call.stride_c) = std::tie(c, ldc, stride_c);
   return gemm_run_ex(context, &call);
 }
 
@@ -141,13 +152,10 @@ gemm_status gemm_run_ex(gemm_context* context, const gemm_call* given) {
     if (static_cast<gemm::Epilogue>(call.epilogue) == gemm::Epilogue::out_of_place) {
       throw gemm::Error(GEMM_BAD_EPILOGUE, "epilogue is not a gemm_epilogue value");
     }
-    if (call.bias != nullptr && !facts_of(static_cast<gemm::Epilogue>(call.epilogue)).has_bias) {
-      throw gemm::Error(GEMM_BAD_BIAS, "bias is given, but the epilogue has none");
-    }
+    refuse_unused(call);
     if (call.epilogue != GEMM_EPILOGUE_NONE || call.d != nullptr)
       return run_fused(checked, kernel, call);
-    checked.run(kernel, plain_problem(call), {call.a, call.b, call.c, call.alpha, call.beta},
-                call.stream);
+    checked.run(kernel, plain_problem(call), operands_of(call), call.stream);
   });
 }
 
@@ -184,6 +192,12 @@ const char* gemm_status_name(gemm_status status) {
     GEMM_NAME(GEMM_BAD_D);
     GEMM_NAME(GEMM_BAD_LDD);
     GEMM_NAME(GEMM_BAD_STRIDE_D);
+    GEMM_NAME(GEMM_BAD_SCALES);
+    GEMM_NAME(GEMM_BAD_SCALE_A);
+    GEMM_NAME(GEMM_BAD_SCALE_B);
+    GEMM_NAME(GEMM_BAD_FAST_ACCUM);
+    GEMM_NAME(GEMM_BAD_GROUPS);
+    GEMM_NAME(GEMM_BAD_OFFSETS);
     GEMM_NAME(GEMM_UNSUPPORTED);
     GEMM_NAME(GEMM_NO_DEVICE);
     GEMM_NAME(GEMM_OUT_OF_MEMORY);

@@ -35,6 +35,7 @@ Offer gather(const Registry& registry, const Problem& problem, const Device& dev
     if (!may_serve(info, problem.types, registry)) continue;
     Problem own = problem;
     own.types = info.types;
+    own.fast_accum &= info.declared.fast_accum != Takes::never;
     Offer offer = ask(kernel, own, 0);
     if (offer.candidates.empty() && problem.has_d()) {
       offer = then_epilogue(ask(kernel, product_of(own), epilogue_workspace_bytes(problem)),
@@ -53,7 +54,7 @@ Offer gather(const Registry& registry, const Problem& problem, const Device& dev
 Kernel make_auto_kernel(const Registry& registry, Types types) {
   KernelInfo info{"auto", types, Architectures::ampere_or_later()};
   info.batched = true;
-  info.declared.epilogues = every_epilogue();
+  info.declared = every_feature(types);
   const auto offer = [&registry](const Problem& problem, const Device& device) {
     Offer all =
         gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t) {

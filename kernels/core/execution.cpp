@@ -22,6 +22,15 @@ void check_pointer(const void* pointer, int alignment, gemm_status status, const
   }
 }
 
+void check_inputs(const Problem& p, const Operands& o) {
+  check_pointer(o.a, p.align_a, GEMM_BAD_A, "a");
+  check_pointer(o.b, p.align_b, GEMM_BAD_B, "b");
+  if (p.groups != 0) check_pointer(o.offsets, sizeof(int32_t), GEMM_BAD_OFFSETS, "offsets");
+  if (p.scales == Scales::none) return;
+  check_pointer(o.scale_a, sizeof(float), GEMM_BAD_SCALE_A, "scale_a");
+  check_pointer(o.scale_b, sizeof(float), GEMM_BAD_SCALE_B, "scale_b");
+}
+
 void check_outputs(const Problem& p, const Operands& o) {
   if (!p.has_d() || o.beta != 0) check_pointer(o.c, p.align_c, GEMM_BAD_C, "c");
   if (!p.has_d()) return;
@@ -141,17 +150,13 @@ void Execution::run(Operands operands, cudaStream_t stream, std::string* path) {
   if (given_.m == 0 || given_.n == 0 || given_.batch == 0) return;
   const bool on_host = kernel_.info.architectures.is_host();
   const bool multiplies = given_.k > 0 && operands.alpha != 0;
-  if (multiplies) {
-    check_pointer(operands.a, given_.align_a, GEMM_BAD_A, "a");
-    check_pointer(operands.b, given_.align_b, GEMM_BAD_B, "b");
-  }
+  if (multiplies) check_inputs(given_, operands);
   check_outputs(given_, operands);
   if (!on_host) check_current_device(planner_.device);
 
   if (multiplies) {
     require_scalars(kernel_.info.declared, operands);
-    if (given_.column_major) std::swap(operands.a, operands.b);
-    multiply(operands, stream, path);
+    multiply(as_given_to_kernel(operands), stream, path);
     if (!on_host) check_cuda(cudaGetLastError(), "launch error");
   } else if (given_.has_d() || operands.beta != 1) {
     run_epilogue_pass(row_major_, operands, nullptr, on_host, stream);
@@ -165,9 +170,14 @@ void Execution::set_up(Operands operands, cudaStream_t stream) {
     if (succeeded(cudaMalloc(&data, workspace_bytes_))) own_workspace_.reset(data, cudaFree);
   }
   if (!plan_.set_up) return;
-  if (given_.column_major) std::swap(operands.a, operands.b);
+  operands = as_given_to_kernel(operands);
   plan_.set_up(operands, stream);
   set_up_for_ = operands;
+}
+
+Operands Execution::as_given_to_kernel(Operands operands) const {
+  if (!kernel_.info.reference) operands.host_offsets = nullptr;
+  return given_.column_major ? with_inputs_swapped(operands) : operands;
 }
 
 void Execution::collect(const Operands& o, cudaStream_t stream) const {
@@ -175,7 +185,9 @@ void Execution::collect(const Operands& o, cudaStream_t stream) const {
 }
 
 void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue, std::string* path) {
-  const auto addresses = [](const Operands& x) { return std::tie(x.a, x.b, x.c, x.bias, x.d); };
+  const auto addresses = [](const Operands& x) {
+    return std::tie(x.a, x.b, x.c, x.bias, x.d, x.scale_a, x.scale_b, x.offsets);
+  };
   const bool is_set_up = &plan == &plan_ && addresses(o) == addresses(set_up_for_);
   if (plan.set_up && !is_set_up) {
     plan.set_up(o, queue.stream);

@@ -37,6 +37,7 @@ class Execution {
   std::pair<Choice, Plan> prepare_best(std::string_view config);
   /// The first of the choices that can be prepared, and its plan. Throws if none can.
   std::pair<Choice, Plan> prepare_first(const std::vector<Choice>& choices);
+  Operands as_given_to_kernel(Operands operands) const;
   void multiply(const Operands& operands, cudaStream_t stream, std::string* path);
   void launch(const Plan& plan, const Operands& operands, const Queue& queue, std::string* path);
   const Plan& plan_without_workspace();

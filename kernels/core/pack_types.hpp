@@ -53,7 +53,7 @@ inline Problem from_abi(const gemm_pack_problem& p) {
           p.align_c};
 }
 
-inline gemm_pack_features features_of(const Problem& p) {
+inline gemm_pack_features features_to_abi(const Problem& p) {
   return {sizeof(gemm_pack_features),
           static_cast<int32_t>(p.epilogue),
           p.epilogue_on_rows,
@@ -61,7 +61,13 @@ inline gemm_pack_features features_of(const Problem& p) {
           p.stride_d,
           p.align_d,
           p.align_bias,
-          p.adds_c};
+          p.adds_c,
+          static_cast<int32_t>(p.scales),
+          p.fast_accum,
+          {p.scale_a_steps.line, p.scale_a_steps.k, p.scale_a_steps.matrix},
+          {p.scale_b_steps.line, p.scale_b_steps.k, p.scale_b_steps.matrix},
+          p.groups,
+          p.weights_in_a};
 }
 
 inline Problem from_abi(const gemm_pack_problem& problem, const gemm_pack_features* features) {
@@ -73,16 +79,34 @@ inline Problem from_abi(const gemm_pack_problem& problem, const gemm_pack_featur
   p.adds_c = f.adds_c != 0;
   std::tie(p.ldd, p.stride_d, p.align_d, p.align_bias) =
       std::tie(f.ldd, f.stride_d, f.align_d, f.align_bias);
+  p.scales = static_cast<Scales>(f.scales);
+  p.fast_accum = f.fast_accum != 0;
+  p.scale_a_steps = {f.scale_a_steps[0], f.scale_a_steps[1], f.scale_a_steps[2]};
+  p.scale_b_steps = {f.scale_b_steps[0], f.scale_b_steps[1], f.scale_b_steps[2]};
+  p.groups = f.groups;
+  p.weights_in_a = f.weights_in_a != 0;
   return p;
 }
 
 inline gemm_pack_operands to_abi(const Operands& o) {
-  return {sizeof(gemm_pack_operands), o.a, o.b, o.c, o.alpha, o.beta, o.bias, o.d};
+  return {sizeof(gemm_pack_operands),
+          o.a,
+          o.b,
+          o.c,
+          o.alpha,
+          o.beta,
+          o.bias,
+          o.d,
+          o.scale_a,
+          o.scale_b,
+          o.offsets,
+          o.host_offsets};
 }
 
 inline Operands from_abi(const gemm_pack_operands& operands) {
   const gemm_pack_operands o = read_sized(operands, "the launch");
-  return {o.a, o.b, o.c, o.alpha, o.beta, o.bias, o.d};
+  return {o.a, o.b,       o.c,       o.alpha,   o.beta,        o.bias,
+          o.d, o.scale_a, o.scale_b, o.offsets, o.host_offsets};
 }
 
 /// The result points into `k`.
@@ -100,9 +124,18 @@ inline gemm_pack_kernel to_abi(const KernelInfo& k) {
 
 /// Fills as much of `to` as its `size` says that the caller knows.
 inline void to_abi(const Declarations& d, gemm_pack_declarations& to) {
-  gemm_pack_declarations all{to.size,        d.reads_c,  static_cast<int32_t>(d.scalars),
-                             d.column_major, d.prepares, {},
-                             d.returns,      0};
+  gemm_pack_declarations all{to.size,
+                             d.reads_c,
+                             static_cast<int32_t>(d.scalars),
+                             d.column_major,
+                             d.prepares,
+                             {},
+                             d.returns,
+                             0,
+                             0,
+                             static_cast<int32_t>(d.fast_accum),
+                             static_cast<int32_t>(d.groups)};
+  for (const Scales scales : d.scales) all.scales |= 1U << static_cast<int>(scales);
   for (const Epilogue epilogue : d.epilogues) all.epilogues |= 1U << static_cast<int>(epilogue);
   for (size_t i = 0; i < std::min(d.transposes.size(), std::size(all.transposes)); ++i) {
     d.transposes[i].copy(all.transposes[i], 2);
@@ -122,6 +155,12 @@ inline Declarations from_abi(const gemm_pack_declarations& d) {
     if ((d.epilogues >> static_cast<int>(facts.epilogue)) % 2 != 0)
       result.epilogues.push_back(facts.epilogue);
   }
+  if (d.scales != 0) result.scales.clear();
+  for (const Scales scales : all_scales) {
+    if ((d.scales >> static_cast<int>(scales)) % 2 != 0) result.scales.push_back(scales);
+  }
+  result.fast_accum = static_cast<Takes>(d.fast_accum);
+  result.groups = static_cast<Takes>(d.groups);
   return result;
 }
 
@@ -143,9 +182,11 @@ template <auto plain, auto extended, class... Rest>
 gemm_status ask(const gemm_pack* api, gemm_context* context, const char* kernel,
                 const Problem& problem, Rest... rest) {
   const gemm_pack_problem abi = to_abi(problem);
-  const gemm_pack_features features = features_of(problem);
+  const gemm_pack_features features = features_to_abi(problem);
   if (has(api, extended)) return (api->*extended)(context, kernel, &abi, &features, rest...);
   if (problem.has_d()) throw Error(GEMM_UNSUPPORTED, "it takes no epilogue");
+  if (problem.scaled_or_grouped() || problem.fast_accum)
+    throw Error(GEMM_UNSUPPORTED, "it takes no scales, groups or fast accumulation");
   return (api->*plain)(context, kernel, &abi, rest...);
 }
 

@@ -20,13 +20,22 @@ std::string architecture_reason(const Architectures& needed, const Device& devic
   return text + ", and " + device.name + " has " + capability_text(device.capability);
 }
 
-std::string epilogue_reason(const Declarations& declared) {
-  if (declared.epilogues == std::vector{Epilogue::none}) return "it takes no epilogue";
+template <class Kind>
+std::string only_these(const std::vector<Kind>& taken, const char* one, const char* several) {
+  if (taken == std::vector{Kind::none}) return std::string("it takes no ") + one;
   std::string names;
-  for (const Epilogue epilogue : declared.epilogues) {
-    names += (names.empty() ? "" : ", ") + std::string(to_string(epilogue));
-  }
-  return "it takes only these epilogues: " + names;
+  for (const Kind kind : taken) names += (names.empty() ? "" : ", ") + std::string(to_string(kind));
+  return std::string("it takes only these ") + several + ": " + names;
+}
+
+std::string feature_reason(const Declarations& declared, const Problem& p) {
+  if (!declared.takes(p.epilogue)) return only_these(declared.epilogues, "epilogue", "epilogues");
+  if (!declared.takes(p.scales)) return only_these(declared.scales, "scales", "scales");
+  if (declared.fast_accum == (p.fast_accum ? Takes::never : Takes::only))
+    return p.fast_accum ? "it has no fast accumulation" : "it takes only products with accum:fast";
+  if (declared.groups == (p.groups != 0 ? Takes::never : Takes::only))
+    return p.groups != 0 ? "it takes no groups" : "it takes only products with groups";
+  return {};
 }
 
 /// Why the kernel cannot even be asked; empty if it can.
@@ -36,11 +45,12 @@ std::string obstacle(const KernelInfo& kernel, const Problem& problem, const Dev
     return architecture_reason(needed, device);
   }
   if (problem.batch > 1 && !kernel.batched) return "takes no batches";
-  return kernel.declared.takes(problem.epilogue) ? "" : epilogue_reason(kernel.declared);
+  return feature_reason(kernel.declared, problem);
 }
 
 /// The problems whose tuning entries apply, in order.
 std::vector<std::string> keys_of(Problem problem) {
+  problem = with_scales(problem, problem.scales);  // Their layout makes little difference.
   std::vector<std::string> keys = {tuning_key(problem)};
   if (problem.adds_c) keys.push_back(to_string(problem));
   if (problem.has_d()) keys.push_back(to_string(product_of(problem)));

@@ -18,7 +18,7 @@ using TuningTables = std::vector<std::shared_ptr<const TuningTable>>;
 /// The tables compiled into this pack.
 TuningTables& builtin_tuning_tables();
 
-/// The kernel's offer, or why it cannot even be asked: the wrong GPU, a batch or an epilogue.
+/// The kernel's offer, or why it cannot even be asked: the wrong GPU, a batch or a feature.
 Offer offer_of(const Kernel& kernel, const Problem& problem, const Device& device);
 
 /// Only the first cheapest of its candidates within the limit, if there is one.

@@ -79,6 +79,39 @@ bool has_direction(Epilogue epilogue) {
   return facts_of(epilogue).has_bias || facts_of(epilogue).gated;
 }
 
+bool has_weights(const Problem& p) { return p.groups != 0 || p.scales == Scales::block; }
+
+/// One of an operand for each product of a batch, or of the weights for each group.
+int64_t matrices_of(const Problem& p, bool is_a) {
+  return p.groups > 0 && is_a == p.weights_in_a ? p.groups : p.batch;
+}
+
+int64_t blocks_in(int64_t size) { return (size + scale_block - 1) / scale_block; }
+
+ScaleGrid scale_grid(const Problem& p, bool is_a) {
+  if (p.scales == Scales::none) return {};
+  ScaleGrid grid{is_a ? p.m : p.n, 1, matrices_of(p, is_a), 0,
+                 is_a ? p.scale_a_steps : p.scale_b_steps};
+  if (p.scales == Scales::tensor) grid.lines = 1;
+  if (p.scales == Scales::block) grid.depth = blocks_in(p.k);
+  if (p.scales == Scales::block && is_a == p.weights_in_a) {
+    grid.lines = blocks_in(grid.lines);
+    grid.lines_log2 = scale_block_log2;
+  }
+  if (grid.lines <= 1) grid.steps.line = 0;
+  if (grid.depth <= 1) grid.steps.k = 0;
+  if (grid.matrices <= 1) grid.steps.matrix = 0;
+  return grid;
+}
+
+/// cuBLASLt wants blocks of 128 x 128 along K, in multiples of four, and all others across it.
+ScaleSteps usual_steps(const ScaleGrid& grid, const Storage& input) {
+  const bool along_k = grid.lines_log2 != 0;
+  const int64_t depth = along_k ? (grid.depth + 3) / 4 * 4 : grid.depth;
+  return {along_k ? depth : 1, along_k ? 1 : grid.lines,
+          input.stride == 0 ? 0 : grid.lines * depth};
+}
+
 Problem in_other_layout(Problem p) {
   p.column_major = !p.column_major;
   std::swap(p.trans_a, p.trans_b);
@@ -86,7 +119,9 @@ Problem in_other_layout(Problem p) {
   std::swap(p.lda, p.ldb);
   std::swap(p.stride_a, p.stride_b);
   std::swap(p.align_a, p.align_b);
+  std::swap(p.scale_a_steps, p.scale_b_steps);
   p.epilogue_on_rows = has_direction(p.epilogue) && !p.epilogue_on_rows;
+  p.weights_in_a = has_weights(p) && !p.weights_in_a;
   return p;
 }
 
@@ -99,6 +134,69 @@ void validate_epilogue(const Problem& p) {
   }
   validate_output(p.d(), {GEMM_BAD_D, GEMM_BAD_LDD, GEMM_BAD_STRIDE_D, "d", "ldd", "stride_d"});
   if (facts_of(p.epilogue).has_bias) require_aligned(p.bias(), GEMM_BAD_BIAS, "bias");
+}
+
+/// A step of 0 is more likely forgotten than meant, unless the matrices or their one scale are
+/// shared.
+void validate_scale_steps(const ScaleGrid& grid, bool may_share, gemm_status status,
+                          const std::string& name) {
+  const auto check = [&](int64_t count, int64_t step, int64_t least, const char* field) {
+    if (count <= 1) return;
+    require_at_least(step, least, status, (name + field).c_str());
+    require_addressable(static_cast<double>(count) * static_cast<double>(step), status,
+                        (name + field).c_str());
+  };
+  check(grid.lines, grid.steps.line, 1, ".line_step");
+  check(grid.depth, grid.steps.k, 1, ".k_step");
+  check(grid.matrices, grid.steps.matrix, may_share ? 0 : 1, ".stride");
+}
+
+void validate_fp8(const Problem& p) {
+  const std::string kind(to_string(p.scales));
+  const std::string only_fp8 = " for e4m3 only, not for " + std::string(to_string(p.types));
+  if (p.types != Types::e4m3 && p.fast_accum)
+    throw Error(GEMM_BAD_FAST_ACCUM, "fast accumulation is" + only_fp8);
+  if (p.types != Types::e4m3) throw Error(GEMM_BAD_SCALES, kind + " scales are" + only_fp8);
+  if (p.fast_accum && p.scales == Scales::block) {
+    throw Error(GEMM_BAD_FAST_ACCUM,
+                "block scales apply to each 128 of K, which leaves no fast accumulation");
+  }
+  const bool one = p.scales == Scales::tensor;
+  validate_scale_steps(p.scale_a(), one || p.stride_a == 0, GEMM_BAD_SCALE_A, "scale_a");
+  validate_scale_steps(p.scale_b(), one || p.stride_b == 0, GEMM_BAD_SCALE_B, "scale_b");
+}
+
+void validate_groups(const Problem& p) {
+  require_at_least(p.groups, 0, GEMM_BAD_GROUPS, "groups");
+  if (p.groups > Problem::max_groups) {
+    throw Error(GEMM_BAD_GROUPS, "groups is " + std::to_string(p.groups) + ", over the limit of " +
+                                     std::to_string(Problem::max_groups));
+  }
+  if (p.batch != 1) throw Error(GEMM_BAD_BATCH, "a product with groups cannot be a batch too");
+  if (facts_of(p.epilogue).has_bias)
+    throw Error(GEMM_BAD_EPILOGUE, "a product with groups takes no bias");
+  if (facts_of(p.epilogue).gated && p.epilogue_on_rows != p.weights_in_a)
+    throw Error(GEMM_BAD_EPILOGUE, "the pairs of a gated epilogue cannot run across the groups");
+  if ((p.weights_in_a ? p.n : p.m) > INT32_MAX)
+    throw Error(GEMM_BAD_M, "m is too large for the 32-bit offsets of groups");
+  if (p.groups > 1 && p.flops() > 0)
+    require_at_least(p.weights_in_a ? p.stride_a : p.stride_b, 1, GEMM_BAD_STRIDE_B, "stride_b");
+}
+
+std::string scale_and_group_keys(const Problem& p) {
+  std::string text;
+  if (p.scales != Scales::none) text += "/scales:" + std::string(to_string(p.scales));
+  const Problem usual = with_scales(p, p.scales);
+  const auto append = [&](const char* key, const ScaleSteps& s, const ScaleSteps& usual_steps) {
+    if (s == usual_steps) return;
+    text +=
+        key + std::to_string(s.line) + 'x' + std::to_string(s.k) + 'x' + std::to_string(s.matrix);
+  };
+  append("/scale_a_steps:", p.scale_a().steps, usual.scale_a().steps);
+  append("/scale_b_steps:", p.scale_b().steps, usual.scale_b().steps);
+  if (p.fast_accum) text += "/accum:fast";
+  if (p.groups != 0) text += "/groups:" + std::to_string(p.groups);
+  return p.weights_in_a ? text + "/weights:a" : text;
 }
 
 /// The keys that tell it from with_epilogue()'s.
@@ -120,7 +218,8 @@ auto fields(const Problem& p) {
   return std::tie(p.types, p.column_major, p.trans_a, p.trans_b, p.m, p.n, p.k, p.lda, p.ldb, p.ldc,
                   p.batch, p.stride_a, p.stride_b, p.stride_c, p.align_a, p.align_b, p.align_c,
                   p.epilogue, p.epilogue_on_rows, p.ldd, p.stride_d, p.align_d, p.align_bias,
-                  p.adds_c);
+                  p.adds_c, p.scales, p.scale_a_steps, p.scale_b_steps, p.fast_accum, p.groups,
+                  p.weights_in_a);
 }
 
 }  // namespace
@@ -134,6 +233,14 @@ const EpilogueFacts& facts_of(Epilogue epilogue) {
   if (index < all_epilogues.size()) return all_epilogues[index];
   throw Error(GEMM_BAD_EPILOGUE, "epilogue is " + std::to_string(static_cast<int>(epilogue)) +
                                      ", not a gemm_epilogue value");
+}
+
+std::string_view to_string(Scales scales) {
+  constexpr std::array<std::string_view, all_scales.size()> names = {"none", "tensor", "row",
+                                                                     "block"};
+  if (static_cast<size_t>(scales) < names.size()) return names[static_cast<size_t>(scales)];
+  throw Error(GEMM_BAD_SCALES, "scales is " + std::to_string(static_cast<int>(scales)) +
+                                   ", not a gemm_scales value");
 }
 
 int size_of(Element element) {
@@ -167,12 +274,14 @@ double Storage::bytes() const {
 
 Storage Problem::a() const {
   const bool flipped = trans_a != column_major;
-  return {input_element(types), flipped ? k : m, flipped ? m : k, lda, batch, stride_a, align_a};
+  return {input_element(types),     flipped ? k : m, flipped ? m : k, lda,
+          matrices_of(*this, true), stride_a,        align_a};
 }
 
 Storage Problem::b() const {
   const bool flipped = trans_b != column_major;
-  return {input_element(types), flipped ? n : k, flipped ? k : n, ldb, batch, stride_b, align_b};
+  return {input_element(types),      flipped ? n : k, flipped ? k : n, ldb,
+          matrices_of(*this, false), stride_b,        align_b};
 }
 
 Storage Problem::c() const {
@@ -197,12 +306,18 @@ Storage Problem::bias() const {
   return {output_element(types), 1, count, std::max<int64_t>(1, count), 1, 0, align_bias};
 }
 
+ScaleGrid Problem::scale_a() const { return scale_grid(*this, true); }
+ScaleGrid Problem::scale_b() const { return scale_grid(*this, false); }
+
 double Problem::flops() const {
   return 2 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) *
          static_cast<double>(batch);
 }
 
-double Problem::bytes() const { return a().bytes() + b().bytes() + bias().bytes() + d().bytes(); }
+double Problem::bytes() const {
+  const auto words = static_cast<double>(scale_a().span() + scale_b().span() + groups);
+  return a().bytes() + b().bytes() + bias().bytes() + d().bytes() + 4 * words;
+}
 
 bool operator==(const Problem& left, const Problem& right) { return fields(left) == fields(right); }
 
@@ -232,6 +347,28 @@ Problem with_epilogue(Problem p, Epilogue epilogue) {
   p.align_d = p.has_d() ? p.align_c : Problem::max_alignment;
   p.align_bias = facts_of(epilogue).has_bias ? p.align_c : Problem::max_alignment;
   return p;
+}
+
+Problem with_scales(Problem p, Scales scales) {
+  p.scales = scales;
+  p.weights_in_a &= has_weights(p);
+  p.scale_a_steps = usual_steps(p.scale_a(), p.a());
+  p.scale_b_steps = usual_steps(p.scale_b(), p.b());
+  std::tie(p.scale_a_steps, p.scale_b_steps) = std::pair(p.scale_a().steps, p.scale_b().steps);
+  return p;
+}
+
+Problem with_groups(Problem p, int64_t groups) {
+  p.groups = groups;
+  const Storage weights = p.weights_in_a ? p.a() : p.b();
+  if (groups > 1) (p.weights_in_a ? p.stride_a : p.stride_b) = weights.rows * weights.ld;
+  return p;
+}
+
+Problem with_features(Problem p, const Features& features) {
+  p.fast_accum = features.fast_accum;
+  return with_epilogue(with_scales(with_groups(p, features.groups), features.scales),
+                       features.epilogue);
 }
 
 Problem product_of(const Problem& problem) {
@@ -269,10 +406,12 @@ void validate(const Problem& p) {
   require_addressable(static_cast<double>(p.m), GEMM_BAD_M, "m");
   require_addressable(static_cast<double>(p.n), GEMM_BAD_N, "n");
   require_addressable(static_cast<double>(p.k), GEMM_BAD_K, "k");
+  if (p.groups != 0) validate_groups(p);
   validate_storage(p.a(), 0, {GEMM_BAD_A, GEMM_BAD_LDA, GEMM_BAD_STRIDE_A, "a", "lda", "stride_a"});
   validate_storage(p.b(), 0, {GEMM_BAD_B, GEMM_BAD_LDB, GEMM_BAD_STRIDE_B, "b", "ldb", "stride_b"});
   validate_output(p.c(), {GEMM_BAD_C, GEMM_BAD_LDC, GEMM_BAD_STRIDE_C, "c", "ldc", "stride_c"});
   if (p.has_d()) validate_epilogue(p);
+  if (p.scales != Scales::none || p.fast_accum) validate_fp8(p);
 }
 
 std::string to_string(const Problem& p) {
@@ -289,12 +428,12 @@ std::string to_string(const Problem& p) {
   }
   if (p.batch != 1) append("batch", p.batch);
   for (const auto& [name, s] : operands) {
-    if (p.batch > 1 && s.stride != s.rows * s.ld) append("stride_" + name, s.stride);
+    if (s.batch > 1 && s.stride != s.rows * s.ld) append("stride_" + name, s.stride);
   }
   for (const auto& [name, s] : operands) {
     if (s.alignment < 16) append("align_" + name, s.alignment);
   }
-  return p.has_d() ? text + epilogue_keys(p) : text;
+  return text + (p.has_d() ? epilogue_keys(p) : "") + scale_and_group_keys(p);
 }
 
 std::string tuning_key(const Problem& p) { return to_string(p) + (p.adds_c ? "/beta:1" : ""); }

@@ -1,3 +1,4 @@
+#include <tuple>
 #include <utility>
 
 #include "core/epilogue_pass.hpp"
@@ -16,8 +17,10 @@ Plan followed_by_pass(const Plan& of_product, const Problem& problem, bool on_ho
     void* const product = bytes > 0 ? queue.workspace : o.d;
     // Where the product overwrites C, it must also be the one that reads it.
     const float beta = product == o.c ? std::exchange(o.beta, 0.0F) : 0;
-    multiply({o.a, o.b, product, o.alpha, beta},
-             {queue.stream, static_cast<char*>(queue.workspace) + bytes});
+    Operands plain = o;
+    std::tie(plain.c, plain.beta, plain.bias, plain.d) =
+        std::tuple(product, beta, nullptr, nullptr);
+    multiply(plain, {queue.stream, static_cast<char*>(queue.workspace) + bytes});
     if (problem.epilogue == Epilogue::out_of_place && o.beta == 0) return;
     run_epilogue_pass(problem, o, product, on_host, queue.stream);
   };
@@ -94,7 +97,7 @@ Offer then_epilogue(Offer of_product, const Problem& problem, const Device& devi
 }
 
 void add_direct(Offer& offer, const Problem& problem, const Device& device) {
-  if (!facts_of(problem.epilogue).gated) return;
+  if (!facts_of(problem.epilogue).gated || problem.scaled_or_grouped()) return;
   const auto prepare = [problem, on_host = !device.present()] {
     return with_elements(problem.types, [&](auto input, auto output) {
       return direct_plan<decltype(input), decltype(output)>(problem, on_host);

@@ -42,7 +42,8 @@ struct ClusterSchedule {
 struct BlockWork {
   int batch, row, col;
   int first_step, steps, stride;
-  int slot;  // as in Work
+  int slot;                      // as in Work
+  int group = 0, group_end = 0;  // from a GroupQueue: its B, and the row at which its rows end
 };
 
 class BlockQueue {

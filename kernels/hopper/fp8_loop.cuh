@@ -1,14 +1,16 @@
 // FP8 tensor cores keep only about 14 bits of a sum, so each step's is added into FP32 outside
-// them.
+// them. A step is one block of scales deep, so those apply in the same instruction.
 #pragma once
 
-#include "hopper/main_loop.cuh"
+#include "hopper/step_scales.cuh"
 
 namespace gemm::hopper {
 
+template <ScaleUse use = ScaleUse::none>
 struct Fp8Loop : LoopTraits {
   using LoopTraits::LoopTraits;
 
+  static constexpr ScaleUse scale_use = use;
   static constexpr bool staggers = false;  // a lone warpgroup idles the tensor cores while it adds
   template <class Tile>
   static constexpr bool can_hold = Tile::m == 128 && Tile::n == 128;
@@ -18,22 +20,31 @@ struct Fp8Loop : LoopTraits {
                                              const StageOperands& at, int steps,
                                              const Meanwhile& meanwhile) {
     clear(sums);
-    with_width<Tile::n>(at, [&](auto columns) {
+    const auto run_at = [&](auto columns) {
       constexpr int width = decltype(columns)::value;
       if constexpr (Tile::m * Tile::n <= 64 * 128) {
         run_ahead<width>(sums, ring, at, steps, meanwhile);
       } else {
         run_in_turns<width>(sums, ring, at, steps, meanwhile);
       }
-    });
+    };
+    if constexpr (may_trim(use)) {
+      with_width<Tile::n>(at, run_at);
+    } else {
+      run_at(Width<Tile::n>{});
+    }
   }
 
  private:
-  template <int count>
-  static __device__ __forceinline__ void add(float* sums, float (&step_sums)[count]) {
+  /// Adds the last sums of a step that has ended, and frees its stage as soon as it can.
+  template <class Scales, int count>
+  static __device__ __forceinline__ void end_step(float* sums, int first, float (&step_sums)[count],
+                                                  const Scales& scales, StageRing& ring,
+                                                  int stage) {
+    if (!Scales::reads_late) ring.release(stage);
     pin(step_sums);
-#pragma unroll
-    for (int i = 0; i < count; ++i) pin(sums[i] += step_sums[i]);
+    scales.add(sums, first, step_sums);
+    if (Scales::reads_late) ring.release(stage);
   }
 
   /// A small tile has the registers to add one step's sums while the next step runs.
@@ -49,9 +60,15 @@ struct Fp8Loop : LoopTraits {
       const int previous = stage;
       stage = ring.take();
       start_products<E4m3, width>(next, at, stage, false);
+      const StepScales<use, width> scales(ring, previous, at.warp);
       wgmma_wait<1>();
-      ring.release(previous);
-      add(sums, running);
+      end_step(sums, 0, running, scales, ring, previous);
+    };
+    const auto end_with = [&](auto& running) {
+      const StepScales<use, width> scales(ring, stage, at.warp);
+      wgmma_wait<0>();
+      pin(running);
+      scales.add(sums, 0, running);
     };
 #pragma unroll 1
     while (steps >= 2) {
@@ -64,11 +81,9 @@ struct Fp8Loop : LoopTraits {
     if (steps == 1) {
       hand_over(even, odd);
       meanwhile(0, [] {});
-      wgmma_wait<0>();
-      add(sums, odd);
+      end_with(odd);
     } else {
-      wgmma_wait<0>();
-      add(sums, even);
+      end_with(even);
     }
     ring.release(stage);
   }
@@ -85,15 +100,19 @@ struct Fp8Loop : LoopTraits {
 #pragma unroll 1
     do {
       const int stage = ring.take();
-#pragma unroll
-      for (int part = 0; part < parts; ++part) {
-        pin(part_sums);
-        start_products<E4m3, part_width>(part_sums, at, stage, false, part * part_width);
-        if (part == parts - 1) meanwhile(--steps, [] {});
+      pin(part_sums);
+      start_products<E4m3, part_width>(part_sums, at, stage, false);
+      const StepScales<use, width> scales(ring, stage, at.warp);
+      if constexpr (parts == 2) {
         wgmma_wait<0>();
-        if (part == parts - 1) ring.release(stage);
-        add(sums + part * part_width / 2, part_sums);
+        pin(part_sums);
+        scales.add(sums, 0, part_sums);
+        pin(part_sums);
+        start_products<E4m3, part_width>(part_sums, at, stage, false, part_width);
       }
+      meanwhile(--steps, [] {});
+      wgmma_wait<0>();
+      end_step(sums, (width - part_width) / 2, part_sums, scales, ring, stage);
     } while (steps > 0);
   }
 };

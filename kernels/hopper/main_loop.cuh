@@ -6,6 +6,7 @@
 // also gets a function that lets the started steps end and frees their stages, for before a wait.
 #pragma once
 
+#include "hopper/scale_source.hpp"
 #include "hopper/stage_ring.cuh"
 #include "hopper/tile_load.hpp"
 #include "hopper/tma.cuh"
@@ -34,7 +35,8 @@ struct StageOperands {
   uint32_t a, b;
   bool a_k_major, b_k_major;
   int stage_bytes;
-  int trim;  // the columns by which the tile is narrower than compiled
+  int trim;      // the columns by which the tile is narrower than compiled
+  int warp = 0;  // among the consumers, for a loop that reads scales
 };
 
 template <class Tile>
@@ -124,6 +126,9 @@ struct LoopTraits {
   static __device__ constexpr int stages_per_step() { return 1; }
   /// If not 0, A is only in so many of a step's stages.
   static __device__ constexpr int stages_of_a() { return 0; }
+  /// Before the steps of a warp's sums that start at `first`.
+  template <class Tile>
+  static __device__ void begin(BoxOrigin /*first*/) {}
   /// Undoes any scaling of the operands, in a warp's sums that start at `first`.
   template <class Sums>
   static __device__ void unscale(Sums& /*sums*/, BoxOrigin /*first*/) {}
@@ -132,6 +137,10 @@ struct LoopTraits {
   static constexpr bool paired_rows = false;
   /// Whether it is for operands that were scanned.
   static constexpr bool takes_scales = false;
+  static constexpr ScaleUse scale_use = ScaleUse::none;
+  /// Whether it sums FP8 products in the tensor cores throughout.
+  static constexpr bool fast_accum = false;
+  static constexpr bool grouped = false;
   /// Whether it gains by a Stagger.
   static constexpr bool staggers = true;
   /// Whether its `drain` frees every stage, without which only a last tile gains by one.
@@ -147,6 +156,7 @@ struct DirectLoop : LoopTraits {
   using LoopTraits::LoopTraits;
 
   static constexpr bool drains = true;
+  static constexpr bool fast_accum = std::is_same_v<In, E4m3>;
 
   template <class Tile, class Meanwhile>
   static __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,

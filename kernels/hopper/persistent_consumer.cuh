@@ -26,13 +26,20 @@ class Consumer {
         operands_(stage_operands<Tile>(stages, warp / 4, p.loads[0], p.loads[1], p.stage_bytes,
                                        Tile::n - width())),
         store_(make_store()),
-        queue_(p.schedule, static_cast<int>(blockIdx.x), may_split(stores)),
-        next_(queue_.first(p.schedule)) {}
+        queue_(queue_of<Tile, Loop>(p, splits)),
+        next_(queue_.first(p.schedule)) {
+    operands_.warp = warp;
+  }
 
   __device__ __forceinline__ void run() {
+    if (Loop::grouped && next_.steps == 0) return;
     for (bool last = false; !last;) {
       const BlockWork work = next_;
       last = queue_.empty(p_.schedule);
+      if (is_idle(work, warp_ / 4)) {
+        sit_out(work, last);
+        continue;
+      }
       typename Tile::Sums sums;
       compute(sums, work, last);
       if (!finish(sums, work, last)) return;
@@ -45,8 +52,9 @@ class Consumer {
 
  private:
   static constexpr bool staged = sizeof(Out) == 2;
+  static constexpr bool splits = may_split(stores) && !Loop::grouped;
   static constexpr bool holds = Loop::template can_hold<Tile> && may_hold(Tile::m, Tile::n, stores);
-  using Store = std::conditional_t<staged, StagedStore<Tile, stores, holds, Out>,
+  using Store = std::conditional_t<staged, StagedStore<Tile, stores, holds, Loop::grouped, Out>,
                                    ImmediateStore<Tile, stores, Loop::paired_rows, Out>>;
 
   __device__ int width() const { return staged ? p_.to.width : Tile::n; }
@@ -61,9 +69,29 @@ class Consumer {
     }
   }
 
+  /// Whether a tile's group ends before this warpgroup's rows.
+  __device__ bool is_idle(const BlockWork& work, int warpgroup) const {
+    return Loop::grouped && Tile::consumers > 1 && !p_.groups.lockstep &&
+           work.row + warpgroup * warpgroup_rows >= work.group_end;
+  }
+
+  /// Leaves the tensor cores to the other warpgroup.
+  __device__ __forceinline__ void sit_out(const BlockWork& work, bool last) {
+#pragma unroll 1
+    for (int left = work.steps - 1; left >= 0; --left) {
+      ring_.release(ring_.take());
+      store_.between_steps(origin(work), left);
+      __syncwarp();
+    }
+    if (!last) queue_.next(p_.schedule, next_);
+    __syncwarp();
+  }
+
   /// The steps of a Stagger.
-  __device__ int lead(int steps, bool last) const {
+  __device__ int lead(const BlockWork& work, bool last) const {
     if constexpr (!Loop::staggers || !may_stagger(Tile::m, Tile::n)) return 0;
+    if (is_idle(work, 1)) return 0;
+    const int steps = work.steps;
     if (last) return min(p_.last_stagger, steps - 1);
     return Loop::drains && steps > p_.stages ? p_.stagger : 0;
   }
@@ -72,9 +100,11 @@ class Consumer {
   __device__ __forceinline__ void compute(typename Tile::Sums& sums, const BlockWork& work,
                                           bool last) {
     const BoxOrigin tile = origin(work);
+    const BoxOrigin first{tile.col, tile.row + warp_ * warp_rows, tile.batch};
+    loop_.template begin<Tile>(first);
     store_.begin(tile, work.steps, work.slot < 0);
     __syncwarp();
-    const Stagger stagger(lead(work.steps, last), last || !Loop::drains, warp_);
+    const Stagger stagger(lead(work, last), last || !Loop::drains, warp_);
     const auto meanwhile = [&](int steps_left, const auto& drain) {
       const int store_due = store_.between_steps(tile, steps_left);
       const int stagger_due = stagger.after_step(steps_left, drain);
@@ -83,7 +113,7 @@ class Consumer {
     };
     loop_.template run<Tile>(sums, ring_, operands_, work.steps, meanwhile);
     store_.catch_up(tile);
-    loop_.unscale(sums, {tile.col, tile.row + warp_ * warp_rows, tile.batch});
+    loop_.unscale(sums, first);
   }
 
   /// Sends the sums to the output, or if they cover only a part of K, to whoever adds the parts.
@@ -92,13 +122,14 @@ class Consumer {
                                          bool last) {
     const int row = warp_ * warp_rows;
     const int cols = work.row + row < p_.to.rows ? min(width(), p_.to.cols - work.col) : 0;
-    if (may_split(stores) && p_.schedule.cluster.k > 1 &&
+    if (splits && p_.schedule.cluster.k > 1 &&
         !reduce_in_cluster(sums, cols, stages_, ring_.spare_barrier(warp_, 0), p_.schedule.blocks,
                            queue_.rank, warp_)) {
       store_.abandon();
       return false;
     }
-    if (!may_split(stores) || work.slot < 0) {
+    if (!splits || work.slot < 0) {
+      if constexpr (Loop::grouped) store_.end_rows_at(work.group_end);
       store_.take(sums, origin(work), last);
       return true;
     }
@@ -118,7 +149,7 @@ class Consumer {
   int warp_;
   StageOperands operands_;
   Store store_;
-  BlockQueue queue_;
+  QueueOf<Tile, Loop> queue_;
   BlockWork next_;
 };
 

@@ -109,8 +109,8 @@ double lines_per_stage(const RepackedOperand& operand, int extent) {
 }
 
 /// How much longer than 16-bit products a step's products take, with their waits.
-double product_factor(const Route& route, int tile_n, Types types) {
-  if (types == Types::e4m3) return costs.fp8_factor;
+double product_factor(const Route& route, const Variant& variant, int tile_n, Types types) {
+  if (types == Types::e4m3) return variant.fast_accum ? 1 : costs.fp8_factor;
   double registers = 1;
   if (route.a_in_registers)
     registers = tile_n <= 128 ? costs.register_a_factor : costs.wide_register_a_factor;
@@ -265,22 +265,24 @@ class TileCost::Estimate {
   double blocks_, waves_, requests_, step_loading_;
 };
 
-TileCost::TileCost(const Route& route, int tile_m, int tile_n, const Problem& problem,
+TileCost::TileCost(const Route& route, const Variant& variant, int tile_n, const Problem& problem,
                    const Device& device)
     : route_(route),
       problem_(problem),
       device_(device),
-      tile_m_(tile_m),
+      tile_m_(variant.tile_m),
       tile_n_(tile_n),
       k_steps_(static_cast<double>(ceil_div(problem.k, step_elements(problem.types)))),
-      a_lines_(route.stages_of(route.first()) * lines_per_stage(route.first(), tile_m)),
+      a_lines_(route.stages_of(route.first()) * lines_per_stage(route.first(), tile_m_)),
       b_lines_(route.stages_of(route.second()) * lines_per_stage(route.second(), tile_n)),
-      a_seams_(seam_bytes(route.first(), tile_m)),
+      a_seams_(seam_bytes(route.first(), tile_m_)),
       b_seams_(seam_bytes(route.second(), tile_n)),
-      outputs_(mean_extent(route.rows(problem), tile_m) * mean_extent(route.cols(problem), tile_n)),
+      outputs_(mean_extent(route.rows(problem), tile_m_) *
+               mean_extent(route.cols(problem), tile_n)),
       tile_bytes_(outputs_ * size_of(output_element(problem.types)) *
                   store_factor(problem.c(), route.transposed, tile_n)),
-      products_us_(step_products(tile_m, tile_n) * product_factor(route, tile_n, problem.types)),
+      products_us_(step_products(tile_m_, tile_n) *
+                   product_factor(route, variant, tile_n, problem.types)),
       delivering_us_(costs.delivery * (a_lines_ + b_lines_)),
       input_bytes_((route.repack.a.result.bytes() + route.repack.b.result.bytes()) *
                    (route.repack.scans ? double{fp16_parts} / bf16_parts : 1)),

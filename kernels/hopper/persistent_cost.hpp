@@ -9,7 +9,7 @@ namespace gemm::hopper {
 class TileCost {
  public:
   /// The route, the problem and the device must outlive it.
-  TileCost(const Route& route, int tile_m, int tile_n, const Problem& problem,
+  TileCost(const Route& route, const Variant& variant, int tile_n, const Problem& problem,
            const Device& device);
 
   double estimate_us(const PersistentConfig& config) const;

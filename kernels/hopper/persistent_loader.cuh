@@ -48,11 +48,12 @@ class Loader {
         ring_(ring),
         loads_b_(operand != 0),
         load_(p.loads[operand]),
-        queue_(p.schedule, static_cast<int>(blockIdx.x), may_split(stores)),
+        queue_(queue_of<Tile, Loop>(p, may_split(stores))),
         target_(operand_target<Tile>(stages, operand)),
-        work_(queue_.first(p.schedule)) {}
+        work_(first_work()) {}
 
   __device__ __forceinline__ void run() {
+    if (Loop::grouped && work_.steps == 0) return;
     const int stages_per_step = Loop(p_).stages_per_step();
     if (p_.repacked) wait_for_previous_kernel();
     const int opened = p_.opening.blocks[blockIdx.x].steps;
@@ -62,8 +63,7 @@ class Loader {
     // Every other tile runs backwards along K, starting with what the last one left in L2.
     bool backwards = false;
     do {
-      const Producer producer(load_, target_, p_.stage_bytes, loads_b_ ? work_.col : work_.row,
-                              work_.batch, queue_.rank);
+      const Producer producer = make_producer();
       if (load_.sharers.bits == 0) {
         load<false>(producer, stages_per_step, backwards);
       } else {
@@ -76,6 +76,21 @@ class Loader {
   }
 
  private:
+  /// A GroupQueue's first() would count all its tiles before the first load.
+  __device__ __forceinline__ BlockWork first_work() {
+    if constexpr (!Loop::grouped) return queue_.first(p_.schedule);
+    BlockWork work{};
+    queue_.next(p_.schedule, work);
+    return work;
+  }
+
+  __device__ __forceinline__ Producer make_producer() const {
+    const int first = loads_b_ ? work_.col : work_.row;
+    const bool whole = Loop::grouped && !loads_b_ ? work_.group_end - first > p_.groups.short_rows
+                                                  : first < load_.edge;
+    return {load_, target_, p_.stage_bytes, first, work_.batch + work_.group, queue_.rank, whole};
+  }
+
   template <bool multicast>
   __device__ __forceinline__ void load(const Producer& producer, int stages_per_step,
                                        bool backwards) {
@@ -111,7 +126,7 @@ class Loader {
   StageRing ring_;
   bool loads_b_;
   const TileLoad& load_;
-  BlockQueue queue_;
+  QueueOf<Tile, Loop> queue_;
   uint32_t target_;
   BlockWork work_;
 };

@@ -1,7 +1,9 @@
 // Registers wgmma_persistent for one Types: turns each planned configuration into its launches.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -26,13 +28,15 @@ struct CompiledVariant {
 };
 
 /// With FP32 outputs, `fused` serves for all, unless A passes through registers: such a loop has no
-/// slack for it.
+/// slack for it. Groups have no `general`.
 template <class Loop, class Out, class... Tiles>
 std::vector<CompiledVariant<Out>> compile_tiles() {
   constexpr bool staged = sizeof(Out) == 2;
-  constexpr Stores general = staged || Loop::paired_rows ? Stores::general : Stores::fused;
+  constexpr bool has_general = (staged || Loop::paired_rows) && !Loop::grouped;
+  constexpr Stores general = has_general ? Stores::general : Stores::fused;
   constexpr Stores plain = staged ? Stores::plain : general;
-  return {{{Tiles::m, Tiles::n, Loop::paired_rows, Loop::takes_scales},
+  return {{{Tiles::m, Tiles::n, Loop::paired_rows, Loop::takes_scales, Loop::scale_use,
+            Loop::fast_accum, Loop::grouped},
            {wgmma_persistent<Tiles, Loop, Out, plain>, wgmma_persistent<Tiles, Loop, Out, general>,
             wgmma_persistent<Tiles, Loop, Out, Stores::fused>},
            persistent_threads<Tiles>}...};
@@ -65,7 +69,14 @@ PersistentParams<Out> fixed_params(const PersistentConfig& config, const Problem
   p.repacked = route.repack.any();
   p.sharers = config.cluster.sharers();
   // After another kernel, its start is hidden anyway.
-  if (!p.repacked) p.opening = plan_opening(p.schedule, config.opening_steps());
+  if (!p.repacked && problem.groups == 0)
+    p.opening = plan_opening(p.schedule, config.opening_steps());
+  if (problem.groups != 0) {
+    const int short_rows = std::max(warp_rows, config.tile_m - warpgroup_rows);
+    p.groups = {nullptr,    static_cast<int>(problem.groups),
+                p.to.rows,  Divisor(config.schedule.tile_cols),
+                short_rows, config.lockstep};
+  }
   return p;
 }
 
@@ -100,8 +111,8 @@ void set_operands(PersistentParams<Out>& p, const PersistentConfig& config, cons
   if (route.transposed) std::swap(a, b);
   const bool tf32 = problem.types == Types::tf32;
   // Ranks run down the cluster's columns. A is shared along a row of blocks, B down a column.
-  p.loads[0] =
-      make_tile_load(route.first(), a, config.tile_m, {config.cluster.n, config.cluster.m}, tf32);
+  p.loads[0] = make_tile_load(route.first(), a, config.tile_m, {config.cluster.n, config.cluster.m},
+                              tf32, p.groups.short_rows);
   p.loads[1] = make_tile_load(route.second(), b, config.tile_n, {config.cluster.m, 1}, tf32);
   p.to.out = make_output<Out>(problem, operands);
   const bool adds = operands.beta == 1 && l2_can_add(problem);
@@ -119,6 +130,9 @@ void set_operands(PersistentParams<Out>& p, const PersistentConfig& config, cons
   }
   p.fusion = make_fusion<Out>(problem, operands);
   p.scales = line_scales(route.repack, workspace);
+  p.scale_sources[route.transposed ? 1 : 0] = {operands.scale_a, problem.scale_a(), problem.m};
+  p.scale_sources[route.transposed ? 0 : 1] = {operands.scale_b, problem.scale_b(), problem.n};
+  p.groups.ends = operands.offsets;
   p.partials =
       reinterpret_cast<float*>(static_cast<char*>(workspace) + route.repack.workspace_bytes);
 }
@@ -151,19 +165,29 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
   return plan;
 }
 
+inline const char* why_declined(const Problem& problem) {
+  if (problem.groups != 0) {
+    return "it takes groups only if C is row-major with aligned rows; in bf16 with a row-major A, "
+           "or in e4m3 with tensor or block scales";
+  }
+  return problem.has_d() && !can_fuse(problem)
+             ? "it fuses an epilogue only if the rows of C and D are aligned"
+             : "a size or a stride is beyond TMA's range";
+}
+
 template <class Out>
 Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVariant<Out>>& compiled) {
   KernelInfo info{"wgmma_persistent", types, Architectures::hopper(), rung};
   info.dispatchable = true;
   info.batched = true;
-  if (stages_outputs(types)) info.declared.epilogues = every_epilogue();
+  if (stages_outputs(types)) info.declared = every_feature(types);
   std::vector<Variant> variants;
   variants.reserve(compiled.size());
   for (const CompiledVariant<Out>& one : compiled) variants.push_back(one.variant);
+  if (std::none_of(variants.begin(), variants.end(), std::mem_fn(&Variant::grouped)))
+    info.declared.groups = Takes::never;
   const auto offer_of = [=](const std::vector<PersistentConfig>& configs, const Problem& problem) {
-    Offer offer = decline(problem.has_d() && !can_fuse(problem)
-                              ? "it fuses an epilogue only if the rows of C and D are aligned"
-                              : "a size or a stride is beyond TMA's range");
+    Offer offer = decline(why_declined(problem));
     for (const PersistentConfig& config : configs) {
       offer.candidates.push_back(
           {config.name(), config.cost_us, config.workspace_bytes(),
@@ -183,14 +207,16 @@ Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVarian
 
 /// The top rung of the three 16-bit ladders.
 template <Types types>
-Kernel persistent_16bit_kernel() {
+Kernel persistent_16bit_kernel(
+    const std::vector<CompiledVariant<typename Elements<types>::Out>>& more = {}) {
   using Loop = DirectLoop<typename Elements<types>::In>;
   return persistent_kernel(
       types, 6,
       compile_tiles<Loop, typename Elements<types>::Out, BlockTile<192, 192>, BlockTile<192, 128>,
                     BlockTile<128, 256>, BlockTile<128, 192>, BlockTile<128, 128>,
                     BlockTile<128, 64>, BlockTile<64, 256>, BlockTile<64, 192>, BlockTile<64, 128>,
-                    BlockTile<64, 64>>());
+                    BlockTile<64, 64>>() +
+          more);
 }
 
 }  // namespace gemm::hopper

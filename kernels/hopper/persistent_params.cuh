@@ -5,7 +5,9 @@
 #include "device/line_scales.hpp"
 #include "hopper/block_queue.hpp"
 #include "hopper/fragment_store.cuh"
+#include "hopper/group_queue.cuh"
 #include "hopper/opening.hpp"
+#include "hopper/scale_source.hpp"
 #include "hopper/tile_load.hpp"
 
 namespace gemm::hopper {
@@ -25,8 +27,23 @@ struct PersistentParams {
   int stagger, last_stagger;  // in steps
   bool repacked, reduced;     // whether another kernel comes before it, and after it
   Fusion<Out> fusion;
-  LineScales scales;  // if the operands were scanned
-  int c_boxes;        // of c_map, that a Loader brings into L2 for each tile
+  LineScales scales;             // if the operands were scanned
+  int c_boxes;                   // of c_map, that a Loader brings into L2 for each tile
+  ScaleSource scale_sources[2];  // of FP8 operands, in the order of `loads`
+  Groups groups;
 };
+
+/// This block's.
+template <class Tile, class Loop, class Out>
+__device__ __forceinline__ auto queue_of(const PersistentParams<Out>& p, bool may_split) {
+  if constexpr (Loop::grouped) {
+    return GroupQueue<Tile::m>(p.schedule, p.groups, static_cast<int>(blockIdx.x));
+  } else {
+    return BlockQueue(p.schedule, static_cast<int>(blockIdx.x), may_split);
+  }
+}
+
+template <class Tile, class Loop>
+using QueueOf = std::conditional_t<Loop::grouped, GroupQueue<Tile::m>, BlockQueue>;
 
 }  // namespace gemm::hopper

@@ -41,6 +41,24 @@ bool steps_share_lines(const Route& route) {
   return straddles(route.repack.a) || straddles(route.repack.b);
 }
 
+/// The rows of tiles to expect, since the groups' sizes are not known: each group that has any
+/// rows ends half a tile short.
+int64_t expected_row_tiles(const Problem& p, int tile_m) {
+  const auto rows = static_cast<double>(p.m), groups = static_cast<double>(p.groups);
+  const double filled = groups * (1 - std::pow(1 - 1 / groups, rows));
+  return static_cast<int64_t>(std::ceil(std::max(filled, rows / tile_m + (filled - 1) / 2)));
+}
+
+bool serves(const Variant& variant, const Route& route, const Problem& p) {
+  const ScaleUse use = route.scale_use(p);
+  // One kernel of fast accumulation serves with scales and without.
+  const bool scales_fit =
+      variant.fast_accum ? p.fast_accum && !in_each_step(use) : variant.scale_use == use;
+  return scales_fit && variant.grouped == (p.groups != 0) &&
+         variant.a_in_registers == route.a_in_registers &&
+         variant.takes_scales == route.repack.scans;
+}
+
 using Visit = std::function<void(const PersistentConfig&)>;
 
 /// Lists the configurations of one route and one compiled tile.
@@ -53,11 +71,13 @@ class Enumeration {
     prefetches_c_ = problem.c().bytes() > static_cast<double>(device.l2_bytes) / 2;
     aligned_c_ = has_whole_vectors(problem.c());
     if (route.transposed) std::swap(problem_.m, problem_.n);
+    if (tile.grouped) problem_.m = expected_row_tiles(problem, tile.tile_m) * tile.tile_m;
+    const bool trims = stages_outputs(problem.types) && may_trim(tile.scale_use);
     // A transposed box of D takes 16 columns of outputs.
     const int step =
         route.transposed && facts_of(problem.epilogue).gated ? 2 * width_step : width_step;
-    for (int trim = 0; trim <= (stages_outputs(problem.types) ? max_trim : 0); trim += step) {
-      const TileCost cost(route, tile.tile_m, tile.tile_n - trim, problem, device);
+    for (int trim = 0; trim <= (trims ? max_trim : 0); trim += step) {
+      const TileCost cost(route, tile, tile.tile_n - trim, problem, device);
       widths_.push_back({tile.tile_n - trim, cost, cost.least_us()});
       least_us_ = std::min(least_us_, widths_.back().least_us);
     }
@@ -78,14 +98,15 @@ class Enumeration {
     const int64_t cols = ceil_div(problem_.n, tile_.tile_n);
     for (const ClusterShape cluster :
          {ClusterShape{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}) {
-      if (cluster.m > rows) continue;
+      // Two tiles of rows may belong to different groups.
+      if (cluster.m > (tile_.grouped ? 1 : rows)) continue;
       for_widths(cluster, [&](const Width& width) {
         if (cluster.n <= ceil_div(problem_.n, width.columns))
           add_with_splits(width, cluster, ceiling_us, visit);
       });
     }
     // A cluster split deals out warps, but StagedStore transposes with whole warpgroups.
-    if (route_.transposed && stages_outputs(problem_.types)) return;
+    if (tile_.grouped || (route_.transposed && stages_outputs(problem_.types))) return;
     for (const int blocks : {2, 3, 4, 6, 8}) {
       if (rows * cols > device_.resident_clusters[blocks]) continue;
       const ClusterShape cluster{1, 1, blocks};
@@ -116,8 +137,11 @@ class Enumeration {
   int stages_that_fit(int stage_bytes, int staging_bytes) const {
     const int room =
         static_cast<int>(device_.shared_per_block) - fixed_shared_bytes - staging_bytes;
-    return std::min(max_stages, room / stage_bytes);
+    return std::min({max_stages, room / stage_bytes,
+                     (room + spare_shared_bytes) / (stage_bytes + scale_bytes())});
   }
+
+  int scale_bytes() const { return in_each_step(tile_.scale_use) ? stage_scale_bytes : 0; }
 
   /// The indices of the narrowest widths that need no more waves than the compiled one, and no more
   /// tiles.
@@ -144,6 +168,24 @@ class Enumeration {
     return make_schedule(problem_, size, workers, splits, by_rows ? 1 : square_rows / size.m);
   }
 
+  /// Any groups may come, so there are workers for the most tiles that they can have.
+  void add_grouped(const Width& width, const ClusterShape& cluster, TileSchedule expected,
+                   const Visit& visit) const {
+    const int64_t rows = route_.first().lines();
+    const int64_t most = std::min(rows, rows / tile_.tile_m + problem_.groups) * expected.tile_cols;
+    if (most > int64_t{1} << 30) return;
+    expected.workers =
+        static_cast<int>(std::min<int64_t>(most, device_.resident_clusters[cluster.size()]));
+    add(visit, width, cluster, 1, expected);
+    if (tile_.tile_m > 64)
+      add(
+          [&](PersistentConfig c) {
+            c.lockstep = true;
+            visit(c);
+          },
+          width, cluster, 1, expected);
+  }
+
   void add_whole(const Width& width, const ClusterShape& cluster, const TileSchedule& whole,
                  const Visit& visit) const {
     add(visit, width, cluster, 1, whole);
@@ -165,6 +207,7 @@ class Enumeration {
 
     const auto whole = schedule(width.columns, cluster, 1);
     if (!whole) return;
+    if (tile_.grouped) return add_grouped(width, cluster, *whole, visit);
     if (least_us.whole <= ceiling_us) add_whole(width, cluster, *whole, visit);
     const int last_wave = whole->whole_tiles % workers;
     if (last_wave == 0 || least_us.split > ceiling_us) return;
@@ -197,6 +240,8 @@ class Enumeration {
     const bool must_stage = stages_outputs(problem_.types) || splits != 1 || cluster.k > 1;
     config.staging_bytes = must_stage || aligned_c_ ? staging_bytes : 0;
     config.prefetches_c = prefetches_c_;
+    config.scale_bytes = scale_bytes();
+    config.fast_accum = tile_.fast_accum;
     const int per_step = stages_per_step(problem_.types);
     const int least =
         std::max(per_step + 1, ceil_div(inbox_bytes(tile_, cluster.k), config.stage_bytes));
@@ -233,13 +278,13 @@ std::vector<Enumeration> enumerations(const Problem& problem, const Device& devi
                                       const std::vector<Route>& routes,
                                       const std::vector<Variant>& variants) {
   std::vector<Enumeration> all;
-  if ((problem.has_d() && !can_fuse(problem)) || device.sm_count > Opening::most_blocks) return all;
+  const bool needs_vectors = problem.has_d() || problem.groups != 0;
+  if ((needs_vectors && !can_fuse(problem)) || device.sm_count > Opening::most_blocks) return all;
   all.reserve(routes.size() * variants.size());
   for (const Route& route : routes) {
     if (tma_obstacle(problem, route.repack) != nullptr) continue;
     for (size_t i = 0; i < variants.size(); ++i) {
-      if (variants[i].a_in_registers == route.a_in_registers &&
-          variants[i].takes_scales == route.repack.scans)
+      if (serves(variants[i], route, problem))
         all.emplace_back(problem, device, route, variants[i], i);
     }
   }
@@ -296,6 +341,8 @@ Stores PersistentConfig::stores(const Problem& problem, bool reads_c) const {
 
 std::string PersistentConfig::name() const {
   std::string text = std::to_string(tile_m) + 'x' + std::to_string(tile_n) + route.suffix;
+  if (fast_accum) text += "_fast";
+  if (lockstep) text += "_lockstep";
   if (cluster.sharers() > 1)
     text += "_share" + std::to_string(cluster.m) + 'x' + std::to_string(cluster.n);
   if (cluster.k > 1) text += "_cluster" + std::to_string(cluster.k);

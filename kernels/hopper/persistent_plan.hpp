@@ -19,6 +19,9 @@ struct Variant {
   int tile_m, tile_n;
   bool a_in_registers;
   bool takes_scales = false;
+  ScaleUse scale_use = ScaleUse::none;
+  bool fast_accum = false;
+  bool grouped = false;
 };
 
 struct PersistentConfig {
@@ -33,6 +36,9 @@ struct PersistentConfig {
   bool shallow = false;       // fewer stages than would fit
   int staging_bytes = 0;      // after the stages
   bool prefetches_c = false;  // if L2 adds to it
+  int scale_bytes = 0;        // after the barriers, for each stage
+  bool fast_accum = false;
+  bool lockstep = false;
   double cost_us = 0;
 
   /// The most steps that any block takes.
@@ -44,7 +50,10 @@ struct PersistentConfig {
     return trades_registers(tile_m, round_up(tile_n, 64)) ? std::min(2, stages) : stages;
   }
   int barrier_offset() const { return stages * stage_bytes + staging_bytes; }
-  size_t shared_bytes() const { return fixed_shared_bytes + barrier_offset(); }
+  size_t shared_bytes() const {
+    return ring_barrier_bytes + barrier_offset() +
+           std::max(spare_shared_bytes, stages * scale_bytes);
+  }
   /// Whether neighbouring blocks take the same part of K of two tiles, and not two parts of one.
   bool pairs_tiles() const;
   ClusterSchedule cluster_schedule() const;

@@ -15,8 +15,13 @@ class Producer {
   /// `rank` is the block's in its cluster.
   __device__ Producer(const TileLoad& load, uint32_t target, int stage_bytes, int first, int batch,
                       int rank = 0)
-      : map_(load.maps[first < load.edge ? 0 : 1]),
-        boxes_(load.boxes[first < load.edge ? 0 : 1]),
+      : Producer(load, target, stage_bytes, first, batch, rank, first < load.edge) {}
+
+  /// Unless it is `whole`, the tile takes the boxes of the edge.
+  __device__ Producer(const TileLoad& load, uint32_t target, int stage_bytes, int first, int batch,
+                      int rank, bool whole)
+      : map_(load.maps[whole ? 0 : 1]),
+        boxes_(load.boxes[whole ? 0 : 1]),
         target_(target + load.sharers.slice(rank) * boxes_.slice_rows * row_bytes),
         stage_bytes_(stage_bytes),
         origin_{first - first * load.k_major,

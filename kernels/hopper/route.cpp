@@ -43,6 +43,13 @@ std::vector<Route> split_routes(const Problem& p) {
 
 }  // namespace
 
+ScaleUse Route::scale_use(const Problem& p) const {
+  if (p.scales == Scales::none) return ScaleUse::none;
+  if (p.scales == Scales::tensor && p.groups != 0) return ScaleUse::by_row;
+  if (p.scales != Scales::block) return ScaleUse::at_end;
+  return p.weights_in_a == transposed ? ScaleUse::by_row : ScaleUse::by_column;
+}
+
 std::vector<Route> routes(const Problem& p) {
   if (p.types == Types::tf32) return tf32_routes(p);
   if (p.types == Types::f32_split) return split_routes(p);
@@ -52,6 +59,11 @@ std::vector<Route> routes(const Problem& p) {
           : plan_repack(p, align_if_needed(p.a()), align_if_needed(p.b()));
   // Transposed, a tile's width runs along M, and can be trimmed to fit that.
   const Route straight{repack}, transposed{repack, true, false, "_trans"};
+  if (p.groups != 0) {
+    // A group may start at any row, which TMA takes only across the rows of memory.
+    const bool fits = !p.weights_in_a && repack.a.k_major();
+    return fits ? std::vector{straight} : std::vector<Route>{};
+  }
   // A thread gates its own neighbours, which lie along a row of the sums.
   if (facts_of(p.epilogue).gated) return {p.epilogue_on_rows ? transposed : straight};
   if (stages_outputs(p.types)) return {straight, transposed};

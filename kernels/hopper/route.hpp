@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "device/repack.hpp"
+#include "hopper/scale_source.hpp"
 
 namespace gemm::hopper {
 
@@ -20,6 +21,7 @@ struct Route {
     if (!repack.splits()) return 1;
     return operand.repacking == Repacking::split && !repack.scans ? bf16_parts : 2;
   }
+  ScaleUse scale_use(const Problem& problem) const;
   /// Of the product that is computed.
   int64_t rows(const Problem& problem) const { return transposed ? problem.n : problem.m; }
   int64_t cols(const Problem& problem) const { return transposed ? problem.m : problem.n; }

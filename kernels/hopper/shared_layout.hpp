@@ -12,8 +12,11 @@ inline constexpr int max_stages = 16;
 inline constexpr int ring_barrier_bytes = (2 * max_stages + 2 * 12) * 8;
 /// The 128-byte swizzle repeats every 1024 bytes, so stages start at multiples of that.
 inline constexpr int stage_alignment = 1024;
+/// Every block has these after its barriers, and block scales go there first. Tuning tables hold
+/// numbers of stages that follow from it.
+inline constexpr int spare_shared_bytes = 1024;
 /// What a block needs beside its stages and its epilogue's memory.
-inline constexpr int fixed_shared_bytes = stage_alignment + ring_barrier_bytes;
+inline constexpr int fixed_shared_bytes = ring_barrier_bytes + spare_shared_bytes;
 
 /// The named barriers of wgmma_persistent. Each consumer warpgroup has one of the last kind.
 enum PersistentBarrier : int {

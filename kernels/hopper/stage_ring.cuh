@@ -3,14 +3,15 @@
 
 #include "device/async_copy.cuh"
 #include "device/barrier.cuh"
+#include "hopper/scale_source.hpp"
 #include "hopper/shared_layout.hpp"
 
 namespace gemm::hopper {
 
-/// The block's dynamic shared memory, from its first address at which a stage may start.
+/// The block's dynamic shared memory, at which a stage may start.
 __device__ __forceinline__ uint32_t aligned_shared_memory() {
-  extern __shared__ char dynamic_shared[];
-  return (shared_address(dynamic_shared) + stage_alignment - 1) / stage_alignment * stage_alignment;
+  extern __shared__ __align__(stage_alignment) char aligned_shared[];
+  return shared_address(aligned_shared);
 }
 
 /// Each thread keeps its own copy, and so its own place in the ring.
@@ -81,6 +82,11 @@ class StageRing {
   /// One of two barriers that the ring leaves to consumer warp `warp`, uninitialized.
   __device__ Barrier spare_barrier(int warp, int which) const {
     return full(2 * max_stages + 2 * warp + which);
+  }
+
+  /// Where the block scales of `stage` lie, if the kernel has any.
+  __device__ uint32_t scales(int stage) const {
+    return barriers_ + ring_barrier_bytes + stage * stage_scale_bytes;
   }
 
   /// Where the producers of `stage` arrive.

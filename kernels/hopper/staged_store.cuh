@@ -14,7 +14,7 @@
 namespace gemm::hopper {
 
 /// Unless it `holds`, nothing is left for the next tile's steps.
-template <class Tile, Stores stores, bool holds, class Out>
+template <class Tile, Stores stores, bool holds, bool grouped, class Out>
 class StagedStore {
  public:
   /// `warp` counts the consumers alone, and `barrier` is its own.
@@ -63,6 +63,9 @@ class StagedStore {
 #pragma unroll 1
     while (fused && old_values_.due() > 0) old_values_.advance(share_of(tile).first, held_);
   }
+
+  /// Before take(), if it is `grouped`. Rows from there on are another group's.
+  __device__ void end_rows_at(int row) { group_end_ = row; }
 
   /// Takes over the sums of this warp's rows of `tile`. No steps follow the `last` one.
   __device__ __forceinline__ void take(typename Tile::Sums& sums, BoxOrigin tile, bool last) {
@@ -119,6 +122,7 @@ class StagedStore {
   __device__ bool reads_c() const { return stores != Stores::plain && to_.out.beta != 0; }
   __device__ bool adds() const { return !fused && to_.adds; }
   __device__ bool by_tma() const { return stores != Stores::general || to_.by_tma; }
+  __device__ int rows() const { return grouped ? group_end_ : to_.rows; }
   __device__ bool pending() const { return Tile::n > chunk_cols && next_col_ < share_.cols; }
 
   __device__ void load_bias(BoxOrigin tile) { bias_.load(tile.row + warp_ * warp_rows, tile.col); }
@@ -130,7 +134,7 @@ class StagedStore {
     const int col = tile.col >> gate_log2;
     return {to_.transposed ? BoxOrigin{row, col + in_group, tile.batch}
                            : BoxOrigin{col, row, tile.batch},
-            row < to_.rows ? min(to_.width, to_.cols - tile.col) >> gate_log2 : 0};
+            row < rows() ? min(to_.width, to_.cols - tile.col) >> gate_log2 : 0};
   }
 
   /// Settles where the outputs of `tile` go. A fused kernel has the registers for that only last.
@@ -138,17 +142,17 @@ class StagedStore {
     const int gate_log2 = fused && fusion_.gated ? 1 : 0;
     share_ = share_of(tile, gate_log2);
     next_col_ = 0;
-    // TMA stops at C's edge, but not at that of a tile which ends inside the box.
+    // TMA stops at C's edge, but not at that of a tile or a group which ends inside the box.
     tma_cols_ =
         to_.transposed ? share_.cols - warp_ % 4 * warp_rows : to_.width >> gate_log2 & -chunk_cols;
-    if (!by_tma()) tma_cols_ = 0;
+    if (!by_tma() || (grouped && share_.first.row + warp_rows > group_end_)) tma_cols_ = 0;
   }
 
   __device__ BoxInC<Out> output_box(int col) const {
     const BoxOrigin at = buffer_.box_of(share_.first, col);
     const int left = share_.cols - col;
     return {to_.out.of_batch(at.batch).c + at.row * to_.out.ldc + at.col, to_.out.ldc,
-            to_.transposed ? left - warp_ % 4 * warp_rows : to_.rows - at.row,
+            to_.transposed ? left - warp_ % 4 * warp_rows : rows() - at.row,
             to_.transposed ? to_.rows - at.col : left};
   }
 
@@ -232,7 +236,7 @@ class StagedStore {
   OldValues<Tile, holds, Out> old_values_;
   TileBias<Out, Tile::n> bias_;
   Share share_{};
-  int next_col_ = 0, tma_cols_ = 0;
+  int next_col_ = 0, tma_cols_ = 0, group_end_ = 0;
   bool unhurried_ = false;  // the tile has steps enough for all that can be done between them
   bool bias_due_ = false;
   uint32_t held_[Tile::n / 4] = {};

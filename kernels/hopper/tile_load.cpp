@@ -8,7 +8,7 @@
 namespace gemm::hopper {
 
 TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent,
-                        Sharers sharers, bool as_tf32) {
+                        Sharers sharers, bool as_tf32, int short_lines) {
   constexpr int swizzle_rows = 8;
   const Storage& s = operand.result;
   TileLoad load{};
@@ -30,14 +30,18 @@ TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int ex
   };
   const int64_t lines = operand.lines(), rest = lines % extent;
   cut(std::min<int64_t>(extent, lines), load.boxes[0], load.maps[0]);
-  load.edge = lines > extent && rest > 0 ? static_cast<int>(lines - rest) : INT32_MAX;
-  if (load.edge != INT32_MAX) cut(rest, load.boxes[1], load.maps[1]);
+  const bool has_edge = short_lines > 0 || (lines > extent && rest > 0);
+  load.edge = has_edge ? static_cast<int>(lines - rest) : INT32_MAX;
+  if (has_edge)
+    cut(short_lines > 0 ? std::min<int64_t>(short_lines, lines) : rest, load.boxes[1],
+        load.maps[1]);
   return load;
 }
 
 const char* tma_obstacle(const Problem& problem, const Repack& repack) {
   const bool fits = within_tma_range(repack.a.result) && within_tma_range(repack.b.result) &&
-                    within_tma_range(problem.c());
+                    within_tma_range(problem.c()) &&
+                    std::max(problem.scale_a().span(), problem.scale_b().span()) <= INT32_MAX;
   return fits ? nullptr : "a size or a stride is beyond TMA's range";
 }
 

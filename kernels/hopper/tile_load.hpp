@@ -51,9 +51,10 @@ struct TileLoad {
   int k_major, batched;  // 0 or 1, as factors
 };
 
-/// `extent` is the tile's m for A, and its n for B.
+/// `extent` is the tile's m for A, and its n for B. With `short_lines`, the edge's boxes have so
+/// many, and the kernel decides where they serve.
 TileLoad make_tile_load(const RepackedOperand& operand, const void* data, int extent,
-                        Sharers sharers = {}, bool as_tf32 = false);
+                        Sharers sharers = {}, bool as_tf32 = false, int short_lines = 0);
 
 /// Why TMA cannot address this problem's matrices, or null.
 const char* tma_obstacle(const Problem& problem, const Repack& repack);

@@ -5,6 +5,7 @@
 
 #include "hopper/persistent_consumer.cuh"
 #include "hopper/persistent_loader.cuh"
+#include "hopper/scale_loader.cuh"
 
 namespace gemm::hopper {
 
@@ -15,6 +16,8 @@ template <class Tile, class Loop, class Out, Stores stores>
 __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
     wgmma_persistent(const __grid_constant__ PersistentParams<Out> p) {
   constexpr bool trades = trades_registers(Tile::m, Tile::n);
+  constexpr bool loads_scales = in_each_step(Loop::scale_use);
+  constexpr int producers = 2 + (loads_scales ? scale_loader_arrivals : 0);
   const int warp = warp_index();
   const uint32_t stages = aligned_shared_memory();
   const bool shares = p.sharers > 1;
@@ -41,7 +44,7 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
         // Prefetching at the kernel's entry, or a map that is not used, delays the first load.
         const TileLoad& load = p.loads[warp & 1];
         if (warp < 6 || load.edge != INT32_MAX) prefetch_map(load.maps[warp / 2 & 1]);
-        ring_of(p.sharers).template init<4>(2, Tile::consumers * 4, warp & 3);
+        ring_of(p.sharers).template init<4>(producers, Tile::consumers * 4, warp & 3);
       }
       __syncwarp();
       if (!shares) arrive_at<openers + warpgroup_threads>(ready_to_open);
@@ -53,6 +56,9 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
 
   if (warp < 4) {
     if constexpr (trades) give_up_registers<Tile::consumers == 2 ? 40 : 32>();
+    if constexpr (loads_scales) {
+      if (warp == 0) load_scales<Tile, Loop>(p, ring_of(p.sharers), may_split(stores));
+    }
     if (warp < 2) return;
     Loader<Tile, Loop, stores, Out>(p, ring_of(p.sharers), stages, warp & 1).run();
   } else {

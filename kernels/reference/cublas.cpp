@@ -1,11 +1,15 @@
 // cuBLAS as most programs call it: cublasGemmEx, or cublasHgemm for FP16 accumulation.
+// Groups go to cublasGemmGroupedBatchedEx.
 #include <algorithm>
 #include <climits>
 #include <map>
 #include <mutex>
+#include <vector>
 
+#include "reference/groups.hpp"
 #include "reference/peer.hpp"
 #include "reference/reference.hpp"
+#include "reference/staging.hpp"
 
 namespace gemm::reference {
 namespace {
@@ -45,7 +49,9 @@ class Call {
         ldc_(static_cast<int>(p.ldc)),
         batch_(static_cast<int>(p.batch)) {}
 
-  void operator()(cublasHandle_t handle, const Operands& o) const {
+  void operator()(cublasHandle_t handle, const Operands& o, const Queue& queue) const {
+    if (p_.groups != 0)
+      return check_cublas(grouped(handle, o, queue), "cublasGemmGroupedBatchedEx");
     if (p_.types == Types::f16_acc16) return check_cublas(hgemm(handle, o), "cublasHgemm");
     check_cublas(gemm_ex(handle, o), "cublasGemmEx");
   }
@@ -62,6 +68,33 @@ class Call {
     return cublasGemmStridedBatchedEx(handle, op_b_, op_a_, n_, m_, k_, &o.alpha, o.b, in, ldb_,
                                       p_.stride_b, o.a, in, lda_, p_.stride_a, &o.beta, o.c, out,
                                       ldc_, p_.stride_c, batch_, compute, CUBLAS_GEMM_DEFAULT);
+  }
+
+  /// Its lists of pointers follow cuBLAS's own workspace.
+  cublasStatus_t grouped(cublasHandle_t handle, const Operands& o, const Queue& queue) const {
+    const std::vector<Group> groups = groups_in(p_, o, queue.stream);
+    const size_t count = groups.size();
+    if (count == 0) return CUBLAS_STATUS_SUCCESS;
+    std::vector<int> m, n;
+    std::vector<const void*> pointers(3 * count);
+    for (size_t i = 0; i < count; ++i) {
+      const Part part = part_of(p_, o, groups[i]);
+      m.push_back(static_cast<int>(part.problem.m));
+      n.push_back(static_cast<int>(part.problem.n));
+      pointers[i] = part.operands.a;
+      pointers[count + i] = part.operands.b;
+      pointers[2 * count + i] = part.operands.c;
+    }
+    void* const lists = static_cast<char*>(queue.workspace) + peer_workspace_bytes;
+    put_pointers(pointers, lists, queue.stream);
+    const auto list = [&](size_t which) { return static_cast<void**>(lists) + which * count; };
+    const auto each = [&](auto value) { return std::vector(count, value); };
+    const cudaDataType_t in = data_type(input_element(p_.types));
+    return cublasGemmGroupedBatchedEx(
+        handle, each(op_b_).data(), each(op_a_).data(), n.data(), m.data(), each(k_).data(),
+        each(o.alpha).data(), list(1), in, each(ldb_).data(), list(0), in, each(lda_).data(),
+        each(o.beta).data(), list(2), data_type(output_element(p_.types)), each(ldc_).data(),
+        static_cast<int>(count), each(1).data(), compute_type(p_.types));
   }
 
   cublasStatus_t hgemm(cublasHandle_t handle, const Operands& o) const {
@@ -90,9 +123,16 @@ Plan prepare(const Problem& p, int device) {
             check_cublas(cublasSetStream(shared.handle, queue.stream), "cublasSetStream");
             check_cublas(cublasSetWorkspace(shared.handle, queue.workspace, peer_workspace_bytes),
                          "cublasSetWorkspace");
-            call(shared.handle, o);
+            call(shared.handle, o, queue);
           },
           {}};
+}
+
+/// cuBLAS cannot see the pointers, and takes them for aligned.
+bool takes_groups(const Problem& p) {
+  const bool starts_anywhere = p.weights_in_a || p.trans_a;
+  return p.types != Types::f16_acc16 && p.types != Types::f16_f32 && !starts_anywhere &&
+         p.a().rows_aligned(16) && p.b().rows_aligned(16) && p.c().rows_aligned(16);
 }
 
 Offer offer(const Problem& p, const Device& device) {
@@ -101,10 +141,15 @@ Offer offer(const Problem& p, const Device& device) {
   if (std::max({p.m, p.n, p.k, p.lda, p.ldb, p.ldc, p.batch}) > INT_MAX) {
     return decline("cublasGemmEx takes sizes below 2^31");
   }
+  if (p.groups != 0 && !takes_groups(p)) {
+    return decline(
+        "cublasGemmGroupedBatchedEx takes only aligned rows, FP32 sums, and an output of the "
+        "inputs' type");
+  }
   if (const std::string reason = precision_override(p.types); !reason.empty())
     return decline(reason);
   const auto plan = [p, index = device.index] { return prepare(p, index); };
-  return {{Candidate{"default", 0, peer_workspace_bytes, plan}}, {}};
+  return {{Candidate{"default", 0, peer_workspace_bytes + 3 * p.groups * sizeof(void*), plan}}, {}};
 }
 
 const ForAllTypes registration("cublas", Architectures::any_gpu(), offer);

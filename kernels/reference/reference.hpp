@@ -1,4 +1,4 @@
-// Registers a reference kernel, which `auto` never chooses, for every Types and epilogue.
+// Registers a reference kernel, which `auto` never chooses, for every Types and feature.
 #pragma once
 
 #include "device/unfused.hpp"
@@ -13,7 +13,7 @@ struct ForAllTypes {
       KernelInfo info{name, types, architectures};
       info.batched = true;
       info.reference = true;
-      info.declared.epilogues = every_epilogue();
+      info.declared = every_feature(types);
       const Registration registration({info, offer});
     }
   }

@@ -21,7 +21,7 @@ from ._dlpack import CPU, CUDA, Matrix
 from ._kernel import Kernel
 from ._launch import Refusal
 from ._source import Source
-from ._types import TYPES, Element
+from ._types import F32, I32, TYPES, Element, Types
 
 IMPORT_SECONDS = 120
 LIBRARY_FOLDER: str = sysconfig.get_config_var("LIBDIR")
@@ -33,7 +33,13 @@ LACKS_LIBRARIES = (
 
 
 class Operand(ctypes.Structure):
-    _fields_ = (("data", c_void_p), ("shape", c_int64 * 2), ("strides", c_int64 * 2))
+    _fields_ = (
+        ("data", c_void_p),
+        ("shape", c_int64 * 2),
+        ("strides", c_int64 * 2),
+        ("groups", c_int64),
+        ("group_stride", c_int64),
+    )
 
 
 class Call(ctypes.Structure):
@@ -48,6 +54,11 @@ class Call(ctypes.Structure):
         ("c", Operand),
         ("bias", c_void_p),
         ("bias_length", c_int64),
+        ("scales", c_char_p),
+        ("scale_a", Operand),
+        ("scale_b", Operand),
+        ("offsets", c_void_p),
+        ("fast_accum", c_int32),
         ("alpha", c_float),
         ("beta", c_float),
         ("stream", c_void_p),
@@ -68,6 +79,36 @@ class Table(ctypes.Structure):
         ("error", c_char_p),
         ("versions", c_char_p),
         ("code_hash", c_char_p),
+    )
+
+
+def launch_of(call: Call, types: Types) -> _launch.Launch:
+    device = (CPU, 0) if call.gpu < 0 else (CUDA, call.gpu)
+
+    def matrix(operand: Operand, element: Element) -> Matrix:
+        shape, strides = tuple(operand.shape), tuple(operand.strides)
+        if operand.groups:
+            shape, strides = (operand.groups, *shape), (operand.group_stride, *strides)
+        return Matrix(operand.data, shape, strides, element, device)
+
+    def vector(address: int | None, length: int, element: Element) -> Matrix | None:
+        return Matrix(address, (length,), (1,), element, device) if address else None
+
+    return _launch.Launch(
+        a=matrix(call.a, types.input),
+        b=matrix(call.b, types.input),
+        c=matrix(call.output, types.output),
+        alpha=call.alpha,
+        beta=call.beta,
+        stream=call.stream or 0,
+        epilogue=call.epilogue.decode(),
+        bias=vector(call.bias, call.bias_length, types.output),
+        addend=matrix(call.c, types.output),
+        scales=call.scales.decode(),
+        scale_a=matrix(call.scale_a, F32) if call.scale_a.data else None,
+        scale_b=matrix(call.scale_b, F32) if call.scale_b.data else None,
+        fast_accum=bool(call.fast_accum),
+        offsets=vector(call.offsets, call.b.groups, I32),
     )
 
 
@@ -164,27 +205,14 @@ class Pack:
 
     def launch(self, call: Call) -> None:
         kernel = self.kernel_of(call)
-        types = TYPES[kernel.types]
-        device = (CPU, 0) if call.gpu < 0 else (CUDA, call.gpu)
-
-        def matrix(operand: Operand, element: Element) -> Matrix:
-            shape, strides = tuple(operand.shape), tuple(operand.strides)
-            return Matrix(operand.data, shape, strides, element, device)
-
-        a, b = matrix(call.a, types.input), matrix(call.b, types.input)
-        c, addend = matrix(call.output, types.output), matrix(call.c, types.output)
-        bias = (
-            Matrix(call.bias, (call.bias_length,), (1,), c.element, device) if call.bias else None
-        )
-        scalars, epilogue = (call.alpha, call.beta), call.epilogue.decode()
-        launch = _launch.Launch(a, b, c, *scalars, call.stream or 0, epilogue, bias, addend)
-        self.results.pop(c.address, None)
+        launch = launch_of(call, TYPES[kernel.types])
+        self.results.pop(launch.c.address, None)
         with self.source.active():
             if call.is_set_up and kernel.set_up:
                 return _launch.set_up(kernel, kernel.set_up, launch)
             result = _launch.multiply(kernel, launch)
         if result:
-            self.results[c.address] = result
+            self.results[launch.c.address] = result
             call.result, call.result_ld = result.array.address, result.leading_dimension
 
     def identify(self, _: Call) -> None:

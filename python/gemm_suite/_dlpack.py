@@ -34,7 +34,7 @@ class Tensor(ctypes.Structure):
 class Loan(ctypes.Structure):
     """One allocation, so that the C library's free() can be its deleter."""
 
-    _fields_ = (("tensor", Tensor), ("shape", c_int64 * 2), ("strides", c_int64 * 2))
+    _fields_ = (("tensor", Tensor), ("shape", c_int64 * 3), ("strides", c_int64 * 3))
 
 
 libc = ctypes.CDLL(None)
@@ -53,7 +53,7 @@ class Matrix:
     """Memory that the harness owns. Strides are in elements."""
 
     address: int
-    shape: tuple[int, ...]  # of one or two sizes
+    shape: tuple[int, ...]  # of one to three sizes
     strides: tuple[int, ...]
     element: Element
     device: tuple[int, int]
@@ -80,7 +80,7 @@ class Matrix:
         return {
             "version": 3,
             "data": (self.address, False),
-            "typestr": f"=f{size}",
+            "typestr": f"={KINDS[self.element.dlpack_code][0]}{size}",
             "shape": self.shape,
             "strides": tuple(stride * size for stride in self.strides),
         }

@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from ._types import EPILOGUES, F16, F32, types_named
+from ._types import EPILOGUES, F16, F32, SCALES, types_named
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 FEATURES = ("alpha", "beta", "stream", "bias", "addend", "epilogue")
+# In the order of gemm::Takes.
+TAKES = (False, "also", True)
 TRANSPOSES = ("nn", "nt", "tn", "tt")
 LARGEST = 2**31 - 1
 
@@ -39,15 +41,15 @@ class Kernel:
 declared: list[Kernel] = []
 
 
-def callee(function: Callable[..., object]) -> Callee:
+def callee(function: Callable[..., object], offered: Sequence[str]) -> Callee:
     if hasattr(function, "__getitem__") and hasattr(function, "arg_names"):
         raise TypeError("decorate the function that launches a Triton kernel, not the kernel")
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:
         raise TypeError(f"{function!r} has no signature; wrap it in a lambda") from None
-    features = tuple(p.name for p in parameters if p.name in FEATURES)
-    others = [p for p in parameters if p.name not in FEATURES]
+    features = tuple(p.name for p in parameters if p.name in offered)
+    others = [p for p in parameters if p.name not in offered]
     operands = [p for p in others if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)][:3]
     # In matmul(a, b, activation=""), the third parameter is no matrix.
     if len(operands) == 3 and operands[2].default is not operands[2].empty:
@@ -58,7 +60,8 @@ def callee(function: Callable[..., object]) -> Callee:
         if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD):
             raise TypeError(
                 f"the parameter {p.name} needs a default: "
-                f"beside its matrices, a kernel is given only {', '.join(FEATURES)}"
+                f"beside its matrices, a kernel is given only {', '.join(FEATURES)}, offsets, "
+                "and with scales= or fast_accum= their parameters"
             )
     return Callee(function, len(operands), features)
 
@@ -99,12 +102,41 @@ def epilogues_of(launcher: Callee, named: str | Sequence[str] | None) -> list[st
     return listed
 
 
+def has_required(function: Callable[..., object], name: str) -> bool:
+    try:
+        parameter = inspect.signature(function).parameters.get(name)
+    except (TypeError, ValueError):
+        return False  # callee() says what is wrong with it.
+    return parameter is not None and parameter.default is parameter.empty
+
+
+def takes(value: object, what: str) -> int:
+    if value not in TAKES:
+        raise ValueError(f'{what} must be True, False or "also", not {value!r}')
+    return TAKES.index(value)
+
+
+def scales_of(named: str | Sequence[str], fast_accum: object, types: Sequence[str]) -> list[str]:
+    listed = names(named, "scales")
+    for each in listed:
+        if each not in SCALES:
+            raise ValueError(f"scales must be among {', '.join(SCALES)}, not {each!r}")
+    if (listed != ["none"] or fast_accum) and list(types) != ["e4m3"]:
+        raise ValueError('scales and fast_accum are for types="e4m3" only')
+    if fast_accum is True and "block" in listed:
+        raise ValueError("block scales apply to each 128 of K, which leaves no fast accumulation")
+    return listed
+
+
 def kernel(
     name: str,
     *,
     types: str | Sequence[str],
     transposes: str | Sequence[str] = "nn",
     epilogues: str | Sequence[str] | None = None,
+    scales: str | Sequence[str] = "none",
+    fast_accum: bool | Literal["also"] = False,
+    groups: bool | Literal["also"] = False,
     multiples: tuple[int, int, int] = (1, 1, 1),
     alignment: int = 1,
     padded: bool = False,
@@ -121,7 +153,9 @@ def kernel(
 
     It takes (a, b, c), views of op(A), op(B) and C, and writes c; or it takes (a, b) and returns
     the product. Parameters named alpha, beta, stream, bias and epilogue are given those. With an
-    epilogue, the third matrix is D, and C is the parameter addend. `arrays` names the module whose
+    epilogue, the third matrix is D, and C is the parameter addend. With `scales` it takes
+    scale_a and scale_b. With `groups`, which a parameter offsets without a default implies, b and
+    scale_b have a matrix for each group. "also" means products without the feature too. `arrays` names the module whose
     from_dlpack makes the views: by default "torch", or "numpy" with device="cpu". The other
     arguments are gemm::Launcher's limits and declarations.
     """
@@ -142,10 +176,24 @@ def kernel(
     require_whole(architectures, 2, "architectures")
     if alignment not in [2**power for power in range(9)]:
         raise ValueError(f"alignment must be a power of two up to 256, not {alignment!r}")
+    kinds = scales_of(scales, fast_accum, names(types, "types"))
+    takes_fast_accum, takes_groups = takes(fast_accum, "fast_accum"), takes(groups, "groups")
     file = sys._getframe(1).f_globals.get("__file__")
 
     def register(function: Function) -> Function:
-        launcher = callee(function)
+        grouping = takes_groups or takes(has_required(function, "offsets"), "groups")
+        # Otherwise a parameter of one of these names is the function's own, and keeps its default.
+        needed = ("scale_a", "scale_b") * (kinds != ["none"]) + ("offsets",) * bool(grouping)
+        offered = (
+            *FEATURES,
+            *needed,
+            *["scales"] * (kinds != ["none"]),
+            *["fast_accum"] * bool(fast_accum),
+        )
+        launcher = callee(function, offered)
+        for each in needed:
+            if each not in launcher.features:
+                raise TypeError(f"with scales or groups, a kernel needs a parameter named {each}")
         has_c = launcher.operands == 3 or "addend" in launcher.features
         if not has_c and (accumulates or "beta" in launcher.features):
             raise TypeError("a kernel that adds to C must take it: (a, b, c)")
@@ -153,6 +201,9 @@ def kernel(
         declarations = {
             "transposes": names(transposes, "transposes"),
             "epilogues": epilogues_of(launcher, epilogues),
+            "scales": kinds,
+            "fast_accum": takes_fast_accum,
+            "groups": grouping,
             "multiples": list(multiples),
             "alignment": int(alignment),
             "architectures": [0, 0] if device == "cpu" else list(architectures),
@@ -165,7 +216,7 @@ def kernel(
             "takes_alpha": "alpha" in launcher.features,
             "takes_beta": "beta" in launcher.features,
         }
-        set_up = None if prepare is None else callee(prepare)
+        set_up = None if prepare is None else callee(prepare, offered)
         for each in names(types, "types"):
             declared.append(Kernel(name, each, launcher, set_up, module, file, declarations))
         return function

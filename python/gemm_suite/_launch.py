@@ -25,6 +25,11 @@ class Launch:
     epilogue: str
     bias: Matrix | None
     addend: Matrix  # what beta multiplies
+    scales: str
+    scale_a: Matrix | None
+    scale_b: Matrix | None
+    fast_accum: bool
+    offsets: Matrix | None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from functools import cache
 
 from . import _installation
 from ._product import Product
+from ._scales import Scaling
 from ._types import EPILOGUES
 
 ROW_MAJOR, NO_TRANS = 101, 111  # each followed by its opposite
@@ -15,6 +16,13 @@ FIRST_FAILURE = 100  # lower statuses name a bad argument
 
 class Stored(ctypes.Structure):
     _fields_ = (("data", c_void_p), ("ld", c_int64), ("stride", c_int64))
+
+
+class ScaleArray(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        *((name, c_int64) for name in ("line_step", "k_step", "stride")),
+    )
 
 
 class Call(ctypes.Structure):
@@ -31,6 +39,10 @@ class Call(ctypes.Structure):
         ("epilogue", c_int),
         ("bias", c_void_p),
         ("d", Stored),
+        *((name, c_int) for name in ("scales", "fast_accum")),
+        *((name, ScaleArray) for name in ("scale_a", "scale_b")),
+        ("groups", c_int64),
+        ("offsets", c_void_p),
     )
 
 
@@ -65,6 +77,10 @@ class Context:
         stream: int = 0,
         epilogue: str = "none",
         bias: int = 0,
+        *,
+        scales: tuple[Scaling, int, int] | None = None,
+        fast_accum: bool = False,
+        offsets: int = 0,
     ) -> None:
         a, b, c = (
             Stored(at, x.ld, x.stride) for at, x in zip(addresses, (p.a, p.b, p.c), strict=True)
@@ -87,6 +103,11 @@ class Context:
         )
         if epilogue != "none":
             call.epilogue, call.bias, call.d = EPILOGUES.index(epilogue), bias, c
+        if scales:
+            scaling, of_a, of_b = scales
+            call.scales = scaling.kind
+            call.scale_a, call.scale_b = ScaleArray(of_a, *scaling.a), ScaleArray(of_b, *scaling.b)
+        call.fast_accum, call.groups, call.offsets = fast_accum, p.groups, offsets
         with self.lock:
             status = library().gemm_run_ex(self.handle, ctypes.byref(call))
         check(status)

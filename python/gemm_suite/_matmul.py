@@ -6,7 +6,8 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from ._library import context
-from ._product import View, product_of, result_shape
+from ._product import Product, View, product_of, result_shape
+from ._scales import Scaling, scaling_of
 from ._types import EPILOGUES, TYPES, Types, types_named, usual_types
 
 if TYPE_CHECKING:
@@ -51,6 +52,30 @@ def epilogue_for(name: str | None, bias: torch.Tensor | None, n: int, types: Typ
     return name
 
 
+def scales_for(p: Product, given: dict[str, torch.Tensor]) -> tuple[Scaling, int, int] | None:
+    """With the addresses of a's and b's."""
+    scales = [given[name] for name in ("scale_a", "scale_b") if name in given]
+    if not scales:
+        return None
+    if [element_of(each) for each in scales] != ["float32"] * 2:
+        raise TypeError("scale_a and scale_b must both be given, in float32")
+    a, b = (given[name].shape[0] if given[name].dim() == 3 else 1 for name in "ab")
+    scaling = scaling_of(p, view_of(scales[0]), view_of(scales[1]), (a, b))
+    return scaling, scales[0].data_ptr(), scales[1].data_ptr()
+
+
+def require_offsets(offsets: torch.Tensor, groups: int) -> None:
+    if not (
+        offsets.shape == (groups,)
+        and groups > 0
+        and offsets.is_contiguous()
+        and element_of(offsets) == "int32"
+    ):
+        raise ValueError(
+            f"offsets must be a contiguous int32 vector, one for each of b's {groups} matrices"
+        )
+
+
 def matmul(
     a: torch.Tensor,
     b: torch.Tensor,
@@ -60,12 +85,18 @@ def matmul(
     beta: float = 0.0,
     bias: torch.Tensor | None = None,
     epilogue: str | None = None,
+    scale_a: torch.Tensor | None = None,
+    scale_b: torch.Tensor | None = None,
+    fast_accum: bool = False,
+    offsets: torch.Tensor | None = None,
     types: str | None = None,
     kernel: str | None = None,
 ) -> torch.Tensor:
     """out = f(alpha * a @ b + beta * out + bias), on the current stream, for matrices or batches.
 
     `epilogue` names f, as in "bias_gelu"; with "swiglu", out has half as many columns as b.
+    FP8 inputs may have scales, whose shapes tell their kind as in torch._scaled_mm. With `offsets`,
+    b[g] multiplies the rows of a from offsets[g - 1] up to offsets[g].
     No operand is copied, so each needs contiguous rows or columns, and out must not overlap the
     others. `types` defaults to the usual ones for the elements, with FP32 arithmetic for float32.
     `kernel` defaults to "auto", and on the host to "cpu_reference". It records no gradient.
@@ -76,11 +107,21 @@ def matmul(
         types, element_of(a), element_of(b), None if out is None else element_of(out)
     )
     gated = epilogue == "swiglu"
-    shape = result_shape(a.shape, b.shape, gated)
+    shape = result_shape(a.shape, b.shape, gated, offsets is not None)
+    if offsets is not None:
+        require_offsets(offsets, b.shape[0])
     epilogue = epilogue_for(epilogue, bias, b.shape[-1], chosen)
     if gated and beta != 0:
         raise ValueError("beta scales out, which swiglu makes too narrow for that")
-    inputs = {"a": a, "b": b} | ({} if bias is None else {"bias": bias})
+    named = {
+        "a": a,
+        "b": b,
+        "bias": bias,
+        "scale_a": scale_a,
+        "scale_b": scale_b,
+        "offsets": offsets,
+    }
+    inputs = {name: tensor for name, tensor in named.items() if tensor is not None}
     if out is None:
         if beta != 0:
             raise ValueError("beta scales out, so it needs one")
@@ -100,7 +141,7 @@ def matmul(
     if a.is_cuda == (kernel == HOST_KERNEL):
         raise ValueError(f"{kernel} cannot run on {a.device}")
 
-    product = product_of(view_of(a), view_of(b), view_of(out), gated)
+    product = product_of(view_of(a), view_of(b), view_of(out), gated, offsets is not None)
     addresses = (a.data_ptr(), b.data_ptr(), out.data_ptr())
     with torch.cuda.device(a.device) if a.is_cuda else nullcontext():
         stream = torch.cuda.current_stream().cuda_stream if a.is_cuda else 0
@@ -113,6 +154,9 @@ def matmul(
             stream,
             epilogue,
             0 if bias is None else bias.data_ptr(),
+            scales=scales_for(product, inputs),
+            fast_accum=bool(fast_accum),
+            offsets=0 if offsets is None else offsets.data_ptr(),
         )
     if not out.is_inference():
         torch.autograd.graph.increment_version(out)

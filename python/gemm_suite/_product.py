@@ -26,6 +26,7 @@ class Product(NamedTuple):
     a: Stored
     b: Stored
     c: Stored
+    groups: int = 0
 
 
 def leading_dimension(shape: Sequence[int], strides: Sequence[int]) -> int | None:
@@ -54,8 +55,14 @@ def stored(view: View, name: str, column_major: bool = False) -> Stored:
     )
 
 
-def result_shape(a: Sequence[int], b: Sequence[int], gated: bool = False) -> tuple[int, ...]:
+def result_shape(
+    a: Sequence[int], b: Sequence[int], gated: bool = False, grouped: bool = False
+) -> tuple[int, ...]:
     """A lone matrix, or a batch of one, goes with every matrix of the other's batch."""
+    if grouped:
+        if (len(a), len(b)) != (2, 3):
+            raise ValueError("with offsets, a must be one matrix, and b have one for each group")
+        return result_shape(a, b[1:], gated)
     if not (2 <= len(a) <= 3 and 2 <= len(b) <= 3):
         raise ValueError(f"a and b must have 2 or 3 dimensions, not {len(a)} and {len(b)}")
     batches = {*a[:-2], *b[:-2]}
@@ -64,11 +71,20 @@ def result_shape(a: Sequence[int], b: Sequence[int], gated: bool = False) -> tup
     return (*(batches - {1} or batches), a[-2], b[-1] // 2 if gated else b[-1])
 
 
-def product_of(a: View, b: View, c: View, gated: bool = False) -> Product:
-    shape = result_shape(a.shape, b.shape, gated)
+def product_of(a: View, b: View, c: View, gated: bool = False, grouped: bool = False) -> Product:
+    shape = result_shape(a.shape, b.shape, gated, grouped)
     if tuple(c.shape) != shape:
         raise ValueError(f"out has the shape {tuple(c.shape)}, but the product's is {shape}")
     *batch, m, _ = shape
     column_major = stored(c, "out").transposed
-    operands = (stored(v, name, column_major) for v, name in ((a, "a"), (b, "b"), (c, "out")))
-    return Product(m, b.shape[-1], a.shape[-1], batch[0] if batch else 1, column_major, *operands)
+    return Product(
+        m,
+        b.shape[-1],
+        a.shape[-1],
+        batch[0] if batch else 1,
+        column_major,
+        stored(a, "a", column_major),
+        stored(b, "b", column_major),
+        stored(c, "out", column_major),
+        b.shape[0] if grouped else 0,
+    )

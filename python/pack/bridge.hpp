@@ -7,10 +7,11 @@ struct CUstream_st;
 
 namespace gemm::python {
 
-/// A view of op(A), op(B), the output or C. Strides are in elements.
+/// A view of op(A), op(B), their scales, the output or C. Strides are in elements.
 struct Operand {
   const void* data;
   int64_t shape[2], strides[2];
+  int64_t groups = 0, group_stride = 0;  // if there is one for each group
 };
 
 struct Call {
@@ -21,6 +22,10 @@ struct Call {
   Operand a, b, output, c;
   const void* bias;  // null if the epilogue has none
   int64_t bias_length;
+  const char* scales;
+  Operand scale_a, scale_b;  // without data if there are none
+  const int32_t* offsets;    // one for each of b's groups
+  int32_t fast_accum;
   float alpha, beta;
   CUstream_st* stream;
   /// Set if the function returned the product, in the output's layout. It lasts until the next

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <clocale>
 #include <cstring>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <utility>
@@ -38,6 +39,15 @@ Operand view_of(const Storage& s, const void* data, bool transposed) {
   return {data, {s.rows, s.cols}, {s.ld, 1}};
 }
 
+/// With a row for each line that has its own scales, or if `transposed` a column.
+Operand view_of(const ScaleGrid& grid, const float* data, bool transposed) {
+  if (grid.lines == 0) return {};
+  const int64_t line = std::max<int64_t>(1, grid.steps.line),
+                k = std::max<int64_t>(1, grid.steps.k);
+  if (transposed) return {data, {grid.depth, grid.lines}, {k, line}};
+  return {data, {grid.lines, grid.depth}, {line, k}};
+}
+
 /// A decorated function, for one Types.
 class Function {
  public:
@@ -70,6 +80,14 @@ class Function {
     call.bias = facts_of(p.epilogue).has_bias ? o.bias : nullptr;
     call.bias_length = p.bias().cols;
     call.c = view_of(p.c(), o.c, p.column_major);
+    call.scales = to_string(p.scales).data();
+    call.scale_a = view_of(p.scale_a(), o.scale_a, false);
+    call.scale_b = view_of(p.scale_b(), o.scale_b, true);
+    call.fast_accum = p.fast_accum ? 1 : 0;
+    call.offsets = o.offsets;
+    call.b.groups = call.scale_b.groups = p.groups;
+    call.b.group_stride = p.groups > 1 ? p.stride_b : p.b().rows * p.ldb;
+    call.scale_b.group_stride = p.groups > 1 ? p.scale_b().steps.matrix : p.scale_b().span();
     call.alpha = o.alpha;
     call.beta = o.beta;
     call.stream = stream;
@@ -131,7 +149,11 @@ Launcher launcher_of(const nlohmann::json& d, const std::shared_ptr<Function>& f
     const nlohmann::json& named = d["epilogues"];
     if (std::count(named.begin(), named.end(), facts.name) > 0) epilogues.push_back(facts.epilogue);
   }
-  launcher.epilogues(epilogues);
+  std::vector<Scales> scales;
+  std::copy_if(all_scales.begin(), all_scales.end(), std::back_inserter(scales), [&](Scales kind) {
+    return std::count(d["scales"].begin(), d["scales"].end(), to_string(kind)) > 0;
+  });
+  launcher.epilogues(epilogues).scales(scales).fast_accum(d["fast_accum"]).groups(d["groups"]);
   if (!d["takes_alpha"] && !d["takes_beta"]) launcher.without_scalars();
   if (d["accumulates"]) launcher.accumulates();
   if (d["padded"]) launcher.padded();

@@ -1,4 +1,4 @@
-add_library(gemm_verify_cases STATIC cases.cpp config_sample.cpp)
+add_library(gemm_verify_cases STATIC cases.cpp config_sample.cpp feature_cases.cpp)
 target_link_libraries(gemm_verify_cases PUBLIC gemm_subject)
 
 add_executable(gemm_verify

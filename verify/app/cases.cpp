@@ -1,4 +1,4 @@
-// Lists of problems, built from shapes, transposes and ways to lie in memory.
+// The cases that every kernel gets, in its usual features.
 #include "app/cases.hpp"
 
 #include <algorithm>
@@ -6,85 +6,11 @@
 #include <initializer_list>
 #include <random>
 
+#include "app/case_builders.hpp"
 #include "gemm/elements.hpp"
 
 namespace gemm::verify {
 namespace {
-
-using oracle::Distribution;
-using oracle::with_offset;
-
-struct Shape {
-  int64_t m, n, k, batch = 1;
-};
-using Shapes = std::initializer_list<Shape>;
-
-enum Transposes { nn, nt, tn, tt };
-constexpr std::initializer_list<Transposes> all_transposes = {nn, nt, tn, tt};
-
-Problem dense(Types types, Shape s, Transposes t = nn) {
-  return dense_problem(types, s.m, s.n, s.k, t == tn || t == tt, t == nt || t == tt, s.batch);
-}
-
-/// Sets each leading dimension from the length and element size of its rows, and strides to match.
-template <class Rule>
-Problem with_rows(Problem p, Rule rule) {
-  const auto lay_out = [&](const Storage& s, int64_t& ld, int64_t& stride) {
-    ld = rule(std::max<int64_t>(s.cols, 1), size_of(s.element));
-    stride = p.batch > 1 ? s.rows * ld : 0;
-  };
-  lay_out(p.a(), p.lda, p.stride_a);
-  lay_out(p.b(), p.ldb, p.stride_b);
-  lay_out(p.c(), p.ldc, p.stride_c);
-  return p;
-}
-
-Problem padded(const Problem& p, int64_t elements) {
-  return with_rows(p, [&](int64_t length, int) { return length + elements; });
-}
-
-Problem pitched(const Problem& p, int bytes) {
-  return with_rows(p, [&](int64_t length, int size) {
-    return (length * size + bytes - 1) / bytes * bytes / size;
-  });
-}
-
-Problem column_major(Problem p) {
-  p.column_major = true;
-  return padded(p, 0);
-}
-
-Case on(Distribution distribution, const Problem& p, float alpha = 1, float beta = 0) {
-  return {p, alpha, beta, 0, distribution};
-}
-
-Case exact(const Problem& p, float alpha = 1, float beta = 0) {
-  return on(Distribution::integers, p, alpha, beta);
-}
-
-/// The values that show most: FP16 sums round so coarsely that only exact ones reveal a lost term.
-Case telling(const Problem& p, float alpha = 1, float beta = 0) {
-  return p.types == Types::f16_acc16 ? exact(p, alpha, beta)
-                                     : on(Distribution::normal, p, alpha, beta);
-}
-
-/// Calls `add` for each shape in each of the transposes, and for the nearest problem that the
-/// kernel takes. It may decline a dense problem and take the same one with other rows, so that
-/// stays too.
-template <class Add>
-void for_each(Limits& limits, Shapes shapes, std::initializer_list<Transposes> transposes,
-              Add add) {
-  std::vector<Problem> problems;
-  for (const Shape& shape : shapes) {
-    for (const Transposes t : transposes) {
-      const Problem wanted = dense(limits.types(), shape, t);
-      for (const Problem& p : {wanted, limits.nearest(wanted).value_or(wanted)}) {
-        if (std::count(problems.begin(), problems.end(), p) == 0) problems.push_back(p);
-      }
-    }
-  }
-  for (const Problem& p : problems) add(p);
-}
 
 /// The matrices of each operand side by side in its rows, as attention heads lie.
 Problem interleaved(const Problem& given) {
@@ -199,14 +125,16 @@ Cases large_cases(Limits& limits) {
 
 Cases huge_cases(Limits& limits, Storage (Problem::*operand)() const, int64_t elements) {
   constexpr int64_t side = 32768;
-  const int64_t lines = elements / side + 128;
+  const int64_t matrices =
+      operand == &Problem::b ? std::max<int64_t>(1, limits.features().groups) : 1;
+  const int64_t lines = elements / side / std::max<int64_t>(1, matrices - 1) + 128;
   const bool is_c = operand == &Problem::c;
   const Shape shape = is_c                     ? Shape{lines, side, 16}
                       : operand == &Problem::a ? Shape{lines, 16, side}
                                                : Shape{16, lines, side};
   Cases cases;
   const auto add = [&](const Problem& p) {
-    if ((p.*operand)().span() > elements) cases.push_back(exact(p));
+    if ((limits.posed(p).*operand)().span() > elements) cases.push_back(exact(p));
   };
   if (is_c) {
     for_each(limits, {shape}, {limits.types() == Types::e4m3 ? nt : nn}, add);
@@ -233,41 +161,6 @@ Cases extreme_cases(Limits& limits) {
              cases.insert(cases.end(), {on(Distribution::wide_range, p),
                                         on(Distribution::subnormal, p), on(Distribution::huge, p)});
            });
-  return cases;
-}
-
-Cases epilogue_cases(Limits& limits, bool in_place) {
-  Cases cases;
-  for_each(limits, {{1, 2, 1}, {66, 46, 51}, {80, 48, 96}}, all_transposes, [&](const Problem& p) {
-    cases.insert(cases.end(),
-                 {exact(p, 2, -1), on(Distribution::normal, p), telling(column_major(p), 1, 1)});
-  });
-  const Shapes shapes = {{144, 272, 16}, {16, 32, 4112}, {34, 48, 21, 3}, {2064, 4112, 528}};
-  for_each(limits, shapes, {nt}, [&](const Problem& p) {
-    cases.insert(cases.end(), {telling(p), telling(padded(p, 8), -1, 2),
-                               on(Distribution::normal, column_major(p), 0.75F, -1.25F)});
-  });
-  for_each(limits, {{48, 96, 32}}, {nn}, [&](const Problem& p) {
-    // A small alpha keeps values where an activation bends.
-    cases.insert(cases.end(),
-                 {on(Distribution::normal, p, 0.25F), on(Distribution::nan_lines, p),
-                  exact(p, 0, 0), exact(p, 0, 1), telling(with_offset(padded(p, 3), 1), 1, 1)});
-    // One operand at a time lies differently.
-    const Problem fused = limits.posed(p);
-    for (const auto alignment : {&Problem::align_c, &Problem::align_d, &Problem::align_bias}) {
-      cases.push_back(telling(fused, 1, 1));
-      cases.back().problem.*alignment = with_offset(p, 1).align_c;
-    }
-    for (const auto ld : {&Problem::ldc, &Problem::ldd}) {
-      cases.push_back(telling(fused, 1, 1));
-      cases.back().problem.*ld += 16;
-    }
-    if (!in_place || facts_of(fused.epilogue).gated) return;
-    for (const Case& item : {telling(p), telling(p, 2, -1),
-                             telling(padded(column_major(p), 1), 1, 1), exact(p, 0, 2)}) {
-      cases.emplace_back(item).in_place = true;
-    }
-  });
   return cases;
 }
 
@@ -324,17 +217,6 @@ Cases config_probes(Limits& limits) {
   // With the betas the other way round, and aligned rows of C that end inside a tile.
   for_each(limits, {{200, 328, 448}, {3000, 2200, 80}}, {nn, nt},
            [&](const Problem& p) { cases.push_back(telling(p, 1, p.trans_b ? 0 : 1)); });
-  return cases;
-}
-
-Cases epilogue_probes(Limits& limits) {
-  Cases cases;
-  const Shapes shapes = {{208, 336, 448}, {16, 1040, 2064}, {144, 80, 528, 3}, {2320, 2576, 720}};
-  for_each(limits, shapes, {nt}, [&](const Problem& p) {
-    const float beta = cases.size() % 4 == 0 ? 1 : 0;
-    cases.insert(cases.end(), {on(Distribution::normal, p, 0.125F, beta),
-                               on(Distribution::normal, column_major(p), 0.125F, 1 - beta)});
-  });
   return cases;
 }
 

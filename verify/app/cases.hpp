@@ -32,6 +32,13 @@ Cases random_cases(Limits& limits, uint64_t seed);
 Cases config_probes(Limits& limits);
 /// The same for a kernel that applies an epilogue itself.
 Cases epilogue_probes(Limits& limits);
+/// With the scales and the accumulation of `limits`.
+Cases scale_cases(Limits& limits);
+Cases scale_probes(Limits& limits);
+/// With the groups of `limits`. Some have offsets that are out of order and range, if
+/// `with_broken`.
+Cases group_cases(Limits& limits, bool with_broken);
+Cases group_probes(Limits& limits, bool with_broken);
 /// Problems with beta = 0 in which blocks or warps must cooperate.
 Cases race_cases(Limits& limits);
 

@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <initializer_list>
+#include <set>
 #include <utility>
 
 #include "app/config_sample.hpp"
@@ -28,10 +30,16 @@ oracle::Verdict on_new_inputs(oracle::Trial& trial, const oracle::Launchable& ke
   return trial.verify(kernel, stream, {oracle::Change::both_inputs});
 }
 
+oracle::Verdict on_new_groups(oracle::Trial& trial, const oracle::Launchable& kernel,
+                              CUstream_st* stream) {
+  return trial.verify(kernel, stream, {oracle::Change::groups});
+}
+
 void reuse(Examiner& examiner) {
   examiner.for_some(reuse_cases(examiner.limits()), [&](const Case& item) {
     const std::optional<Examiner::Run> run = examiner.prepare(item);
-    return run && examiner.verify(*run, subject::check_reuse);
+    if (!run || !examiner.verify(*run, subject::check_reuse)) return false;
+    return item.problem.groups == 0 || examiner.verify(*run, on_new_groups);
   });
 }
 
@@ -58,6 +66,10 @@ void replay(Examiner& examiner, const Examiner::Run& run) {
     check_cuda(cudaGraphLaunch(graph.get(), stream), "launching a graph");
   };
   examiner.verify({run.name + ", in a graph", run.trial, captured, run.stream}, on_new_inputs);
+  // cuBLAS is told the groups on the host.
+  if (run.trial.spec().problem.groups == 0 || examiner.subject().info.reference) return;
+  examiner.verify({run.name + ", in a graph, with other groups", run.trial, captured, run.stream},
+                  on_new_groups);
 }
 
 bool may_be_captured(const Subject& subject, const Options&) {
@@ -99,6 +111,14 @@ void huge_inputs(Examiner& examiner) {
     if (examiner.verify_each(huge_cases(examiner.limits(), operand, int64_t{1} << 32))) continue;
     examiner.verify_each(huge_cases(examiner.limits(), operand, int64_t{1} << 31));
   }
+  // The experts of a large model pass 2^32 elements between them.
+  const Declarations& declared = examiner.subject().info.declared;
+  if (declared.groups != Takes::also) return;
+  Features features = declared.usual_features();
+  features.groups = 16;
+  if (declared.takes(Scales::block)) features.scales = Scales::block;
+  examiner.use(features);
+  examiner.verify_each(huge_cases(examiner.limits(), &Problem::b, int64_t{1} << 32));
 }
 
 void random_problems(Examiner& examiner) {
@@ -123,26 +143,83 @@ void configs(Examiner& examiner) {
   verify_configs(examiner, config_probes(examiner.limits()), 32, 128);
 }
 
-/// The other checks have only the kernel's usual epilogue. The dearest configuration is verified
+/// The other checks have only the kernel's usual features. The dearest configuration is verified
 /// too, since it is the one that runs where the others have no room.
+void verify_features(Examiner& examiner, const Cases& cases, const Cases& probes) {
+  const Subject& subject = examiner.subject();
+  examiner.for_some(cases, [&](const Case& item) {
+    const std::optional<Examiner::Run> run = examiner.prepare(item);
+    if (!run) return false;
+    examiner.verify(*run);
+    const std::vector<std::string> offered = examiner.configs(item.problem);
+    if (offered.size() < 2) return true;
+    if (const auto last = examiner.prepare(item, offered.back())) examiner.verify(*last);
+    return true;
+  });
+  if (!subject.is_auto() && !subject.info.reference) verify_configs(examiner, probes, 16, 48);
+  reuse(examiner);
+  if (may_be_captured(subject, examiner.options())) graph(examiner);
+}
+
 void epilogues(Examiner& examiner) {
   const Subject& subject = examiner.subject();
+  Features features = subject.info.declared.usual_features();
   for (const Epilogue epilogue : subject.info.declared.epilogues) {
     if (epilogue == Epilogue::none) continue;
-    examiner.use(epilogue);
-    examiner.for_some(epilogue_cases(examiner.limits(), !subject.loaded), [&](const Case& item) {
-      const std::optional<Examiner::Run> run = examiner.prepare(item);
-      if (!run) return false;
-      examiner.verify(*run);
-      const std::vector<std::string> offered = examiner.configs(item.problem);
-      if (offered.size() < 2) return true;
-      if (const auto last = examiner.prepare(item, offered.back())) examiner.verify(*last);
-      return true;
-    });
-    if (!subject.is_auto() && !subject.info.reference)
-      verify_configs(examiner, epilogue_probes(examiner.limits()), 16, 48);
-    reuse(examiner);
-    if (may_be_captured(subject, examiner.options())) graph(examiner);
+    features.epilogue = epilogue;
+    examiner.use(features);
+    Limits& limits = examiner.limits();
+    verify_features(examiner, epilogue_cases(limits, !subject.loaded), epilogue_probes(limits));
+  }
+}
+
+/// Its usual one, and those of `others` that it takes too.
+std::set<Epilogue> usual_and(const Declarations& declared, std::initializer_list<Epilogue> others) {
+  std::set<Epilogue> all = {declared.usual_epilogue()};
+  for (const Epilogue epilogue : others) {
+    if (declared.takes(epilogue)) all.insert(epilogue);
+  }
+  return all;
+}
+
+void scales(Examiner& examiner) {
+  const Declarations& declared = examiner.subject().info.declared;
+  const Features usual = declared.usual_features();
+  for (const Scales kind : declared.scales) {
+    for (const bool fast : {false, true}) {
+      if (declared.fast_accum == (fast ? Takes::never : Takes::only)) continue;
+      if (kind == (fast ? Scales::block : Scales::none)) continue;
+      // Each kind of epilogue meets each kind of scales that vary within a tile.
+      const bool fuses = !fast && kind != Scales::tensor;
+      for (const Epilogue epilogue :
+           fuses ? usual_and(declared, {Epilogue::bias_gelu, Epilogue::swiglu})
+                 : usual_and(declared, {})) {
+        examiner.use({epilogue, kind, fast, usual.groups});
+        verify_features(examiner, scale_cases(examiner.limits()), scale_probes(examiner.limits()));
+      }
+    }
+  }
+}
+
+/// Only our own kernels promise to withstand any offsets.
+void groups(Examiner& examiner) {
+  const Subject& subject = examiner.subject();
+  const Declarations& declared = subject.info.declared;
+  for (const Scales kind : declared.scales) {
+    Features features = declared.usual_features();
+    features.scales = kind;
+    // The last count is more than a warp can look at, and than some cases have rows.
+    for (const int64_t count : {1, 5, 67}) {
+      features.groups = count;
+      for (const Epilogue epilogue :
+           count == 5 ? usual_and(declared, {Epilogue::swiglu}) : usual_and(declared, {})) {
+        features.epilogue = epilogue;
+        examiner.use(features);
+        Limits& limits = examiner.limits();
+        verify_features(examiner, group_cases(limits, !subject.loaded),
+                        count > 1 ? group_probes(limits, !subject.loaded) : Cases{});
+      }
+    }
   }
 }
 
@@ -150,6 +227,9 @@ void no_workspace(Examiner& examiner) {
   examiner.limit_workspace(0);
   verify_list<config_probes>(examiner);
   verify_list<layout_cases>(examiner);
+  const bool fp8 = examiner.subject().info.types == Types::e4m3;
+  examiner.use({Epilogue::swiglu, fp8 ? Scales::block : Scales::none, false, 5});
+  examiner.verify_each(group_cases(examiner.limits(), true));
 }
 
 /// Each launch must be right and equal to the first, bit for bit.
@@ -241,6 +321,15 @@ bool has_epilogues(const Subject& subject, const Options&) {
   return subject.info.declared.epilogues != std::vector{Epilogue::none};
 }
 
+bool has_scales(const Subject& subject, const Options&) {
+  const Declarations& declared = subject.info.declared;
+  return declared.scales != std::vector{Scales::none} || declared.fast_accum != Takes::never;
+}
+
+bool has_groups(const Subject& subject, const Options&) {
+  return subject.info.declared.groups != Takes::never;
+}
+
 bool has_shapes(const Subject& subject, const Options&) { return !subject.given.empty(); }
 
 bool splits_fp32(const Subject& subject, const Options& options) {
@@ -262,6 +351,8 @@ const std::vector<Check>& all_checks() {
       {"random", always, random_problems},
       {"batches", takes_batches, verify_list<batch_cases>},
       {"epilogues", has_epilogues, epilogues},
+      {"scales", has_scales, scales},
+      {"groups", has_groups, groups},
       {"configs", always, configs},
       {"no_workspace", is_auto, no_workspace},
       {"repeats", always, repeats},

@@ -23,11 +23,12 @@ constexpr double utmost_gpu_flops = 2e13, utmost_host_flops = 1.1e11;
 /// The library settles the others itself.
 bool reaches_kernel(const Case& item) { return item.alpha != 0 && item.problem.flops() > 0; }
 
-/// Activations are not held to infinities and the ends of FP32's range, and pairs need an even
-/// size.
+/// Activations are not held to infinities and the ends of FP32's range, pairs need an even size,
+/// and groups come in no batch.
 bool is_defined(const Case& item) {
   using oracle::Distribution;
   const Problem& p = item.problem;
+  if (p.groups != 0 && p.batch != 1) return false;
   const auto values = item.distribution;
   if (values == Distribution::non_finite || values == Distribution::wide_range ||
       values == Distribution::subnormal || values == Distribution::huge) {
@@ -39,7 +40,7 @@ bool is_defined(const Case& item) {
 Cases as_taken(const Declarations& declared, const Limits& limits, const Cases& cases) {
   Cases taken;
   for (Case item : cases) {
-    if (!item.problem.has_d()) item.problem = limits.posed(item.problem);
+    if (features_of(item.problem) == Features{}) item.problem = limits.posed(item.problem);
     if (!is_defined(item)) continue;
     if (reaches_kernel(item) && !declared.takes(item.alpha, item.beta)) {
       item.alpha = 1;
@@ -52,6 +53,7 @@ Cases as_taken(const Declarations& declared, const Limits& limits, const Cases& 
 
 std::string name_of(const Case& item) {
   std::string name = to_string(item.problem);
+  if (item.routing != Routing::uneven) name += fmt::format("/routing:{}", to_string(item.routing));
   if (item.alpha != 1) name += fmt::format("/alpha:{}", item.alpha);
   if (item.beta != 0) name += fmt::format("/beta:{}", item.beta);
   return item.in_place ? name + ", in place" : name;
@@ -72,9 +74,9 @@ PackContext& Laboratory::context(const Pack& pack) {
   return contexts_.try_emplace(pack.path(), pack).first->second;
 }
 
-Limits& Laboratory::limits(const Subject& subject, Epilogue epilogue) {
+Limits& Laboratory::limits(const Subject& subject, const Features& features) {
   return limits_
-      .try_emplace({&subject, epilogue}, context(subject.pack), subject.info, epilogue,
+      .try_emplace({&subject, features}, context(subject.pack), subject.info, features,
                    subject.known())
       .first->second;
 }
@@ -97,7 +99,7 @@ Examiner::Examiner(const Subject& subject, const Options& options, Laboratory& l
       laboratory_(laboratory),
       send_(send),
       shared_context_(laboratory.context(subject.pack)),
-      epilogue_(subject.info.declared.usual_epilogue()) {}
+      features_(subject.info.declared.usual_features()) {}
 
 bool Examiner::is_small_enough(const Problem& p) const {
   // A sanitizer's time goes by accesses to shared memory, and a partial tile makes as many of those

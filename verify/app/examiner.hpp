@@ -37,7 +37,7 @@ class Laboratory {
  public:
   const Device& device();
   PackContext& context(const Pack& pack);
-  Limits& limits(const Subject& subject, Epilogue epilogue);
+  Limits& limits(const Subject& subject, const Features& features);
   CUstream_st* stream();
   /// The last trial is kept, as the next kernel often needs the same one.
   oracle::Trial& trial(const Case& spec);
@@ -45,7 +45,7 @@ class Laboratory {
  private:
   std::optional<Device> device_;
   std::map<std::string, PackContext> contexts_;
-  std::map<std::pair<const Subject*, Epilogue>, Limits> limits_;
+  std::map<std::pair<const Subject*, Features>, Limits> limits_;
   std::shared_ptr<CUstream_st> stream_;
   std::optional<oracle::Trial> trial_;
 };
@@ -56,13 +56,13 @@ class Examiner {
            const isolation::Sink& send);
 
   const Subject& subject() const { return subject_; }
-  Limits& limits() { return laboratory_.limits(subject_, epilogue_); }
-  /// From here on, plain cases get this one in place of the kernel's usual epilogue.
-  void use(Epilogue epilogue) { epilogue_ = epilogue; }
+  Limits& limits() { return laboratory_.limits(subject_, features_); }
+  /// From here on, plain cases get these in place of the kernel's usual ones.
+  void use(const Features& features) { features_ = features; }
   const Options& options() const { return options_; }
 
   /// Calls `examine`, which says whether the kernel took the case, on those of a fitting size, with
-  /// scalars and an epilogue that it takes. If it took none, larger ones follow. With --quick it
+  /// scalars and features that it takes. If it took none, larger ones follow. With --quick it
   /// stops after a few, in a seeded order. Says whether it took any.
   bool for_some(Cases cases, const std::function<bool(const Case&)>& examine);
   /// Verifies one launch of each of them, in the configuration that the pack chooses.
@@ -111,7 +111,7 @@ class Examiner {
   Laboratory& laboratory_;
   const isolation::Sink& send_;
   PackContext& shared_context_;
-  Epilogue epilogue_;
+  Features features_;
   std::optional<PackContext> own_context_;
   oracle::Launchable kernel_;  // of the last Run
   std::string running_;

@@ -52,6 +52,7 @@ void give_shapes(const Options& options, std::vector<Subject>& subjects) {
     for (const suites::Case& item : cases) {
       if (item.kernel != each.info.name || item.problem.types != each.info.types) continue;
       each.given.push_back({item.problem, item.alpha, item.beta});
+      each.given.back().routing = item.routing;
     }
   }
 }

@@ -13,6 +13,7 @@ struct ContentsPass;
 struct EpiloguePass;
 struct ResultPass;
 struct UpdatePass;
+struct WordsPass;
 
 class Backend {
  public:
@@ -21,11 +22,14 @@ class Backend {
   /// Aligned to 256 bytes. Unless `exact`, it may be part of a larger, recycled block.
   virtual std::shared_ptr<void> allocate(size_t bytes, bool exact) = 0;
   virtual size_t free_bytes() = 0;
+  /// From the host. The device is idle before and after.
+  virtual void copy_in(void* target, const void* source, size_t bytes) = 0;
 
   virtual void enqueue(const Reference& reference, CUstream_st* stream) = 0;
   virtual void enqueue(const UpdatePass& pass, CUstream_st* stream) = 0;
-  /// These three report to one Alarm.
+  /// These four report to one Alarm.
   virtual void enqueue(const ContentsPass& pass, CUstream_st* stream) = 0;
+  virtual void enqueue(const WordsPass& pass, CUstream_st* stream) = 0;
   virtual void enqueue(const ResultPass& pass, CUstream_st* stream) = 0;
   virtual void enqueue(const EpiloguePass& pass, CUstream_st* stream) = 0;
   virtual void clear_alarm(CUstream_st* stream) = 0;
@@ -34,6 +38,7 @@ class Backend {
 
   /// The same passes at length, on an idle device.
   virtual Tally tally(const ContentsPass& pass) = 0;
+  virtual Tally tally(const WordsPass& pass) = 0;
   virtual Tally tally(const ResultPass& pass) = 0;
   virtual Tally tally(const EpiloguePass& pass) = 0;
 

@@ -37,6 +37,18 @@ double summation_error(Types types, double k) {
   __builtin_unreachable();
 }
 
+/// Fast accumulation keeps 13 fraction bits throughout. Where all products have one sign, each
+/// loses a quarter step. Otherwise those losses cancel, but for that of the sum in each 32 of K.
+double fast_sum(double k, bool one_sign) {
+  return rounded_sum(0x1p-13, k) + 0x1p-13 * (one_sign ? k / 4 : k / 32);
+}
+
+double summation_error(const Problem& p, Distribution values) {
+  const auto k = static_cast<double>(p.k);
+  const double usual = summation_error(p.types, k);
+  return p.fast_accum ? std::max(usual, fast_sum(k, values == Distribution::positive)) : usual;
+}
+
 bool sums_are_exact(const TrialSpec& spec) {
   return drawn_from(spec.distribution) == Distribution::integers &&
          spec.alpha == std::trunc(spec.alpha) && spec.beta == std::trunc(spec.beta);
@@ -55,7 +67,7 @@ int64_t thinning_for(const Problem& problem) {
 bool bound_is_loose(const Problem& problem) {
   // On normal values a term is about 1, and the product of two lines' 4-norms about sqrt(3 K).
   const auto k = static_cast<double>(problem.k);
-  return summation_error(problem.types, k) * std::sqrt(3 * k) > 0.1;
+  return summation_error(problem, Distribution::normal) * std::sqrt(3 * k) > 0.1;
 }
 
 Bound bound_for(const TrialSpec& spec) {
@@ -64,7 +76,7 @@ Bound bound_for(const TrialSpec& spec) {
   const ElementFacts output = facts_of(output_element(types));
   const ElementFacts accumulator = types == Types::f16_acc16 ? fp16 : fp32;
   Bound bound;
-  bound.summation = summation_error(types, k);
+  bound.summation = summation_error(spec.problem, spec.distribution);
   bound.output = 2 * output.roundoff + 2 * fp32.roundoff;
   bound.underflow = output.smallest + std::fabs(spec.alpha) * k * accumulator.smallest;
   if (types == Types::f32_split && spec.distribution == Distribution::subnormal) {

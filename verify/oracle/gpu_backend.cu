@@ -111,7 +111,13 @@ class GpuBackend final : public Backend {
     return free;
   }
 
+  void copy_in(void* target, const void* source, size_t bytes) override {
+    check_cuda(cudaMemcpy(target, source, bytes, cudaMemcpyHostToDevice), "copying to the GPU");
+    check_cuda(cudaDeviceSynchronize(), "waiting for the GPU");
+  }
+
   void enqueue(const ContentsPass& pass, cudaStream_t stream) override { start(pass, stream); }
+  void enqueue(const WordsPass& pass, cudaStream_t stream) override { start(pass, stream); }
   void enqueue(const ResultPass& pass, cudaStream_t stream) override { start(pass, stream); }
   void enqueue(const EpiloguePass& pass, cudaStream_t stream) override { start(pass, stream); }
 
@@ -124,11 +130,12 @@ class GpuBackend final : public Backend {
   void enqueue(const Reference& job, cudaStream_t stream) override {
     using namespace reference;
     for (const Lines& lines : {job.a, job.b}) {
-      const int64_t all = lines.count * job.batch;
+      const int64_t all = lines.all();
       const auto blocks = static_cast<unsigned>((all + lines_per_block - 1) / lines_per_block);
       measure_lines<<<blocks, threads, 0, stream>>>(lines, job.k, all);
     }
-    const auto tiles = static_cast<unsigned>(tiles_of(job.a) * tiles_of(job.b) * job.batch);
+    const auto tiles =
+        static_cast<unsigned>(tiles_of(job, job.a) * tiles_of(job, job.b) * job.batch);
     multiply<<<tiles, threads, 0, stream>>>(job);
     check_launch();
   }
@@ -145,6 +152,7 @@ class GpuBackend final : public Backend {
   }
 
   Tally tally(const ContentsPass& pass) override { return tally_of(pass); }
+  Tally tally(const WordsPass& pass) override { return tally_of(pass); }
   Tally tally(const ResultPass& pass) override { return tally_of(pass); }
   Tally tally(const EpiloguePass& pass) override { return tally_of(pass); }
 

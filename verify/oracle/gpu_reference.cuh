@@ -20,23 +20,25 @@ using SharedSlice = double[depth][tile + 1];
 /// One thread's share of a tile x depth slice of an operand, on its way to shared memory.
 class Slice {
  public:
-  __device__ Slice(const Lines& lines, int64_t batch, int64_t first_line)
-      : lines_(lines), batch_(batch), first_line_(first_line) {}
+  /// `share` begins at the tile.
+  __device__ Slice(const Lines& lines, Lines::Share share) : lines_(lines), share_(share) {}
 
   __device__ void fetch(int64_t first_k, int64_t length) {
 #pragma unroll
     for (int i = 0; i < loads; ++i) {
-      const int64_t line = first_line_ + line_of(i);
+      const int64_t line = share_.begin + line_of(i);
       const int64_t k = first_k + k_of(i);
-      const bool exists = line < lines_.count && k < length;
-      bits_[i] = exists ? lines_.matrix.load(lines_.offset(batch_, line, k)) : 0;
+      const bool exists = line < share_.end && k < length;
+      bits_[i] = exists ? lines_.matrix.load(lines_.offset(share_.matrix, line, k)) : 0;
+      scales_[i] = exists ? lines_.scale(share_.matrix, line, k) : 0;
     }
   }
 
   __device__ void publish(SharedSlice& shared) const {
 #pragma unroll
     for (int i = 0; i < loads; ++i) {
-      shared[k_of(i)][line_of(i)] = decode(lines_.matrix.storage.element, bits_[i]);
+      shared[k_of(i)][line_of(i)] =
+          double{scales_[i]} * decode(lines_.matrix.storage.element, bits_[i]);
     }
   }
 
@@ -51,8 +53,9 @@ class Slice {
   }
 
   const Lines& lines_;
-  int64_t batch_, first_line_;
+  Lines::Share share_;
   uint32_t bits_[loads];
+  float scales_[loads];
 };
 
 using Sums = double[per_thread][per_thread];
@@ -70,18 +73,38 @@ __device__ inline void accumulate(const SharedSlice& a, const SharedSlice& b, Su
   }
 }
 
-ORACLE_ANYWHERE int64_t tiles_of(const Lines& lines) { return (lines.count + tile - 1) / tile; }
+/// With groups, the most that there can be: each may end inside a tile.
+ORACLE_ANYWHERE int64_t tiles_of(const Reference& job, const Lines& lines) {
+  return (lines.count + tile - 1) / tile + (lines.ends != nullptr ? job.groups : 0);
+}
+
+/// The lines from the `index`th tile on. If the groups share them out, it also finds the `product`.
+__device__ inline Lines::Share from_tile(const Reference& job, const Lines& lines, int64_t index,
+                                         int64_t& product) {
+  for (int64_t group = 0; lines.ends != nullptr && group < job.groups; ++group) {
+    const Lines::Share share = lines.share_of(product = group);
+    const int64_t tiles = (share.end - share.begin + tile - 1) / tile;
+    if (index < tiles || group == job.groups - 1) break;
+    index -= tiles;
+  }
+  const Lines::Share share = lines.share_of(product);
+  return {share.matrix, share.begin + index * tile, share.end};
+}
 
 /// One block for each tile of each matrix of the batch.
 __global__ void __launch_bounds__(threads) multiply(const __grid_constant__ Reference job) {
   __shared__ SharedSlice shared_a;
   __shared__ SharedSlice shared_b;
-  const int64_t first_col = blockIdx.x % tiles_of(job.b) * tile;
-  const int64_t first_row = blockIdx.x / tiles_of(job.b) % tiles_of(job.a) * tile;
-  const int64_t batch = blockIdx.x / tiles_of(job.b) / tiles_of(job.a);
+  const int64_t down = tiles_of(job, job.a), across = tiles_of(job, job.b);
+  const int64_t batch = blockIdx.x / across / down;
+  int64_t product = batch;
+  Lines::Share rows = from_tile(job, job.a, blockIdx.x / across % down, product);
+  const Lines::Share cols = from_tile(job, job.b, blockIdx.x % across, product);
+  rows.matrix = job.a.share_of(product).matrix;
+  if (rows.begin >= rows.end || cols.begin >= cols.end) return;
 
-  Slice a(job.a, batch, first_row);
-  Slice b(job.b, batch, first_col);
+  Slice a(job.a, rows);
+  Slice b(job.b, cols);
   Sums sums = {};
   for (int64_t k = 0; k < job.k + depth; k += depth) {
     a.fetch(k, job.k);
@@ -96,9 +119,9 @@ __global__ void __launch_bounds__(threads) multiply(const __grid_constant__ Refe
   for (int i = 0; i < per_thread; ++i) {
 #pragma unroll
     for (int j = 0; j < per_thread; ++j) {
-      const int64_t row = first_row + threadIdx.x / side + i * side;
-      const int64_t col = first_col + threadIdx.x % side + j * side;
-      if (row < job.a.count && col < job.b.count) job.at(batch, row, col) = sums[i][j];
+      const int64_t row = rows.begin + threadIdx.x / side + i * side;
+      const int64_t col = cols.begin + threadIdx.x % side + j * side;
+      if (row < rows.end && col < cols.end) job.at(batch, row, col) = sums[i][j];
     }
   }
 }
@@ -109,10 +132,12 @@ constexpr int lines_per_block = threads / 32;
 __global__ void __launch_bounds__(threads) measure_lines(Lines lines, int64_t length, int64_t all) {
   const int64_t index = int64_t{blockIdx.x} * lines_per_block + threadIdx.x / 32;
   if (index >= all) return;
-  const int64_t first = lines.offset(index / lines.count, index % lines.count, 0);
+  const int64_t matrix = index / lines.count, line = index % lines.count;
+  const int64_t first = lines.offset(matrix, line, 0);
   double fourth_powers = 0;
   for (int64_t k = threadIdx.x % 32; k < length; k += 32) {
-    const double value = value_at(lines.matrix, first + k * lines.k_step);
+    const double value =
+        value_at(lines.matrix, first + k * lines.k_step) * lines.scale(matrix, line, k);
     fourth_powers += value * value * value * value;
   }
   for (int distance = 16; distance > 0; distance /= 2) {

@@ -1,8 +1,10 @@
 // Runs the oracle's passes and reference as plain loops over host memory.
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -29,14 +31,16 @@ Tally tally_of(const Pass& pass) {
   return tally;
 }
 
-/// One matrix's lines, each contiguous. Also stores their norms.
-std::vector<double> gather(const Lines& lines, int64_t batch, int64_t length) {
+/// One product's lines, each contiguous. Also stores their norms.
+std::vector<double> gather(const Lines& lines, const Lines::Share& share, int64_t length) {
+  const int64_t batch = share.matrix;
   std::vector<double> values;
-  values.reserve(static_cast<size_t>(lines.count * length));
-  for (int64_t line = 0; line < lines.count; ++line) {
+  values.reserve(static_cast<size_t>((share.end - share.begin) * length));
+  for (int64_t line = share.begin; line < share.end; ++line) {
     double fourth_powers = 0;
     for (int64_t k = 0; k < length; ++k) {
-      const double value = value_at(lines.matrix, lines.offset(batch, line, k));
+      const double value =
+          value_at(lines.matrix, lines.offset(batch, line, k)) * lines.scale(batch, line, k);
       fourth_powers += value * value * value * value;
       values.push_back(value);
     }
@@ -58,7 +62,12 @@ class HostBackend final : public Backend {
 
   size_t free_bytes() override { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
 
+  void copy_in(void* target, const void* source, size_t bytes) override {
+    std::memcpy(target, source, bytes);
+  }
+
   void enqueue(const ContentsPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
+  void enqueue(const WordsPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
   void enqueue(const ResultPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
   void enqueue(const EpiloguePass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
 
@@ -68,14 +77,14 @@ class HostBackend final : public Backend {
 
   void enqueue(const Reference& reference, CUstream_st* /*stream*/) override {
     const int64_t k = reference.k;
-    for (int64_t batch = 0; batch < reference.batch; ++batch) {
-      const std::vector<double> a = gather(reference.a, batch, k);
-      const std::vector<double> b = gather(reference.b, batch, k);
-      for (int64_t row = 0; row < reference.a.count; ++row) {
-        const double* line = a.data() + row * k;
-        for (int64_t col = 0; col < reference.b.count; ++col) {
-          reference.at(batch, row, col) =
-              std::transform_reduce(line, line + k, b.data() + col * k, 0.0);
+    for (int64_t product = 0; product < std::max(reference.batch, reference.groups); ++product) {
+      const Lines::Share rows = reference.a.share_of(product), cols = reference.b.share_of(product);
+      const std::vector<double> a = gather(reference.a, rows, k), b = gather(reference.b, cols, k);
+      for (int64_t row = rows.begin; row < rows.end; ++row) {
+        const double* line = a.data() + (row - rows.begin) * k;
+        for (int64_t col = cols.begin; col < cols.end; ++col) {
+          reference.at(reference.groups > 0 ? 0 : product, row, col) =
+              std::transform_reduce(line, line + k, b.data() + (col - cols.begin) * k, 0.0);
         }
       }
     }
@@ -84,6 +93,7 @@ class HostBackend final : public Backend {
   void clear_alarm(CUstream_st* /*stream*/) override { alarm_ = {}; }
   Alarm finish() override { return alarm_; }
   Tally tally(const ContentsPass& pass) override { return tally_of(pass); }
+  Tally tally(const WordsPass& pass) override { return tally_of(pass); }
   Tally tally(const ResultPass& pass) override { return tally_of(pass); }
   Tally tally(const EpiloguePass& pass) override { return tally_of(pass); }
 

@@ -102,7 +102,27 @@ struct Lines {
   Matrix matrix;
   int64_t count = 0;  // in one matrix of the batch
   int64_t line_step = 0, k_step = 0;
-  double* norms = nullptr;  // each line's 4-norm, by batch and then line
+  double* norms = nullptr;  // each line's 4-norm, by matrix and then line
+  const float* scales = nullptr;
+  ScaleGrid grid = {};
+  /// If the groups share these lines out: where each group ends, and each line's group.
+  const int32_t *ends = nullptr, *owners = nullptr;
+
+  /// In all its matrices.
+  ORACLE_ANYWHERE int64_t all() const { return count * matrix.storage.batch; }
+
+  /// The lines of a product of a batch or of a group, and the matrix that they are in.
+  struct Share {
+    int64_t matrix, begin, end;
+  };
+  ORACLE_ANYWHERE Share share_of(int64_t product) const {
+    if (ends == nullptr) return {product, 0, count};
+    return {0, product > 0 ? ends[product - 1] : 0, ends[product]};
+  }
+
+  ORACLE_ANYWHERE float scale(int64_t batch, int64_t line, int64_t k) const {
+    return scales != nullptr ? scales[grid.offset(batch, line, k)] : 1;
+  }
 
   ORACLE_ANYWHERE int64_t offset(int64_t batch, int64_t line, int64_t k) const {
     return batch * matrix.storage.stride + line * line_step + k * k_step;
@@ -120,6 +140,7 @@ struct Reference {
   Lines a, b;
   int64_t k = 0, batch = 0;
   double* product = nullptr;
+  int64_t groups = 0;
 
   ORACLE_ANYWHERE double& at(int64_t index, int64_t row, int64_t col) const {
     return product[(index * a.count + row) * b.count + col];

@@ -23,13 +23,19 @@ int64_t thinning_of(Operand input, const TrialSpec& spec) {
 
 }  // namespace
 
-OperandSet::OperandSet(const TrialSpec& spec, const Reference& reference, Backend& backend)
+OperandSet::OperandSet(const TrialSpec& spec, const Reference& reference, const Groups& groups,
+                       Backend& backend)
     : spec_(spec),
       reference_(reference),
+      groups_(groups),
       backend_(backend),
       memory_(spec, backend),
       operands_{memory_.a.data, memory_.b.data, memory_.c.data, spec.alpha, spec.beta} {
-  if (spec.problem.column_major) std::swap(operands_.a, operands_.b);
+  operands_.scale_a = static_cast<const float*>(memory_.scale_a.data);
+  operands_.scale_b = static_cast<const float*>(memory_.scale_b.data);
+  operands_.offsets = static_cast<const int32_t*>(memory_.offsets.data);
+  operands_.host_offsets = groups.host_offsets();
+  if (spec.problem.column_major) operands_ = with_inputs_swapped(operands_);
   operands_.bias = memory_.bias.data;
   if (spec.problem.has_d()) operands_.d = memory_.d.data;
 }
@@ -89,7 +95,7 @@ uint64_t OperandSet::key_of(Side side) const {
 }
 
 LineUpdate* OperandSet::updates(Side side) const {
-  return memory_.updates + (side == Side::left ? 0 : reference_.a.count * reference_.batch);
+  return memory_.updates + (side == Side::left ? 0 : reference_.a.all());
 }
 
 Contents OperandSet::contents(Side side) const {
@@ -134,8 +140,32 @@ std::vector<std::pair<const char*, Contents>> OperandSet::addends() const {
   return all;
 }
 
-ResultPass OperandSet::result_pass() const {
+ScaleValues OperandSet::scale_values(Side side) const {
+  const bool whole = drawn_from(spec_.distribution) == Distribution::integers;
+  const uint64_t signs = input(side).variation.signs;
+  const bool varies = spec_.problem.scales != Scales::none && !whole && signs != 0;
+  return {mix(~key_of(side)), whole, varies ? 1 + Draw{mix(signs)}.uniform() : 1};
+}
+
+std::vector<std::pair<const char*, WordsPass>> OperandSet::words(bool writes,
+                                                                 std::optional<Side> only) const {
+  std::vector<std::pair<const char*, WordsPass>> all;
+  for (const Side side : sides) {
+    const Matrix& scales = side == Side::left ? memory_.scale_a : memory_.scale_b;
+    if (scales.data == nullptr) continue;
+    all.emplace_back(operand_of(side, spec_.problem) == Operand::a ? "A's scales" : "B's scales",
+                     WordsPass{scales, scale_values(side), nullptr, only == other(side), writes});
+  }
+  if (memory_.offsets.data != nullptr) {
+    all.emplace_back("the offsets",
+                     WordsPass{memory_.offsets, {}, groups_.offsets(), only.has_value(), writes});
+  }
+  return all;
+}
+
+ResultPass OperandSet::result_pass(bool lenient) const {
   TrialSpec launched = spec_;
+  launched.problem.fast_accum |= lenient;
   launched.alpha = operands_.alpha;
   launched.beta = operands_.beta;
   return {contents_of_output(),
@@ -143,18 +173,14 @@ ResultPass OperandSet::result_pass() const {
           {input(Side::left).variation, updates(Side::left)},
           {input(Side::right).variation, updates(Side::right)},
           bound_for(launched),
-          launched.alpha,
+          double{launched.alpha} * scale_values(Side::left).gain * scale_values(Side::right).gain,
           launched.beta};
 }
 
-EpiloguePass OperandSet::epilogue_pass() const {
+EpiloguePass OperandSet::epilogue_pass(bool lenient) const {
   const Problem p = as_row_major(spec_.problem);
-  return {result_pass(),
-          contents_of_c(),
-          contents_of_bias(),
-          p.epilogue,
-          facts_of(p.epilogue).gated,
-          p.epilogue_on_rows};
+  return {result_pass(lenient),       contents_of_c(),   contents_of_bias(), p.epilogue,
+          facts_of(p.epilogue).gated, p.epilogue_on_rows};
 }
 
 void OperandSet::reveal_only(Side side) {
@@ -162,6 +188,7 @@ void OperandSet::reveal_only(Side side) {
   hidden.fill = Contents::Fill::nan;
   backend_.enqueue(ContentsPass{contents(side)}, nullptr);
   backend_.enqueue(ContentsPass{hidden}, nullptr);
+  for (const auto& [name, pass] : words(true, side)) backend_.enqueue(pass, nullptr);
   backend_.finish();
   distrust();
 }
@@ -171,14 +198,15 @@ void OperandSet::write_inputs(CUstream_st* stream) {
     if (std::exchange(input(side).written, true)) continue;
     backend_.enqueue(ContentsPass{contents(side)}, stream);
   }
+  for (const auto& [name, pass] : words(true)) backend_.enqueue(pass, stream);
 }
 
 void OperandSet::write(CUstream_st* stream) {
   for (const Side side : sides) {
     if (reference_.product == nullptr) break;
     const int64_t count = lines(side).count;
-    backend_.enqueue(UpdatePass{contents(side).values, lines(side), count * reference_.batch,
-                                Divisor(count), updates(side)},
+    backend_.enqueue(UpdatePass{contents(side).values, lines(side), lines(side).all(),
+                                Divisor(count), updates(side), scale_values(side)},
                      stream);
   }
   write_inputs(stream);
@@ -195,11 +223,13 @@ void OperandSet::check(CUstream_st* stream) {
   for (const auto& [name, addend] : addends())
     backend_.enqueue(ContentsPass{addend, false}, stream);
   for (const Side side : sides) backend_.enqueue(ContentsPass{contents(side), false}, stream);
+  for (const auto& [name, pass] : words(false)) backend_.enqueue(pass, stream);
   holds_a_result_ = true;
 }
 
-Tally OperandSet::tally_of_output() {
-  return spec_.problem.has_d() ? backend_.tally(epilogue_pass()) : backend_.tally(result_pass());
+Tally OperandSet::tally_of_output(bool lenient) {
+  return spec_.problem.has_d() ? backend_.tally(epilogue_pass(lenient))
+                               : backend_.tally(result_pass(lenient));
 }
 
 std::string OperandSet::findings() {
@@ -210,15 +240,23 @@ std::string OperandSet::findings() {
   const Tally result = tally_of_output();
   const char* output = spec_.problem.has_d() ? "D" : "C";
   if (result.wrong > 0) add(describe_errors(result, memory_.d, output, spec_.problem.column_major));
+  const Problem& p = spec_.problem;
+  const bool could_be_fast = p.types == Types::e4m3 && !p.fast_accum && p.scales != Scales::block;
+  if (result.wrong > 0 && could_be_fast && tally_of_output(true).wrong == 0) {
+    add("that is within the bound of fast accumulation, which a kernel must declare with "
+        ".fast_accum(), or in Python fast_accum=True");
+  }
   if (result.damaged > 0) add(describe_damage(result, memory_.d, output));
-  const auto check_unchanged = [&](const char* name, const Contents& input) {
-    const Tally tally = backend_.tally(ContentsPass{input, false});
-    if (tally.damaged > 0) add(describe_damage(tally, input.matrix, name));
+  const auto check_unchanged = [&](const char* name, const auto& pass) {
+    const Tally tally = backend_.tally(pass);
+    if (tally.damaged > 0) add(describe_damage(tally, pass.matrix, name));
   };
   for (const Side side : sides) {
-    check_unchanged(operand_of(side, spec_.problem) == Operand::a ? "A" : "B", contents(side));
+    check_unchanged(operand_of(side, spec_.problem) == Operand::a ? "A" : "B",
+                    ContentsPass{contents(side), false});
   }
-  for (const auto& [name, addend] : addends()) check_unchanged(name, addend);
+  for (const auto& [name, addend] : addends()) check_unchanged(name, ContentsPass{addend, false});
+  for (const auto& [name, pass] : words(false)) check_unchanged(name, pass);
   return text;
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,8 +16,9 @@ namespace gemm::oracle {
 
 class OperandSet {
  public:
-  /// The spec and the reference are the trial's, and must outlive it.
-  OperandSet(const TrialSpec& spec, const Reference& reference, Backend& backend);
+  /// The spec, the reference and the groups are the trial's, and must outlive it.
+  OperandSet(const TrialSpec& spec, const Reference& reference, const Groups& groups,
+             Backend& backend);
 
   /// Back to the values that `key` gives, which are those of the reference.
   void reset(uint64_t key);
@@ -36,7 +38,7 @@ class OperandSet {
   void check(CUstream_st* stream);
 
   /// These need an idle device.
-  Tally tally_of_output();
+  Tally tally_of_output(bool lenient = false);
   /// All that is wrong in the output, around it and in the inputs; empty if nothing is.
   std::string findings();
 
@@ -65,11 +67,17 @@ class OperandSet {
   Contents contents_of_bias() const;
   /// What an epilogue reads beside the product, with the names. It is written for every launch.
   std::vector<std::pair<const char*, Contents>> addends() const;
-  ResultPass result_pass() const;
-  EpiloguePass epilogue_pass() const;
+  ScaleValues scale_values(Side side) const;
+  /// The scales and the offsets, with the names. With `only`, all but that input's are hidden.
+  std::vector<std::pair<const char*, WordsPass>> words(bool writes,
+                                                       std::optional<Side> only = {}) const;
+  /// With `lenient`, as if fast accumulation were allowed.
+  ResultPass result_pass(bool lenient = false) const;
+  EpiloguePass epilogue_pass(bool lenient = false) const;
 
   const TrialSpec& spec_;
   const Reference& reference_;
+  const Groups& groups_;
   Backend& backend_;
   Placement memory_;
   Operands operands_;

@@ -54,6 +54,29 @@ struct ContentsPass : Contents {
   }
 };
 
+/// The same for scales or offsets. Around them lie NaN, or as integers -1.
+struct WordsPass {
+  Matrix matrix;  // of one row
+  ScaleValues scales;
+  const int32_t* offsets = nullptr;  // if not null, in place of the scales
+  bool hidden = false;               // as if there were none
+  bool writes = true;
+
+  template <class Findings>
+  ORACLE_ANYWHERE void operator()(int64_t offset, Findings& findings) const {
+    uint32_t expected = UINT32_MAX;
+    if (offset >= 0 && offset < matrix.span && !hidden) {
+      expected = offsets != nullptr ? static_cast<uint32_t>(offsets[offset])
+                                    : same_bits<uint32_t>(scales.drawn(offset) * scales.gain);
+    }
+    if (writes) {
+      matrix.store(offset, expected);
+    } else if (matrix.load(offset) != expected) {
+      findings.add_damage(offset);
+    }
+  }
+};
+
 /// Works out what an input's variation does to each of its lines. It is called for each line.
 struct UpdatePass {
   Values values;
@@ -61,6 +84,7 @@ struct UpdatePass {
   int64_t count = 0;  // of lines, in the whole batch
   Divisor by_lines;
   LineUpdate* updates = nullptr;
+  ScaleValues scales = {};
 
   ORACLE_ANYWHERE void operator()(int64_t index) const {
     LineUpdate update{lines.norms[index], 0, 0};
@@ -68,8 +92,10 @@ struct UpdatePass {
       const int64_t batch = by_lines.quotient(index);
       const int64_t line = index - batch * lines.count;
       const int64_t offset = lines.offset(batch, line, k);
-      update.was = stored(values.drawn(values.key, offset, line, k));
-      update.now = stored(values.at(offset, line, k));
+      const float scale =
+          lines.scales != nullptr ? scales.drawn(lines.grid.offset(batch, line, k)) : 1;
+      update.was = scale * stored(values.drawn(values.key, offset, line, k));
+      update.now = scale * stored(values.at(offset, line, k));
       const double sum = fourth(update.norm) - fourth(update.was);
       update.norm = sqrt(sqrt(fmax(sum, 0.0) + fourth(update.now)));
     }
@@ -93,7 +119,7 @@ struct ResultPass : Contents {
   Reference reference;  // without a product when A and B do not count
   Input left, right;
   Bound bound;
-  double alpha = 1, beta = 0;
+  double alpha = 1, beta = 0;  // alpha has the gains of the scales in it
 
   template <class Findings>
   ORACLE_ANYWHERE void operator()(int64_t offset, Findings& findings) const {
@@ -115,8 +141,10 @@ struct ResultPass : Contents {
   ORACLE_ANYWHERE Expectation product_at(const Position& at) const {
     Expectation result;
     if (reference.product == nullptr) return result;
-    const LineUpdate row = left.updates[at.batch * reference.a.count + at.row];
-    const LineUpdate col = right.updates[at.batch * reference.b.count + at.col];
+    const int64_t of_a = reference.b.owners != nullptr ? reference.b.owners[at.col] : at.batch;
+    const int64_t of_b = reference.a.owners != nullptr ? reference.a.owners[at.row] : at.batch;
+    const LineUpdate row = left.updates[of_a * reference.a.count + at.row];
+    const LineUpdate col = right.updates[of_b * reference.b.count + at.col];
     const double sum = reference.at(at.batch, at.row, at.col) - double{row.was} * col.was +
                        double{row.now} * col.now;
     const bool flipped = left.variation.flips(at.row) != right.variation.flips(at.col);

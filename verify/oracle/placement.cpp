@@ -33,7 +33,8 @@ struct BlockLayout {
 double count_lines(const TrialSpec& spec) {
   const Problem& p = spec.problem;
   if (spec.alpha == 0 || p.m == 0 || p.n == 0 || p.k == 0) return 0;
-  return static_cast<double>(p.m + p.n) * static_cast<double>(p.batch);
+  return static_cast<double>(p.m) * static_cast<double>(p.a().batch) +
+         static_cast<double>(p.n) * static_cast<double>(p.b().batch);
 }
 
 double reference_bytes(const TrialSpec& spec) {
@@ -47,18 +48,38 @@ double reference_bytes(const TrialSpec& spec) {
 bool needs_own_d(const TrialSpec& spec) { return spec.problem.has_d() && !spec.in_place; }
 bool needs_bias(const TrialSpec& spec) { return facts_of(spec.problem.epilogue).has_bias; }
 
+Storage words(int64_t count) {
+  return {Element::f32, 1, count, count, 1, 0, Problem::max_alignment};
+}
+
+/// cuBLASLt may read the padding after the last scales too.
+Storage scale_words(const ScaleGrid& grid) {
+  return words(grid.lines_log2 != 0 ? (grid.span() + 3) / 4 * 4 : grid.span());
+}
+
 double set_bytes(const TrialSpec& spec) {
   const Problem& p = spec.problem;
   const auto block = [&](const Storage& s) { return BlockLayout(s, spec.guard_bands).bytes(); };
   return count_lines(spec) * sizeof(LineUpdate) + block(p.a()) + block(p.b()) + block(p.c()) +
-         (needs_own_d(spec) ? block(p.d()) : 0) + (needs_bias(spec) ? block(p.bias()) : 0);
+         (needs_own_d(spec) ? block(p.d()) : 0) + (needs_bias(spec) ? block(p.bias()) : 0) +
+         (p.scales != Scales::none
+              ? block(scale_words(p.scale_a())) + block(scale_words(p.scale_b()))
+              : 0) +
+         (p.groups != 0 ? block(words(p.groups)) : 0);
 }
 
 size_t saturated(double bytes) { return bytes < 0x1p63 ? static_cast<size_t>(bytes) : SIZE_MAX; }
 
-Lines lines_of(const Matrix& matrix, int64_t count, bool k_is_contiguous, double* norms) {
+Lines lines_of(const Matrix& matrix, int64_t count, bool k_is_contiguous, double* norms,
+               const Matrix& scales, const ScaleGrid& grid) {
   const int64_t ld = matrix.storage.ld;
-  return {matrix, count, k_is_contiguous ? ld : 1, k_is_contiguous ? 1 : ld, norms};
+  return {matrix,
+          count,
+          k_is_contiguous ? ld : 1,
+          k_is_contiguous ? 1 : ld,
+          norms,
+          static_cast<const float*>(scales.data),
+          grid};
 }
 
 }  // namespace
@@ -76,6 +97,11 @@ Placement::Placement(const TrialSpec& spec, Backend& backend) {
   c = place(p.c());
   d = needs_own_d(spec) ? place(p.d()) : c;
   if (needs_bias(spec)) bias = place(p.bias());
+  if (p.scales != Scales::none) {
+    scale_a = place(scale_words(p.scale_a()));
+    scale_b = place(scale_words(p.scale_b()));
+  }
+  if (p.groups != 0) offsets = place(words(p.groups));
   if (count_lines(spec) == 0) return;
   blocks_.push_back(backend.allocate(saturated(count_lines(spec) * sizeof(LineUpdate)), false));
   updates = static_cast<LineUpdate*>(blocks_.back().get());
@@ -94,13 +120,17 @@ std::shared_ptr<void> allocate_reference(const TrialSpec& spec, Backend& backend
   return backend.allocate(saturated(reference_bytes(spec)), false);
 }
 
-Reference reference_of(const Problem& problem, const Placement& operands, void* memory) {
+Reference reference_of(const Problem& problem, const Placement& operands, const Groups& groups,
+                       void* memory) {
   if (memory == nullptr) return {};
   const Problem p = as_row_major(problem);
   auto* product = static_cast<double*>(memory);
   double* norms = product + p.m * p.n * p.batch;
-  return {lines_of(operands.a, p.m, !p.trans_a, norms),
-          lines_of(operands.b, p.n, p.trans_b, norms + p.m * p.batch), p.k, p.batch, product};
+  Lines a = lines_of(operands.a, p.m, !p.trans_a, norms, operands.scale_a, p.scale_a());
+  Lines b = lines_of(operands.b, p.n, p.trans_b, norms + a.all(), operands.scale_b, p.scale_b());
+  (p.weights_in_a ? b : a).ends = groups.ends();
+  (p.weights_in_a ? b : a).owners = groups.owners();
+  return {a, b, p.k, p.batch, product, p.groups};
 }
 
 size_t memory_of_a_set(const TrialSpec& spec) { return saturated(set_bytes(spec)); }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "oracle/backend.hpp"
+#include "oracle/groups.hpp"
 #include "oracle/trial.hpp"
 
 namespace gemm::oracle {
@@ -20,8 +21,9 @@ class Placement {
   bool has_own_d() const { return d.data != c.data; }
 
   Matrix a, b, c;
-  Matrix d;                       // the output, which may be C
-  Matrix bias;                    // without data if the problem has none
+  Matrix d;  // the output, which may be C
+  // These are without data if the problem has none. All but the bias are one row of words.
+  Matrix bias, scale_a, scale_b, offsets;
   LineUpdate* updates = nullptr;  // of a's lines, then of b's; null when A and B do not count
 
  private:
@@ -32,6 +34,7 @@ class Placement {
 std::shared_ptr<void> allocate_reference(const TrialSpec& spec, Backend& backend);
 
 /// Without a product if `memory` is null.
-Reference reference_of(const Problem& problem, const Placement& operands, void* memory);
+Reference reference_of(const Problem& problem, const Placement& operands, const Groups& groups,
+                       void* memory);
 
 }  // namespace gemm::oracle

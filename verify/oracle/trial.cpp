@@ -31,7 +31,7 @@ TrialSpec validated(const TrialSpec& spec) {
 bool operator==(const TrialSpec& left, const TrialSpec& right) {
   const auto fields = [](const TrialSpec& s) {
     return std::tie(s.problem, s.alpha, s.beta, s.seed, s.distribution, s.memory, s.guard_bands,
-                    s.in_place);
+                    s.in_place, s.routing);
   };
   return fields(left) == fields(right);
 }
@@ -52,8 +52,9 @@ class Trial::State {
  public:
   explicit State(const TrialSpec& trial_spec)
       : spec(validated(trial_spec)),
-        backend(spec.memory == Memory::gpu ? gpu_backend() : host_backend()) {
-    sets.emplace_back(spec, reference, backend);
+        backend(spec.memory == Memory::gpu ? gpu_backend() : host_backend()),
+        groups(as_row_major(spec.problem), backend) {
+    sets.emplace_back(spec, reference, groups, backend);
     reference_memory = allocate_reference(spec, backend);
     restart(true);
   }
@@ -63,15 +64,16 @@ class Trial::State {
   void restart(bool new_reference) {
     random = mix(spec.seed);
     const uint64_t first_key = mix(random + 1);
-    if (new_reference || key != first_key) return refill(first_key);
+    if (new_reference || key != first_key) return refill(first_key, spec.routing);
     for (OperandSet& set : sets) set.reset(key);
   }
 
-  /// Other values throughout, and their reference.
-  void refill(uint64_t new_key) {
+  /// Other values and groups throughout, and their reference.
+  void refill(uint64_t new_key, Routing routing) {
     key = new_key;
+    groups.draw(routing, key);
     for (OperandSet& set : sets) set.reset(key);
-    reference = reference_of(spec.problem, sets[0].memory(), reference_memory.get());
+    reference = reference_of(spec.problem, sets[0].memory(), groups, reference_memory.get());
     if (reference.product == nullptr) return;
     sets[0].write_inputs(nullptr);
     backend.enqueue(reference, nullptr);
@@ -85,10 +87,12 @@ class Trial::State {
 
   void stage(const Launchable& kernel, const Step& step) {
     OperandSet& set = sets.at(step.set);
-    if (can_vary()) {
+    if (step.change == Change::groups) {
+      refill(next_random(), spec.routing == Routing::even ? Routing::uneven : spec.routing);
+    } else if (can_vary()) {
       set.change(step.change, step.side, next_random());
     } else if (step.change != Change::nothing) {
-      refill(next_random());
+      refill(next_random(), spec.routing);
     }
     const auto [alpha, beta] = step.scalars.value_or(std::pair(spec.alpha, spec.beta));
     const std::tuple state(set.mark(kernel.weights()), alpha, beta);
@@ -137,6 +141,7 @@ class Trial::State {
 
   TrialSpec spec;
   Backend& backend;
+  Groups groups;
   Reference reference;
   std::shared_ptr<void> reference_memory;
   std::deque<OperandSet> sets;
@@ -169,6 +174,13 @@ Trial& Trial::operator=(Trial&&) noexcept = default;
 Trial::~Trial() = default;
 
 const TrialSpec& Trial::spec() const { return state_->spec; }
+
+Problem Trial::least_problem() const {
+  Problem problem = state_->spec.problem;
+  problem.groups = state_->groups.filled();
+  return problem;
+}
+
 const Operands& Trial::operands(size_t set) const { return state_->sets.at(set).operands(); }
 
 size_t Trial::grow(size_t wanted) {
@@ -180,7 +192,7 @@ size_t Trial::grow(size_t wanted) {
   const size_t room = std::min(most_extra_bytes, (s.backend.free_bytes() + taken) / 2);
   try {
     while (s.sets.size() < std::min(wanted, 1 + room / bytes)) {
-      s.sets.emplace_back(s.spec, s.reference, s.backend).reset(s.key);
+      s.sets.emplace_back(s.spec, s.reference, s.groups, s.backend).reset(s.key);
     }
   } catch (const Error& error) {
     if (error.status() != GEMM_OUT_OF_MEMORY) throw;

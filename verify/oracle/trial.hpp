@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "gemm/loader.hpp"
+#include "gemm/routing.hpp"
 #include "oracle/distribution.hpp"
 
 namespace gemm::oracle {
@@ -30,6 +31,7 @@ struct TrialSpec {
   bool guard_bands = true;
   /// With an epilogue: D is C itself, and must lie as C does.
   bool in_place = false;
+  Routing routing = Routing::uneven;  // of a problem with groups
 };
 
 bool operator==(const TrialSpec& left, const TrialSpec& right);
@@ -89,7 +91,13 @@ struct Launchable {
 Launchable launchable(const PackPlan& plan, const Declarations& declared = {});
 
 /// What is new in A and B since their set's last launch.
-enum class Change { nothing, one_element, one_input, both_inputs };
+enum class Change {
+  nothing,
+  one_element,
+  one_input,
+  both_inputs,
+  groups,  // and both inputs. It needs a new reference, and lasts until the trial restarts.
+};
 
 /// What the output holds before a launch. If that is C and beta is not 0, the distribution decides.
 enum class Start {
@@ -119,6 +127,8 @@ class Trial {
   ~Trial();
 
   const TrialSpec& spec() const;
+  /// The problem without its empty groups, whose matrices need not be read.
+  Problem least_problem() const;
 
   /// The further sets of operands take at most this much, and leave as much again as they take.
   static constexpr size_t most_extra_bytes = size_t{2} << 30;

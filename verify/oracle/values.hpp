@@ -47,6 +47,21 @@ struct Draw {
 /// D and the bias are drawn as C is.
 enum class Operand { a, b, c };
 
+/// An input's scales. They span three orders of magnitude, and are no powers of two; but beside
+/// whole numbers they are 1 or 2, which keeps every sum exact.
+struct ScaleValues {
+  uint64_t key = 0;
+  bool whole = false;
+  float gain = 1;  // on all of them, which makes them new while the product stays known
+
+  /// Without the gain.
+  ORACLE_ANYWHERE float drawn(int64_t offset) const {
+    const Draw draw{mix(key + static_cast<uint64_t>(offset))};
+    if (whole) return draw.sign() > 0 ? 2 : 1;
+    return (1 + draw.uniform()) * static_cast<float>(1U << (draw.bits >> 32) % 10) * 0x1p-8F;
+  }
+};
+
 /// A cheap way to make an input new while its product stays known: some lines change sign, and
 /// every line gets another value at one k. That flips elements of the product, and adds one term to
 /// each.

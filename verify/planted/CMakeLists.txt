@@ -10,3 +10,6 @@ gemm_add_pack(habits SOURCES habits.cu)
 
 # Kernels with epilogues, right and wrong.
 gemm_add_pack(fused SOURCES fused.cu)
+
+# The same with scales, fast accumulation or groups.
+gemm_add_pack(scaled SOURCES scaled.cu)

@@ -64,7 +64,7 @@ class Adviser {
   Adviser(const Failure& failure, const isolation::Sink& send)
       : kernel_(*failure.kernel),
         context_(kernel_.pack),
-        limits_(context_, kernel_.info, Epilogue::none, failure.known),
+        limits_(context_, kernel_.info, Features{}, failure.known),
         declared_(kernel_.info.declared),
         send_(send),
         found_(kernel_.pack.is_python()) {}
@@ -232,7 +232,7 @@ std::vector<std::string> advise(const std::vector<Failure>& failures, int device
   for (size_t attempt = 0; attempt < attempts.size(); ++attempt) {
     for (size_t i = 0; i < failures.size(); ++i) {
       const bool on_host = failures[i].kernel->on_host();
-      if (!failures[i].kernel->info.declared.takes(Epilogue::none)) continue;
+      if (!(failures[i].kernel->info.declared.usual_features() == Features{})) continue;
       if (found[i] || (on_host && !attempts[attempt].on_host)) continue;
       worker.call({std::to_string(i), std::to_string(attempt)},
                   timeout_s + failures[i].kernel->compile_seconds(),

@@ -67,7 +67,7 @@ Sizes sizes_from(int64_t wanted, int64_t taken) {
 Limits::Limits(Types types, Ask ask, std::vector<Problem> known)
     : types_(types), ask_(std::move(ask)), known_(std::move(known)) {}
 
-Limits::Limits(const PackContext& context, const KernelInfo& kernel, Epilogue epilogue,
+Limits::Limits(const PackContext& context, const KernelInfo& kernel, const Features& features,
                std::vector<Problem> known)
     : Limits(
           kernel.types,
@@ -81,13 +81,13 @@ Limits::Limits(const PackContext& context, const KernelInfo& kernel, Epilogue ep
             }
           },
           std::move(known)) {
-  epilogue_ = epilogue;
+  features_ = features;
   column_major_ = kernel.declared.column_major;
 }
 
 Problem Limits::posed(Problem problem) const {
-  problem.epilogue_on_rows = column_major_ && !problem.column_major;
-  return with_epilogue(problem, epilogue_);
+  problem.epilogue_on_rows = problem.weights_in_a = column_major_ && !problem.column_major;
+  return with_features(problem, features_);
 }
 
 std::optional<Problem> Limits::search() const {

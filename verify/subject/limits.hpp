@@ -20,13 +20,14 @@ class Limits {
   /// The search starts from the problems in `known`, which the kernel may take.
   Limits(Types types, Ask ask, std::vector<Problem> known = {});
   /// It asks about each problem as posed() gives it.
-  Limits(const PackContext& context, const KernelInfo& kernel, Epilogue epilogue,
+  Limits(const PackContext& context, const KernelInfo& kernel, const Features& features,
          std::vector<Problem> known = {});
 
-  /// A plain problem with the epilogue, by the columns of the kernel's own layout if it has one.
+  /// A plain problem with the features, in terms of the kernel's own layout if it has one.
   Problem posed(Problem problem) const;
 
   Types types() const { return types_; }
+  const Features& features() const { return features_; }
   bool takes(const Problem& problem) const { return !ask_(posed(problem)); }
   bool takes_anything() { return !anchors().empty(); }
 
@@ -43,7 +44,7 @@ class Limits {
 
   Types types_;
   Ask ask_;
-  Epilogue epilogue_ = Epilogue::none;
+  Features features_;
   bool column_major_ = false;
   std::vector<Problem> known_;
   std::optional<std::vector<Problem>> anchors_;

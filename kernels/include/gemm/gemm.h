@@ -48,6 +48,22 @@ typedef GEMM_ENUM(gemm_epilogue){
     GEMM_EPILOGUE_SWIGLU = 5     /* D[i][j] = silu(R[i][2j]) * R[i][2j + 1], so D is m x n / 2 */
 } gemm_epilogue;
 
+/* The FP32 factors that the elements of FP8 inputs are multiplied by. */
+typedef GEMM_ENUM(gemm_scales){
+    GEMM_SCALES_NONE = 0,   /* as they are */
+    GEMM_SCALES_TENSOR = 1, /* one for each matrix */
+    GEMM_SCALES_ROW = 2,    /* one for each row of op(A), and for each column of op(B) */
+    GEMM_SCALES_BLOCK = 3   /* one for each 1 x 128 of op(A), and for each 128 x 128 of op(B) */
+} gemm_scales;
+
+/* One input's scales. Steps count floats, and are ignored where there is no next scale. */
+typedef struct gemm_scale_array {
+  const float* data;
+  int64_t line_step; /* to the scale of the next rows of op(A), or columns of op(B) */
+  int64_t k_step;    /* to that of the next 128 of K */
+  int64_t stride;    /* to that of the next matrix of a batch, or of the next group's B */
+} gemm_scale_array;
+
 typedef GEMM_ENUM(gemm_status){
     GEMM_SUCCESS = 0,       GEMM_BAD_CONTEXT = 1,
     GEMM_BAD_KERNEL = 2,    GEMM_BAD_TYPES = 3,
@@ -63,6 +79,9 @@ typedef GEMM_ENUM(gemm_status){
     GEMM_BAD_CALL = 22,     GEMM_BAD_EPILOGUE = 23,
     GEMM_BAD_BIAS = 24,     GEMM_BAD_D = 25,
     GEMM_BAD_LDD = 26,      GEMM_BAD_STRIDE_D = 27,
+    GEMM_BAD_SCALES = 28,   GEMM_BAD_SCALE_A = 29,
+    GEMM_BAD_SCALE_B = 30,  GEMM_BAD_FAST_ACCUM = 31,
+    GEMM_BAD_GROUPS = 32,   GEMM_BAD_OFFSETS = 33,
     GEMM_UNSUPPORTED = 100, /* the kernel declines this problem or this GPU */
     GEMM_NO_DEVICE = 101,   GEMM_OUT_OF_MEMORY = 102,
     GEMM_CUDA_ERROR = 103,  GEMM_INTERNAL_ERROR = 104,
@@ -110,6 +129,13 @@ typedef struct gemm_call {
   const void* bias; /* n elements of C's type, shared by a batch */
   void* d;          /* of C's type and layout; NULL writes over C. It overlaps no other operand. */
   int64_t ldd, stride_d;
+  gemm_scales scales;
+  int fast_accum; /* FP8 products may be summed with fewer bits than FP32's */
+  gemm_scale_array scale_a, scale_b;
+  /* If not 0, there are this many matrices B, stride_b apart. The gth multiplies the rows of op(A)
+   * from offsets[g - 1], or from 0, up to offsets[g]. The GPU reads them as the product runs. */
+  int64_t groups;
+  const int32_t* offsets;
 } gemm_call;
 
 /* Start from this: one row-major product without transposes, alpha = 1, and all else 0 or NULL. */

@@ -64,11 +64,22 @@ Matrix<T> col_major(T* data, int64_t rows, int64_t cols, std::optional<int64_t> 
   return row_major(data, cols, rows, ld).transposed();
 }
 
+/// The scales of FP8 inputs a (m x k) and b (k x n). They are batches where those are.
+struct Scaling {
+  gemm_scales kind = GEMM_SCALES_NONE;
+  Matrix<const float> a = {};  // 1 x 1, m x 1, or m x ceil(k / 128)
+  Matrix<const float> b = {};  // 1 x 1, 1 x n, or ceil(k / 128) x ceil(n / 128)
+};
+
 struct Options {
   float alpha = 1;
   float beta = 0;
   CUstream_st* stream = nullptr;
   const char* kernel = nullptr;  // null: "auto"
+  Scaling scaling = {};
+  bool fast_accum = false;  // FP8 products may be summed with fewer bits than FP32's
+  /// Makes a group of each matrix of b's batch: the row of a at which each ends, in GPU memory.
+  const int32_t* offsets = nullptr;
 };
 
 /// What follows a product whose output has elements of T.
@@ -125,6 +136,31 @@ inline void require(bool holds, gemm_status status, const char* message) {
   if (!holds) throw Error(status, message);
 }
 
+/// `lines` has a row for each of the input's lines that have their own scales.
+inline gemm_scale_array array_of(const Matrix<const float>& lines) {
+  const bool by_rows = lines.layout == GEMM_ROW_MAJOR;
+  return {lines.data, by_rows ? lines.ld : 1, by_rows ? 1 : lines.ld,
+          lines.batch == 1 ? 0 : lines.stride};
+}
+
+inline void set_scales(gemm_call& call, const Scaling& s, int64_t a_batch, int64_t b_batch) {
+  call.scales = s.kind;
+  call.scale_a = array_of(s.a);
+  call.scale_b = array_of(s.b.transposed());
+  if (s.kind == GEMM_SCALES_NONE) return;
+  const bool one = s.kind == GEMM_SCALES_TENSOR;
+  const auto blocks = [&](int64_t size, int64_t otherwise) {
+    return s.kind == GEMM_SCALES_BLOCK ? (size + 127) / 128 : otherwise;
+  };
+  const auto fits = [&](const Matrix<const float>& x, int64_t rows, int64_t cols, int64_t batch) {
+    return x.rows == rows && x.cols == cols && (x.batch == batch || (one && x.batch == 1));
+  };
+  require(fits(s.a, one ? 1 : call.m, blocks(call.k, 1), a_batch), GEMM_BAD_SCALE_A,
+          "a's scales differ in size or batch from what their kind gives for a");
+  require(fits(s.b, blocks(call.k, 1), blocks(call.n, one ? 1 : call.n), b_batch), GEMM_BAD_SCALE_B,
+          "b's scales differ in size or batch from what their kind gives for b");
+}
+
 /// For a product that is as large as `c`, and in its layout. It leaves C's own fields empty.
 template <gemm_types types, class A, class B, class C>
 gemm_call call_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
@@ -135,7 +171,8 @@ gemm_call call_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
   require(b.cols == c.cols, GEMM_BAD_N, "b and c differ in their number of columns");
   require(a.cols == b.rows, GEMM_BAD_K, "a must have as many columns as b has rows");
   const auto fits = [&](const auto& input) { return input.batch == 1 || input.batch == c.batch; };
-  require(fits(a) && fits(b), GEMM_BAD_BATCH,
+  const bool grouped = options.offsets != nullptr;
+  require(fits(a) && (grouped || fits(b)), GEMM_BAD_BATCH,
           "a and b must each be one matrix, or a batch as long as c's");
 
   gemm_call call = gemm_default_call();
@@ -149,6 +186,10 @@ gemm_call call_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
       std::tie(options.alpha, options.beta, options.stream);
   std::tie(call.a, call.lda, call.stride_a) = place_of(a);
   std::tie(call.b, call.ldb, call.stride_b) = place_of(b);
+  set_scales(call, options.scaling, a.batch, b.batch);
+  call.fast_accum = options.fast_accum ? 1 : 0;
+  call.groups = grouped ? b.batch : 0;
+  call.offsets = options.offsets;
   return call;
 }
 

@@ -27,6 +27,9 @@ enum class Scalars : int {
   accumulates,  // C += A B
 };
 
+/// Which products a kernel takes, of those with and those without some feature.
+enum class Takes : int { never, also, only };
+
 /// Where a kernel departs from BLAS. It is verified and timed within what it declares.
 struct Declarations {
   bool reads_c = false;  // even at beta = 0, so C must then hold finite values
@@ -39,7 +42,11 @@ struct Declarations {
   bool returns = false;  // it may leave the product in memory of its own; its plans have `collect`
   /// It is offered no problem with another.
   std::vector<Epilogue> epilogues = {Epilogue::none};
+  std::vector<Scales> scales = {Scales::none};
+  Takes fast_accum = Takes::never;
+  Takes groups = Takes::never;
 
+  bool takes(Scales kind) const { return std::count(scales.begin(), scales.end(), kind) > 0; }
   bool takes(Epilogue epilogue) const {
     return std::count(epilogues.begin(), epilogues.end(), epilogue) > 0;
   }
@@ -47,6 +54,13 @@ struct Declarations {
   Epilogue usual_epilogue() const {
     return epilogues.empty() ? Epilogue::none
                              : *std::min_element(epilogues.begin(), epilogues.end());
+  }
+  /// Those with which it runs where none are asked for.
+  Features usual_features() const {
+    constexpr int64_t usual_groups = 8;
+    return {usual_epilogue(),
+            scales.empty() ? Scales::none : *std::min_element(scales.begin(), scales.end()),
+            fast_accum == Takes::only, groups == Takes::only ? usual_groups : 0};
   }
   bool takes(float alpha, float beta) const {
     return scalars == Scalars::any || (alpha == 1 && beta == plain_beta());

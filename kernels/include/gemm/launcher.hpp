@@ -43,6 +43,8 @@ class Launcher {
     if (!Form::has_scalars) without_scalars();
     only_if([](const Problem& p) { return !p.has_d(); },
             "its signature has no D; wrap it in a lambda that passes Operands::d");
+    only_if([](const Problem& p) { return !p.scaled_or_grouped(); },
+            "its signature has no scales or offsets; wrap it in a lambda that passes them");
     only_if(
         [](const Problem& p) {
           return holds<typename Form::In>(input_element(p.types)) &&
@@ -101,7 +103,28 @@ class Launcher {
     return *this;
   }
 
-  /// It honours Problem::lda, ldb, ldc and ldd, so it is given padded matrices too.
+  /// The scales that it applies, from Operands::scale_a and scale_b. List Scales::none too if it
+  /// also takes products without any.
+  Launcher& scales(std::vector<Scales> list) {
+    info_.declared.scales = std::move(list);
+    return *this;
+  }
+
+  /// It sums FP8 products in the tensor cores throughout; with Takes::also, only where
+  /// Problem::fast_accum allows that.
+  Launcher& fast_accum(Takes which = Takes::only) {
+    info_.declared.fast_accum = which;
+    return *this;
+  }
+
+  /// It computes Problem::groups products, of the rows that Operands::offsets gives.
+  Launcher& groups(Takes which = Takes::only) {
+    info_.declared.groups = which;
+    return *this;
+  }
+
+  /// It honours every leading dimension and step of the Problem, so it is given padded matrices
+  /// too.
   Launcher& padded() {
     padded_ = true;
     return *this;
@@ -201,6 +224,10 @@ class Launcher {
     for (const Storage& operand : {p.a(), p.b(), p.c(), p.d()}) {
       if (!padded_ && operand.ld != operand.cols) return decline("it takes only dense matrices");
     }
+    const Problem dense = with_groups(p, p.groups);
+    if (!padded_ && !(with_scales(dense, p.scales) == p))
+      return decline("it takes only dense groups, and scales in their usual layout");
+    if (p.weights_in_a) return decline("it takes groups and block scales in its own layout only");
     if (p.epilogue_on_rows) return decline("its epilogue goes by the columns of its own layout");
     for (const Limit& limit : limits_) {
       if (!limit.accepts(p)) return decline(limit.reason);
@@ -211,7 +238,7 @@ class Launcher {
   Plan plan(const Problem& problem) const {
     const auto bind = [&](const Function& function, const char* action) {
       return [=, on_gpu = !info_.architectures.is_host()](Operands operands, cudaStream_t stream) {
-        if (problem.column_major) std::swap(operands.a, operands.b);
+        if (problem.column_major) operands = with_inputs_swapped(operands);
         function(problem, operands, stream);
         if (on_gpu) check_cuda(cudaGetLastError(), action);
       };

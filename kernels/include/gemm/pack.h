@@ -33,6 +33,8 @@ typedef struct gemm_pack_declarations {
   char transposes[4][3]; /* such as "nt"; the unused ones are empty */
   int32_t returns;
   uint32_t epilogues; /* a bit for each gemm::Epilogue; 0 stands for "none" alone */
+  uint32_t scales;    /* the same for gemm::Scales */
+  int32_t fast_accum, groups;
 } gemm_pack_declarations;
 
 /* What a problem has beyond gemm_pack_problem. This and the next only grow at their end. */
@@ -42,6 +44,9 @@ typedef struct gemm_pack_features {
   int64_t ldd, stride_d;
   int32_t align_d, align_bias;
   int64_t adds_c;
+  int32_t scales, fast_accum;
+  int64_t scale_a_steps[3], scale_b_steps[3]; /* line, k, matrix */
+  int64_t groups, weights_in_a;
 } gemm_pack_features;
 
 typedef struct gemm_pack_operands {
@@ -51,6 +56,8 @@ typedef struct gemm_pack_operands {
   float alpha, beta;
   const void* bias;
   void* d;
+  const float *scale_a, *scale_b;
+  const int32_t *offsets, *host_offsets;
 } gemm_pack_operands;
 
 /* The strings live as long as the plan. Resources are -1 where unknown. */

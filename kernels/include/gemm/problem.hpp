@@ -7,9 +7,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 
 #include "gemm/epilogue.hpp"
 #include "gemm/gemm.h"
+#include "gemm/scales.hpp"
 
 namespace gemm {
 
@@ -47,6 +50,7 @@ struct Storage {
 /// A product without its pointers: op(A) is m x k, op(B) is k x n, C is m x n.
 struct Problem {
   static constexpr int max_alignment = 256;
+  static constexpr int64_t max_groups = 65536;
 
   Types types = Types::f32;
   bool column_major = false;
@@ -68,7 +72,20 @@ struct Problem {
   /// Beta will not be 0. It only guides the choice of a configuration: a plan takes any beta.
   bool adds_c = false;
 
+  Scales scales = Scales::none;
+  ScaleSteps scale_a_steps = {}, scale_b_steps = {};
+  /// FP8 products may be summed in the tensor cores throughout, which keep fewer bits than FP32.
+  bool fast_accum = false;
+  /// If not 0, there are this many matrices B, `stride_b` apart. Each multiplies a run of op(A)'s
+  /// rows, which Operands::offsets gives.
+  int64_t groups = 0;
+  /// A and B have changed roles: there is an A for each group, and it has the 128 x 128 blocks of
+  /// scales. as_row_major() makes this of a column-major problem.
+  bool weights_in_a = false;
+
   bool has_d() const { return epilogue != Epilogue::none; }
+  /// Whether the product takes more than A and B.
+  bool scaled_or_grouped() const { return scales != Scales::none || groups != 0; }
   Storage a() const;
   Storage b() const;
   Storage c() const;
@@ -76,8 +93,10 @@ struct Problem {
   Storage d() const;
   /// One row of the output's type, which a whole batch shares; empty if the epilogue has none.
   Storage bias() const;
+  ScaleGrid scale_a() const;
+  ScaleGrid scale_b() const;
   double flops() const;
-  /// Bytes moved when A, B and the bias are read once and the output is written once.
+  /// Bytes moved when every input but C is read once and the output is written once.
   double bytes() const;
 };
 
@@ -89,6 +108,31 @@ Problem dense_problem(Types types, int64_t m, int64_t n, int64_t k, bool trans_a
 
 /// With this epilogue, and a D and a bias that are padded and aligned as C is.
 Problem with_epilogue(Problem problem, Epilogue epilogue);
+
+/// With these scales, laid out as cuBLASLt and PyTorch take them. Set the groups first.
+Problem with_scales(Problem problem, Scales scales);
+
+/// With this many groups, whose matrices lie one after the other.
+Problem with_groups(Problem problem, int64_t groups);
+
+/// What a product has beside its sizes and its layout.
+struct Features {
+  Epilogue epilogue = Epilogue::none;
+  Scales scales = Scales::none;
+  bool fast_accum = false;
+  int64_t groups = 0;
+
+  auto fields() const { return std::tie(epilogue, scales, fast_accum, groups); }
+  bool operator==(const Features& other) const { return fields() == other.fields(); }
+  bool operator<(const Features& other) const { return fields() < other.fields(); }
+};
+
+inline Features features_of(const Problem& p) {
+  return {p.epilogue, p.scales, p.fast_accum, p.groups};
+}
+
+/// All of the above at once.
+Problem with_features(Problem problem, const Features& features);
 
 /// The plain product that an epilogue follows. Its C lies as D does, or, where D is too small for
 /// that, in memory of its own with rows aligned to 16 bytes.
@@ -124,6 +168,20 @@ struct Operands {
   /// Only with an epilogue. `c` may then be null if beta is 0.
   const void* bias = nullptr;
   void* d = nullptr;
+  /// Only with scales.
+  const float* scale_a = nullptr;
+  const float* scale_b = nullptr;
+  /// Only with groups: for each, the row at which it ends. They lie in the same memory as A.
+  const int32_t* offsets = nullptr;
+  /// Their copy on the host, if there is one. Only cuBLAS, which needs that, is given it.
+  const int32_t* host_offsets = nullptr;
 };
+
+/// For the same product in the other layout.
+inline Operands with_inputs_swapped(Operands operands) {
+  std::swap(operands.a, operands.b);
+  std::swap(operands.scale_a, operands.scale_b);
+  return operands;
+}
 
 }  // namespace gemm

@@ -1,0 +1,15 @@
+// Tiles of wgmma_persistent that have files of their own, so that they compile side by side.
+#pragma once
+
+#include "hopper/persistent_offer.cuh"
+
+namespace gemm::hopper {
+
+using Bf16Tiles = std::vector<CompiledVariant<__nv_bfloat16>>;
+
+Bf16Tiles end_scaled_tiles();
+Bf16Tiles block_scaled_tiles();
+Bf16Tiles grouped_e4m3_tiles();
+Bf16Tiles grouped_bf16_tiles();
+
+}  // namespace gemm::hopper
