@@ -69,17 +69,19 @@ Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
   const Declarations& declared = kernel.declared;
   const bool layout_is_open = !shape.column_major && !shape.lda && !shape.ldb && !shape.ldc;
   if (layout_is_open) shape.column_major = declared.column_major && declares(kernel, transposes);
-  // A shape that has no pairs stays plain, for the kernel to decline.
-  const bool fits = !facts_of(declared.usual_epilogue()).gated || shape.n % 2 == 0;
-  if (!shape.epilogue && fits) shape.epilogue = declared.usual_epilogue();
+  // Where its usual features do not go with the shape's, those stay out, for the kernel to decline.
   const Features usual = declared.usual_features();
-  const bool fp8 = kernel.types == Types::e4m3;
-  if (!shape.scales && fp8) shape.scales = usual.scales;
-  if (!shape.fast_accum && fp8 && shape.scales != Scales::block)
-    shape.fast_accum = usual.fast_accum;
-  if (!shape.groups && shape.batch == 1 &&
-      !facts_of(shape.epilogue.value_or(Epilogue::none)).has_bias)
+  const auto has_bias = [](Epilogue epilogue) { return facts_of(epilogue).has_bias; };
+  const bool fits = (!facts_of(usual.epilogue).gated || shape.n % 2 == 0) &&
+                    (!has_bias(usual.epilogue) || shape.groups.value_or(0) == 0);
+  if (!shape.epilogue && fits) shape.epilogue = usual.epilogue;
+  if (!shape.groups && shape.batch == 1 && !has_bias(shape.epilogue.value_or(Epilogue::none)))
     shape.groups = usual.groups;
+  if (kernel.types == Types::e4m3) {
+    if (!shape.scales && (usual.scales != Scales::block || shape.fast_accum != true))
+      shape.scales = usual.scales;
+    if (!shape.fast_accum && shape.scales != Scales::block) shape.fast_accum = usual.fast_accum;
+  }
   shape.beta = shape.beta.value_or(declared.plain_beta());
   return {kernel.name,
           problem_of(shape, kernel.types, transposes),

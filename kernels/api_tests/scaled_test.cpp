@@ -59,18 +59,28 @@ TEST_F(ScaledApi, EachKindAppliesInEitherLayout) {
   Values of_cols(n, 1);
   of_cols.back() = 0.5F;
   for (const bool by_columns : {false, true}) {
-    EXPECT_EQ(corners({GEMM_SCALES_TENSOR, row_major(&of_a[3], 1, 1), row_major(&of_b[1], 1, 1)}, by_columns), Values(4, 130));
-    EXPECT_EQ(corners({GEMM_SCALES_ROW, row_major(of_a.data(), m, 1, 2), row_major(of_cols.data(), 1, n)}, by_columns),
-              (Values{130, 65, 65, 32.5F}));
+    EXPECT_EQ(corners({GEMM_SCALES_TENSOR, row_major(&of_a[3], 1, 1), row_major(&of_b[1], 1, 1)},
+                      by_columns),
+              Values(4, 130));
+    EXPECT_EQ(
+        corners({GEMM_SCALES_ROW, row_major(of_a.data(), m, 1, 2), row_major(of_cols.data(), 1, n)},
+                by_columns),
+        (Values{130, 65, 65, 32.5F}));
     // C[0][0] = 128 * 1 * 1 + 2 * 32 * 2, and C[1][128] = 128 * 0.5 * 0.25 + 2 * 4 * 3.
-    EXPECT_EQ(corners({GEMM_SCALES_BLOCK, row_major(of_a.data(), m, 2), row_major(of_b.data(), 2, 2)}, by_columns),
-              (Values{256, 224, 80, 40}));
+    EXPECT_EQ(
+        corners({GEMM_SCALES_BLOCK, row_major(of_a.data(), m, 2), row_major(of_b.data(), 2, 2)},
+                by_columns),
+        (Values{256, 224, 80, 40}));
   }
 }
 
 TEST_F(ScaledApi, ScalesOfAnotherSizeAreRefused) {
-  EXPECT_THROW(corners({GEMM_SCALES_BLOCK, row_major(of_a.data(), m, 1), row_major(of_b.data(), 2, 2)}), Error);
-  EXPECT_THROW(corners({GEMM_SCALES_ROW, row_major(of_a.data(), m, 1), row_major(of_b.data(), 1, 2)}), Error);
+  EXPECT_THROW(
+      corners({GEMM_SCALES_BLOCK, row_major(of_a.data(), m, 1), row_major(of_b.data(), 2, 2)}),
+      Error);
+  EXPECT_THROW(
+      corners({GEMM_SCALES_ROW, row_major(of_a.data(), m, 1), row_major(of_b.data(), 1, 2)}),
+      Error);
 }
 
 TEST_F(ScaledApi, EachBadArgumentHasItsStatusAndLeavesCAlone) {
@@ -94,7 +104,10 @@ TEST_F(ScaledApi, EachBadArgumentHasItsStatusAndLeavesCAlone) {
   EXPECT_EQ(with([&](gemm_call& call) { group(call), call.batch = 2; }), GEMM_BAD_BATCH);
   EXPECT_EQ(with([&](gemm_call& call) { group(call), call.stride_b = 0; }), GEMM_BAD_STRIDE_B);
   EXPECT_EQ(with([&](gemm_call& call) { group(call), call.scale_b.stride = 0; }), GEMM_BAD_SCALE_B);
-  EXPECT_EQ(with([&](gemm_call& call) { group(call), call.epilogue = GEMM_EPILOGUE_BIAS, call.bias = c.data(); }), GEMM_BAD_EPILOGUE);
+  EXPECT_EQ(with([&](gemm_call& call) {
+              group(call), call.epilogue = GEMM_EPILOGUE_BIAS, call.bias = c.data();
+            }),
+            GEMM_BAD_EPILOGUE);
   EXPECT_EQ(floats(c), Values(m * n));
 }
 
@@ -114,7 +127,8 @@ TEST(GroupedApi, EachGroupsRowsMeetItsOwnMatrixInEitherLayout) {
 template <class T>
 std::shared_ptr<T> on_gpu(const std::vector<T>& values) {
   auto copy = testing::device_array<T>(values.size());
-  check_cuda(cudaMemcpy(copy.get(), values.data(), values.size() * sizeof(T), cudaMemcpyDefault), "copying");
+  check_cuda(cudaMemcpy(copy.get(), values.data(), values.size() * sizeof(T), cudaMemcpyDefault),
+             "copying");
   return copy;
 }
 
@@ -139,7 +153,8 @@ TEST(GroupedApi, AGraphFollowsAnyOffsetsAndStaysInsideC) {
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t ready = nullptr;
     check_cuda(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal), "capturing");
-    context.run(row_major(a.get(), m, k), row_major(b.get(), k, n).batched(groups), row_major(c.get() + margin * n, m, n), options);
+    context.run(row_major(a.get(), m, k), row_major(b.get(), k, n).batched(groups),
+                row_major(c.get() + margin * n, m, n), options);
     check_cuda(cudaStreamEndCapture(stream.get(), &graph), "capturing");
     check_cuda(cudaGraphInstantiate(&ready, graph), "capturing");
     for (const Case& item : std::vector<Case>{{{7, 200, 300}, {7, 200, 300}},
@@ -148,15 +163,21 @@ TEST(GroupedApi, AGraphFollowsAnyOffsetsAndStaysInsideC) {
                                               {{5, 5, 141}, {5, 5, 141}},
                                               {{200, 100, 9999}, {200, 200, 300}},
                                               {{INT_MIN, INT_MAX, -1}, {0, 300, 300}}}) {
-      check_cuda(cudaMemcpyAsync(offsets.get(), item.offsets.data(), groups * sizeof(int32_t), cudaMemcpyDefault, stream.get()), "copying");
-      check_cuda(cudaMemsetAsync(c.get(), 0, found.size() * sizeof(Bf16), stream.get()), "clearing");
+      check_cuda(cudaMemcpyAsync(offsets.get(), item.offsets.data(), groups * sizeof(int32_t),
+                                 cudaMemcpyDefault, stream.get()),
+                 "copying");
+      check_cuda(cudaMemsetAsync(c.get(), 0, found.size() * sizeof(Bf16), stream.get()),
+                 "clearing");
       check_cuda(cudaGraphLaunch(ready, stream.get()), "launching");
       check_cuda(cudaStreamSynchronize(stream.get()), "waiting");
-      check_cuda(cudaMemcpy(found.data(), c.get(), found.size() * sizeof(Bf16), cudaMemcpyDefault), "copying");
+      check_cuda(cudaMemcpy(found.data(), c.get(), found.size() * sizeof(Bf16), cudaMemcpyDefault),
+                 "copying");
       Values expected(margin * n);
-      for (int g = 0; g < groups; ++g) expected.resize((margin + item.ends[g]) * n, static_cast<float>(k * (g + 1)));
+      for (int g = 0; g < groups; ++g)
+        expected.resize((margin + item.ends[g]) * n, static_cast<float>(k * (g + 1)));
       expected.resize(found.size(), 0);
-      EXPECT_TRUE(floats(found) == expected) << kernel << ' ' << ::testing::PrintToString(item.offsets);
+      EXPECT_TRUE(floats(found) == expected)
+          << kernel << ' ' << ::testing::PrintToString(item.offsets);
     }
     cudaGraphExecDestroy(ready);
     cudaGraphDestroy(graph);

@@ -58,9 +58,10 @@ struct Fp8Loop : LoopTraits {
     meanwhile(--steps, [] {});
     const auto hand_over = [&](auto& running, auto& next) {
       const int previous = stage;
+      // Any later, ptxas would hold the next wgmma up until the scales have been read.
+      const StepScales<use, width> scales(ring, previous, at.warp);
       stage = ring.take();
       start_products<E4m3, width>(next, at, stage, false);
-      const StepScales<use, width> scales(ring, previous, at.warp);
       wgmma_wait<1>();
       end_step(sums, 0, running, scales, ring, previous);
     };
@@ -97,22 +98,28 @@ struct Fp8Loop : LoopTraits {
     constexpr int parts = width > 192 ? 2 : 1;
     constexpr int part_width = width / parts;
     float part_sums[part_width / 2];
+    int stage = ring.take();
+    StepScales<use, width> scales(ring, stage, at.warp);
 #pragma unroll 1
     do {
-      const int stage = ring.take();
-      pin(part_sums);
-      start_products<E4m3, part_width>(part_sums, at, stage, false);
-      const StepScales<use, width> scales(ring, stage, at.warp);
-      if constexpr (parts == 2) {
+#pragma unroll
+      for (int part = 0; part < parts; ++part) {
+        pin(part_sums);
+        start_products<E4m3, part_width>(part_sums, at, stage, false, part * part_width);
+        if (part == parts - 1) break;
         wgmma_wait<0>();
         pin(part_sums);
         scales.add(sums, 0, part_sums);
-        pin(part_sums);
-        start_products<E4m3, part_width>(part_sums, at, stage, false, part_width);
       }
       meanwhile(--steps, [] {});
+      // Beside wgmma, shared memory answers slowly, so the next step's turn begins before this
+      // ends.
+      const int next = steps > 0 ? ring.take() : stage;
+      const StepScales<use, width> next_scales(ring, next, at.warp);
       wgmma_wait<0>();
       end_step(sums, (width - part_width) / 2, part_sums, scales, ring, stage);
+      stage = next;
+      scales = next_scales;
     } while (steps > 0);
   }
 };

@@ -2,7 +2,10 @@
 // BlockQueue, and a whole warp calls it: each lane looks at one of 32 groups.
 //
 // Tiles are numbered group by group, and down the columns of bands within a group, so that the
-// blocks which need the same part of B run at the same time. An offset counts as at least the one
+// blocks which need the same part of B run at the same time. For that, a tile of few rows takes as
+// long as any other: were its empty half skipped, blocks would drift apart and read B again.
+//
+// An offset counts as at least the one
 // before it and at most the number of rows, so no offsets can lead outside the operands.
 #pragma once
 
@@ -17,15 +20,12 @@ struct Groups {
   int count, rows;
   Divisor tile_cols;
   int short_rows;  // A has a box of its own for tiles with no more than these
-  bool lockstep;
 };
 
 template <int tile_m>
 class GroupQueue {
  public:
-  __device__ GroupQueue(const ClusterSchedule& s, const Groups& groups, int block)
-      : groups_(groups), tile_(s.blocks.divide(block)) {
-    rank = col = block - tile_ * s.blocks.value();
+  __device__ GroupQueue(const Groups& groups, int block) : groups_(groups), tile_(block) {
     // Each window would otherwise wait for memory in its turn.
     const int ahead = lane_index() * warp_threads;
     if (ahead < groups.count) asm volatile("prefetch.global.L1 [%0];" ::"l"(groups.ends + ahead));
@@ -61,7 +61,8 @@ class GroupQueue {
     return false;
   }
 
-  int rank, col, row = 0;
+  /// It has no clusters: neighbouring blocks already share their B, which is most of the traffic.
+  static constexpr int rank = 0, col = 0, row = 0;
 
  private:
   static constexpr int band_rows = 2048 / tile_m;
@@ -106,7 +107,7 @@ class GroupQueue {
                tile_row = static_cast<int>(in_band % rows);
     return {0,
             passed_.rows + (band + tile_row) * tile_m,
-            tile_col * s.tiles.size.n + col * s.block_n,
+            tile_col * s.block_n,
             0,
             s.tiles.k_steps,
             1,

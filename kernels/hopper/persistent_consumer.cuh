@@ -36,10 +36,6 @@ class Consumer {
     for (bool last = false; !last;) {
       const BlockWork work = next_;
       last = queue_.empty(p_.schedule);
-      if (is_idle(work, warp_ / 4)) {
-        sit_out(work, last);
-        continue;
-      }
       typename Tile::Sums sums;
       compute(sums, work, last);
       if (!finish(sums, work, last)) return;
@@ -69,29 +65,9 @@ class Consumer {
     }
   }
 
-  /// Whether a tile's group ends before this warpgroup's rows.
-  __device__ bool is_idle(const BlockWork& work, int warpgroup) const {
-    return Loop::grouped && Tile::consumers > 1 && !p_.groups.lockstep &&
-           work.row + warpgroup * warpgroup_rows >= work.group_end;
-  }
-
-  /// Leaves the tensor cores to the other warpgroup.
-  __device__ __forceinline__ void sit_out(const BlockWork& work, bool last) {
-#pragma unroll 1
-    for (int left = work.steps - 1; left >= 0; --left) {
-      ring_.release(ring_.take());
-      store_.between_steps(origin(work), left);
-      __syncwarp();
-    }
-    if (!last) queue_.next(p_.schedule, next_);
-    __syncwarp();
-  }
-
   /// The steps of a Stagger.
-  __device__ int lead(const BlockWork& work, bool last) const {
+  __device__ int lead(int steps, bool last) const {
     if constexpr (!Loop::staggers || !may_stagger(Tile::m, Tile::n)) return 0;
-    if (is_idle(work, 1)) return 0;
-    const int steps = work.steps;
     if (last) return min(p_.last_stagger, steps - 1);
     return Loop::drains && steps > p_.stages ? p_.stagger : 0;
   }
@@ -104,7 +80,7 @@ class Consumer {
     loop_.template begin<Tile>(first);
     store_.begin(tile, work.steps, work.slot < 0);
     __syncwarp();
-    const Stagger stagger(lead(work, last), last || !Loop::drains, warp_);
+    const Stagger stagger(lead(work.steps, last), last || !Loop::drains, warp_);
     const auto meanwhile = [&](int steps_left, const auto& drain) {
       const int store_due = store_.between_steps(tile, steps_left);
       const int stagger_due = stagger.after_step(steps_left, drain);

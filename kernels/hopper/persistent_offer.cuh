@@ -73,9 +73,8 @@ PersistentParams<Out> fixed_params(const PersistentConfig& config, const Problem
     p.opening = plan_opening(p.schedule, config.opening_steps());
   if (problem.groups != 0) {
     const int short_rows = std::max(warp_rows, config.tile_m - warpgroup_rows);
-    p.groups = {nullptr,    static_cast<int>(problem.groups),
-                p.to.rows,  Divisor(config.schedule.tile_cols),
-                short_rows, config.lockstep};
+    p.groups = {nullptr, static_cast<int>(problem.groups), p.to.rows,
+                Divisor(config.schedule.tile_cols), short_rows};
   }
   return p;
 }

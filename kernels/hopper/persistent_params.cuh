@@ -37,7 +37,7 @@ struct PersistentParams {
 template <class Tile, class Loop, class Out>
 __device__ __forceinline__ auto queue_of(const PersistentParams<Out>& p, bool may_split) {
   if constexpr (Loop::grouped) {
-    return GroupQueue<Tile::m>(p.schedule, p.groups, static_cast<int>(blockIdx.x));
+    return GroupQueue<Tile::m>(p.groups, static_cast<int>(blockIdx.x));
   } else {
     return BlockQueue(p.schedule, static_cast<int>(blockIdx.x), may_split);
   }

@@ -98,8 +98,7 @@ class Enumeration {
     const int64_t cols = ceil_div(problem_.n, tile_.tile_n);
     for (const ClusterShape cluster :
          {ClusterShape{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}) {
-      // Two tiles of rows may belong to different groups.
-      if (cluster.m > (tile_.grouped ? 1 : rows)) continue;
+      if (cluster.m > rows || (tile_.grouped && cluster.size() > 1)) continue;
       for_widths(cluster, [&](const Width& width) {
         if (cluster.n <= ceil_div(problem_.n, width.columns))
           add_with_splits(width, cluster, ceiling_us, visit);
@@ -177,13 +176,6 @@ class Enumeration {
     expected.workers =
         static_cast<int>(std::min<int64_t>(most, device_.resident_clusters[cluster.size()]));
     add(visit, width, cluster, 1, expected);
-    if (tile_.tile_m > 64)
-      add(
-          [&](PersistentConfig c) {
-            c.lockstep = true;
-            visit(c);
-          },
-          width, cluster, 1, expected);
   }
 
   void add_whole(const Width& width, const ClusterShape& cluster, const TileSchedule& whole,
@@ -342,7 +334,6 @@ Stores PersistentConfig::stores(const Problem& problem, bool reads_c) const {
 std::string PersistentConfig::name() const {
   std::string text = std::to_string(tile_m) + 'x' + std::to_string(tile_n) + route.suffix;
   if (fast_accum) text += "_fast";
-  if (lockstep) text += "_lockstep";
   if (cluster.sharers() > 1)
     text += "_share" + std::to_string(cluster.m) + 'x' + std::to_string(cluster.n);
   if (cluster.k > 1) text += "_cluster" + std::to_string(cluster.k);

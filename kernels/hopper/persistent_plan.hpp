@@ -38,7 +38,6 @@ struct PersistentConfig {
   bool prefetches_c = false;  // if L2 adds to it
   int scale_bytes = 0;        // after the barriers, for each stage
   bool fast_accum = false;
-  bool lockstep = false;
   double cost_us = 0;
 
   /// The most steps that any block takes.

@@ -107,7 +107,9 @@ bool Examiner::is_small_enough(const Problem& p) const {
   const int64_t tile_steps = (p.m + 127) / 128 * ((p.n + 127) / 128) * p.k * p.batch;
   if (options_.quick && tile_steps > quick_tile_steps) return false;
   if (!subject_.on_host()) return p.flops() <= most_gpu_flops;
-  return p.flops() <= (subject_.loaded ? 3e8 : 5e6);
+  // The host takes as long over drawing and checking a weight as over a hundred operations.
+  const double weights = p.groups != 0 ? p.bytes() : 0;
+  return p.flops() + 100 * weights <= (subject_.loaded ? 3e8 : 5e6);
 }
 
 bool Examiner::for_some(Cases cases, const std::function<bool(const Case&)>& examine) {

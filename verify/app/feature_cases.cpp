@@ -60,16 +60,17 @@ Cases scale_cases(Limits& limits) {
   for_each(limits, {{68, 144, 272}}, all_transposes, [&](const Problem& p) {
     cases.insert(cases.end(), {telling(p), telling(with_offset(padded(p, 3), 1), 1, 1)});
   });
-  for_each(limits, {{136, 272, 400, 3}, {144, 272, 4112}}, {nt}, [&](const Problem& p) {
-    cases.insert(cases.end(),
-                 {telling(p), on(Distribution::positive, p), on(Distribution::nan_lines, p)});
-    // Each input's scales with gaps, and the other way round from the usual.
-    Problem other = limits.posed(p);
-    const ScaleGrid a = other.scale_a(), b = other.scale_b();
-    other.scale_a_steps = {a.depth + 1, 1, a.lines * (a.depth + 1) + 1};
-    other.scale_b_steps = {2, 2 * b.lines + 1, b.depth * (2 * b.lines + 1)};
-    if (other.scales != Scales::none) cases.push_back(telling(other));
-  });
+  for_each(
+      limits, {{136, 272, 400, 3}, {144, 272, 4112}, {8, 16, 4112}}, {nt}, [&](const Problem& p) {
+        cases.insert(cases.end(),
+                     {telling(p), on(Distribution::positive, p), on(Distribution::nan_lines, p)});
+        // Each input's scales with gaps, and the other way round from the usual.
+        Problem other = limits.posed(p);
+        const ScaleGrid a = other.scale_a(), b = other.scale_b();
+        other.scale_a_steps = {a.depth + 1, 1, a.lines * (a.depth + 1) + 1};
+        other.scale_b_steps = {2, 2 * b.lines + 1, b.depth * (2 * b.lines + 1)};
+        if (other.scales != Scales::none) cases.push_back(telling(other));
+      });
   return cases;
 }
 

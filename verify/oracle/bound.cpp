@@ -70,6 +70,10 @@ bool bound_is_loose(const Problem& problem) {
   return summation_error(problem, Distribution::normal) * std::sqrt(3 * k) > 0.1;
 }
 
+bool could_hide_fast_accumulation(const Problem& p) {
+  return p.types == Types::e4m3 && !p.fast_accum && p.scales != Scales::block && p.k > scale_block;
+}
+
 Bound bound_for(const TrialSpec& spec) {
   const Types types = spec.problem.types;
   const auto k = static_cast<double>(spec.problem.k);

@@ -240,9 +240,8 @@ std::string OperandSet::findings() {
   const Tally result = tally_of_output();
   const char* output = spec_.problem.has_d() ? "D" : "C";
   if (result.wrong > 0) add(describe_errors(result, memory_.d, output, spec_.problem.column_major));
-  const Problem& p = spec_.problem;
-  const bool could_be_fast = p.types == Types::e4m3 && !p.fast_accum && p.scales != Scales::block;
-  if (result.wrong > 0 && could_be_fast && tally_of_output(true).wrong == 0) {
+  if (result.wrong > 0 && could_hide_fast_accumulation(spec_.problem) &&
+      tally_of_output(true).wrong == 0) {
     add("that is within the bound of fast accumulation, which a kernel must declare with "
         ".fast_accum(), or in Python fast_accum=True");
   }

@@ -52,7 +52,8 @@ struct Product {
     if (fault == Fault::short_sums) sum *= scale(group, row, col, 0);
     __nv_bfloat16& c = static_cast<__nv_bfloat16*>(o.c)[row * p.ldc + col];
     c = __nv_bfloat16(o.alpha * sum + (o.beta != 0 ? o.beta * static_cast<float>(c) : 0));
-    if (fault == Fault::overwrites_scales && index == p.m * p.n - 1) *const_cast<float*>(o.scale_b) = -1;
+    if (fault == Fault::overwrites_scales && index == p.m * p.n - 1)
+      *const_cast<float*>(o.scale_b) = -1;
   }
 
  private:
@@ -66,13 +67,16 @@ struct Product {
     if (p.groups == 0) return 0;
     if (fault == Fault::even_groups) return row * p.groups / p.m;
     int64_t group = 0, filled = 0;
-    for (; group < p.groups - 1 && o.offsets[group] <= row - (fault == Fault::off_by_one_group ? 1 : 0); ++group)
+    for (; group < p.groups - 1 &&
+           o.offsets[group] <= row - (fault == Fault::off_by_one_group ? 1 : 0);
+         ++group)
       filled += o.offsets[group] > (group > 0 ? o.offsets[group - 1] : 0) ? 1 : 0;
     return fault == Fault::counts_only_filled_groups ? filled : group;
   }
 
   /// As Hopper's FP8 tensor cores do, short sums cut each term off 13 bits below the sum's first.
-  __host__ __device__ float add_block(float sum, int64_t group, int64_t row, int64_t col, int64_t first) const {
+  __host__ __device__ float add_block(float sum, int64_t group, int64_t row, int64_t col,
+                                      int64_t first) const {
     for (int64_t k = first; k < p.k && k < first + gemm::scale_block; ++k) {
       float term = get(o.a, row * p.lda + k) * get(o.b, group * p.stride_b + col * p.ldb + k);
       if (fault == Fault::short_sums && sum != 0 && fabsf(sum) < INFINITY) {
@@ -108,7 +112,8 @@ const int32_t* kept(const Problem& p, const int32_t* offsets, bool on_gpu, cudaS
   const size_t bytes = p.groups * sizeof(int32_t);
   if (!on_gpu) return copy = static_cast<int32_t*>(std::memcpy(std::malloc(bytes), offsets, bytes));
   gemm::check_cuda(cudaMalloc(&copy, bytes), "keeping offsets");
-  gemm::check_cuda(cudaMemcpyAsync(copy, offsets, bytes, cudaMemcpyDefault, stream), "keeping offsets");
+  gemm::check_cuda(cudaMemcpyAsync(copy, offsets, bytes, cudaMemcpyDefault, stream),
+                   "keeping offsets");
   return copy;
 }
 
@@ -120,12 +125,20 @@ void add(const std::string& name, Fault fault, const std::vector<Scales>& scales
       if (fault == Fault::kept_offsets) o.offsets = kept(p, o.offsets, on_gpu, stream);
       const Product product{fault, p, o, p.scale_a(), p.scale_b()};
       const int64_t count = p.m * p.n;
-      if (on_gpu) return compute<<<static_cast<unsigned>(count / 256 + 1), 256, 0, stream>>>(product);
+      if (on_gpu)
+        return compute<<<static_cast<unsigned>(count / 256 + 1), 256, 0, stream>>>(product);
       for (int64_t index = 0; index < count; ++index) product.compute(index);
     };
-    gemm::Launcher launcher((on_gpu ? "gpu_" : "host_") + name, fp8 ? gemm::Types::e4m3 : gemm::Types::bf16, run);
-    launcher.scales(scales).groups(groups).fast_accum(fast_accum).transposes({"nt"}).padded().only_if(
-        [=](const Problem& p) { return p.flops() <= (on_gpu ? 4e9 : 5e6); }, "it is too slow");
+    gemm::Launcher launcher((on_gpu ? "gpu_" : "host_") + name,
+                            fp8 ? gemm::Types::e4m3 : gemm::Types::bf16, run);
+    launcher.scales(scales)
+        .groups(groups)
+        .fast_accum(fast_accum)
+        .transposes({"nt"})
+        .padded()
+        .only_if(
+            [=](const Problem& p) { return p.flops() + 10 * p.bytes() <= (on_gpu ? 4e9 : 3e6); },
+            "it is too slow");
     if (!on_gpu) launcher.architectures(gemm::Architectures::host());
     const gemm::Registration registration(launcher);
   }

@@ -67,6 +67,7 @@ Verdict check_other_values(oracle::Trial& trial, const oracle::Launchable& kerne
   };
   if (oracle::bound_is_loose(p)) check(Distribution::integers);
   if (all.passed() && (p.m | p.n | p.k) % usual_tile != 0) check(Distribution::nan_lines);
+  if (all.passed() && oracle::could_hide_fast_accumulation(p)) check(Distribution::positive);
   if (all.passed() && p.groups > 1) {
     add(all, trial.verify(kernel, stream, {Change::groups}),
         "with other groups at the same address: ");

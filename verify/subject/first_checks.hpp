@@ -13,8 +13,8 @@ oracle::Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kern
                             CUstream_st* stream);
 
 /// Launches on other kinds of values, where normal ones could hide a fault at this size: whole
-/// numbers if the bound is loose, and NaN if a size may end inside a tile; and on other groups.
-/// The trial starts again.
+/// numbers if the bound is loose, and NaN if a size may end inside a tile; positive ones if FP8
+/// sums must be precise; and other groups. The trial starts again.
 oracle::Verdict check_other_values(oracle::Trial& trial, const oracle::Launchable& kernel,
                                    CUstream_st* stream);
 

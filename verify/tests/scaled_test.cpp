@@ -9,12 +9,12 @@ namespace {
 class ScaledOrGrouped : public OnHostAndGpu {
  protected:
   struct Fault {
-    std::string message, shape = "12x260x400";
+    std::string message, shape = "4x260x272";
   };
 
   static std::map<std::string, Fault> faults() {
     const Fault wrong{"elements wrong"};
-    return {{"undeclared_fast", {"a kernel must declare with .fast_accum()", "8x16x16384"}},
+    return {{"undeclared_fast", {"a kernel must declare with .fast_accum()", "8x16x4096"}},
             {"neighbours_scale", wrong},
             {"last_block_unscaled", wrong},
             {"scales_as_powers_of_two", wrong},
@@ -39,26 +39,30 @@ class ScaledOrGrouped : public OnHostAndGpu {
 TEST_P(ScaledOrGrouped, RightOnesPassEveryCheck) {
   const std::string others = "--kernels=" + name("right_grouped") + ',' + name("right_fast");
   EXPECT_TRUE(ends(run("gemm_verify --quick" + load("right_scaled") + others), 0, " 0 failed"));
-  EXPECT_TRUE(ends(run("gemm_verify --gtest_filter='scales.*:groups.*'" + load("right_scaled") + others), 0,
-                   "4 passed, 0 failed, 0 skipped"));
+  EXPECT_TRUE(
+      ends(run("gemm_verify --gtest_filter='scales.*:groups.*'" + load("right_scaled") + others), 0,
+           "4 passed, 0 failed, 0 skipped"));
 }
 
 TEST_P(ScaledOrGrouped, EveryFaultFailsGemmVerify) {
   for (const auto& [kernel, fault] : faults()) {
-    EXPECT_TRUE(ends(run("gemm_verify --gtest_filter='scales.*:groups.*'" + load(kernel)), 1, fault.message)) << kernel;
+    EXPECT_TRUE(ends(run("gemm_verify --gtest_filter='scales.*:groups.*'" + load(kernel)), 1,
+                     fault.message))
+        << kernel;
   }
 }
 
 TEST_P(ScaledOrGrouped, NoFaultGetsATimeFromGemmBench) {
   for (const auto& [kernel, fault] : faults()) {
     EXPECT_TRUE(ends(bench(load(kernel) + "--shapes=" + fault.shape), 1, fault.message)) << kernel;
-    for (const auto& [timed, outcome] : outcomes(read("out.json"))) EXPECT_NE(outcome, "timed") << timed;
+    for (const auto& [timed, outcome] : outcomes(read("out.json")))
+      EXPECT_NE(outcome, "timed") << timed;
   }
 }
 
 TEST_P(ScaledOrGrouped, DeclaredFastAccumulationIsTimedUnderItsOwnName) {
-  ASSERT_TRUE(ends(bench(load("right_fast") + "--shapes=8x16x16384"), 0, "1 measured"));
-  EXPECT_TRUE(contains(read("out.json"), "/nt/8x16x16384/scales:row/accum:fast/"));
+  ASSERT_TRUE(ends(bench(load("right_fast") + "--shapes=8x16x4096"), 0, "1 measured"));
+  EXPECT_TRUE(contains(read("out.json"), "/nt/8x16x4096/scales:row/accum:fast/"));
 }
 
 TEST_P(ScaledOrGrouped, ACaseIsTunedTimedReproducedAndGated) {
@@ -70,7 +74,8 @@ TEST_P(ScaledOrGrouped, ACaseIsTunedTimedReproducedAndGated) {
   const nlohmann::json row = first_rows(read("out.json")).at("e4m3/" + name("right_scaled"));
   EXPECT_TRUE(contains(row["config_source"], "_table"));
   EXPECT_EQ(row.contains("vs_cublas"), gpu());
-  EXPECT_TRUE(ends(run(row.value("reproduce", "") + " --benchmark_list_tests"), 0, "/nt/" + shape + "/routing:skewed\n"));
+  EXPECT_TRUE(ends(run(row.value("reproduce", "") + " --benchmark_list_tests"), 0,
+                   "/nt/" + shape + "/routing:skewed\n"));
 
   ASSERT_TRUE(ends(run("gemm_gate accept baseline.json out.json --allow-noisy"), 0, ""));
   // Its times are one run's, so only the cases are judged: another routing is another case.
@@ -84,7 +89,8 @@ TEST_P(ScaledOrGrouped, AKernelIsGivenOnlyWhatItDeclares) {
   };
   declines(load("right_fast") + "--shapes=16/scales:tensor", "it takes only these scales: row");
   declines(load("right_fast") + "--shapes=16/groups:2", "it takes no groups");
-  declines(load("right_fast") + "--shapes=16/fast_accum:no", "it takes only products with accum:fast");
+  declines(load("right_fast") + "--shapes=16/fast_accum:no",
+           "it takes only products with accum:fast");
   declines(load("right_scaled") + "--shapes=16/accum:fast", "it has no fast accumulation");
   declines(load("right_grouped") + "--shapes=16/groups:0", "it takes only products with groups");
 }
