@@ -34,6 +34,7 @@ void expect_product(const Pack& pack, const std::string& kernel) {
   // It would ignore the bias.
   EXPECT_THROW(context.plan(kernel, with_epilogue(problem, Epilogue::bias)), Error);
   EXPECT_THROW(context.configs(kernel, with_epilogue(problem, Epilogue::bias)), Error);
+  EXPECT_THROW(context.plan(kernel, with_groups(problem, 2)), Error);
 }
 
 TEST(Released, APackWithTheShorterTableLoadsAndRuns) {

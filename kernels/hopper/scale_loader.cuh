@@ -7,50 +7,57 @@
 
 namespace gemm::hopper {
 
-/// Each lane arrives at a stage's barrier once its copies have landed.
-inline constexpr int scale_loader_arrivals = warp_threads;
-
-/// It goes through the block's steps in the Loaders' order.
+/// It goes through the block's steps in the Loaders' order. It asks for several steps' scales at
+/// once, so that the wait for memory comes only that often, and before their stages are free.
 template <class Tile, class Loop, class Out>
 __device__ __forceinline__ void load_scales(const PersistentParams<Out>& p, StageRing ring,
                                             bool may_split) {
   constexpr bool by_row = Loop::scale_use == ScaleUse::by_row;
-  constexpr int copies = (by_row ? Tile::m : Tile::n) / warp_threads;
-  static_assert(copies * warp_threads <= fine_scales, "a stage has room for fewer scales");
+  constexpr int words = (by_row ? Tile::m : Tile::n) / warp_threads;
+  constexpr int at_once = trades_registers(Tile::m, Tile::n) ? 4 : 8;
+  static_assert(words * warp_threads <= fine_scales, "a stage has room for fewer scales");
   const ScaleSource &fine = p.scale_sources[by_row ? 0 : 1],
                     &coarse = p.scale_sources[by_row ? 1 : 0];
   const int lane = lane_index();
   auto queue = queue_of<Tile, Loop>(p, may_split);
   bool backwards = false;
   for (BlockWork work{}; queue.next(p.schedule, work); backwards = !backwards) {
-    int fine_offsets[copies];
+    int offsets[words + 1];
 #pragma unroll
-    for (int i = 0; i < copies; ++i)
-      fine_offsets[i] =
+    for (int i = 0; i < words; ++i)
+      offsets[i] =
           fine.offset(work.batch, (by_row ? work.row : work.col) + i * warp_threads + lane);
-    const int coarse_offset = coarse.offset(work.batch + work.group,
-                                            (by_row ? work.col : work.row) + lane * coarse_lines);
+    offsets[words] =
+        coarse.offset(work.batch + work.group,
+                      (by_row ? work.col : work.row) + lane % coarse_scales * coarse_lines);
     const int stride = backwards ? -work.stride : work.stride;
     int step = work.first_step - (backwards ? stride * (work.steps - 1) : 0);
 #pragma unroll 1
-    for (int left = work.steps; left > 0; --left, step += stride, ring.advance()) {
-      const Barrier landed = ring.acquire();
-      const uint32_t target = ring.scales(ring.stage()) + lane * sizeof(float);
+    for (int left = work.steps; left > 0; left -= at_once) {
+      float scales[at_once][words + 1];
 #pragma unroll
-      for (int i = 0; i < copies; ++i) {
-        copy_async<4>(target + i * warp_threads * sizeof(float),
-                      fine.first + (fine_offsets[i] + step * fine.k_step), true);
+      for (int s = 0; s < at_once; ++s) {
+#pragma unroll
+        for (int i = 0; i < words; ++i)
+          scales[s][i] = __ldg(fine.first + (offsets[i] + step * fine.k_step));
+        scales[s][words] = __ldg(coarse.first + (offsets[words] + step * coarse.k_step));
+        if (s + 1 < left) step += stride;
       }
-      if (lane < coarse_scales) {
-        copy_async<4>(target + fine_scales * sizeof(float),
-                      coarse.first + (coarse_offset + step * coarse.k_step), true);
+#pragma unroll
+      for (int s = 0; s < at_once; ++s) {
+        if (s >= left) break;
+        const Barrier landed = ring.acquire();
+        float* target = static_cast<float*>(__cvta_shared_to_generic(ring.scales(ring.stage())));
+#pragma unroll
+        for (int i = 0; i < words; ++i) target[i * warp_threads + lane] = scales[s][i];
+        if (lane < coarse_scales) target[fine_scales + lane] = scales[s][words];
+        __syncwarp();
+        if (elect_one()) landed.arrive();
+        __syncwarp();
+        ring.advance();
       }
-      landed.arrive_after_copies();
-      __syncwarp();
     }
   }
-  commit_copies();
-  wait_for_copies<0>();
 }
 
 }  // namespace gemm::hopper

@@ -17,7 +17,9 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
     wgmma_persistent(const __grid_constant__ PersistentParams<Out> p) {
   constexpr bool trades = trades_registers(Tile::m, Tile::n);
   constexpr bool loads_scales = in_each_step(Loop::scale_use);
-  constexpr int producers = 2 + (loads_scales ? scale_loader_arrivals : 0);
+  constexpr int producers = loads_scales ? 3 : 2;
+  constexpr int producer_registers = loads_scales ? 56 : Tile::consumers == 2 ? 40 : 32;
+  constexpr int consumer_registers = loads_scales ? 224 : Tile::consumers == 2 ? 232 : 160;
   const int warp = warp_index();
   const uint32_t stages = aligned_shared_memory();
   const bool shares = p.sharers > 1;
@@ -55,7 +57,7 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
   __syncwarp();
 
   if (warp < 4) {
-    if constexpr (trades) give_up_registers<Tile::consumers == 2 ? 40 : 32>();
+    if constexpr (trades) give_up_registers<producer_registers>();
     if constexpr (loads_scales) {
       if (warp == 0) load_scales<Tile, Loop>(p, ring_of(p.sharers), may_split(stores));
     }
@@ -65,7 +67,7 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
     if (p.reduced) let_next_kernel_start();
     if (warp == 4 && p.to.by_tma && elect_one()) prefetch_map(p.out_map);
     __syncwarp();
-    if constexpr (trades) claim_registers<Tile::consumers == 2 ? 232 : 160>();
+    if constexpr (trades) claim_registers<consumer_registers>();
     // With p.sharers, which would then be kept from the start, the largest tiles spill.
     Consumer<Tile, Loop, stores, Out>(p, ring_of(p.schedule.cluster.sharers()), stages,
                                       (warp - 4) & 15)

@@ -16,7 +16,10 @@ namespace {
 using testing::FakeGpu;
 
 alignas(Problem::max_alignment) char unread;
-const Operands operands{&unread, &unread, &unread, 1, 0, &unread, &unread};
+const float unread_scale = 1;
+const int32_t unread_offset = 0;
+const Operands operands{&unread,       &unread,       &unread,       1, 0, &unread, &unread,
+                        &unread_scale, &unread_scale, &unread_offset};
 
 /// Thin, deep, unaligned and large ones, and some at random.
 std::vector<Problem> problems(Types types) {
@@ -107,10 +110,51 @@ TEST_P(Cards, AutoTakesEveryEpilogueWithAndWithoutWorkspace) {
       if (facts.has_bias) problem = as_column_major(problem);
       run_auto(context, with_epilogue(problem, facts.epilogue));
       if (facts.epilogue == Epilogue::none || facts.epilogue == Epilogue::out_of_place) continue;
-      EXPECT_NE(gpu.launches.back().kernel.find("finish"), std::string::npos);
+      // The dearest candidate ran last. In e4m3 that may be `general`, which needs no second
+      // kernel.
+      const std::string& last = gpu.launches.back().kernel;
+      if (types == Types::e4m3 && last.find("general") != std::string::npos) continue;
+      EXPECT_NE(last.find("finish"), std::string::npos);
     }
   }
   EXPECT_EQ(gpu.faults, std::vector<std::string>{});
+}
+
+TEST_P(Cards, AutoTakesScalesAndGroupsInEveryLayoutAndWithoutWorkspace) {
+  for (const Problem& dense : {dense_problem(Types::f32, 300, 272, 400, false, true),
+                               dense_problem(Types::f32, 130, 258, 77, true)}) {
+    for (Problem problem : {dense, as_column_major(dense)}) {
+      for (const Types types : all_types) {
+        problem.types = types;
+        run_auto(context, with_features(problem, {Epilogue::swiglu, Scales::none, false, 5}));
+      }
+      for (const Scales scales : all_scales) {
+        run_auto(context,
+                 with_features(problem, {Epilogue::bias, scales, scales != Scales::block}));
+        run_auto(context, with_features(problem, {Epilogue::none, scales, false, 5}));
+      }
+    }
+  }
+  EXPECT_EQ(gpu.faults, std::vector<std::string>{});
+}
+
+TEST(Library, HopperRunsGroupsInOneLaunchOfItsMainKernel) {
+  FakeGpu gpu(testing::hopper_device(), 90);
+  Context context(Registry::of_pack(), current_device());
+  for (const int64_t m : {1, 1000, 32768}) {
+    for (const Epilogue epilogue : {Epilogue::none, Epilogue::swiglu}) {
+      for (const auto& [types, scales] :
+           {std::pair(Types::bf16, Scales::none), {Types::e4m3, Scales::block}}) {
+        gpu.launches.clear();
+        context.run("auto",
+                    with_features(dense_problem(types, m, 1536, 2048, false, true),
+                                  {epilogue, scales, false, 128}),
+                    operands, nullptr);
+        ASSERT_EQ(gpu.launches.size(), 1U);
+        EXPECT_NE(gpu.launches[0].kernel.find("wgmma_persistent"), std::string::npos);
+      }
+    }
+  }
 }
 
 TEST_P(Cards, TheQuickChoiceIsTheFirstOfAllTheChoices) {

@@ -51,6 +51,8 @@ def callee(function: Callable[..., object], offered: Sequence[str]) -> Callee:
     features = tuple(p.name for p in parameters if p.name in offered)
     others = [p for p in parameters if p.name not in offered]
     operands = [p for p in others if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)][:3]
+    # In matmul(a, b, scale_a, scale_b), neither is the third matrix.
+    operands = [p for p in operands if p.name not in ("scale_a", "scale_b")]
     # In matmul(a, b, activation=""), the third parameter is no matrix.
     if len(operands) == 3 and operands[2].default is not operands[2].empty:
         operands = operands[: 3 if operands[2].name.lower() in ("c", "out") else 2]

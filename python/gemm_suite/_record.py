@@ -13,23 +13,26 @@ from typing import TYPE_CHECKING, Any
 
 from ._matmul import element_of, view_of
 from ._product import Stored, View, stored
+from ._scales import kind_of
 from ._types import usual_types
 
 if TYPE_CHECKING:
     import torch
 
-HEADER = "m,n,k,types,transposes,lda,ldb,batch,stride_a,stride_b,alpha,beta,epilogue,label"
+HEADER = "m,n,k,types,transposes,lda,ldb,batch,stride_a,stride_b,alpha,beta,epilogue,scales,accum,groups,label"
 # Where a and b stand among each operator's arguments. What is added comes before them.
 FIRST_FACTOR = {
     "mm": 0,
     "bmm": 0,
     "_scaled_mm": 0,
+    "_grouped_mm": 0,
     "addmm": 1,
     "_addmm_activation": 1,
     "baddbmm": 1,
 }
 
 Row = tuple[object, ...]
+PLAIN = ("none", "", 0)  # scales, accum and groups
 
 
 def as_run(view: View) -> Stored:
@@ -49,6 +52,18 @@ def row_of(a: View, b: View, types: str, alpha: float, beta: float) -> Row:
     return (*sizes, types, transposes, left.ld, right.ld, batch, *strides, alpha, beta)
 
 
+def scaled_columns(args: Any, kwargs: Any) -> Row | None:
+    """From epilogue on, unless the suite lacks that kind of scales."""
+    names = ("a", "b", "scale_a", "scale_b", "bias", "scale_result", "out_dtype", "use_fast_accum")
+    given = dict(zip(names, args, strict=False)) | kwargs
+    (m, k), n = given["a"].shape, given["b"].shape[1]
+    kind = kind_of((m, n, k), view_of(given["scale_a"]), view_of(given["scale_b"]))
+    if kind is None or element_of(given["scale_a"]) != "float32":
+        return None
+    epilogue = "none" if given.get("bias") is None else "bias"
+    return (epilogue, kind, "fast" if given.get("use_fast_accum") else "", 0)
+
+
 class Recording:
     def __init__(self) -> None:
         self.calls: Counter[Row] = Counter()
@@ -65,18 +80,25 @@ class Recording:
         if types is None or a.dtype != b.dtype or {a.layout, b.layout} != {torch.strided}:
             what = f"{operator} of {element_of(a)} and {element_of(b)} to {element_of(result)}"
             return warnings.warn(f"not recorded: {what}, which the suite lacks", stacklevel=1)
+        if operator == "_grouped_mm" and (a.dim(), b.dim()) != (2, 3):
+            what = f"{operator} of {a.dim()} and {b.dim()} dimensions"
+            return warnings.warn(f"not recorded: {what}, which the suite lacks", stacklevel=1)
         if types == "f32" and a.is_cuda and uses_tf32():
             types = "tf32"
         beta = kwargs.get("beta", 1) if first else 0
         is_bias = beta != 0 and args[0].shape != result.shape
         row = row_of(view_of(a), view_of(b), types, kwargs.get("alpha", 1), 0 if is_bias else beta)
+        if operator == "_grouped_mm":
+            return self.count((*row, "none", "none", "", b.shape[0]), set())
         activation = "gelu" if kwargs.get("use_gelu") else "relu"
         activates = operator == "_addmm_activation"
         extras = {"bias": is_bias, "activation": activates, "scales": operator == "_scaled_mm"}
         # The plain product is for kernels without the epilogue.
-        self.count((*row, "none"), {name for name, has in extras.items() if has})
+        self.count((*row, "none", *PLAIN), {name for name, has in extras.items() if has})
         if is_bias and beta == 1 and args[0].numel() == args[0].shape[-1:].numel() == b.shape[-1]:
-            self.count((*row, f"bias_{activation}" if activates else "bias"), set())
+            self.count((*row, f"bias_{activation}" if activates else "bias", *PLAIN), set())
+        if operator == "_scaled_mm" and (scaled := scaled_columns(args, kwargs)):
+            self.count((*row, *scaled), set())
 
     def count(self, row: Row, omitted: set[str]) -> None:
         self.calls[row] += 1

@@ -22,13 +22,13 @@ class Scaling(NamedTuple):
     b: Steps
 
 
-def shapes_of(p: Product) -> dict[str, tuple[tuple[int, int], tuple[int, int]]]:
+def shapes_of(m: int, n: int, k: int) -> dict[str, tuple[tuple[int, int], tuple[int, int]]]:
     """Where two kinds have the same shapes, they mean the same."""
-    depth = -(-p.k // BLOCK)
+    depth = -(-k // BLOCK)
     return {
         "tensor": ((1, 1), (1, 1)),
-        "row": ((p.m, 1), (1, p.n)),
-        "block": ((p.m, depth), (depth, -(-p.n // BLOCK))),
+        "row": ((m, 1), (1, n)),
+        "block": ((m, depth), (depth, -(-n // BLOCK))),
     }
 
 
@@ -36,28 +36,34 @@ def as_batch(view: View) -> View:
     """A lone scale may have any number of dimensions."""
     if all(size == 1 for size in view.shape):
         return View((1, 1, 1), (0, 0, 0))
-    if len(view.shape) == 2:
-        return View((1, *view.shape), (0, *view.strides))
+    if len(view.shape) == 2 or (len(view.shape) == 3 and view.shape[0] == 1):
+        return View((1, *view.shape[-2:]), (0, *view.strides[-2:]))
     return view
 
 
-def scaling_of(p: Product, a: View, b: View, matrices: tuple[int, int]) -> Scaling:
-    """`matrices` are those of the inputs. The shapes tell the kind, as in torch._scaled_mm."""
-    views = as_batch(a), as_batch(b)
-    for kind, shapes in shapes_of(p).items():
+def kind_of(
+    sizes: tuple[int, int, int], a: View, b: View, matrices: tuple[int, int] = (1, 1)
+) -> str | None:
+    """The shapes tell it, as in torch._scaled_mm. `matrices` are those of the inputs."""
+    for kind, shapes in shapes_of(*sizes).items():
         if all(
-            tuple(view.shape) == (count, *shape)
-            or (kind == "tensor" and tuple(view.shape) == (1, 1, 1))
-            for view, shape, count in zip(views, shapes, matrices, strict=True)
+            tuple(as_batch(view).shape)
+            in ((count, *shape), (1, 1, 1) if kind == "tensor" else None)
+            for view, shape, count in zip((a, b), shapes, matrices, strict=True)
         ):
-            (a_matrix, a_line, a_k), (b_matrix, b_k, b_line) = (view.strides for view in views)
-            return Scaling(
-                SCALES.index(kind),
-                Steps(a_line, a_k, a_matrix * (views[0].shape[0] > 1)),
-                Steps(b_line, b_k, b_matrix * (views[1].shape[0] > 1)),
-            )
-    known = "; ".join(f"{a} and {b} for {kind} scales" for kind, (a, b) in shapes_of(p).items())
-    raise ValueError(
-        f"scale_a and scale_b have the shapes {tuple(a.shape)} and {tuple(b.shape)}, but must have "
-        f"{known}; each with a first size for its input's matrices, if that has several"
-    )
+            return kind
+    return None
+
+
+def scaling_of(p: Product, a: View, b: View, matrices: tuple[int, int]) -> Scaling:
+    kind = kind_of((p.m, p.n, p.k), a, b, matrices)
+    if kind is None:
+        known = "; ".join(
+            f"{x} and {y} for {name} scales" for name, (x, y) in shapes_of(p.m, p.n, p.k).items()
+        )
+        raise ValueError(
+            f"scale_a and scale_b have the shapes {tuple(a.shape)} and {tuple(b.shape)}, but must "
+            f"have {known}; each with a first size for its input's matrices, if that has several"
+        )
+    (a_matrix, a_line, a_k), (b_matrix, b_k, b_line) = as_batch(a).strides, as_batch(b).strides
+    return Scaling(SCALES.index(kind), Steps(a_line, a_k, a_matrix), Steps(b_line, b_k, b_matrix))

@@ -70,6 +70,47 @@ TEST(Cases, TheFusedSuiteSurvivesExport) {
   }
 }
 
+TEST(Cases, ScalesAndGroupsSurviveExportAndReadBackFromTheirNames) {
+  for (const char* name : {"scaled", "moe", "coverage"}) {
+    const std::vector<Case> cases = select_cases(suite(name), catalog());
+    const std::vector<Shape> printed = parse_table(to_csv(cases), "printed");
+    ASSERT_EQ(printed.size(), cases.size());
+    for (size_t i = 0; i < cases.size(); ++i) {
+      const Problem& p = cases[i].problem;
+      EXPECT_EQ(problem_of(printed[i], *printed[i].types, *printed[i].transposes), p);
+      EXPECT_EQ(printed[i].routing, cases[i].routing);
+      const Selection alone{
+          {}, {shape_of(cases[i])}, {std::string(to_string(p.types))}, {transposes_of(p)}, {}, {},
+          {}};
+      EXPECT_EQ(names(alone), Names{name_of(cases[i])});
+    }
+  }
+}
+
+TEST(Cases, ScalesImplyFp8AndOneGroupIsAPlainProduct) {
+  Selection selection;
+  selection.shapes = {"8/scales:RowWise/accum:fast", "8/scales:per_tensor/groups:1",
+                      "8/scales:block/groups:4/routing:even/layout:col"};
+  EXPECT_EQ(names(selection),
+            (Names{"e4m3/auto/nt/8x8x8/scales:row/accum:fast", "e4m3/auto/nt/8x8x8/scales:tensor",
+                   "e4m3/auto/nt/8x8x8/layout:col/scales:block/groups:4/routing:even"}));
+}
+
+TEST(Cases, AKernelsUsualFeaturesNeverSpoilAShape) {
+  Catalog kernels;
+  kernels.loaded = {{"biased", Types::e4m3}, {"blocks", Types::e4m3}, {"experts", Types::e4m3}};
+  kernels.loaded[0].declared.epilogues = {Epilogue::bias};
+  kernels.loaded[1].declared.scales = {Scales::block};
+  kernels.loaded[2].declared.groups = Takes::only;
+  Selection selection;
+  selection.shapes = {"8"};
+  EXPECT_EQ(names(selection, kernels),
+            (Names{"e4m3/biased/nt/8x8x8/epilogue:bias", "e4m3/blocks/nt/8x8x8/scales:block",
+                   "e4m3/experts/nt/8x8x8/groups:8"}));
+  selection.shapes = {"8/accum:fast/groups:2", "8/batch:2", "8/epilogue:bias"};
+  EXPECT_EQ(names(selection, kernels).size(), 9U);
+}
+
 TEST(Cases, TheTrainingSuiteHasBothGradientsOfEachLayer) {
   std::set<std::string> expected, found;
   for (const Case& item : select_cases(suite("training"), catalog())) {
@@ -206,6 +247,16 @@ TEST(Cases, BadSelectionsNameTheCause) {
            {"8/bias:true", "\"bias\" is \"true\", which is not read"},
            {"8/epilogue:gelu", "not one of none, bias, bias_relu"},
            {"8x9x8/epilogue:swiglu", "n is 9, but swiglu needs an even number"},
+           {"8/scales:column", "not one of none, tensor, row, block"},
+           {"8/scales:row/types:f32", "row scales are for e4m3 only"},
+           {"8/accum:fast/types:f32", "fast accumulation is for e4m3 only"},
+           {"8/scaling:rowwise", "give \"scales\" instead"},
+           {"8/num_groups:4", "with the total as M"},
+           {"8/groups:65537", "over the limit of 65536"},
+           {"8/groups:2/batch:2", "cannot be a batch too"},
+           {"8/groups:2/epilogue:bias", "takes no bias"},
+           {"8/routing:skewed", "no groups"},
+           {"8/groups:2/routing:broken", "not one of uneven, even, skewed"},
            {"8/gamma:1", "not a key and value"},
            {"99999999999/batch:2", "too large"}}) {
     EXPECT_PRED2(mentions, refusal(f32_shapes({shape})), cause);

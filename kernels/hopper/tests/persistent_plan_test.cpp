@@ -19,9 +19,18 @@
 namespace gemm::hopper {
 namespace {
 
-const std::vector<Variant> variants = {{192, 192, false}, {128, 256, false},
-                                       {128, 128, false}, {64, 64, false},
-                                       {128, 128, true},  {128, 128, false, true}};
+const std::vector<Variant> variants = {{192, 192, false},
+                                       {128, 256, false},
+                                       {128, 128, false},
+                                       {64, 64, false},
+                                       {128, 128, true},
+                                       {128, 128, false, true},
+                                       {128, 256, false, false, ScaleUse::at_end},
+                                       {128, 256, false, false, ScaleUse::at_end, true},
+                                       {128, 256, false, false, ScaleUse::by_row},
+                                       {64, 64, false, false, ScaleUse::by_column},
+                                       {128, 256, false, false, ScaleUse::none, false, true},
+                                       {64, 128, false, false, ScaleUse::by_row, false, true}};
 
 void expect_launchable(const PersistentConfig& c, const Problem& p, const Device& device) {
   SCOPED_TRACE(to_string(p) + ' ' + c.name());
@@ -47,7 +56,7 @@ void expect_launchable(const PersistentConfig& c, const Problem& p, const Device
   EXPECT_LT(c.stagger(p.types) * stages_per_step(p.types), c.stages);
   EXPECT_TRUE(std::isfinite(c.cost_us));
   // cheapest_config() passes over tiles, and then clusters, by these bounds.
-  const TileCost cost(c.route, c.tile_m, c.tile_n, p, device);
+  const TileCost cost(c.route, compiled, c.tile_n, p, device);
   EXPECT_TRUE(0 < cost.least_us() && cost.least_us() <= c.cost_us) << cost.least_us();
   if (c.cluster.k > 1) return;
   const TileCost::Bounds least_us =
@@ -67,6 +76,34 @@ TEST(PersistentPlan, EveryConfigurationFitsTheDeviceAndHasItsOwnName) {
     for (const PersistentConfig& config : persistent_configs(p, device, variants)) {
       EXPECT_TRUE(names.insert(config.name()).second) << config.name();
       expect_launchable(config, p, device);
+    }
+    EXPECT_FALSE(names.empty()) << to_string(p);
+  }
+}
+
+TEST(PersistentPlan, ScalesAndGroupsGetOnlyKernelsThatApplyThem) {
+  std::mt19937 random(7);
+  const auto size = [&] { return 16 + 16 * static_cast<int64_t>(random() % (2 << random() % 10)); };
+  const Features all[] = {{{}, Scales::row},
+                          {{}, Scales::tensor, true},
+                          {{}, Scales::block},
+                          {{}, Scales::block, false, 9},
+                          {Epilogue::swiglu, {}, false, 200}};
+  const Device device = testing::hopper_device();
+  for (int i = 0; i < 100; ++i) {
+    const Features& f = all[i % 5];
+    const Types types = f.scales == Scales::none ? Types::bf16 : Types::e4m3;
+    const Problem p = with_features(dense_problem(types, size(), size(), size(), false, true), f);
+    std::set<std::string> names;
+    for (const PersistentConfig& config : persistent_configs(p, device, variants)) {
+      EXPECT_TRUE(names.insert(config.name()).second) << config.name();
+      expect_launchable(config, p, device);
+      const Variant& compiled = variants.at(config.variant);
+      EXPECT_EQ(compiled.grouped, f.groups != 0);
+      EXPECT_EQ(in_each_step(compiled.scale_use), f.scales == Scales::block);
+      EXPECT_TRUE(f.fast_accum || !compiled.fast_accum);
+      EXPECT_TRUE(compiled.scale_use != ScaleUse::by_row || config.tile_n % coarse_lines == 0);
+      EXPECT_TRUE(f.groups == 0 || config.workspace_bytes() == 0);
     }
     EXPECT_FALSE(names.empty()) << to_string(p);
   }

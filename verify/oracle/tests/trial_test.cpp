@@ -253,17 +253,27 @@ void expect_same_references(const Problem& p) {
   }
   const auto host_memory = allocate_reference({p}, host_backend());
   const auto gpu_memory = allocate_reference({p}, gpu_backend());
-  const Reference on_host = reference_of(p, host, host_memory.get());
-  const Reference on_gpu = reference_of(p, gpu, gpu_memory.get());
+  Groups host_groups(p, host_backend()), gpu_groups(p, gpu_backend());
+  for (Groups* groups : {&host_groups, &gpu_groups}) groups->draw(Routing::gaps, 1);
+  for (const auto& [placement, backend] :
+       {std::pair(&host, &host_backend()), {&gpu, &gpu_backend()}}) {
+    if (p.scales == Scales::none) break;
+    backend->enqueue(WordsPass{placement->scale_a, {1}}, nullptr);
+    backend->enqueue(WordsPass{placement->scale_b, {2}}, nullptr);
+  }
+  const Reference on_host = reference_of(p, host, host_groups, host_memory.get());
+  const Reference on_gpu = reference_of(p, gpu, gpu_groups, gpu_memory.get());
   host_backend().enqueue(on_host, nullptr);
   gpu_backend().enqueue(on_gpu, nullptr);
   // The norms follow the product.
-  std::vector<double> from_gpu(static_cast<size_t>((p.m * p.n + p.m + p.n) * p.batch));
+  std::vector<double> from_gpu(
+      static_cast<size_t>(p.m * p.n * p.batch + on_gpu.a.all() + on_gpu.b.all()));
   check_cuda(cudaMemcpy(from_gpu.data(), on_gpu.product, from_gpu.size() * sizeof(double),
                         cudaMemcpyDeviceToHost),
              "copying the reference");
   for (size_t i = 0; i < from_gpu.size(); ++i) {
-    ASSERT_NEAR(from_gpu[i], on_host.product[i], 1e-12) << to_string(p) << " at " << i;
+    ASSERT_NEAR(from_gpu[i], on_host.product[i], p.scales == Scales::none ? 1e-12 : 1e-12 * 16)
+        << to_string(p) << " at " << i;
   }
 }
 
@@ -274,6 +284,11 @@ TEST(GpuReference, AgreesWithTheHost) {
       expect_same_references(dense_problem(types, 131, 259, 77, t / 2 != 0, t % 2 != 0, 2));
       expect_same_references(dense_problem(types, 3, 1, 16, t / 2 != 0, t % 2 != 0));
     }
+  }
+  for (const bool weights_in_a : {false, true}) {
+    Problem p = dense_problem(Types::e4m3, 400, 259, 140, false, true);
+    p.weights_in_a = weights_in_a;
+    expect_same_references(with_features(p, {Epilogue::none, Scales::block, false, 6}));
   }
 }
 
