@@ -16,6 +16,12 @@ expect 0 cmp first.md out/summary.md
 expect 2 "$root/ci/selftest.sh" --slowdowns=1/3
 expect 2 "$root/ci/selftest.sh" --plant=before
 
+# A delay is found by all of its problem's keys.
+name=bf16/auto/nt/8x8x8/epilogue:swiglu/groups:4/routing:even/beta:1/iterations:1/repeats:5/manual_time
+jq -n --arg name "$name" '{benchmarks: [{run_name: $name, run_type: "iteration", real_time: 2, time_unit: "us"}]}' >keys.json
+expect 0 jq -rs --argjson fraction 0.5 -f "$root/bench/selftest/delays.jq" keys.json
+printed '^bf16/nt/8x8x8/epilogue:swiglu/groups:4 1000$'
+
 # Baselines can come from another run of it, such as one on another card.
 mkdir elsewhere
 expect 2 "$root/ci/selftest.sh" --judge-only --out=out --baselines=elsewhere

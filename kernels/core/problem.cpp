@@ -34,47 +34,6 @@ const TypesRow& row_of(Types types) {
   return types_table[index];
 }
 
-void require_at_least(int64_t value, int64_t least, gemm_status status, const char* name) {
-  if (value >= least) return;
-  throw Error(status, std::string(name) + " is " + std::to_string(value) +
-                          ", but must be at least " + std::to_string(least));
-}
-
-/// Keeps every offset, in bytes too, far inside int64_t.
-constexpr double max_span = 0x1p56;
-
-void require_addressable(double span, gemm_status status, const char* name) {
-  if (span > max_span) throw Error(status, std::string(name) + " is too large to address");
-}
-
-void require_aligned(const Storage& s, gemm_status status, const char* name) {
-  if (s.alignment >= size_of(s.element)) return;
-  throw Error(status, std::string(name) + " is not aligned to its " +
-                          std::to_string(size_of(s.element)) + "-byte elements");
-}
-
-struct OperandNames {
-  gemm_status pointer_status, ld_status, stride_status;
-  const char *pointer, *ld, *stride;
-};
-
-void validate_storage(const Storage& s, int64_t least_stride, const OperandNames& names) {
-  require_at_least(s.ld, std::max<int64_t>(1, s.cols), names.ld_status, names.ld);
-  require_addressable(static_cast<double>(s.rows) * static_cast<double>(s.ld), names.ld_status,
-                      names.ld);
-  if (s.batch > 1) {
-    require_at_least(s.stride, least_stride, names.stride_status, names.stride);
-    require_addressable(static_cast<double>(s.batch) * static_cast<double>(s.stride),
-                        names.stride_status, names.stride);
-  }
-  require_aligned(s, names.pointer_status, names.pointer);
-}
-
-/// Its matrices may interleave, as attention heads do, but their rows must not overlap.
-void validate_output(const Storage& s, const OperandNames& names) {
-  validate_storage(s, s.rows > 0 ? s.cols : 0, names);
-}
-
 bool has_direction(Epilogue epilogue) {
   return facts_of(epilogue).has_bias || facts_of(epilogue).gated;
 }
@@ -123,95 +82,6 @@ Problem in_other_layout(Problem p) {
   p.epilogue_on_rows = has_direction(p.epilogue) && !p.epilogue_on_rows;
   p.weights_in_a = has_weights(p) && !p.weights_in_a;
   return p;
-}
-
-void validate_epilogue(const Problem& p) {
-  const int64_t paired = p.epilogue_on_rows ? p.m : p.n;
-  if (facts_of(p.epilogue).gated && paired % 2 != 0) {
-    throw Error(p.epilogue_on_rows ? GEMM_BAD_M : GEMM_BAD_N,
-                (p.epilogue_on_rows ? "m is " : "n is ") + std::to_string(paired) + ", but " +
-                    std::string(to_string(p.epilogue)) + " needs an even number");
-  }
-  validate_output(p.d(), {GEMM_BAD_D, GEMM_BAD_LDD, GEMM_BAD_STRIDE_D, "d", "ldd", "stride_d"});
-  if (facts_of(p.epilogue).has_bias) require_aligned(p.bias(), GEMM_BAD_BIAS, "bias");
-}
-
-/// A step of 0 is more likely forgotten than meant, unless the matrices or their one scale are
-/// shared.
-void validate_scale_steps(const ScaleGrid& grid, bool may_share, gemm_status status,
-                          const std::string& name) {
-  const auto check = [&](int64_t count, int64_t step, int64_t least, const char* field) {
-    if (count <= 1) return;
-    require_at_least(step, least, status, (name + field).c_str());
-    require_addressable(static_cast<double>(count) * static_cast<double>(step), status,
-                        (name + field).c_str());
-  };
-  check(grid.lines, grid.steps.line, 1, ".line_step");
-  check(grid.depth, grid.steps.k, 1, ".k_step");
-  check(grid.matrices, grid.steps.matrix, may_share ? 0 : 1, ".stride");
-}
-
-void validate_fp8(const Problem& p) {
-  const std::string kind(to_string(p.scales));
-  const std::string only_fp8 = " for e4m3 only, not for " + std::string(to_string(p.types));
-  if (p.types != Types::e4m3 && p.fast_accum)
-    throw Error(GEMM_BAD_FAST_ACCUM, "fast accumulation is" + only_fp8);
-  if (p.types != Types::e4m3) throw Error(GEMM_BAD_SCALES, kind + " scales are" + only_fp8);
-  if (p.fast_accum && p.scales == Scales::block) {
-    throw Error(GEMM_BAD_FAST_ACCUM,
-                "block scales apply to each 128 of K, which leaves no fast accumulation");
-  }
-  const bool one = p.scales == Scales::tensor;
-  validate_scale_steps(p.scale_a(), one || p.stride_a == 0, GEMM_BAD_SCALE_A, "scale_a");
-  validate_scale_steps(p.scale_b(), one || p.stride_b == 0, GEMM_BAD_SCALE_B, "scale_b");
-}
-
-void validate_groups(const Problem& p) {
-  require_at_least(p.groups, 0, GEMM_BAD_GROUPS, "groups");
-  if (p.groups > Problem::max_groups) {
-    throw Error(GEMM_BAD_GROUPS, "groups is " + std::to_string(p.groups) + ", over the limit of " +
-                                     std::to_string(Problem::max_groups));
-  }
-  if (p.batch != 1) throw Error(GEMM_BAD_BATCH, "a product with groups cannot be a batch too");
-  if (facts_of(p.epilogue).has_bias)
-    throw Error(GEMM_BAD_EPILOGUE, "a product with groups takes no bias");
-  if (facts_of(p.epilogue).gated && p.epilogue_on_rows != p.weights_in_a)
-    throw Error(GEMM_BAD_EPILOGUE, "the pairs of a gated epilogue cannot run across the groups");
-  if ((p.weights_in_a ? p.n : p.m) > INT32_MAX)
-    throw Error(GEMM_BAD_M, "m is too large for the 32-bit offsets of groups");
-  if (p.groups > 1 && p.flops() > 0)
-    require_at_least(p.weights_in_a ? p.stride_a : p.stride_b, 1, GEMM_BAD_STRIDE_B, "stride_b");
-}
-
-std::string scale_and_group_keys(const Problem& p) {
-  std::string text;
-  if (p.scales != Scales::none) text += "/scales:" + std::string(to_string(p.scales));
-  const Problem usual = with_scales(p, p.scales);
-  const auto append = [&](const char* key, const ScaleSteps& s, const ScaleSteps& usual_steps) {
-    if (s == usual_steps) return;
-    text +=
-        key + std::to_string(s.line) + 'x' + std::to_string(s.k) + 'x' + std::to_string(s.matrix);
-  };
-  append("/scale_a_steps:", p.scale_a().steps, usual.scale_a().steps);
-  append("/scale_b_steps:", p.scale_b().steps, usual.scale_b().steps);
-  if (p.fast_accum) text += "/accum:fast";
-  if (p.groups != 0) text += "/groups:" + std::to_string(p.groups);
-  return p.weights_in_a ? text + "/weights:a" : text;
-}
-
-/// The keys that tell it from with_epilogue()'s.
-std::string epilogue_keys(const Problem& p) {
-  std::string text = "/epilogue:" + std::string(to_string(p.epilogue));
-  if (p.epilogue_on_rows) text += "/along:rows";
-  const auto append = [&](const char* key, int64_t value, int64_t usual) {
-    if (value != usual) text += '/' + std::string(key) + ':' + std::to_string(value);
-  };
-  const Problem usual = with_epilogue(p, p.epilogue);
-  append("ldd", p.ldd, usual.ldd);
-  if (p.batch > 1) append("stride_d", p.stride_d, usual.stride_d);
-  append("align_d", std::min(p.align_d, 16), std::min(usual.align_d, 16));
-  append("align_bias", std::min(p.align_bias, 16), std::min(usual.align_bias, 16));
-  return text;
 }
 
 auto fields(const Problem& p) {
@@ -392,51 +262,6 @@ Problem as_row_major(const Problem& problem) {
 Problem as_column_major(const Problem& problem) {
   return problem.column_major ? problem : in_other_layout(problem);
 }
-
-std::string transposes_of(const Problem& p) {
-  return {p.trans_a ? 't' : 'n', p.trans_b ? 't' : 'n'};
-}
-
-void validate(const Problem& p) {
-  row_of(p.types);
-  require_at_least(p.m, 0, GEMM_BAD_M, "m");
-  require_at_least(p.n, 0, GEMM_BAD_N, "n");
-  require_at_least(p.k, 0, GEMM_BAD_K, "k");
-  require_at_least(p.batch, 0, GEMM_BAD_BATCH, "batch");
-  require_addressable(static_cast<double>(p.m), GEMM_BAD_M, "m");
-  require_addressable(static_cast<double>(p.n), GEMM_BAD_N, "n");
-  require_addressable(static_cast<double>(p.k), GEMM_BAD_K, "k");
-  if (p.groups != 0) validate_groups(p);
-  validate_storage(p.a(), 0, {GEMM_BAD_A, GEMM_BAD_LDA, GEMM_BAD_STRIDE_A, "a", "lda", "stride_a"});
-  validate_storage(p.b(), 0, {GEMM_BAD_B, GEMM_BAD_LDB, GEMM_BAD_STRIDE_B, "b", "ldb", "stride_b"});
-  validate_output(p.c(), {GEMM_BAD_C, GEMM_BAD_LDC, GEMM_BAD_STRIDE_C, "c", "ldc", "stride_c"});
-  if (p.has_d()) validate_epilogue(p);
-  if (p.scales != Scales::none || p.fast_accum) validate_fp8(p);
-}
-
-std::string to_string(const Problem& p) {
-  std::string text = std::string(to_string(p.types)) + '/' + transposes_of(p) + '/' +
-                     std::to_string(p.m) + 'x' + std::to_string(p.n) + 'x' + std::to_string(p.k);
-  const auto append = [&](const std::string& key, int64_t value) {
-    text += '/' + key + ':' + std::to_string(value);
-  };
-  const std::array<std::pair<std::string, Storage>, 3> operands = {
-      {{"a", p.a()}, {"b", p.b()}, {"c", p.c()}}};
-  if (p.column_major) text += "/layout:col";
-  for (const auto& [name, s] : operands) {
-    if (s.ld != std::max<int64_t>(1, s.cols)) append("ld" + name, s.ld);
-  }
-  if (p.batch != 1) append("batch", p.batch);
-  for (const auto& [name, s] : operands) {
-    if (s.batch > 1 && s.stride != s.rows * s.ld) append("stride_" + name, s.stride);
-  }
-  for (const auto& [name, s] : operands) {
-    if (s.alignment < 16) append("align_" + name, s.alignment);
-  }
-  return text + (p.has_d() ? epilogue_keys(p) : "") + scale_and_group_keys(p);
-}
-
-std::string tuning_key(const Problem& p) { return to_string(p) + (p.adds_c ? "/beta:1" : ""); }
 
 int alignment_of(const void* pointer) {
   const uintptr_t address = reinterpret_cast<uintptr_t>(pointer) | Problem::max_alignment;

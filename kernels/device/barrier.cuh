@@ -76,10 +76,6 @@ struct Barrier {
                  "r"(incoming_bytes)
                  : "memory");
   }
-  /// Arrives once the copy_async() that this thread has started have landed.
-  __device__ void arrive_after_copies() const {
-    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(offset) : "memory");
-  }
   /// Waits for the phase of this parity to end. A new barrier lets parity 1 through.
   __device__ void wait(uint32_t parity) const {
     asm volatile(

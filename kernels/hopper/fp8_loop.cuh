@@ -112,8 +112,7 @@ struct Fp8Loop : LoopTraits {
         scales.add(sums, 0, part_sums);
       }
       meanwhile(--steps, [] {});
-      // Beside wgmma, shared memory answers slowly, so the next step's turn begins before this
-      // ends.
+      // Shared memory answers slowly beside wgmma, so the next step is got ready during this one.
       const int next = steps > 0 ? ring.take() : stage;
       const StepScales<use, width> next_scales(ring, next, at.warp);
       wgmma_wait<0>();

@@ -136,7 +136,7 @@ struct LoopTraits {
   /// Whether a thread's two rows are neighbours, not 8 apart as wgmma has them.
   static constexpr bool paired_rows = false;
   /// Whether it is for operands that were scanned.
-  static constexpr bool takes_scales = false;
+  static constexpr bool follows_scan = false;
   static constexpr ScaleUse scale_use = ScaleUse::none;
   /// Whether it sums FP8 products in the tensor cores throughout.
   static constexpr bool fast_accum = false;

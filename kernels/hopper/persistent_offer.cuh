@@ -35,7 +35,7 @@ std::vector<CompiledVariant<Out>> compile_tiles() {
   constexpr bool has_general = (staged || Loop::paired_rows) && !Loop::grouped;
   constexpr Stores general = has_general ? Stores::general : Stores::fused;
   constexpr Stores plain = staged ? Stores::plain : general;
-  return {{{Tiles::m, Tiles::n, Loop::paired_rows, Loop::takes_scales, Loop::scale_use,
+  return {{{Tiles::m, Tiles::n, Loop::paired_rows, Loop::follows_scan, Loop::scale_use,
             Loop::fast_accum, Loop::grouped},
            {wgmma_persistent<Tiles, Loop, Out, plain>, wgmma_persistent<Tiles, Loop, Out, general>,
             wgmma_persistent<Tiles, Loop, Out, Stores::fused>},

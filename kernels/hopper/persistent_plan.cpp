@@ -56,7 +56,7 @@ bool serves(const Variant& variant, const Route& route, const Problem& p) {
       variant.fast_accum ? p.fast_accum && !in_each_step(use) : variant.scale_use == use;
   return scales_fit && variant.grouped == (p.groups != 0) &&
          variant.a_in_registers == route.a_in_registers &&
-         variant.takes_scales == route.repack.scans;
+         variant.follows_scan == route.repack.scans;
 }
 
 using Visit = std::function<void(const PersistentConfig&)>;

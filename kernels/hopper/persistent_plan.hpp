@@ -18,7 +18,7 @@ namespace gemm::hopper {
 struct Variant {
   int tile_m, tile_n;
   bool a_in_registers;
-  bool takes_scales = false;
+  bool follows_scan = false;
   ScaleUse scale_use = ScaleUse::none;
   bool fast_accum = false;
   bool grouped = false;

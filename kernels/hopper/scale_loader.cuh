@@ -1,4 +1,4 @@
-// The warp of wgmma_persistent that puts block scales beside each stage. It copies word by word, so
+// The warp of wgmma_persistent that puts block scales beside each stage. It reads word by word, so
 // they may lie in any layout.
 #pragma once
 

@@ -15,7 +15,7 @@ namespace gemm::hopper {
 template <bool scanned>
 class SplitLoop : public LoopTraits {
  public:
-  static constexpr bool takes_scales = scanned;
+  static constexpr bool follows_scan = scanned;
 
   template <class Params>
   __device__ explicit SplitLoop(const Params& p) : LoopTraits(p), scales_(p.scales) {

@@ -1,4 +1,4 @@
-// What Fp8Loop multiplies each step's sums by as it adds them. A ScaleLoader puts block scales
+// What Fp8Loop multiplies each step's sums by as it adds them. load_scales() puts block scales
 // beside each stage, and a warp reads them while the tensor cores work on that step.
 //
 // Each kind is made for one stage. Unless it `reads_late`, it then needs that stage no more.

@@ -86,3 +86,22 @@ def test_matmul_on_a_stream_and_in_a_graph():
     a.neg_()
     graph.replay()
     assert torch.equal(out, a @ b.T)
+
+
+@pytest.mark.skipif(
+    not torch.cuda.is_available() or torch.cuda.get_device_capability() != (9, 0),
+    reason="PyTorch has these on Hopper",
+)
+def test_scales_and_offsets_mean_what_they_do_in_pytorch():
+    def whole(*shape):
+        return torch.randint(-2, 3, shape, device="cuda").bfloat16()
+
+    a, b = whole(132, 512), whole(3, 384, 512).transpose(1, 2)
+    offsets = torch.tensor([37, 37, 132], dtype=torch.int32, device="cuda")
+    assert torch.equal(gemm_suite.matmul(a, b, offsets=offsets), torch._grouped_mm(a, b, offsets))
+
+    a, b = a.to(torch.float8_e4m3fn), b[0].to(torch.float8_e4m3fn)
+    for of_a, of_b in (((1, 1), (1, 1)), ((1, 132), (384, 1)), ((4, 132), (3, 4))):
+        scale_a, scale_b = (whole(*shape).float().exp2().T for shape in (of_a, of_b))
+        expected = torch._scaled_mm(a, b, scale_a, scale_b, out_dtype=torch.bfloat16)
+        assert torch.equal(gemm_suite.matmul(a, b, scale_a=scale_a, scale_b=scale_b), expected)

@@ -62,7 +62,8 @@ def test_grouped_kernels_are_verified_and_timed(run, bench, write):
     assert done.returncode == 0, done.stdout
     done = bench(file, shapes="24x40x56/groups:3,24x40x56")
     assert "4 measured, 1 skipped, 1 failed" in done.output, done.output
-    assert "elements wrong" in done.row("first_expert")["error_message"]
+    (failed,) = (row for row in done.rows if row.get("error_occurred"))
+    assert "/first_expert/nn/24x40x56/groups:3" in failed["run_name"]
 
 
 @pytest.mark.usefixtures("torch")

@@ -2,7 +2,8 @@ add_library(gemm_verify_cases STATIC cases.cpp config_sample.cpp feature_cases.c
 target_link_libraries(gemm_verify_cases PUBLIC gemm_subject)
 
 add_executable(gemm_verify
-  checks.cpp examiner.cpp main.cpp options.cpp printer.cpp runner.cpp subjects.cpp)
+  checks.cpp common_checks.cpp examiner.cpp feature_checks.cpp main.cpp options.cpp printer.cpp
+  runner.cpp subjects.cpp)
 target_compile_definitions(gemm_verify PRIVATE GEMM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gemm_verify PRIVATE
   gemm_verify_cases gemm_plumbing gemm_suites CLI11::CLI11 fmt::fmt GTest::gtest)

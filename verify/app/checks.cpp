@@ -4,14 +4,11 @@
 #include <fmt/format.h>
 
 #include <cstdint>
-#include <initializer_list>
-#include <set>
 #include <utility>
 
-#include "app/config_sample.hpp"
-#include "gemm/cuda_check.hpp"
+#include "app/common_checks.hpp"
+#include "app/feature_checks.hpp"
 #include "subject/first_checks.hpp"
-#include "subject/graph.hpp"
 
 namespace gemm::verify {
 namespace {
@@ -23,73 +20,6 @@ constexpr int many_launches = 100, few_launches = 6;
 template <Cases (*cases_of)(Limits&)>
 void verify_list(Examiner& examiner) {
   examiner.verify_each(cases_of(examiner.limits()));
-}
-
-oracle::Verdict on_new_inputs(oracle::Trial& trial, const oracle::Launchable& kernel,
-                              CUstream_st* stream) {
-  return trial.verify(kernel, stream, {oracle::Change::both_inputs});
-}
-
-oracle::Verdict on_new_groups(oracle::Trial& trial, const oracle::Launchable& kernel,
-                              CUstream_st* stream) {
-  return trial.verify(kernel, stream, {oracle::Change::groups});
-}
-
-void reuse(Examiner& examiner) {
-  examiner.for_some(reuse_cases(examiner.limits()), [&](const Case& item) {
-    const std::optional<Examiner::Run> run = examiner.prepare(item);
-    if (!run || !examiner.verify(*run, subject::check_reuse)) return false;
-    return item.problem.groups == 0 || examiner.verify(*run, on_new_groups);
-  });
-}
-
-/// Whether the launcher waits for its stream, which a trial holds during the call.
-bool synchronizes(Examiner& examiner, const Examiner::Run& run) {
-  bool is_idle = true;
-  oracle::Launchable watched = run.kernel;
-  watched.launch = [&](const Operands& operands, CUstream_st* stream) {
-    run.kernel.launch(operands, stream);
-    is_idle = cudaStreamQuery(stream) == cudaSuccess;
-  };
-  // The first launch loads code, and a stalled host may outlast the hold.
-  for (int tries = 0; tries < 4 && is_idle; ++tries) {
-    if (!examiner.verify({run.name, run.trial, watched, run.stream})) return true;
-  }
-  return is_idle;
-}
-
-void replay(Examiner& examiner, const Examiner::Run& run) {
-  const auto graph = examiner.capture(run);
-  if (!graph) return examiner.fail(run.name, subject::leaves_work_unjoined);
-  oracle::Launchable captured = run.kernel;
-  captured.launch = [&](const Operands& /*captured*/, CUstream_st* stream) {
-    check_cuda(cudaGraphLaunch(graph.get(), stream), "launching a graph");
-  };
-  examiner.verify({run.name + ", in a graph", run.trial, captured, run.stream}, on_new_inputs);
-  // cuBLAS is told the groups on the host.
-  if (run.trial.spec().problem.groups == 0 || examiner.subject().info.reference) return;
-  examiner.verify({run.name + ", in a graph, with other groups", run.trial, captured, run.stream},
-                  on_new_groups);
-}
-
-bool may_be_captured(const Subject& subject, const Options&) {
-  return !subject.on_host() && !subject.info.default_stream && !subject.info.declared.prepares;
-}
-
-/// A launcher may refuse to be captured, but what it does leave in a graph must be right.
-void graph(Examiner& examiner) {
-  examiner.for_some(reuse_cases(examiner.limits()), [&](const Case& item) {
-    const std::optional<Examiner::Run> run = examiner.prepare(item);
-    if (!run || !examiner.verify(*run)) return false;
-    try {
-      if (synchronizes(examiner, *run))
-        throw subject::CannotCapture("in a graph: its launcher waits for the GPU");
-      replay(examiner, *run);
-    } catch (const subject::CannotCapture& obstacle) {
-      examiner.leave_out(obstacle.what());
-    }
-    return true;
-  });
 }
 
 /// What gemm_bench checks before it times a case.
@@ -125,102 +55,8 @@ void random_problems(Examiner& examiner) {
   examiner.verify_each(random_cases(examiner.limits(), examiner.options().seed));
 }
 
-/// Verifies `wanted` of the configurations on each probe, or up to `most` to cover their names'
-/// parts.
-void verify_configs(Examiner& examiner, const Cases& probes, size_t wanted, size_t most) {
-  if (examiner.options().quick) wanted = most = 4;
-  uint64_t seed = examiner.options().seed;
-  examiner.for_some(probes, [&](const Case& item) {
-    const std::vector<std::string> offered = examiner.configs(item.problem);
-    for (const auto& config : sample_configs(offered, wanted, most, seed++)) {
-      if (const auto run = examiner.prepare(item, config)) examiner.verify(*run);
-    }
-    return !offered.empty();
-  });
-}
-
 void configs(Examiner& examiner) {
   verify_configs(examiner, config_probes(examiner.limits()), 32, 128);
-}
-
-/// The other checks have only the kernel's usual features. The dearest configuration is verified
-/// too, since it is the one that runs where the others have no room.
-void verify_features(Examiner& examiner, const Cases& cases, const Cases& probes) {
-  const Subject& subject = examiner.subject();
-  examiner.for_some(cases, [&](const Case& item) {
-    const std::optional<Examiner::Run> run = examiner.prepare(item);
-    if (!run) return false;
-    examiner.verify(*run);
-    const std::vector<std::string> offered = examiner.configs(item.problem);
-    if (offered.size() < 2) return true;
-    if (const auto last = examiner.prepare(item, offered.back())) examiner.verify(*last);
-    return true;
-  });
-  if (!subject.is_auto() && !subject.info.reference) verify_configs(examiner, probes, 16, 48);
-  reuse(examiner);
-  if (may_be_captured(subject, examiner.options())) graph(examiner);
-}
-
-void epilogues(Examiner& examiner) {
-  const Subject& subject = examiner.subject();
-  Features features = subject.info.declared.usual_features();
-  for (const Epilogue epilogue : subject.info.declared.epilogues) {
-    if (epilogue == Epilogue::none) continue;
-    features.epilogue = epilogue;
-    examiner.use(features);
-    Limits& limits = examiner.limits();
-    verify_features(examiner, epilogue_cases(limits, !subject.loaded), epilogue_probes(limits));
-  }
-}
-
-/// Its usual one, and those of `others` that it takes too.
-std::set<Epilogue> usual_and(const Declarations& declared, std::initializer_list<Epilogue> others) {
-  std::set<Epilogue> all = {declared.usual_epilogue()};
-  for (const Epilogue epilogue : others) {
-    if (declared.takes(epilogue)) all.insert(epilogue);
-  }
-  return all;
-}
-
-void scales(Examiner& examiner) {
-  const Declarations& declared = examiner.subject().info.declared;
-  const Features usual = declared.usual_features();
-  for (const Scales kind : declared.scales) {
-    for (const bool fast : {false, true}) {
-      if (declared.fast_accum == (fast ? Takes::never : Takes::only)) continue;
-      if (kind == (fast ? Scales::block : Scales::none)) continue;
-      // Each kind of epilogue meets each kind of scales that vary within a tile.
-      const bool fuses = !fast && kind != Scales::tensor;
-      for (const Epilogue epilogue :
-           fuses ? usual_and(declared, {Epilogue::bias_gelu, Epilogue::swiglu})
-                 : usual_and(declared, {})) {
-        examiner.use({epilogue, kind, fast, usual.groups});
-        verify_features(examiner, scale_cases(examiner.limits()), scale_probes(examiner.limits()));
-      }
-    }
-  }
-}
-
-/// Only our own kernels promise to withstand any offsets.
-void groups(Examiner& examiner) {
-  const Subject& subject = examiner.subject();
-  const Declarations& declared = subject.info.declared;
-  for (const Scales kind : declared.scales) {
-    Features features = declared.usual_features();
-    features.scales = kind;
-    // The last count is more than a warp can look at, and than some cases have rows.
-    for (const int64_t count : {1, 5, 67}) {
-      features.groups = count;
-      for (const Epilogue epilogue :
-           count == 5 ? usual_and(declared, {Epilogue::swiglu}) : usual_and(declared, {})) {
-        features.epilogue = epilogue;
-        examiner.use(features);
-        Limits& limits = examiner.limits();
-        verify_features(examiner, group_cases(limits, !subject.loaded),
-                        count > 1 ? group_probes(limits, !subject.loaded) : Cases{});
-      }
-    }
-  }
 }
 
 void no_workspace(Examiner& examiner) {

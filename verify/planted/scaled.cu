@@ -137,7 +137,7 @@ void add(const std::string& name, Fault fault, const std::vector<Scales>& scales
         .transposes({"nt"})
         .padded()
         .only_if(
-            [=](const Problem& p) { return p.flops() + 10 * p.bytes() <= (on_gpu ? 4e9 : 3e6); },
+            [=](const Problem& p) { return p.flops() + 3 * p.bytes() <= (on_gpu ? 4e9 : 4.5e6); },
             "it is too slow");
     if (!on_gpu) launcher.architectures(gemm::Architectures::host());
     const gemm::Registration registration(launcher);

@@ -1,0 +1,91 @@
+#include "app/common_checks.hpp"
+
+#include "app/config_sample.hpp"
+#include "gemm/cuda_check.hpp"
+#include "subject/first_checks.hpp"
+#include "subject/graph.hpp"
+
+namespace gemm::verify {
+namespace {
+
+oracle::Verdict on_new_groups(oracle::Trial& trial, const oracle::Launchable& kernel,
+                              CUstream_st* stream) {
+  return trial.verify(kernel, stream, {oracle::Change::groups});
+}
+
+/// Whether the launcher waits for its stream, which a trial holds during the call.
+bool synchronizes(Examiner& examiner, const Examiner::Run& run) {
+  bool is_idle = true;
+  oracle::Launchable watched = run.kernel;
+  watched.launch = [&](const Operands& operands, CUstream_st* stream) {
+    run.kernel.launch(operands, stream);
+    is_idle = cudaStreamQuery(stream) == cudaSuccess;
+  };
+  // The first launch loads code, and a stalled host may outlast the hold.
+  for (int tries = 0; tries < 4 && is_idle; ++tries) {
+    if (!examiner.verify({run.name, run.trial, watched, run.stream})) return true;
+  }
+  return is_idle;
+}
+
+void replay(Examiner& examiner, const Examiner::Run& run) {
+  const auto graph = examiner.capture(run);
+  if (!graph) return examiner.fail(run.name, subject::leaves_work_unjoined);
+  oracle::Launchable captured = run.kernel;
+  captured.launch = [&](const Operands& /*captured*/, CUstream_st* stream) {
+    check_cuda(cudaGraphLaunch(graph.get(), stream), "launching a graph");
+  };
+  examiner.verify({run.name + ", in a graph", run.trial, captured, run.stream}, on_new_inputs);
+  // cuBLAS is told the groups on the host.
+  if (run.trial.spec().problem.groups == 0 || examiner.subject().info.reference) return;
+  examiner.verify({run.name + ", in a graph, with other groups", run.trial, captured, run.stream},
+                  on_new_groups);
+}
+
+}  // namespace
+
+oracle::Verdict on_new_inputs(oracle::Trial& trial, const oracle::Launchable& kernel,
+                              CUstream_st* stream) {
+  return trial.verify(kernel, stream, {oracle::Change::both_inputs});
+}
+
+void reuse(Examiner& examiner) {
+  examiner.for_some(reuse_cases(examiner.limits()), [&](const Case& item) {
+    const std::optional<Examiner::Run> run = examiner.prepare(item);
+    if (!run || !examiner.verify(*run, subject::check_reuse)) return false;
+    return item.problem.groups == 0 || examiner.verify(*run, on_new_groups);
+  });
+}
+
+bool may_be_captured(const Subject& subject, const Options& /*options*/) {
+  return !subject.on_host() && !subject.info.default_stream && !subject.info.declared.prepares;
+}
+
+void graph(Examiner& examiner) {
+  examiner.for_some(reuse_cases(examiner.limits()), [&](const Case& item) {
+    const std::optional<Examiner::Run> run = examiner.prepare(item);
+    if (!run || !examiner.verify(*run)) return false;
+    try {
+      if (synchronizes(examiner, *run))
+        throw subject::CannotCapture("in a graph: its launcher waits for the GPU");
+      replay(examiner, *run);
+    } catch (const subject::CannotCapture& obstacle) {
+      examiner.leave_out(obstacle.what());
+    }
+    return true;
+  });
+}
+
+void verify_configs(Examiner& examiner, const Cases& probes, size_t wanted, size_t most) {
+  if (examiner.options().quick) wanted = most = 4;
+  uint64_t seed = examiner.options().seed;
+  examiner.for_some(probes, [&](const Case& item) {
+    const std::vector<std::string> offered = examiner.configs(item.problem);
+    for (const auto& config : sample_configs(offered, wanted, most, seed++)) {
+      if (const auto run = examiner.prepare(item, config)) examiner.verify(*run);
+    }
+    return !offered.empty();
+  });
+}
+
+}  // namespace gemm::verify

@@ -1,0 +1,13 @@
+// The checks of each epilogue, kind of scales and number of groups that a kernel declares.
+#pragma once
+
+#include "app/examiner.hpp"
+
+namespace gemm::verify {
+
+void epilogues(Examiner& examiner);
+void scales(Examiner& examiner);
+/// Only our own kernels promise to withstand any offsets.
+void groups(Examiner& examiner);
+
+}  // namespace gemm::verify
