@@ -36,15 +36,21 @@ struct Fp8Loop : LoopTraits {
   }
 
  private:
+  /// One lane speaks for all that have read the stage's scales.
+  static __device__ __forceinline__ void release(StageRing& ring, int stage) {
+    if constexpr (in_each_step(use)) __syncwarp();
+    ring.release(stage);
+  }
+
   /// Adds the last sums of a step that has ended, and frees its stage as soon as it can.
   template <class Scales, int count>
   static __device__ __forceinline__ void end_step(float* sums, int first, float (&step_sums)[count],
                                                   const Scales& scales, StageRing& ring,
                                                   int stage) {
-    if (!Scales::reads_late) ring.release(stage);
+    if (!Scales::reads_late) release(ring, stage);
     pin(step_sums);
     scales.add(sums, first, step_sums);
-    if (Scales::reads_late) ring.release(stage);
+    if (Scales::reads_late) release(ring, stage);
   }
 
   /// A small tile has the registers to add one step's sums while the next step runs.
@@ -86,7 +92,7 @@ struct Fp8Loop : LoopTraits {
     } else {
       end_with(even);
     }
-    ring.release(stage);
+    release(ring, stage);
   }
 
   /// A warpgroup adds its sums while the other has the tensor cores. The widest tiles have the
