@@ -25,6 +25,6 @@ struct Part {
 };
 
 /// For a row-major problem without an epilogue.
-Part part_of(const Problem& problem, const Operands& operands, const Group& group);
+Part part_of(const Problem& whole, const Operands& operands, const Group& group);
 
 }  // namespace gemm::reference

@@ -67,8 +67,10 @@ Matrix<T> col_major(T* data, int64_t rows, int64_t cols, std::optional<int64_t> 
 /// The scales of FP8 inputs a (m x k) and b (k x n). They are batches where those are.
 struct Scaling {
   gemm_scales kind = GEMM_SCALES_NONE;
-  Matrix<const float> a = {};  // 1 x 1, m x 1, or m x ceil(k / 128)
-  Matrix<const float> b = {};  // 1 x 1, 1 x n, or ceil(k / 128) x ceil(n / 128)
+  /// 1 x 1, m x 1, or m x ceil(k / 128).
+  Matrix<const float> a = row_major<const float>(nullptr, 0, 0);
+  /// 1 x 1, 1 x n, or ceil(k / 128) x ceil(n / 128).
+  Matrix<const float> b = row_major<const float>(nullptr, 0, 0);
 };
 
 struct Options {

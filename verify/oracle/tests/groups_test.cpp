@@ -57,8 +57,8 @@ TEST(Groups, EmptyOnesDoNotCountTowardsTheLeastTime) {
 }
 
 TEST(Scales, SpanOrdersOfMagnitudeAndAreNoPowersOfTwo) {
-  std::vector<float> scales;
-  for (int i = 0; i < 1000; ++i) scales.push_back(ScaleValues{7}.drawn(i));
+  std::vector<float> scales(1000);
+  for (int i = 0; i < 1000; ++i) scales[i] = ScaleValues{7}.drawn(i);
   const auto [least, most] = std::minmax_element(scales.begin(), scales.end());
   EXPECT_GT(*most / *least, 500);
   for (const float scale : scales) EXPECT_NE(scale, std::ldexp(1.0F, std::ilogb(scale)));
