@@ -144,9 +144,7 @@ gemm_status run(gemm_pack_plan* plan, const gemm_pack_operands* o, cudaStream_t 
     if (plant_inside != nullptr) {
       check_cuda(plant_inside(cycles_in(plan->delay, device)), "planting a delay");
     }
-    const gemm_status status =
-        o->d == nullptr ? api().run(plan->wrapped, o->alpha, o->a, o->b, o->beta, o->c, stream)
-                        : api().run_ex(plan->wrapped, o, stream);
+    const gemm_status status = run_plan(&api(), plan->wrapped, *o, stream);
     if (status != GEMM_SUCCESS || plant_inside != nullptr) return status;
     if (plan->kernel.architectures.is_host()) {
       delay_on_host(plan->delay);

@@ -16,6 +16,11 @@ expect 0 cmp first.md out/summary.md
 expect 2 "$root/ci/selftest.sh" --slowdowns=1/3
 expect 2 "$root/ci/selftest.sh" --plant=before
 
+# The pack that plants them passes every operand on.
+printf 'm,n,k,scales,groups\n8,8,8,row,2\n' >scaled.csv
+expect 0 "$root/ci/selftest.sh" --suite=scaled.csv --kernel=cpu_reference --plant=after --runs=0 --out=scaled \
+  --benchmark_min_time=2x --benchmark_repetitions=1
+
 # A delay is found by all of its problem's keys.
 name=bf16/auto/nt/8x8x8/epilogue:swiglu/groups:4/routing:even/beta:1/iterations:1/repeats:5/manual_time
 jq -n --arg name "$name" '{benchmarks: [{run_name: $name, run_type: "iteration", real_time: 2, time_unit: "us"}]}' >keys.json

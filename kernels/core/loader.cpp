@@ -80,11 +80,7 @@ PackPlan::PackPlan(const gemm_pack* api, std::shared_ptr<gemm_pack_plan> plan)
     : api_(api), plan_(std::move(plan)) {}
 
 void PackPlan::run(const Operands& o, CUstream_st* stream) const {
-  if (!has(api_, &gemm_pack::run_ex)) {
-    return check(api_, api_->run(plan_.get(), o.alpha, o.a, o.b, o.beta, o.c, stream));
-  }
-  const gemm_pack_operands operands = to_abi(o);
-  check(api_, api_->run_ex(plan_.get(), &operands, stream));
+  check(api_, run_plan(api_, plan_.get(), to_abi(o), stream));
 }
 
 std::string PackPlan::run_for_path(const Operands& o, CUstream_st* stream) const {

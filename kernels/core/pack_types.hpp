@@ -190,6 +190,13 @@ gemm_status ask(const gemm_pack* api, gemm_context* context, const char* kernel,
   return (api->*plain)(context, kernel, &abi, rest...);
 }
 
+/// Calls `run_ex`, or in an older pack, whose plans take no other operands, `run`.
+inline gemm_status run_plan(const gemm_pack* api, gemm_pack_plan* plan, const gemm_pack_operands& o,
+                            CUstream_st* stream) {
+  if (has(api, &gemm_pack::run_ex)) return api->run_ex(plan, &o, stream);
+  return api->run(plan, o.alpha, o.a, o.b, o.beta, o.c, stream);
+}
+
 /// The first release's `configs`, `plan` and `run`, in terms of a pack's later ones.
 template <auto configs_ex>
 gemm_status plain_configs(gemm_context* context, const char* kernel,

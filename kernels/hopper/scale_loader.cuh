@@ -51,8 +51,7 @@ __device__ __forceinline__ void load_scales(const PersistentParams<Out>& p, Stag
 #pragma unroll
         for (int i = 0; i < words; ++i) target[i * warp_threads + lane] = scales[s][i];
         if (lane < coarse_scales) target[fine_scales + lane] = scales[s][words];
-        __syncwarp();
-        if (elect_one()) landed.arrive();
+        landed.arrive();
         __syncwarp();
         ring.advance();
       }

@@ -17,7 +17,8 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
     wgmma_persistent(const __grid_constant__ PersistentParams<Out> p) {
   constexpr bool trades = trades_registers(Tile::m, Tile::n);
   constexpr bool loads_scales = in_each_step(Loop::scale_use);
-  constexpr int producers = loads_scales ? 3 : 2;
+  // Each lane that writes scales arrives itself, or racecheck cannot follow.
+  constexpr int producers = 2 + (loads_scales ? warp_threads : 0);
   constexpr int producer_registers = loads_scales ? 56 : Tile::consumers == 2 ? 40 : 32;
   constexpr int consumer_registers = loads_scales ? 224 : Tile::consumers == 2 ? 232 : 160;
   const int warp = warp_index();
