@@ -69,13 +69,6 @@ Scales parse_scales(const Column& column, std::string_view value) {
   throw refusal(column, value, "not one of none, tensor, row, block");
 }
 
-Routing parse_routing(const Column& column, std::string_view value) {
-  for (const Routing routing : suite_routings) {
-    if (keyword(value) == to_string(routing)) return routing;
-  }
-  throw refusal(column, value, "not one of uneven, even, skewed");
-}
-
 /// One group is a plain product.
 int64_t parse_groups(const Column& column, std::string_view value) {
   const int64_t groups = parse_whole(column.name, value, 0);
@@ -134,7 +127,7 @@ bool Row::set(const Column& column, std::string_view value) {
     case Field::scales: shape_.scales = parse_scales(column, value); break;
     case Field::fast_accum: shape_.fast_accum = !is_off(value) && parse_flag(column, value); break;
     case Field::groups: shape_.groups = parse_groups(column, value); break;
-    case Field::routing: shape_.routing = parse_routing(column, value); break;
+    case Field::routing: return set_routing(value);
 
     case Field::transposes: shape_.transposes = transposes_named(value, name); break;
     case Field::trans_a: transposes().a = parse_flag(column, value); break;
@@ -194,6 +187,18 @@ bool Row::set(const Column& column, std::string_view value) {
     throw std::invalid_argument("alpha is 0, which leaves no product to time");
   }
   return true;
+}
+
+bool Row::set_routing(std::string_view value) {
+  const auto named =
+      std::find_if(suite_routings.begin(), suite_routings.end(),
+                   [&](Routing routing) { return keyword(value) == to_string(routing); });
+  if (named != suite_routings.end()) {
+    shape_.routing = *named;
+    return true;
+  }
+  unknown_routing_ = value;
+  return shape_.groups.value_or(0) != 0;  // shape() then refuses it.
 }
 
 void Row::set_sizes(int64_t m, int64_t n, int64_t k) {
@@ -264,6 +269,10 @@ Shape Row::shape() const {
   if (!shape.types &&
       (shape.scales.value_or(Scales::none) != Scales::none || shape.fast_accum.value_or(false)))
     shape.types = Types::e4m3;
+  // Without groups, a column of that name may mean something else.
+  if (!unknown_routing_.empty() && shape.groups.value_or(0) != 0)
+    throw std::invalid_argument("routing is " + quote(unknown_routing_) +
+                                ", not one of uneven, even, skewed");
   if (shape.routing != Routing::uneven && shape.groups.value_or(0) == 0)
     throw std::invalid_argument("routing is given, but no groups; give at least 2");
   if (shape.beta.value_or(0) != 0 && !c_.type.empty() && !d_.type.empty() &&

@@ -28,6 +28,7 @@ class Row {
     std::string type, column;
   };
 
+  bool set_routing(std::string_view value);
   void set_joined_sizes(const Column& column, std::string_view value);
   void set_operand(Field type_field, Operand& operand, const Column& column,
                    std::string_view value);
@@ -37,6 +38,7 @@ class Row {
   Shape shape_;
   TypeChoice types_;
   Operand a_, b_, c_, d_;
+  std::string unknown_routing_;
   bool allows_tf32_ = false, splits_f32_ = false;
 };
 

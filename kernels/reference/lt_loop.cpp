@@ -1,7 +1,7 @@
-// With row or block scales, cuBLASLt takes only multiples of four rows, whose scales lie by
-// themselves. So one kernel first gathers every group's, and each call runs up to three rows past
-// its group, which the next call then overwrites. One that would run past C starts sooner instead,
-// and writes to the workspace.
+// cuBLASLt takes row and block scales only if they are aligned and lie by themselves, and blocks
+// only for multiples of four rows. So one kernel first gathers every group's, and each call runs up
+// to three rows past its group, which the next call then overwrites. One that would run past C
+// starts sooner instead, and writes to the workspace.
 #include "reference/lt_loop.hpp"
 
 #include <algorithm>

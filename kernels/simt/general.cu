@@ -1,6 +1,6 @@
 // Scaled and grouped products on any GPU, in any layout and alignment, with any epilogue and no
-// workspace. It is a plain tiled loop in FP32 that scales each element as it loads it, so it runs
-// at the speed of the ladder's middle rungs whatever the types.
+// workspace. It is a plain tiled loop in FP32 that scales each element as it loads it, and uses
+// no tensor cores whatever the types.
 #include <algorithm>
 #include <cmath>
 

@@ -96,6 +96,15 @@ TEST(Cases, ScalesImplyFp8AndOneGroupIsAPlainProduct) {
                    "e4m3/auto/nt/8x8x8/layout:col/scales:block/groups:4/routing:even"}));
 }
 
+TEST(Cases, AnotherKindOfRoutingMattersOnlyBesideGroups) {
+  std::vector<std::string> warnings;
+  EXPECT_EQ(parse_table("m,n,k,routing\n8,4,2,top2", "file", collect(warnings)).size(), 1U);
+  EXPECT_PRED2(mentions, warnings.at(0), "routing");
+  EXPECT_PRED2(mentions,
+               refusal_of([] { parse_table("m,n,k,routing,groups\n8,4,2,top2,4", "file"); }),
+               "file:2: routing is \"top2\"");
+}
+
 TEST(Cases, AKernelsUsualFeaturesNeverSpoilAShape) {
   Catalog kernels;
   kernels.loaded = {{"biased", Types::e4m3}, {"blocks", Types::e4m3}, {"experts", Types::e4m3}};
