@@ -5,8 +5,8 @@
 // blocks which need the same part of B run at the same time. For that, a tile of few rows takes as
 // long as any other: were its empty half skipped, blocks would drift apart and read B again.
 //
-// An offset counts as at least the one
-// before it and at most the number of rows, so no offsets can lead outside the operands.
+// An offset counts as at least the one before it and at most the number of rows, so no offsets can
+// lead outside the operands.
 #pragma once
 
 #include "device/barrier.cuh"
