@@ -69,19 +69,24 @@ Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
   const Declarations& declared = kernel.declared;
   const bool layout_is_open = !shape.column_major && !shape.lda && !shape.ldb && !shape.ldc;
   if (layout_is_open) shape.column_major = declared.column_major && declares(kernel, transposes);
-  // Where its usual features do not go with the shape's, those stay out, for the kernel to decline.
+  // A usual feature that does not go with the shape stays out, for the kernel to decline.
+  const auto fill_in = [&](auto field, auto usual) {
+    if (shape.*field || usual == decltype(usual){}) return;
+    Shape filled = shape;
+    filled.*field = usual;
+    if (filled.batch == 1 && !shape.groups) filled.stride_b.reset();  // It meant nothing so far.
+    try {
+      problem_of(filled, kernel.types, transposes);
+      shape = filled;
+    } catch (const std::invalid_argument&) {
+      return;
+    }
+  };
   const Features usual = declared.usual_features();
-  const auto has_bias = [](Epilogue epilogue) { return facts_of(epilogue).has_bias; };
-  const bool fits = (!facts_of(usual.epilogue).gated || shape.n % 2 == 0) &&
-                    (!has_bias(usual.epilogue) || shape.groups.value_or(0) == 0);
-  if (!shape.epilogue && fits) shape.epilogue = usual.epilogue;
-  if (!shape.groups && shape.batch == 1 && !has_bias(shape.epilogue.value_or(Epilogue::none)))
-    shape.groups = usual.groups;
-  if (kernel.types == Types::e4m3) {
-    if (!shape.scales && (usual.scales != Scales::block || shape.fast_accum != true))
-      shape.scales = usual.scales;
-    if (!shape.fast_accum && shape.scales != Scales::block) shape.fast_accum = usual.fast_accum;
-  }
+  fill_in(&Shape::epilogue, usual.epilogue);
+  fill_in(&Shape::groups, usual.groups);
+  fill_in(&Shape::scales, usual.scales);
+  fill_in(&Shape::fast_accum, usual.fast_accum);
   shape.beta = shape.beta.value_or(declared.plain_beta());
   return {kernel.name,
           problem_of(shape, kernel.types, transposes),

@@ -41,7 +41,7 @@ class Kernel:
 declared: list[Kernel] = []
 
 
-def callee(function: Callable[..., object], offered: Sequence[str]) -> Callee:
+def callee(function: Callable[..., object], offered: Sequence[str] = FEATURES) -> Callee:
     if hasattr(function, "__getitem__") and hasattr(function, "arg_names"):
         raise TypeError("decorate the function that launches a Triton kernel, not the kernel")
     try:

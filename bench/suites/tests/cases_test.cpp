@@ -116,8 +116,11 @@ TEST(Cases, AKernelsUsualFeaturesNeverSpoilAShape) {
   EXPECT_EQ(names(selection, kernels),
             (Names{"e4m3/biased/nt/8x8x8/epilogue:bias", "e4m3/blocks/nt/8x8x8/scales:block",
                    "e4m3/experts/nt/8x8x8/groups:8"}));
-  selection.shapes = {"8/accum:fast/groups:2", "8/batch:2", "8/epilogue:bias"};
-  EXPECT_EQ(names(selection, kernels).size(), 9U);
+  selection.shapes = {"8/accum:fast/groups:2", "8/batch:2", "8/epilogue:bias", "3000000000x1x1"};
+  EXPECT_EQ(names(selection, kernels).size(), 12U);
+  // As --print-suite writes it.
+  selection.shapes = {"8/stride_b:0"};
+  EXPECT_EQ(names(selection, kernels).back(), "e4m3/experts/nt/8x8x8/groups:8");
 }
 
 TEST(Cases, TheTrainingSuiteHasBothGradientsOfEachLayer) {
