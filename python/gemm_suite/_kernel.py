@@ -75,6 +75,14 @@ def names(value: str | Sequence[str], what: str) -> list[str]:
     return listed
 
 
+def names_among(value: str | Sequence[str], known: Sequence[str], what: str) -> list[str]:
+    listed = names(value, what)
+    for each in listed:
+        if each not in known:
+            raise ValueError(f"{what} must be among {', '.join(known)}, not {each!r}")
+    return listed
+
+
 def require_whole(values: object, count: int, what: str) -> None:
     if not (
         isinstance(values, Sequence)
@@ -89,10 +97,7 @@ def epilogues_of(launcher: Callee, named: str | Sequence[str] | None) -> list[st
     bias = inspect.signature(launcher.function).parameters.get("bias")
     if named is None:
         named = "none" if bias is None else "bias" if bias.default is bias.empty else EPILOGUES[:2]
-    listed = names(named, "epilogues")
-    for each in listed:
-        if each not in EPILOGUES:
-            raise ValueError(f"epilogues must be among {', '.join(EPILOGUES)}, not {each!r}")
+    listed = names_among(named, EPILOGUES, "epilogues")
     needs = {
         "bias": any("bias" in each for each in listed),
         "epilogue": len({("bias" in each) for each in listed}) < len(listed),
@@ -119,10 +124,7 @@ def takes(value: object, what: str) -> int:
 
 
 def scales_of(named: str | Sequence[str], fast_accum: object, types: Sequence[str]) -> list[str]:
-    listed = names(named, "scales")
-    for each in listed:
-        if each not in SCALES:
-            raise ValueError(f"scales must be among {', '.join(SCALES)}, not {each!r}")
+    listed = names_among(named, SCALES, "scales")
     if (listed != ["none"] or fast_accum) and list(types) != ["e4m3"]:
         raise ValueError('scales and fast_accum are for types="e4m3" only')
     if fast_accum is True and "block" in listed:
@@ -157,9 +159,9 @@ def kernel(
     the product. Parameters named alpha, beta, stream, bias and epilogue are given those. With an
     epilogue, the third matrix is D, and C is the parameter addend. With `scales` it takes
     scale_a and scale_b. With `groups`, which a parameter offsets without a default implies, b and
-    scale_b have a matrix for each group. "also" means products without the feature too. `arrays` names the module whose
-    from_dlpack makes the views: by default "torch", or "numpy" with device="cpu". The other
-    arguments are gemm::Launcher's limits and declarations.
+    scale_b have a matrix for each group. "also" means products without the feature too. `arrays`
+    names the module whose from_dlpack makes the views: by default "torch", or "numpy" with
+    device="cpu". The other arguments are gemm::Launcher's limits and declarations.
     """
     if not (isinstance(name, str) and re.fullmatch(r"\w+", name, re.ASCII)):
         raise ValueError(f"the kernel name {name!r} must be letters, digits and _ alone")
@@ -171,9 +173,7 @@ def kernel(
     for each in names(types, "types"):
         if types_named(each).input not in (F32, F16) and module == "numpy":
             raise ValueError(f'NumPy has no elements for {each}; give arrays="torch"')
-    for each in names(transposes, "transposes"):
-        if each not in TRANSPOSES:
-            raise ValueError(f"transposes must be among {', '.join(TRANSPOSES)}, not {each!r}")
+    layouts = names_among(transposes, TRANSPOSES, "transposes")
     require_whole(multiples, 3, "multiples")
     require_whole(architectures, 2, "architectures")
     if alignment not in [2**power for power in range(9)]:
@@ -201,7 +201,7 @@ def kernel(
             raise TypeError("a kernel that adds to C must take it: (a, b, c)")
         has_stream = module == "torch" or "stream" in launcher.features
         declarations = {
-            "transposes": names(transposes, "transposes"),
+            "transposes": layouts,
             "epilogues": epilogues_of(launcher, epilogues),
             "scales": kinds,
             "fast_accum": takes_fast_accum,

@@ -18,12 +18,8 @@ class Fused : public OnHostAndGpu {
             {"overwrites_bias", "changed the bias"}, {"ignores_ldd", "padding of D"}};
   }
 
-  static std::string name(const std::string& kernel) { return GetParam() + '_' + kernel; }
   static std::string load(const std::string& kernel) {
     return R"( --load="$BIN"/libfused.so --kernels=)" + name(kernel) + ' ';
-  }
-  static Output bench(const std::string& flags) {
-    return run("gemm_bench --benchmark_min_time=4x --benchmark_out=out.json" + flags);
   }
 };
 
@@ -42,7 +38,7 @@ TEST_P(Fused, EveryFaultFailsGemmVerify) {
 TEST_P(Fused, NoFaultGetsATimeFromGemmBench) {
   for (const auto& [fault, message] : faults()) {
     const char* shape = fault == "no_activation" ? "32x64x48/epilogue:bias_silu" : "32x64x48";
-    EXPECT_TRUE(ends(bench(load(fault) + "--shapes=" + shape), 1, message)) << fault;
+    EXPECT_TRUE(ends(brief_bench(load(fault) + "--shapes=" + shape), 1, message)) << fault;
     for (const auto& [kernel, outcome] : outcomes(read("out.json")))
       EXPECT_NE(outcome, "timed") << kernel;
   }
@@ -53,7 +49,7 @@ TEST_P(Fused, ACaseIsTunedTimedReproducedAndGated) {
       load("right") + "--types=bf16 --shapes=32x64x48/epilogue:bias_gelu/beta:1 ";
   ASSERT_TRUE(ends(run("gemm_tune --out=table.tsv" + flags), 0, "Tuned 1 of 1"));
   EXPECT_TRUE(contains(read("table.tsv"), "bf16/nn/32x64x48/epilogue:bias_gelu/beta:1\t"));
-  ASSERT_TRUE(ends(bench(flags + "--tuning=table.tsv"), 0, "1 measured"));
+  ASSERT_TRUE(ends(brief_bench(flags + "--tuning=table.tsv"), 0, "1 measured"));
   const nlohmann::json row = first_rows(read("out.json")).at("bf16/" + name("right"));
   EXPECT_TRUE(contains(row["config_source"], "_table"));
   EXPECT_EQ(row.contains("vs_cublas"), gpu());
@@ -62,16 +58,17 @@ TEST_P(Fused, ACaseIsTunedTimedReproducedAndGated) {
 
   ASSERT_TRUE(ends(run("gemm_gate accept baseline.json out.json --allow-noisy"), 0, ""));
   // Its times are one run's, so only the cases are judged: another epilogue is another case.
-  ASSERT_TRUE(ends(bench(flags + "--shapes=32x64x48/epilogue:bias/beta:1"), 0, "2 measured"));
+  ASSERT_TRUE(ends(brief_bench(flags + "--shapes=32x64x48/epilogue:bias/beta:1"), 0, "2 measured"));
   EXPECT_TRUE(ends(run("gemm_gate compare baseline.json out.json --report-only"), 0, "1 new"));
 }
 
 TEST_P(Fused, AKernelIsGivenOnlyTheEpiloguesThatItDeclares) {
-  EXPECT_TRUE(ends(bench(load("right_swiglu") + "--shapes=8/epilogue:bias,8x9x8,8"), 0,
+  EXPECT_TRUE(ends(brief_bench(load("right_swiglu") + "--shapes=8/epilogue:bias,8x9x8,8"), 0,
                    "1 measured, 2 skipped"));
-  EXPECT_TRUE(ends(bench(R"( --load="$BIN"/libhabits.so --shapes=8/epilogue:bias --kernels=)" +
-                         name("textbook")),
-                   0, "it takes no epilogue"));
+  EXPECT_TRUE(
+      ends(brief_bench(R"( --load="$BIN"/libhabits.so --shapes=8/epilogue:bias --kernels=)" +
+                       name("textbook")),
+           0, "it takes no epilogue"));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Fused, testing::Values("host", "gpu"),

@@ -19,8 +19,6 @@ class Habits : public OnHostAndGpu {
             {"whole_tiles", ".multiples(32, 16, 8)"}};
   }
 
-  static std::string name(const std::string& habit) { return GetParam() + '_' + habit; }
-
   static std::string kernels(const std::string& prefix = "") {
     std::string flags = R"( --load="$BIN"/libhabits.so)";
     for (const auto& [habit, declarations] : needed())

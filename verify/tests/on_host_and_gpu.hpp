@@ -19,6 +19,10 @@ class OnHostAndGpu : public ProgramTest, public testing::WithParamInterface<std:
   }
 
   static bool gpu() { return GetParam() == "gpu"; }
+  static std::string name(const std::string& kernel) { return GetParam() + '_' + kernel; }
+  static Output brief_bench(const std::string& flags) {
+    return run("gemm_bench --benchmark_min_time=4x --benchmark_out=out.json" + flags);
+  }
 };
 
 /// The first row of each "<types>/<kernel>" in gemm_bench's results.

@@ -27,12 +27,8 @@ class ScaledOrGrouped : public OnHostAndGpu {
             {"kept_offsets", wrong}};
   }
 
-  static std::string name(const std::string& kernel) { return GetParam() + '_' + kernel; }
   static std::string load(const std::string& kernel) {
     return R"( --load="$BIN"/libscaled.so --kernels=)" + name(kernel) + ' ';
-  }
-  static Output bench(const std::string& flags) {
-    return run("gemm_bench --benchmark_min_time=4x --benchmark_out=out.json" + flags);
   }
 };
 
@@ -54,14 +50,15 @@ TEST_P(ScaledOrGrouped, EveryFaultFailsGemmVerify) {
 
 TEST_P(ScaledOrGrouped, NoFaultGetsATimeFromGemmBench) {
   for (const auto& [kernel, fault] : faults()) {
-    EXPECT_TRUE(ends(bench(load(kernel) + "--shapes=" + fault.shape), 1, fault.message)) << kernel;
+    EXPECT_TRUE(ends(brief_bench(load(kernel) + "--shapes=" + fault.shape), 1, fault.message))
+        << kernel;
     for (const auto& [timed, outcome] : outcomes(read("out.json")))
       EXPECT_NE(outcome, "timed") << timed;
   }
 }
 
 TEST_P(ScaledOrGrouped, DeclaredFastAccumulationIsTimedUnderItsOwnName) {
-  ASSERT_TRUE(ends(bench(load("right_fast") + "--shapes=8x16x4096"), 0, "1 measured"));
+  ASSERT_TRUE(ends(brief_bench(load("right_fast") + "--shapes=8x16x4096"), 0, "1 measured"));
   EXPECT_TRUE(contains(read("out.json"), "/nt/8x16x4096/scales:row/accum:fast/"));
 }
 
@@ -70,7 +67,7 @@ TEST_P(ScaledOrGrouped, ACaseIsTunedTimedReproducedAndGated) {
   const std::string flags = load("right_scaled") + "--shapes=" + shape + "/routing:skewed ";
   ASSERT_TRUE(ends(run("gemm_tune --out=table.tsv" + flags), 0, "Tuned 1 of 1"));
   EXPECT_TRUE(contains(read("table.tsv"), "e4m3/nt/" + shape + '\t'));
-  ASSERT_TRUE(ends(bench(flags + "--tuning=table.tsv"), 0, "1 measured"));
+  ASSERT_TRUE(ends(brief_bench(flags + "--tuning=table.tsv"), 0, "1 measured"));
   const nlohmann::json row = first_rows(read("out.json")).at("e4m3/" + name("right_scaled"));
   EXPECT_TRUE(contains(row["config_source"], "_table"));
   EXPECT_EQ(row.contains("vs_cublas"), gpu());
@@ -79,13 +76,13 @@ TEST_P(ScaledOrGrouped, ACaseIsTunedTimedReproducedAndGated) {
 
   ASSERT_TRUE(ends(run("gemm_gate accept baseline.json out.json --allow-noisy"), 0, ""));
   // Its times are one run's, so only the cases are judged: another routing is another case.
-  ASSERT_TRUE(ends(bench(flags + "--shapes=" + shape), 0, "2 measured"));
+  ASSERT_TRUE(ends(brief_bench(flags + "--shapes=" + shape), 0, "2 measured"));
   EXPECT_TRUE(ends(run("gemm_gate compare baseline.json out.json --report-only"), 0, "1 new"));
 }
 
 TEST_P(ScaledOrGrouped, AKernelIsGivenOnlyWhatItDeclares) {
   const auto declines = [](const std::string& flags, const std::string& reason) {
-    EXPECT_TRUE(ends(bench(flags), 0, reason)) << flags;
+    EXPECT_TRUE(ends(brief_bench(flags), 0, reason)) << flags;
   };
   declines(load("right_fast") + "--shapes=16/scales:tensor", "it takes only these scales: row");
   declines(load("right_fast") + "--shapes=16/groups:2", "it takes no groups");
