@@ -66,12 +66,20 @@ Types f32_under(std::string_view math_mode) {
   return contains(math_mode, "TENSOR_OP") ? Types::tf32 : Types::f32;
 }
 
+struct Call {
+  Shape shape;
+  /// What the call has and the shape lacks.
+  std::vector<std::string> left_out = {};
+};
+
 /// One call in cuBLAS's log: a line that names it, then "i!  name: type=...; val=..." lines.
-Shape read_cublas_call(std::string_view call) {
+Call read_cublas_call(std::string_view call) {
   const auto value = [&](std::string_view name) {
     return trim(after(after(call, fmt::format("i!  {}: ", name), "\r\n"), "val=", ""));
   };
   const std::string_view function = after(call, " function ", "(");
+  if (contains(function, "Grouped"))
+    throw std::invalid_argument("the sizes of a grouped call are not read");
   const auto type = [&](std::string_view name) {
     return value(name).empty() ? implied_type(function) : value(name);
   };
@@ -94,7 +102,7 @@ Shape read_cublas_call(std::string_view call) {
     shape.stride_b = number(value("strideB"));
     shape.stride_c = number(value("strideC"));
   }
-  return in_row_major(shape);
+  return {in_row_major(shape)};
 }
 
 /// A matrix in cuBLASLt's log, "[type=R_16F rows=8 cols=4 ld=8]", seen as column-major.
@@ -116,19 +124,49 @@ struct LtMatrix {
 };
 
 /// Nothing for one that has no counterpart here, such as those that keep values for training.
-std::optional<Epilogue> epilogue_of(std::string_view call) {
-  const std::string_view name = after(call, " epilogue=", " ]");
+std::optional<Epilogue> epilogue_named(std::string_view name, const LtMatrix& d) {
   if (name.empty() || name == "EPILOGUE_DEFAULT") return Epilogue::none;
   // Its bias goes by the rows of D, which are columns here only if D is column-major.
-  if (contains(after(call, " Ddesc=[", "]"), "ORDER_ROW")) return std::nullopt;
+  if (d.row_major) return std::nullopt;
   if (name == "EPILOGUE_BIAS") return Epilogue::bias;
   if (name == "EPILOGUE_RELU_BIAS") return Epilogue::bias_relu;
   if (name == "EPILOGUE_GELU_BIAS") return Epilogue::bias_gelu;
   return std::nullopt;
 }
 
+/// The log leaves out the default mode.
+std::string_view scale_mode(std::string_view compute, char operand) {
+  const std::string_view mode = after(compute, fmt::format(" {}ScaleMode=", operand), " ");
+  return mode.empty() ? "SCALAR_32F" : mode;
+}
+
+/// From the modes of the row-major product's A and B. Nothing for a pair that no kernel takes.
+std::optional<Scales> scales_with(std::string_view a, std::string_view b) {
+  if (a == "SCALAR_32F" && b == a) return Scales::tensor;
+  if (a == "OUTER_VEC_32F" && b == a) return Scales::row;
+  if (a == "VEC128_32F" && b == "BLK128x128_32F") return Scales::block;
+  return std::nullopt;
+}
+
+void read_scales(std::string_view compute, const LtMatrix& d, Call& call) {
+  const auto is_scaled = [&](char operand) {
+    return contains(compute, fmt::format(" {}ScalePointer=", operand));
+  };
+  const bool fp8 = call.shape.types == Types::e4m3;
+  if (is_scaled('a') || is_scaled('b')) {
+    const std::string_view a = scale_mode(compute, 'a'), b = scale_mode(compute, 'b');
+    if (fp8) call.shape.scales = d.row_major ? scales_with(a, b) : scales_with(b, a);
+    if (!call.shape.scales)
+      call.left_out.push_back(fmt::format("the scales {} by {}", quote(a), quote(b)));
+  }
+  if (is_scaled('c') || is_scaled('d')) call.left_out.emplace_back("a scale of C or D");
+  // Block scales apply after each 128 of K, so the flag can change nothing there.
+  if (fp8 && call.shape.scales != Scales::block && contains(compute, " fastAccumulationFlag=1"))
+    call.shape.fast_accum = true;
+}
+
 /// One line of cuBLASLt's log.
-Shape read_lt_call(std::string_view line) {
+Call read_lt_call(std::string_view line) {
   const LtMatrix a(line, " Adesc=["), b(line, " Bdesc=["), d(line, " Ddesc=[");
   const std::string_view compute = after(line, "computeDesc=[", "]");
   // For real numbers, the conjugate transpose is the transpose.
@@ -152,9 +190,15 @@ Shape read_lt_call(std::string_view line) {
   shape.stride_c = d.stride;
   const std::string_view beta = trim(after(line, " beta=", " "));
   if (!beta.empty() && beta != "?") shape.beta = parse_real("beta", beta);
-  shape = in_row_major(shape);
-  if (epilogue_of(line) != Epilogue::none) shape.epilogue = epilogue_of(line);
-  return shape;
+
+  Call call{in_row_major(shape)};
+  const std::string_view name = after(compute, " epilogue=", " ");
+  const std::optional<Epilogue> epilogue = epilogue_named(name, d);
+  if (!epilogue) call.left_out.push_back(quote(name));
+  if (epilogue != Epilogue::none) call.shape.epilogue = epilogue;
+  read_scales(compute, d, call);
+  if (beta == "?") call.left_out.emplace_back("a beta that is logged as \"?\"");
+  return call;
 }
 
 /// Keeps each product once, in the order of its first call.
@@ -162,17 +206,19 @@ class Collector {
  public:
   explicit Collector(std::string source) : source_(std::move(source)) {}
 
-  void add(Shape (*read)(std::string_view), std::string_view call, int line) {
+  void add(Call (*read)(std::string_view), std::string_view text, int line) {
     try {
-      Shape shape = read(call);
+      auto [shape, left_out] = read(text);
       if (std::min({shape.m, shape.n, shape.k, shape.batch}) == 0) return;
       shape.origin = fmt::format("{}:{}", source_, line);
-      // The plain product is for kernels without the epilogue, and baselines that have only that.
+      // The plain product is for kernels without the features, and baselines that have only that.
       Shape plain = shape;
       plain.epilogue.reset();
+      plain.scales.reset();
+      plain.fast_accum.reset();
       count(plain);
-      if (shape.epilogue) count(shape);
-      note_left_out(call);
+      if (shape.epilogue || shape.scales || shape.fast_accum) count(shape);
+      for (const std::string& item : left_out) left_out_.add(item);
     } catch (const std::invalid_argument& error) {
       if (passed_over_++ == 0) first_passed_over_ = line;
       causes_.add(error.what());
@@ -212,12 +258,6 @@ class Collector {
     const auto [entry, is_new] = seen_.try_emplace(key_of(shape), Seen{shapes_.size()});
     if (is_new) shapes_.push_back(shape);
     shapes_[entry->second.index].label = count_of(++entry->second.calls);
-  }
-
-  void note_left_out(std::string_view call) {
-    if (!epilogue_of(call)) left_out_.add(quote(after(call, " epilogue=", " ]")));
-    if (contains(call, "ScalePointer=")) left_out_.add("scales");
-    if (contains(call, " beta=?")) left_out_.add("a beta that is logged as \"?\"");
   }
 
   std::string source_;

@@ -6,6 +6,7 @@
 
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include "plumbing/text.hpp"
 #include "suites/row.hpp"
@@ -22,28 +23,78 @@ bool has_signature(const Record& record) {
          record.cells[1].find('_') == 2;
 }
 
-/// "tn_M_N_K", then "_B_<batch>" if batched, then "_ld_<A>_<B>_<C>", which older releases lack.
-void read_signature(std::string_view signature, bool batched, Row& row) {
-  const std::vector<std::string_view> parts = split(signature, '_');
-  const size_t ld = batched ? 6 : 4;
-  const bool has_lds = parts.size() == ld + 4 && keyword(parts[ld]) == "ld";
-  if ((parts.size() != ld && !has_lds) || (batched && keyword(parts[4]) != "b")) {
-    throw std::invalid_argument(
-        fmt::format("the signature is {}, not of the form tn_M_N_K{}_ld_A_B_C", quote(signature),
-                    batched ? "_B_batch" : ""));
+enum class Operator { plain, batched, with_bias, scaled };
+
+std::optional<Operator> operator_named(std::string_view name) {
+  const std::string word = keyword(name);
+  if (word == "gemmtunableop") return Operator::plain;
+  if (word == "gemmstridedbatchedtunableop") return Operator::batched;
+  if (word == "gemmandbiastunableop") return Operator::with_bias;
+  if (word == "scaledgemmtunableop") return Operator::scaled;
+  return std::nullopt;
+}
+
+/// The types between an operator and its transposes, of which "Float8_e4m3fn" is one.
+std::vector<std::string> types_in(const std::vector<std::string_view>& name) {
+  std::vector<std::string> types;
+  for (size_t i = 1; i + 1 < name.size(); ++i) {
+    const bool goes_on = name[i].size() > 1 && is_digit(name[i][1]) && !types.empty();
+    if (goes_on) {
+      types.back() += fmt::format("_{}", name[i]);
+    } else {
+      types.emplace_back(name[i]);
+    }
   }
-  const auto set = [&](std::string_view key, size_t part) {
-    row.set(column_named(key), parts[part]);
+  return types;
+}
+
+/// What a row says in terms of the row-major product.
+struct Extras {
+  bool has_bias = false;
+  std::optional<Scales> scales;
+};
+
+/// "tn_M_N_K", then "_B_<batch>" if batched, then what older releases lack: "_ld_<A>_<B>_<C>", and
+/// if scaled, "_rw_<1 for row scales>" and "_bias_<its type, or None>".
+Extras read_signature(std::string_view signature, Operator kind, Row& row) {
+  const bool batched = kind == Operator::batched, scaled = kind == Operator::scaled;
+  const auto refusal = [&] {
+    return std::invalid_argument(
+        fmt::format("the signature is {}, not of the form tn_M_N_K{}_ld_A_B_C{}", quote(signature),
+                    batched ? "_B_batch" : "", scaled ? "_rw_0_bias_None" : ""));
   };
-  set("transposes", 0);
-  set("m", 1);
-  set("n", 2);
-  set("k", 3);
-  if (batched) set("batch", 5);
-  if (!has_lds) return;
-  set("lda", ld + 1);
-  set("ldb", ld + 2);
-  set("ldc", ld + 3);
+  const std::vector<std::string_view> parts = split(signature, '_');
+  size_t at = 0;
+  const auto next = [&] {
+    if (at == parts.size() || parts[at].empty()) throw refusal();
+    return parts[at++];
+  };
+  const auto skip = [&](std::string_view key) {
+    const bool is_next = at < parts.size() && keyword(parts[at]) == key;
+    at += is_next ? 1 : 0;
+    return is_next;
+  };
+  const auto set = [&](std::initializer_list<std::string_view> keys) {
+    for (const std::string_view key : keys) row.set(column_named(key), next());
+  };
+  set({"transposes", "m", "n", "k"});
+  if (batched && !skip("b")) throw refusal();
+  if (batched) set({"batch"});
+  if (skip("ld")) set({"lda", "ldb", "ldc"});
+
+  Extras extras{kind == Operator::with_bias, std::nullopt};
+  if (scaled) {
+    const std::string_view rowwise = skip("rw") ? next() : "0";
+    if (!is_one_of(rowwise, "0 1")) throw refusal();
+    extras.scales = rowwise == "1" ? Scales::row : Scales::tensor;
+    if (skip("bias")) {
+      const std::string type = keyword(next());
+      if (!is_one_of(type, "none bfloat16 half float")) throw refusal();
+      extras.has_bias = type != "none";
+    }
+  }
+  if (at != parts.size()) throw refusal();
+  return extras;
 }
 
 /// Only these say what the signature leaves out.
@@ -85,29 +136,24 @@ std::optional<Shape> read_tunable_op_row(const Record& record) {
                           keyword(record.cells[0]).find("tunableop") != std::string::npos;
   if (!is_product) return std::nullopt;
   const std::vector<std::string_view> name = split(record.cells[0], '_');
-  const std::string kind = keyword(name[0]);
-  if (kind == "scaledgemmtunableop") {
-    throw std::invalid_argument(
-        fmt::format("{} has scales, which are not read from this file; remove those rows, and give "
-                    "their shapes in a table with a column \"scales\"",
-                    quote(name[0])));
-  }
-  const bool has_bias = kind == "gemmandbiastunableop";
-  const bool batched = kind == "gemmstridedbatchedtunableop";
-  if ((!batched && !has_bias && kind != "gemmtunableop") || name.size() != 3 ||
-      record.cells.size() < 2) {
+  const std::optional<Operator> kind = operator_named(name[0]);
+  const std::vector<std::string> types = types_in(name);
+  const std::vector<std::string_view> typed =
+      kind == Operator::scaled ? split("a_type b_type out_dtype", ' ') : split("types", ' ');
+  if (!kind || types.size() != typed.size() || record.cells.size() < 2) {
     throw std::invalid_argument(quote(record.cells[0]) +
                                 " is not a TunableOp product followed by its signature");
   }
   Row row;
-  row.set(column_named("types"), name[1]);
-  read_signature(record.cells[1], batched, row);
+  for (size_t i = 0; i < types.size(); ++i) row.set(column_named(typed[i]), types[i]);
+  const Extras extras = read_signature(record.cells[1], *kind, row);
   read_blas_parameters(record.cells, row);
   Shape shape = row.shape();
   shape.column_major = true;
   shape = in_row_major(shape);
   drop_unused_leading_dimensions(shape);
-  if (has_bias) shape.epilogue = Epilogue::bias;
+  if (extras.has_bias) shape.epilogue = Epilogue::bias;
+  shape.scales = extras.scales;
   return shape;
 }
 

@@ -44,7 +44,8 @@ TEST(CublasLog, CublasLtGivesTheModelsRowMajorShapes) {
   EXPECT_EQ(describe(read_suite(lt_log)),
             (Lines{"bf16/nt/192x768x256 1 call", scores + " 2 calls", "bf16/nt/192x256x256 1 call",
                    "bf16/nt/192x256x256/epilogue:bias 1 call", "bf16/tn/256x1024x192 1 call",
-                   "tf32/nn/64x80x48 1 call", "e4m3/nt/64x32x128 1 call"}));
+                   "tf32/nn/64x80x48 1 call", "e4m3/nt/64x32x128 1 call",
+                   "e4m3/nt/64x32x128/scales:tensor 1 call"}));
 }
 
 TEST(CublasLog, CublasGivesTheSameWithEitherLineEnding) {
@@ -65,7 +66,7 @@ TEST(CublasLog, ACallWithAnUnknownBetaIsKeptAndWhatIsLeftOutIsNamed) {
   const std::string text = replaced(text_of(lt_log), "beta=0", "beta=?");
   EXPECT_EQ(describe(parse_cublas_log(text, "log", collect(warnings))),
             describe(read_suite(lt_log)));
-  EXPECT_EQ(warnings, Lines{"log: the shapes leave out a beta that is logged as \"?\", scales"});
+  EXPECT_EQ(warnings, Lines{"log: the shapes leave out a beta that is logged as \"?\""});
 }
 
 TEST(CublasLog, AnEpilogueIsKeptOrNamed) {
@@ -77,7 +78,73 @@ TEST(CublasLog, AnEpilogueIsKeptOrNamed) {
   EXPECT_EQ(with("EPILOGUE_GELU_BIAS", warnings), "bf16/nt/192x256x256/epilogue:bias_gelu 1 call");
   EXPECT_EQ(with("EPILOGUE_RELU_BIAS", warnings), "bf16/nt/192x256x256/epilogue:bias_relu 1 call");
   EXPECT_EQ(with("EPILOGUE_GELU_AUX_BIAS", warnings), "bf16/tn/256x1024x192 1 call");
-  EXPECT_EQ(warnings.back(), "log: the shapes leave out \"EPILOGUE_GELU_AUX_BIAS\", scales");
+  EXPECT_EQ(warnings.back(), "log: the shapes leave out \"EPILOGUE_GELU_AUX_BIAS\"");
+}
+
+/// The log's FP8 call with other settings, in the words and the order of cuBLASLt 13.1.
+std::string fp8_call(const std::string& settings) {
+  const std::string log = text_of(lt_log);
+  return replaced(log.substr(log.rfind("[2026")), " aScalePointer=0x0 bScalePointer=0x0", settings);
+}
+
+const std::string fp8 = "e4m3/nt/64x32x128", both_scales = " aScalePointer=0x1 bScalePointer=0x1";
+const std::string by_rows = " aScaleMode=OUTER_VEC_32F bScaleMode=OUTER_VEC_32F";
+const std::string by_blocks = " aScaleMode=BLK128x128_32F bScaleMode=VEC128_32F";
+const std::string fast = " fastAccumulationFlag=1";
+
+TEST(CublasLog, AScaledCallGivesThePlainProductAndItself) {
+  const std::pair<std::string, std::string> calls[] = {
+      {both_scales, "/scales:tensor"},
+      {" bScalePointer=0x1", "/scales:tensor"},
+      {both_scales + by_rows, "/scales:row"},
+      {both_scales + by_blocks, "/scales:block"},
+      {fast, "/accum:fast"},
+      {both_scales + fast + by_rows, "/scales:row/accum:fast"},
+      {both_scales + fast + by_blocks, "/scales:block"},
+      {" epilogue=EPILOGUE_BIAS" + both_scales + by_rows, "/epilogue:bias/scales:row"}};
+  for (const auto& [settings, keys] : calls) {
+    Lines warnings;
+    EXPECT_EQ(describe(parse_cublas_log(fp8_call(settings), "log", collect(warnings))),
+              (Lines{fp8 + " 1 call", fp8 + keys + " 1 call"}));
+    EXPECT_EQ(warnings, Lines{}) << settings;
+  }
+  EXPECT_EQ(describe(parse_cublas_log(fp8_call(""), "log")), Lines{fp8 + " 1 call"});
+}
+
+TEST(CublasLog, ScalesThatNoKernelTakesAreNamed) {
+  const std::pair<std::string, std::string> calls[] = {
+      {both_scales + " aScaleMode=VEC32_UE8M0 bScaleMode=VEC32_UE8M0",
+       R"(the scales "VEC32_UE8M0" by "VEC32_UE8M0")"},
+      {both_scales + " aScaleMode=VEC128_32F bScaleMode=BLK128x128_32F",
+       R"(the scales "VEC128_32F" by "BLK128x128_32F")"},
+      {both_scales + " aScaleMode=OUTER_VEC_32F", R"(the scales "OUTER_VEC_32F" by "SCALAR_32F")"},
+      {" dScalePointer=0x1", "a scale of C or D"}};
+  for (const auto& [settings, named] : calls) {
+    Lines warnings;
+    EXPECT_EQ(describe(parse_cublas_log(fp8_call(settings), "log", collect(warnings))),
+              Lines{fp8 + " 1 call"});
+    EXPECT_EQ(warnings, Lines{"log: the shapes leave out " + named});
+  }
+}
+
+TEST(CublasLog, WithARowMajorOutputTheBlocksOfScalesKeepTheirOperands) {
+  const std::string call =
+      replaced(fp8_call(both_scales + " aScaleMode=VEC128_32F bScaleMode=BLK128x128_32F"),
+               "cols=64 ld=32]", "cols=64 ld=64 order=ORDER_ROW]");
+  EXPECT_EQ(describe(parse_cublas_log(call, "log")).back(),
+            "e4m3/nt/32x64x128/scales:block 1 call");
+}
+
+TEST(CublasLog, FastAccumulationMeansNothingForWiderInputs) {
+  EXPECT_EQ(describe(parse_cublas_log(replaced(fp8_call(fast), "R_8F_E4M3", "R_16BF"), "log")),
+            Lines{"bf16/nt/64x32x128 1 call"});
+}
+
+TEST(CublasLog, AGroupedCallIsPassedOverAsSuch) {
+  Lines warnings;
+  const std::string text = replaced(text_of(cublas_log), "SgemmStrided", "SgemmGrouped");
+  EXPECT_EQ(parse_cublas_log(text, "log", collect(warnings)).size(), 2U);
+  EXPECT_PRED2(mentions, warnings.at(0), "the sizes of a grouped call are not read");
 }
 
 TEST(CublasLog, TheConjugateTransposeOfRealNumbersIsTheTranspose) {
@@ -116,7 +183,7 @@ TEST(CublasLog, TheHandlesMathModeAppliesToFp32Only) {
 TEST(CublasLog, CallsThatArePassedOverAreCountedWithTheirCause) {
   Lines warnings;
   const std::string doubles = replaced(text_of(lt_log), "R_32F", "R_64F");
-  EXPECT_EQ(parse_cublas_log(doubles, "log", collect(warnings)).size(), 5U);
+  EXPECT_EQ(parse_cublas_log(doubles, "log", collect(warnings)).size(), 6U);
   EXPECT_PRED2(mentions, warnings.at(0), "log: passed over 3 calls, from line 2: A is \"R_64F\"");
   warnings.clear();
   const std::string text = text_of(cublas_log);

@@ -219,6 +219,33 @@ TEST(TunableOp, ABiasGoesByTheColumnsOfTheRowMajorProduct) {
             Lines{"f16/nt/6x24x16/epilogue:bias"});
 }
 
+const std::string scaled_e4m3 = "ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_";
+
+TEST(TunableOp, AScaledRowGivesItsScalesAndItsBias) {
+  expect_products(
+      scaled_e4m3 + "BFloat16_TN,tn_48_16_32",
+      {{"_ld_32_32_48_rw_1_bias_None", "e4m3/nt/16x48x32/scales:row"},
+       {"_ld_64_32_48_rw_0_bias_None,Default,0.01", "e4m3/nt/16x48x32/ldb:64/scales:tensor"},
+       {"_ld_32_32_48_rw_1_bias_BFloat16", "e4m3/nt/16x48x32/epilogue:bias/scales:row"},
+       {"_ld_32_32_48_rw_1", "e4m3/nt/16x48x32/scales:row"},
+       {",Default,0.01", "e4m3/nt/16x48x32/scales:tensor"}});
+}
+
+TEST(TunableOp, AScaledRowThatIsBrokenOrOfOtherTypesIsRefused) {
+  expect_refusals(scaled_e4m3 + "BFloat16_TN,tn_48_16_32_ld_32_32_48",
+                  {{"_rw", "not of the form tn_M_N_K_ld_A_B_C_rw_0_bias_None"},
+                   {"_rw_2_bias_None", "the signature is"},
+                   {"_rw_1_bias_", "the signature is"},
+                   {"_rw_1_bias_No", "the signature is"},
+                   {"_rw_1_bias_None_more_1", "the signature is"}});
+  expect_refusals("ScaledGemmTunableOp_",
+                  {{"Float8_e4m3fn_Float8_e4m3fn_float_TN,tn_8_8_8", "no kernel has this mix"},
+                   {"Float8_e4m3fn_Float8_e5m2_BFloat16_TN,tn_8_8_8", "is \"Float8_e5m2\""},
+                   {"Float8_e4m3fnuz_Float8_e4m3fnuz_Half_TN,tn_8_8_8", "is \"Float8_e4m3fnuz\""},
+                   {"Float4_e2m1fn_x2_Float4_e2m1fn_x2_Half_TN,tn_8_8_8", "\"Float4_e2m1fn_x2\""},
+                   {"Float8_e4m3fn_TN,tn_8_8_8", "is not a TunableOp product"}});
+}
+
 TEST(OtherColumns, AnEpilogueKeepsItsColumnsInAnyLayout) {
   EXPECT_EQ(
       products("m,n,k,Epilogue,layout_c\n8,4,2,Bias GELU,row\n8,4,2,swiglu,col\n8,4,2,none,col"),
@@ -229,9 +256,7 @@ TEST(OtherColumns, AnEpilogueKeepsItsColumnsInAnyLayout) {
 TEST(TunableOp, OtherOperatorsAndBrokenRowsAreRefusedByName) {
   expect_refusals(
       "Validator,PT_VERSION,2.9.0\n",
-      {{"ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_BFloat16_TN,tn_8_8_8_ld_8_8_8_rw_1_bias_"
-        "None",
-        "\"ScaledGemmTunableOp\" has scales"},
+      {{"GemmTunableOp_Half_NN,nn_8_8_8_ld_8_8_8_rw_1", "the signature is"},
        {"GemmTunableOp_c10::complex<float>_NN,nn_8_8_8", "types is \"c10::complex<float>\""},
        {"GemmTunableOp_double_NN,nn_8_8_8", "types is \"double\""},
        {"GemmTunableOp_Half_NN,nn_8_8_8_ld_8_8", "the signature is \"nn_8_8_8_ld_8_8\""},
