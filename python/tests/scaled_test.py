@@ -140,3 +140,68 @@ def test_record_keeps_scales_and_groups(torch, tmp_path, run):
         "e4m3/auto/nt/16x48x32",
         "e4m3/auto/nt/16x48x32/scales:tensor/accum:fast",
     ]
+
+
+def labels_recorded(tmp_path, run, call):
+    """By case name."""
+    with gemm_suite.record(tmp_path / "model.csv"):
+        call()
+    listed = run("gemm_bench", "--suite=model.csv", "--benchmark_list_tests")
+    with (tmp_path / "model.csv").open(newline="") as lines:
+        labels = [row["label"] for row in csv.DictReader(lines)]
+    return dict(zip(listed.stdout.split(), labels, strict=True))
+
+
+def fp8(torch, *shape):
+    """On the meta device, where every operator runs without a GPU."""
+    return torch.empty(shape, dtype=torch.float8_e4m3fn, device="meta")
+
+
+@pytest.mark.parametrize(
+    ("recipes", "shapes", "keys"),
+    [
+        (("TensorWise", "TensorWise"), ((1, 1), (1, 1)), "/scales:tensor/accum:fast"),
+        (("RowWise", "RowWise"), ((16, 1), (1, 256)), "/scales:row/accum:fast"),
+        (("BlockWise1x128", "BlockWise128x128"), ((16, 4), (4, 2)), "/scales:block"),
+        (("BlockWise1x128", "BlockWise1x128"), ((16, 4), (256, 4)), None),
+    ],
+)
+def test_record_reads_the_recipes_of_scaled_mm(torch, tmp_path, run, recipes, shapes, keys):
+    functional = torch.nn.functional
+    a, b = fp8(torch, 16, 512), fp8(torch, 256, 512).T
+    of_a, of_b = (torch.empty(shape[::-1], device="meta").T for shape in shapes)
+    by_a, by_b = (getattr(functional.ScalingType, name) for name in recipes)
+    expected = {"e4m3/auto/nt/16x256x512": "1 call; scales left out"}
+    if keys:
+        expected["e4m3/auto/nt/16x256x512" + keys] = "1 call"
+    assert expected == labels_recorded(
+        tmp_path,
+        run,
+        lambda: functional.scaled_mm(a, b, of_a, by_a, of_b, by_b, use_fast_accum=True),
+    )
+
+
+def test_record_keeps_the_scales_of_groups(torch, tmp_path, run):
+    a, b = fp8(torch, 16, 32), fp8(torch, 3, 48, 32).transpose(1, 2)
+    scales = torch.empty(16, device="meta"), torch.empty(3, 48, device="meta")
+    offsets = torch.empty(3, dtype=torch.int32, device="meta")
+    assert labels_recorded(
+        tmp_path,
+        run,
+        lambda: torch._scaled_grouped_mm(a, b, *scales, offsets, out_dtype=torch.bfloat16),
+    ) == {
+        "e4m3/auto/nt/16x48x32/groups:3": "1 call; scales left out",
+        "e4m3/auto/nt/16x48x32/scales:row/groups:3": "1 call",
+    }
+
+
+def test_record_takes_a_grouped_batch_for_a_batch_and_names_other_groups(torch, tmp_path, run):
+    a = torch.ones(3, 16, 32, dtype=torch.bfloat16)
+    b = torch.ones(3, 48, 32, dtype=torch.bfloat16).transpose(1, 2)
+
+    def calls():
+        torch._grouped_mm(a, b)
+        with pytest.warns(match="not recorded: _grouped_mm of 2 and 2 dimensions"):
+            torch._grouped_mm(a[0], b[0], torch.tensor([16, 32], dtype=torch.int32))
+
+    assert labels_recorded(tmp_path, run, calls) == {"bf16/auto/nt/16x48x32/batch:3": "1 call"}
