@@ -72,8 +72,6 @@ Scales parse_scales(const Column& column, std::string_view value) {
 /// One group is a plain product.
 int64_t parse_groups(const Column& column, std::string_view value) {
   const int64_t groups = parse_whole(column.name, value, 0);
-  if (groups > Problem::max_groups)
-    throw refusal(column, value, fmt::format("over the limit of {}", Problem::max_groups));
   return groups > 1 ? groups : 0;
 }
 
@@ -81,10 +79,10 @@ int64_t parse_groups(const Column& column, std::string_view value) {
 bool fits(Field field, std::string_view value) {
   switch (field) {
     case Field::batch:
-    case Field::groups:
     case Field::foreign_groups:
-      return !value.empty() &&
-             (std::all_of(value.begin(), value.end(), is_digit) || ends_with(value, ".0"));
+      return is_count(value);
+    case Field::groups:  // Also a mistyped number, which is then refused. "decode" is a category.
+      return value.find_first_not_of("+-") == value.find_first_of("0123456789");
     case Field::operand_a:
     case Field::operand_b:
     case Field::operand_c:
@@ -143,7 +141,7 @@ bool Row::set(const Column& column, std::string_view value) {
     case Field::types: types_.set(TypeChoice::all, name, value); break;
     case Field::arithmetic:
       if (word == "fast") shape_.fast_accum = true;
-      else types_.set(TypeChoice::arithmetic, name, value);
+      else if (!is_off(value)) types_.set(TypeChoice::arithmetic, name, value);
       break;
     case Field::type_a: case Field::type_b: case Field::type_c: case Field::type_d:
       set_type(column.field, name, value);
@@ -273,8 +271,9 @@ Shape Row::shape() const {
   if (!unknown_routing_.empty() && shape.groups.value_or(0) != 0)
     throw std::invalid_argument("routing is " + quote(unknown_routing_) +
                                 ", not one of uneven, even, skewed");
-  if (shape.routing != Routing::uneven && shape.groups.value_or(0) == 0)
-    throw std::invalid_argument("routing is given, but no groups; give at least 2");
+  if (shape.routing != Routing::uneven && !shape.groups)
+    throw std::invalid_argument("routing is given, but no groups; give their number");
+  if (shape.groups == 0) shape.routing = Routing::uneven;  // One group has no rows to share out.
   if (shape.beta.value_or(0) != 0 && !c_.type.empty() && !d_.type.empty() &&
       (find_types(c_.type) != find_types(d_.type) || c_.column_major != d_.column_major)) {
     throw std::invalid_argument(fmt::format("{} is read and differs from {} in type or layout, {}",

@@ -31,7 +31,9 @@ std::vector<int64_t> parse_range(std::string_view name, std::string_view text) {
 
 void set_key(Row& row, std::string_view pair) {
   const std::vector<std::string_view> parts = split(pair, ':');
-  if (parts.size() != 2 || !row.set(column_named(parts[0]), parts[1])) {
+  Column key = column_named(parts[0]);
+  key.rank = Column::own;  // Unlike a table's heading, it cannot be meant for something else.
+  if (parts.size() != 2 || !row.set(key, parts[1])) {
     throw std::invalid_argument(quote(pair) + " is not a key and value such as batch:8 or beta:1");
   }
 }

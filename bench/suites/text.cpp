@@ -53,6 +53,14 @@ bool ambiguous(std::string_view text) {
   return (tail[0] == '.' || tail == ",000") && ungroup(text, tail.substr(0, 1));
 }
 
+std::optional<double> to_whole(std::string_view text) {
+  std::optional<double> value = to_double(text);
+  for (const std::string_view mark : {{","}, {" "}, {"'"}, no_break_space, narrow_space}) {
+    if (const auto digits = ungroup(text, mark)) value = to_double(*digits);
+  }
+  return value && *value == std::floor(*value) ? value : std::nullopt;
+}
+
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -111,7 +119,8 @@ std::string keyword(std::string_view text) {
 }
 
 std::string quote(std::string_view text) {
-  constexpr size_t longest = 80;
+  size_t longest = 80;
+  while (longest > 0 && longest < text.size() && (text[longest] & 0xC0) == 0x80) --longest;
   std::string shown(text.substr(0, longest));
   const auto is_control = [](unsigned char c) { return std::iscntrl(c) != 0; };
   std::replace_if(shown.begin(), shown.end(), is_control, '?');
@@ -128,16 +137,15 @@ std::string csv_field(std::string_view text) {
   return field + '"';
 }
 
+bool is_count(std::string_view text) { return !ambiguous(text) && to_whole(text) >= 0; }
+
 int64_t parse_whole(std::string_view name, std::string_view text, int64_t least) {
   const auto refuse = [&](const std::string& cause) {
     return std::invalid_argument(fmt::format("{} is {}, {}", name, quote(text), cause));
   };
   if (ambiguous(text)) throw refuse("which may be thousands or a fraction; write only its digits");
-  std::optional<double> value = to_double(text);
-  for (const std::string_view mark : {{","}, {" "}, {"'"}, no_break_space, narrow_space}) {
-    if (const auto digits = ungroup(text, mark)) value = to_double(*digits);
-  }
-  if (!value || *value != std::floor(*value)) throw refuse("not a whole number");
+  const std::optional<double> value = to_whole(text);
+  if (!value) throw refuse("not a whole number");
   if (*value < static_cast<double>(least)) {
     throw refuse(fmt::format("but must be at least {}", least));
   }

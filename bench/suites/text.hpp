@@ -19,10 +19,13 @@ inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_one_of(std::string_view word, std::string_view words);
 /// Its letters and digits in lower case: "Trans_A" gives "transa".
 std::string keyword(std::string_view text);
-/// In quotes, shortened and without control characters, for a message.
+/// In quotes, shortened to whole characters and without control characters, for a message.
 std::string quote(std::string_view text);
 /// One CSV field, quoted if need be, which no spreadsheet takes for a formula.
 std::string csv_field(std::string_view text);
+
+/// Whether it is a whole number from 0 up, in a form that parse_whole() takes.
+bool is_count(std::string_view text);
 
 /// These throw std::invalid_argument with a sentence that starts with `name`.
 /// "4096", "4096.0", "4.096E+03" and "4,096" are all 4096; "4.096" and "1,000" are ambiguous.

@@ -265,6 +265,7 @@ TEST(Cases, BadSelectionsNameTheCause) {
            {"8/scaling:rowwise", "give \"scales\" instead"},
            {"8/num_groups:4", "with the total as M"},
            {"8/groups:65537", "over the limit of 65536"},
+           {"8/groups:eight", "groups is \"eight\", not a whole number"},
            {"8/groups:2/batch:2", "cannot be a batch too"},
            {"8/groups:2/epilogue:bias", "takes no bias"},
            {"8/routing:skewed", "no groups"},

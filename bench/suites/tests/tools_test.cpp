@@ -112,6 +112,39 @@ TEST(OtherColumns, OneWarningNamesEveryColumnThatIsNotRead) {
   EXPECT_EQ(warnings_of("m,n,k,label,,\n1,1,1,x,,\n"), Lines{});
 }
 
+TEST(OtherColumns, ACountIsReadAsSpreadsheetsWriteItUnderEveryHeading) {
+  for (const std::string count : {"2048", "2048.00", "\"2,048\"", "2 048", "2'048", "2.048E+03"}) {
+    expect_products("m,n,k,", {{"groups\n8,4,2," + count, "*/nn/8x4x2/groups:2048"},
+                               {"B\n8,4,2," + count, "*/nn/8x4x2/batch:2048"}});
+    expect_refusals("m,n,k,", {{"G\n8,4,2," + count, "give \"groups\" instead"}});
+  }
+  // These may be billions of something.
+  EXPECT_EQ(warnings_of("m,n,k,B,G\n8,4,2,7B,2.147"),
+            Lines{"file: these columns are not read: \"B\", \"G\""});
+}
+
+TEST(OtherColumns, AMistypedNumberOfGroupsIsRefused) {
+  expect_refusals("m,n,k,groups\n8,4,2,", {{"1O", "file:2: groups is \"1O\", not a whole number"},
+                                           {"2.5", "not a whole number"},
+                                           {"-4", "must be at least 0"},
+                                           {"2.048", "may be thousands or a fraction"}});
+}
+
+TEST(OtherColumns, ASweepMayStartAtOneGroupAndAtTheUsualAccumulation) {
+  const std::vector<Shape> shapes =
+      parse_table("m,n,k,groups,routing\n8,4,2,1,even\n8,4,2,2,even", "file");
+  ASSERT_EQ(shapes.size(), 2U);
+  EXPECT_EQ(std::pair(*shapes[0].groups, shapes[0].routing), std::pair(0L, Routing::uneven));
+  EXPECT_EQ(std::pair(*shapes[1].groups, shapes[1].routing), std::pair(2L, Routing::even));
+  EXPECT_EQ(products("m,n,k,types,accum\n8,4,2,e4m3,default\n8,4,2,e4m3,fast"),
+            (Lines{"e4m3/nn/8x4x2", "e4m3/nn/8x4x2/accum:fast"}));
+}
+
+TEST(OtherColumns, ALongValueIsCutBetweenCharacters) {
+  const std::string start(79, 'a');
+  expect_refusals("m,n,k,dtype\n8,4,2,", {{start + "\u00E9", '"' + start + "...\""}});
+}
+
 TEST(DeepBench, ItsProgramsOutputIsRead) {
   EXPECT_EQ(products("   Running training benchmark\n   Times\n------------------\n"
                      "    m       n      k      a_t     b_t      precision        time (usec) \n"
