@@ -141,6 +141,7 @@ def kernel(
     scales: str | Sequence[str] = "none",
     fast_accum: bool | Literal["also"] = False,
     groups: bool | Literal["also"] = False,
+    max_groups: int | None = None,
     multiples: tuple[int, int, int] = (1, 1, 1),
     alignment: int = 1,
     padded: bool = False,
@@ -159,9 +160,10 @@ def kernel(
     the product. Parameters named alpha, beta, stream, bias and epilogue are given those. With an
     epilogue, the third matrix is D, and C is the parameter addend. With `scales` it takes
     scale_a and scale_b. With `groups`, which a parameter offsets without a default implies, b and
-    scale_b have a matrix for each group. "also" means products without the feature too. `arrays`
-    names the module whose from_dlpack makes the views: by default "torch", or "numpy" with
-    device="cpu". The other arguments are gemm::Launcher's limits and declarations.
+    scale_b have a matrix for each group, and `max_groups` limits their number. "also" means
+    products without the feature too. `arrays` names the module whose from_dlpack makes the views:
+    by default "torch", or "numpy" with device="cpu".
+    The other arguments are gemm::Launcher's limits and declarations.
     """
     if not (isinstance(name, str) and re.fullmatch(r"\w+", name, re.ASCII)):
         raise ValueError(f"the kernel name {name!r} must be letters, digits and _ alone")
@@ -176,6 +178,8 @@ def kernel(
     layouts = names_among(transposes, TRANSPOSES, "transposes")
     require_whole(multiples, 3, "multiples")
     require_whole(architectures, 2, "architectures")
+    if max_groups is not None and not (type(max_groups) is int and 0 < max_groups < 2**63):
+        raise ValueError(f"max_groups must be a whole number from 1 up, not {max_groups!r}")
     if alignment not in [2**power for power in range(9)]:
         raise ValueError(f"alignment must be a power of two up to 256, not {alignment!r}")
     kinds = scales_of(scales, fast_accum, names(types, "types"))
@@ -206,6 +210,7 @@ def kernel(
             "scales": kinds,
             "fast_accum": takes_fast_accum,
             "groups": grouping,
+            "max_groups": max_groups,
             "multiples": list(multiples),
             "alignment": int(alignment),
             "architectures": [0, 0] if device == "cpu" else list(architectures),

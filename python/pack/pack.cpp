@@ -154,6 +154,11 @@ Launcher launcher_of(const nlohmann::json& d, const std::shared_ptr<Function>& f
     return std::count(d["scales"].begin(), d["scales"].end(), to_string(kind)) > 0;
   });
   launcher.epilogues(epilogues).scales(scales).fast_accum(d["fast_accum"]).groups(d["groups"]);
+  if (d["max_groups"].is_number()) {
+    const int64_t most = d["max_groups"];
+    launcher.only_if([most](const Problem& p) { return p.groups <= most; },
+                     "it takes at most " + std::to_string(most) + " groups");
+  }
   if (!d["takes_alpha"] && !d["takes_beta"]) launcher.without_scalars();
   if (d["accumulates"]) launcher.accumulates();
   if (d["padded"]) launcher.padded();

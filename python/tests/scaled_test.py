@@ -51,6 +51,65 @@ def forgets_b(a, b, scale_a, scale_b):
 """
 
 
+FEW_GROUPS = """
+import gemm_suite
+import numpy as np
+
+np.seterr(invalid="ignore", over="ignore")
+
+@gemm_suite.kernel("silent", types="f32", device="cpu")
+@gemm_suite.kernel("declared", types="f32", device="cpu", max_groups=512)
+def experts(a, b, c, offsets):
+    for group, (first, end) in enumerate(zip([0, *offsets], offsets)):
+        c[first:end] = a[first:end] @ b[group % 512]
+
+@gemm_suite.kernel("stops", types="f32", device="cpu", max_groups=4)
+def stops_at_an_empty_group(a, b, c, offsets):
+    for weights, first, end in zip(b, [0, *offsets], offsets):
+        if first == end:
+            break
+        c[first:end] = a[first:end] @ weights
+"""
+
+# Each kernel keeps its result for as long as all but one of its operands stay as they were.
+KEEPS = """
+import gemm_suite
+
+last = {}
+
+def kept(watched, compute):
+    key = repr([each.tolist() for each in watched])
+    if last.get("key") != key:
+        last.update(key=key, result=compute())
+    return last["result"] * 1
+"""
+
+KEEPS_BIAS_OR_OFFSETS = """
+import numpy as np
+
+@gemm_suite.kernel("bias", types="f32", device="cpu")
+def biased(a, b, bias):
+    return kept([a, b], lambda: a @ b + bias)
+
+@gemm_suite.kernel("offsets", types="f32", device="cpu")
+def grouped(a, b, offsets):
+    parts = np.split(a, offsets[:-1])
+    return kept([a, b], lambda: np.concatenate([x @ w for x, w in zip(parts, b)]))
+"""
+
+KEEPS_SCALES = """
+def add(name, watched):
+    @gemm_suite.kernel(name, types="e4m3", transposes="nt", device="cpu", arrays="torch", scales="row")
+    def scaled(a, b, scale_a, scale_b):
+        a, b, scales = a.float(), b.float(), {"a": scale_a, "b": scale_b}
+        return kept([a, b, *map(scales.get, watched)], lambda: (a @ b * scale_a * scale_b).bfloat16())
+
+add("scale_a", "b")
+add("scale_b", "a")
+add("nothing", "ab")
+"""
+
+
 @pytest.fixture
 def torch():
     return pytest.importorskip("torch")
@@ -75,6 +134,42 @@ def test_scaled_kernels_are_verified_and_timed(run, bench, write):
     assert "2 measured, 1 skipped, 1 failed" in done.output, done.output
 
 
+def test_a_limit_on_the_number_of_groups_must_be_declared(run, write):
+    load = f"--load={write('mine.py', FEW_GROUPS)}"
+    done = run("gemm_verify", load, "--kernels=silent", "--gtest_filter=groups.*")
+    assert done.returncode == 1, done.stdout
+    assert "/groups:523" in done.stdout
+    done = run("gemm_verify", load, "--kernels=declared", "--gtest_filter=groups.*")
+    assert done.returncode == 0, done.stdout
+    done = run("gemm_bench", load, "--kernels=declared", "--shapes=8/groups:513")
+    assert "it takes at most 512 groups" in done.stdout
+
+
+def test_a_kernel_for_few_groups_meets_empty_ones(run, write):
+    file = write("mine.py", FEW_GROUPS)
+    done = run("gemm_verify", f"--load={file}", "--kernels=stops", "--gtest_filter=groups.*")
+    assert done.returncode == 1, done.stdout
+    assert "/groups:4/routing:gaps" in done.stdout
+
+
+def errors_of(done):
+    return {row["run_name"].split("/")[1]: row.get("error_message", "") for row in done.rows}
+
+
+def test_a_result_that_outlives_its_bias_or_its_groups_gets_no_time(bench, write):
+    errors = errors_of(bench(write("mine.py", KEEPS + KEEPS_BIAS_OR_OFFSETS), shapes="128"))
+    assert "with only the bias changed" in errors["bias"]
+    assert "with only the groups changed" in errors["offsets"]
+
+
+@pytest.mark.usefixtures("torch")
+def test_a_result_that_outlives_its_scales_gets_no_time(bench, write):
+    errors = errors_of(bench(write("mine.py", KEEPS + KEEPS_SCALES), shapes="16x32x48"))
+    assert "with only A's scales changed" in errors["scale_a"]
+    assert "with only B's scales changed" in errors["scale_b"]
+    assert errors["nothing"] == ""
+
+
 @pytest.mark.parametrize(
     ("function", "declared", "cause"),
     [
@@ -83,6 +178,7 @@ def test_scaled_kernels_are_verified_and_timed(run, bench, write):
         (lambda a, b, c, scale_a, scale_b: 0, {}, "with scales= or fast_accum="),
         (lambda a, b, scale_a, scale_b: 0, {}, "with scales= or fast_accum="),
         (lambda a, b: 0, {"groups": True}, "needs a parameter named offsets"),
+        (lambda a, b, offsets: 0, {"max_groups": 0}, "max_groups must be a whole number"),
         (lambda a, b: 0, {"groups": 8}, 'must be True, False or "also"'),
         (lambda a, b: 0, {"fast_accum": True, "types": "bf16"}, 'for types="e4m3" only'),
         (lambda a, b: 0, {"fast_accum": True, "scales": "block"}, "leaves no fast accumulation"),

@@ -39,6 +39,8 @@ Cases scale_probes(Limits& limits);
 /// `with_broken`.
 Cases group_cases(Limits& limits, bool with_broken);
 Cases group_probes(Limits& limits, bool with_broken);
+/// With matrices so small that there may be hundreds.
+Cases many_group_cases(Limits& limits);
 /// Problems with beta = 0 in which blocks or warps must cooperate.
 Cases race_cases(Limits& limits);
 

@@ -8,11 +8,6 @@
 namespace gemm::verify {
 namespace {
 
-oracle::Verdict on_new_groups(oracle::Trial& trial, const oracle::Launchable& kernel,
-                              CUstream_st* stream) {
-  return trial.verify(kernel, stream, {oracle::Change::groups});
-}
-
 /// Whether the launcher waits for its stream, which a trial holds during the call.
 bool synchronizes(Examiner& examiner, const Examiner::Run& run) {
   bool is_idle = true;
@@ -38,8 +33,8 @@ void replay(Examiner& examiner, const Examiner::Run& run) {
   examiner.verify({run.name + ", in a graph", run.trial, captured, run.stream}, on_new_inputs);
   // cuBLAS is told the groups on the host.
   if (run.trial.spec().problem.groups == 0 || examiner.subject().info.reference) return;
-  examiner.verify({run.name + ", in a graph, with other groups", run.trial, captured, run.stream},
-                  on_new_groups);
+  examiner.verify({run.name + ", in a graph", run.trial, captured, run.stream},
+                  subject::check_other_groups);
 }
 
 }  // namespace
@@ -53,7 +48,7 @@ void reuse(Examiner& examiner) {
   examiner.for_some(reuse_cases(examiner.limits()), [&](const Case& item) {
     const std::optional<Examiner::Run> run = examiner.prepare(item);
     if (!run || !examiner.verify(*run, subject::check_reuse)) return false;
-    return item.problem.groups == 0 || examiner.verify(*run, on_new_groups);
+    return item.problem.groups == 0 || examiner.verify(*run, subject::check_other_groups);
   });
 }
 

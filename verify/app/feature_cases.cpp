@@ -109,6 +109,15 @@ Cases group_cases(Limits& limits, bool with_broken) {
   return cases;
 }
 
+Cases many_group_cases(Limits& limits) {
+  Cases cases;
+  for_each(limits, {{1100, 16, 32}}, {nn, nt}, [&](const Problem& p) {
+    cases.push_back(telling(p));
+    cases.emplace_back(exact(p)).routing = Routing::gaps;
+  });
+  return cases;
+}
+
 Cases group_probes(Limits& limits, bool with_broken) {
   Cases cases;
   const auto add = [&](Case item, Routing routing) { cases.emplace_back(item).routing = routing; };

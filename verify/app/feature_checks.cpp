@@ -71,21 +71,27 @@ void scales(Examiner& examiner) {
 void groups(Examiner& examiner) {
   const Subject& subject = examiner.subject();
   const Declarations& declared = subject.info.declared;
+  // A kernel that takes few numbers of groups gets the same one for several that are wanted.
+  std::set<Features> done;
+  const auto is_new = [&](Epilogue epilogue, Scales kind, int64_t count) {
+    examiner.use({epilogue, kind, declared.usual_features().fast_accum, count});
+    return done.insert(examiner.limits().features()).second;
+  };
   for (const Scales kind : declared.scales) {
-    Features features = declared.usual_features();
-    features.scales = kind;
     // The last count is more than a warp can look at, and than some cases have rows.
     for (const int64_t count : {1, 5, 67}) {
-      features.groups = count;
       for (const Epilogue epilogue :
            count == 5 ? usual_and(declared, {Epilogue::swiglu}) : usual_and(declared, {})) {
-        features.epilogue = epilogue;
-        examiner.use(features);
+        if (!is_new(epilogue, kind, count)) continue;
         Limits& limits = examiner.limits();
+        const bool several = limits.features().groups > 1;
         verify_features(examiner, group_cases(limits, !subject.loaded),
-                        count > 1 ? group_probes(limits, !subject.loaded) : Cases{});
+                        several ? group_probes(limits, !subject.loaded) : Cases{});
       }
     }
+    // More than a table of 256 or 512 holds, and fewer than torch._grouped_mm's limit of 1024.
+    if (!subject.info.reference && is_new(declared.usual_epilogue(), kind, 523))
+      examiner.verify_each(many_group_cases(examiner.limits()));
   }
 }
 

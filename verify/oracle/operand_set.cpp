@@ -55,6 +55,16 @@ void OperandSet::vary(Side side, const Variation& variation) {
 void OperandSet::change(Change change, Side side, uint64_t random) {
   if (change == Change::nothing || reference_.product == nullptr) return;
   const auto next = [&random] { return random = mix(random); };
+  if (change == Change::bias) {
+    c_key_ = next();
+    return;
+  }
+  if (change == Change::scales) {
+    const Input before = input(side);
+    vary(side, before.variation);
+    input(side).rescaling = before.rescaling == 1 ? 0.7F : 1;
+    return;
+  }
   const auto below = [&](int64_t count) { return static_cast<int64_t>(next() % count); };
   if (change == Change::both_inputs || input(side).variation.k < 0) {
     // So far this changes no value, so neither input need be written for it.
@@ -142,9 +152,10 @@ std::vector<std::pair<const char*, Contents>> OperandSet::addends() const {
 
 ScaleValues OperandSet::scale_values(Side side) const {
   const bool whole = drawn_from(spec_.distribution) == Distribution::integers;
+  if (whole || spec_.problem.scales == Scales::none) return {mix(~key_of(side)), whole};
   const uint64_t signs = input(side).variation.signs;
-  const bool varies = spec_.problem.scales != Scales::none && !whole && signs != 0;
-  return {mix(~key_of(side)), whole, varies ? 1 + Draw{mix(signs)}.uniform() : 1};
+  const float gain = signs != 0 ? 1 + Draw{mix(signs)}.uniform() : 1;
+  return {mix(~key_of(side)), false, gain * input(side).rescaling};
 }
 
 std::vector<std::pair<const char*, WordsPass>> OperandSet::words(bool writes,

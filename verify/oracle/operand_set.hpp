@@ -50,6 +50,7 @@ class OperandSet {
     Variation variation;
     uint64_t mark = 0;
     bool written = false;
+    float rescaling = 1;  // of its scales, since its values last changed
   };
 
   Input& input(Side side) { return inputs_[static_cast<size_t>(side)]; }

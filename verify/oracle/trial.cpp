@@ -64,14 +64,20 @@ class Trial::State {
   void restart(bool new_reference) {
     random = mix(spec.seed);
     const uint64_t first_key = mix(random + 1);
-    if (new_reference || key != first_key) return refill(first_key, spec.routing);
+    if (new_reference || key != first_key || groups_key != first_key) return refill(first_key);
     for (OperandSet& set : sets) set.reset(key);
   }
 
   /// Other values and groups throughout, and their reference.
-  void refill(uint64_t new_key, Routing routing) {
+  void refill(uint64_t new_key) {
     key = new_key;
-    groups.draw(routing, key);
+    regroup(key, spec.routing);
+  }
+
+  /// Other groups, the first values of `key`, and their reference.
+  void regroup(uint64_t new_groups_key, Routing routing) {
+    groups_key = new_groups_key;
+    groups.draw(routing, groups_key);
     for (OperandSet& set : sets) set.reset(key);
     reference = reference_of(spec.problem, sets[0].memory(), groups, reference_memory.get());
     if (reference.product == nullptr) return;
@@ -88,11 +94,11 @@ class Trial::State {
   void stage(const Launchable& kernel, const Step& step) {
     OperandSet& set = sets.at(step.set);
     if (step.change == Change::groups) {
-      refill(next_random(), spec.routing == Routing::even ? Routing::uneven : spec.routing);
+      regroup(next_random(), spec.routing == Routing::even ? Routing::uneven : spec.routing);
     } else if (can_vary()) {
       set.change(step.change, step.side, next_random());
     } else if (step.change != Change::nothing) {
-      refill(next_random(), spec.routing);
+      refill(next_random());
     }
     const auto [alpha, beta] = step.scalars.value_or(std::pair(spec.alpha, spec.beta));
     const std::tuple state(set.mark(kernel.weights()), alpha, beta);
@@ -147,7 +153,7 @@ class Trial::State {
   std::deque<OperandSet> sets;
   std::vector<OperandSet*> staged;
   std::vector<std::pair<const Launchable*, const OperandSet*>> to_collect;
-  uint64_t key = 0, random = 0;
+  uint64_t key = 0, groups_key = 0, random = 0;
 
  private:
   void distrust() {

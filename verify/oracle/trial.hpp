@@ -90,13 +90,18 @@ struct Launchable {
 
 Launchable launchable(const PackPlan& plan, const Declarations& declared = {});
 
-/// What is new in A and B since their set's last launch.
+/// What is new in the inputs since their set's last launch. Scales change with their input, and
+/// the bias with either.
 enum class Change {
   nothing,
   one_element,
   one_input,
   both_inputs,
-  groups,  // and both inputs. It needs a new reference, and lasts until the trial restarts.
+  scales,  // one input's, unless they are whole numbers
+  bias,
+  /// It needs a new reference, and lasts until the trial restarts. A and B take their first values
+  /// again, so a second such step changes the groups alone.
+  groups,
 };
 
 /// What the output holds before a launch. If that is C and beta is not 0, the distribution decides.
@@ -110,7 +115,7 @@ enum class Start {
 /// The operands of one launch.
 struct Step {
   Change change = Change::nothing;
-  Side side = Side::left;  // of the one element or input
+  Side side = Side::left;  // of the one element, input or scales
   Start c = Start::nan;
   size_t set = 0;
   std::optional<std::pair<float, float>> scalars = {};  // alpha and beta, if not the trial's

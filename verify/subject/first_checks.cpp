@@ -26,16 +26,23 @@ bool add(Verdict& all, const Verdict& one, const char* when) {
 }  // namespace
 
 Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kernel, CUstream_st* stream) {
-  const Side a = trial.spec().problem.column_major ? Side::right : Side::left;
+  const Problem& p = trial.spec().problem;
+  const Side a = p.column_major ? Side::right : Side::left;
   const size_t last_set = trial.grow(2) - 1;
-  const std::vector<std::pair<const char*, Step>> steps = {
-      {"", {Change::both_inputs}},
-      {"with one element of A changed, and C left as it was: ",
-       {Change::one_element, a, Start::last_result}},
-      {"with one element of B changed, and C left as it was: ",
-       {Change::one_element, other(a), Start::last_result}},
-      {"on new values, and zeros in C: ", {Change::both_inputs, a, Start::zeros}},
-      {"at other addresses: ", {Change::both_inputs, a, Start::random, last_set}}};
+  std::vector<std::pair<const char*, Step>> steps = {{"", {Change::both_inputs}}};
+  const auto alone = [&](const char* when, Change change, Side side) {
+    steps.emplace_back(when, Step{change, side, Start::last_result});
+  };
+  alone("with one element of A changed, and C left as it was: ", Change::one_element, a);
+  alone("with one element of B changed, and C left as it was: ", Change::one_element, other(a));
+  if (p.scales != Scales::none) {
+    alone("with only A's scales changed: ", Change::scales, a);
+    alone("with only B's scales changed: ", Change::scales, other(a));
+  }
+  if (facts_of(p.epilogue).has_bias) alone("with only the bias changed: ", Change::bias, a);
+  steps.insert(steps.end(),
+               {{"on new values, and zeros in C: ", {Change::both_inputs, a, Start::zeros}},
+                {"at other addresses: ", {Change::both_inputs, a, Start::random, last_set}}});
   Verdict all;
   for (const auto& [when, step] : steps) {
     if (!add(all, trial.verify(kernel, stream, step), when)) return all;
@@ -47,6 +54,15 @@ Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kernel, CUst
   } catch (const Error& error) {
     if (error.status() != GEMM_UNSUPPORTED) throw;
   }
+  return all;
+}
+
+Verdict check_other_groups(oracle::Trial& trial, const oracle::Launchable& kernel,
+                           CUstream_st* stream) {
+  const Step step{Change::groups};
+  Verdict all;
+  if (add(all, trial.verify(kernel, stream, step), "with other groups at the same address: "))
+    add(all, trial.verify(kernel, stream, step), "with only the groups changed: ");
   return all;
 }
 
@@ -68,10 +84,7 @@ Verdict check_other_values(oracle::Trial& trial, const oracle::Launchable& kerne
   if (oracle::bound_is_loose(p)) check(Distribution::integers);
   if (all.passed() && (p.m | p.n | p.k) % usual_tile != 0) check(Distribution::nan_lines);
   if (all.passed() && oracle::could_hide_fast_accumulation(p)) check(Distribution::positive);
-  if (all.passed() && p.groups > 1) {
-    add(all, trial.verify(kernel, stream, {Change::groups}),
-        "with other groups at the same address: ");
-  }
+  if (all.passed() && p.groups > 1) add(all, check_other_groups(trial, kernel, stream), "");
   if (all.outcome != oracle::Outcome::crashed) trial.restart(spec.distribution);
   return all;
 }

@@ -7,10 +7,15 @@
 
 namespace gemm::subject {
 
-/// Six launches: on new values; with one element of A changed, then one of B, and C left as it was;
-/// on zeros in C; at other addresses, if the trial has room; and with other scalars.
+/// Launches on new values; with C left as it was, and only one element of A, one of B, either's
+/// scales or the bias changed; on zeros in C; at other addresses, if the trial has room; and with
+/// other scalars.
 oracle::Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kernel,
                             CUstream_st* stream);
+
+/// Two launches on other groups, which the trial keeps. Nothing else is new to the second.
+oracle::Verdict check_other_groups(oracle::Trial& trial, const oracle::Launchable& kernel,
+                                   CUstream_st* stream);
 
 /// Launches on other kinds of values, where normal ones could hide a fault at this size: whole
 /// numbers if the bound is loose, and NaN if a size may end inside a tile; positive ones if FP8

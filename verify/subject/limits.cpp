@@ -6,7 +6,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <set>
+#include <iterator>
 #include <utility>
 
 namespace gemm::subject {
@@ -64,8 +64,15 @@ Sizes sizes_from(int64_t wanted, int64_t taken) {
 
 }  // namespace
 
-Limits::Limits(Types types, Ask ask, std::vector<Problem> known)
-    : types_(types), ask_(std::move(ask)), known_(std::move(known)) {}
+Limits::Limits(Types types, Ask ask, std::vector<Problem> known, const Features& features,
+               bool column_major)
+    : types_(types),
+      ask_(std::move(ask)),
+      features_(features),
+      column_major_(column_major),
+      known_(std::move(known)) {
+  if (features.groups != 0) settle_groups();
+}
 
 Limits::Limits(const PackContext& context, const KernelInfo& kernel, const Features& features,
                std::vector<Problem> known)
@@ -80,9 +87,26 @@ Limits::Limits(const PackContext& context, const KernelInfo& kernel, const Featu
               return error.what();
             }
           },
-          std::move(known)) {
-  features_ = features;
-  column_major_ = kernel.declared.column_major;
+          std::move(known), features, kernel.declared.column_major) {}
+
+/// Kernels are often compiled for one number of experts, or for powers of two.
+void Limits::settle_groups() {
+  constexpr int64_t most = 2048;
+  const int64_t wanted = features_.groups;
+  std::set<int64_t> counts;
+  if (search(Effort::quick, counts)) return;
+  for (const int64_t size : round_sizes()) counts.insert(size);
+  counts.erase(counts.upper_bound(most), counts.end());
+  for (const Problem& given : known_) counts.insert(given.groups);
+  counts.erase(0);
+  // Upwards from the wanted one, then downwards.
+  Sizes order(counts.upper_bound(wanted), counts.end());
+  order.insert(order.end(), std::make_reverse_iterator(counts.lower_bound(wanted)), counts.rend());
+  for (const int64_t count : order) {
+    features_.groups = count;
+    if (std::set<int64_t> named; search(Effort::quick, named)) return;
+  }
+  features_.groups = wanted;
 }
 
 Problem Limits::posed(Problem problem) const {
@@ -90,9 +114,8 @@ Problem Limits::posed(Problem problem) const {
   return with_features(problem, features_);
 }
 
-std::optional<Problem> Limits::search() const {
+std::optional<Problem> Limits::search(Effort effort, std::set<int64_t>& named) const {
   std::optional<Problem> found;
-  std::set<int64_t> named;
   const auto attempt = [&](int64_t m, int64_t n, int64_t k) {
     for (int t = 0; t < 4 && !found; ++t) {
       const Problem p = dense_problem(types_, m, n, k, t / 2 != 0, t % 2 != 0);
@@ -124,6 +147,7 @@ std::optional<Problem> Limits::search() const {
   for (const int64_t size : round) attempt(size, size, size);
   constexpr int64_t many_factors = int64_t{4096} * 9 * 5 * 7 * 11 * 13;
   attempt(many_factors, many_factors, many_factors);
+  if (effort == Effort::quick) return found;
   // One limit's reason may hide the next one's.
   Sizes likely = {1, 256, 4096};
   for (size_t seen = 0; !found && seen < named.size();) {
@@ -141,7 +165,8 @@ std::optional<Problem> Limits::search() const {
 
 const std::vector<Problem>& Limits::anchors() {
   if (anchors_) return *anchors_;
-  const std::optional<Problem> first = search();
+  std::set<int64_t> named;
+  const std::optional<Problem> first = search(Effort::thorough, named);
   anchors_.emplace();
   if (!first) return *anchors_;
   for (int t = 0; t < 4; ++t) {

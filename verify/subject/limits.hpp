@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,9 +18,10 @@ class Limits {
   /// Why the kernel declines a problem; nothing if it takes it.
   using Ask = std::function<std::optional<std::string>(const Problem&)>;
 
-  /// The search starts from the problems in `known`, which the kernel may take.
-  Limits(Types types, Ask ask, std::vector<Problem> known = {});
-  /// It asks about each problem as posed() gives it.
+  /// The search starts from the problems in `known`, which the kernel may take. It asks about each
+  /// problem as posed() gives it.
+  Limits(Types types, Ask ask, std::vector<Problem> known = {}, const Features& features = {},
+         bool column_major = false);
   Limits(const PackContext& context, const KernelInfo& kernel, const Features& features,
          std::vector<Problem> known = {});
 
@@ -27,6 +29,7 @@ class Limits {
   Problem posed(Problem problem) const;
 
   Types types() const { return types_; }
+  /// Those that were wanted, but with the nearest number of groups that the kernel takes.
   const Features& features() const { return features_; }
   bool takes(const Problem& problem) const { return !ask_(posed(problem)); }
   bool takes_anything() { return !anchors().empty(); }
@@ -38,14 +41,17 @@ class Limits {
  private:
   /// One problem that it takes for each of the transposes that it has.
   const std::vector<Problem>& anchors();
-  std::optional<Problem> search() const;
+  enum class Effort { quick, thorough };
+  /// Adds the numbers in the kernel's reasons to `named`.
+  std::optional<Problem> search(Effort effort, std::set<int64_t>& named) const;
+  void settle_groups();
   /// `from`, with one size as near to `wanted` as it allows.
   Problem approach(const Problem& from, int64_t Problem::* size, int64_t wanted) const;
 
   Types types_;
   Ask ask_;
   Features features_;
-  bool column_major_ = false;
+  bool column_major_;
   std::vector<Problem> known_;
   std::optional<std::vector<Problem>> anchors_;
 };

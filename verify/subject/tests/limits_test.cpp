@@ -37,6 +37,31 @@ TEST(Limits, RoundUpToAnyMultiplesThatTheReasonNames) {
   }
 }
 
+TEST(Limits, TakeTheNearestNumberOfGroups) {
+  const auto settled = [](int64_t wanted, const Condition& takes, const std::string& reason = "no",
+                          std::vector<Problem> known = {}) {
+    const auto ask = [=](const Problem& p) {
+      return takes(p) ? std::nullopt : std::optional(reason);
+    };
+    Limits limits(Types::f32, ask, std::move(known), {Epilogue::none, Scales::none, false, wanted});
+    return limits.takes_anything() ? limits.features().groups : 0;
+  };
+  const auto only = [](int64_t count) {
+    return [=](const Problem& p) { return p.groups == count; };
+  };
+  EXPECT_EQ(settled(67, [](const Problem& p) { return p.m % 128 == 0; }), 67);
+  EXPECT_EQ(settled(5, [](const Problem& p) { return p.groups % 8 + p.m % 128 == 0; }), 8);
+  EXPECT_EQ(settled(523, [](const Problem& p) { return p.groups <= 256; }), 256);
+  EXPECT_EQ(settled(8, only(4)), 4);
+  EXPECT_EQ(settled(8, only(257), "it has 257 experts"), 257);
+  EXPECT_EQ(settled(8, only(257)), 0);
+  // Sizes that only a thorough search finds leave the number as it was.
+  EXPECT_EQ(settled(5, [](const Problem& p) { return p.n == 14336 && p.k == 256; }), 5);
+  const Problem given = with_groups(dense_problem(Types::f32, 64, 2880, 2880), 36);
+  const auto like_given = [](const Problem& p) { return p.groups == 36 && p.n == 2880; };
+  EXPECT_EQ(settled(8, like_given, "no", {given}), 36);
+}
+
 TEST(Limits, KeepDifferentSizesApart) {
   const Condition large = [](const Problem& p) { return (p.m | p.n | p.k) % 2048 == 0; };
   EXPECT_EQ(nearest(only_if(large), 127, 129, 65), "nn/4096x6144x2048");
