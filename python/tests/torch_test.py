@@ -1,6 +1,4 @@
-"""PyTorch's tensors on the host: kernels, matmul and record."""
-
-import csv
+"""PyTorch's tensors on the host: kernels and matmul."""
 
 import gemm_suite
 import pytest
@@ -137,52 +135,3 @@ SQUARE = whole(4, 4)
 def test_matmul_names_what_it_cannot_take(arguments, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         gemm_suite.matmul(**({"a": SQUARE, "b": SQUARE} | arguments))
-
-
-def recorded(file):
-    with file.open(newline="") as lines:
-        rows = list(csv.DictReader(lines))
-    name = "{types}/{transposes}/{m}x{n}x{k}/{epilogue}"
-    return {name.format(**row).removesuffix("/none"): row for row in rows}
-
-
-@pytest.mark.parametrize("mode", [torch.enable_grad, torch.no_grad, torch.inference_mode])
-def test_record_counts_each_product_of_a_model(tmp_path, mode):
-    model = torch.nn.Sequential(torch.nn.Linear(16, 24), torch.nn.Linear(24, 8, bias=False))
-    with mode(), gemm_suite.record(tmp_path / "model.csv"):
-        for _ in range(2):
-            model.bfloat16()(whole(2, 3, 16, dtype=torch.bfloat16))
-    assert {name: row["label"] for name, row in recorded(tmp_path / "model.csv").items()} == {
-        "bf16/nt/6x24x16": "2 calls; bias left out",
-        "bf16/nt/6x24x16/bias": "2 calls",
-        "bf16/nt/6x8x24": "2 calls",
-    }
-
-
-def test_what_is_recorded_runs_as_a_suite(tmp_path, run):
-    weight = whole(24, 16).requires_grad_()
-    with gemm_suite.record(tmp_path / "model.csv"):
-        (whole(6, 16).requires_grad_() @ weight.T).backward(whole(6, 24))
-        torch.bmm(whole(3, 4, 9)[..., :5], whole(1, 5, 2).expand(3, 5, 2))
-        whole(2, 7).addmm_(whole(2, 3), whole(3, 7), alpha=2, beta=0.5)
-    assert set(recorded(tmp_path / "model.csv")) == {
-        *("f32/nt/6x24x16", "f32/nn/6x16x24", "f32/tn/24x16x6", "f32/nn/4x2x5", "f32/nn/2x7x3")
-    }
-    done = run("gemm_bench", "--suite=model.csv", "--kernels=cpu_reference")
-    assert "5 measured" in done.stdout, done.stdout
-    assert "warning" not in done.stdout
-    assert "4x2x5/lda:9/batch:3/stride_b:0" in done.stdout
-    assert "2x7x3/alpha:2/beta:0.5" in done.stdout
-
-
-def test_a_failed_recording_leaves_the_file(write):
-    file = write("model.csv", "earlier")
-    with pytest.raises(ZeroDivisionError), gemm_suite.record(file):
-        print(SQUARE @ SQUARE, 1 / 0)
-    with (
-        pytest.warns(match="not recorded: mm of float64"),
-        pytest.raises(ValueError, match="nothing was written"),
-        gemm_suite.record(file),
-    ):
-        SQUARE.double() @ SQUARE.double()
-    assert file.read_text() == "earlier"

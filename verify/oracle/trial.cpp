@@ -94,7 +94,7 @@ class Trial::State {
   void stage(const Launchable& kernel, const Step& step) {
     OperandSet& set = sets.at(step.set);
     if (step.change == Change::groups) {
-      regroup(next_random(), spec.routing == Routing::even ? Routing::uneven : spec.routing);
+      regroup(next_random(), step.routing);
     } else if (can_vary()) {
       set.change(step.change, step.side, next_random());
     } else if (step.change != Change::nothing) {

@@ -119,6 +119,7 @@ struct Step {
   Start c = Start::nan;
   size_t set = 0;
   std::optional<std::pair<float, float>> scalars = {};  // alpha and beta, if not the trial's
+  Routing routing = Routing::uneven;                    // of the new groups
 };
 
 /// One trial serves any number of kernels: its reference is computed once for each refill, and what

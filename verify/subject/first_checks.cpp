@@ -59,10 +59,14 @@ Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kernel, CUst
 
 Verdict check_other_groups(oracle::Trial& trial, const oracle::Launchable& kernel,
                            CUstream_st* stream) {
-  const Step step{Change::groups};
+  const auto with = [&](Routing routing) {
+    Step step{Change::groups};
+    step.routing = routing;
+    return trial.verify(kernel, stream, step);
+  };
   Verdict all;
-  if (add(all, trial.verify(kernel, stream, step), "with other groups at the same address: "))
-    add(all, trial.verify(kernel, stream, step), "with only the groups changed: ");
+  if (add(all, with(Routing::gaps), "with other groups at the same address, some of them empty: "))
+    add(all, with(Routing::single), "with only the groups changed, so that one has every row: ");
   return all;
 }
 
@@ -81,10 +85,10 @@ Verdict check_other_values(oracle::Trial& trial, const oracle::Launchable& kerne
     trial.restart(values);
     add(all, trial.verify(kernel, stream, step), "");
   };
-  if (oracle::bound_is_loose(p)) check(Distribution::integers);
+  if (p.groups > 1) all = check_other_groups(trial, kernel, stream);
+  if (all.passed() && oracle::bound_is_loose(p)) check(Distribution::integers);
   if (all.passed() && (p.m | p.n | p.k) % usual_tile != 0) check(Distribution::nan_lines);
   if (all.passed() && oracle::could_hide_fast_accumulation(p)) check(Distribution::positive);
-  if (all.passed() && p.groups > 1) add(all, check_other_groups(trial, kernel, stream), "");
   if (all.outcome != oracle::Outcome::crashed) trial.restart(spec.distribution);
   return all;
 }

@@ -13,13 +13,14 @@ namespace gemm::subject {
 oracle::Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kernel,
                             CUstream_st* stream);
 
-/// Two launches on other groups, which the trial keeps. Nothing else is new to the second.
+/// A launch with empty groups; then, on the same A and B, one with every row in one group. The
+/// trial keeps those.
 oracle::Verdict check_other_groups(oracle::Trial& trial, const oracle::Launchable& kernel,
                                    CUstream_st* stream);
 
-/// Launches on other kinds of values, where normal ones could hide a fault at this size: whole
-/// numbers if the bound is loose, and NaN if a size may end inside a tile; positive ones if FP8
-/// sums must be precise; and other groups. The trial starts again.
+/// Launches on other groups, and on other kinds of values where normal ones could hide a fault at
+/// this size: whole numbers if the bound is loose, NaN if a size may end inside a tile, and
+/// positive ones if FP8 sums must be precise. The trial starts again.
 oracle::Verdict check_other_values(oracle::Trial& trial, const oracle::Launchable& kernel,
                                    CUstream_st* stream);
 

@@ -23,7 +23,7 @@ class ScaledOrGrouped : public OnHostAndGpu {
             {"first_groups_scales", wrong},
             {"even_groups", wrong},
             {"off_by_one_group", wrong},
-            {"counts_only_filled_groups", {"elements wrong", "12x64x32/groups:16"}},
+            {"counts_only_filled_groups", {"elements wrong", "256x16x32"}},
             {"kept_offsets", wrong}};
   }
 
