@@ -4,6 +4,7 @@
 #include <iostream>
 #include <stdexcept>
 
+#include "suites/source.hpp"
 #include "suites/text.hpp"
 
 namespace gemm::bench {
@@ -82,12 +83,12 @@ class Flags {
           [&to, name](const std::string& s) { to = parse_seconds(name, s); });
   }
 
-  CLI::Option* list(const std::string& name, const char* type, const char* help,
+  CLI::Option* list(const std::string& name, const char* type, const std::string& help,
                     std::vector<std::string>& to) {
     return app_.add_option(name, to, help)->type_name(type)->group(group_)->allow_extra_args(false);
   }
 
-  CLI::Option* comma_list(const std::string& name, const char* type, const char* help,
+  CLI::Option* comma_list(const std::string& name, const char* type, const std::string& help,
                           std::vector<std::string>& to) {
     return list(name, type, help, to)->delimiter(',');
   }
@@ -107,11 +108,13 @@ class Flags {
     group_ = "What runs";
     suites::Selection& s = o_.selection;
     list("--suite", "NAME|FILE",
-         "ladder, standard, coverage (these by default), sweep, llm, fused, training, attention, "
-         "random; a CSV file; a cuBLAS log",
+         suites::builtin_suite_names() +
+             "; a CSV file; a cuBLAS log. Default: ladder, standard and coverage",
          s.suites);
     comma_list("--shapes", "MxNxK,...",
-               "Sizes; ranges such as 128..4096 (doubling) or 128..4096+128", s.shapes);
+               "Sizes; ranges such as 128..4096 (doubling) or 128..4096+128; then keys such as "
+               "/beta:1, /epilogue:bias, /scales:block or /groups:8",
+               s.shapes);
     comma_list("--types", "TYPES,...", "f32, tf32, f32_split, f16, bf16, f16_f32, f16_acc16, e4m3",
                s.types);
     comma_list("--transposes", "nn|nt|tn|tt,...", "Of A and B, row-major", s.transposes);

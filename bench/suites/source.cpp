@@ -45,15 +45,19 @@ std::string read_file(const std::string& path) {
   } catch (const plumbing::FileTooLarge&) {
     throw too_large(path);
   } catch (const std::system_error& error) {
-    std::string names;
-    for (const auto& suite : builtin_suites()) append_item(names, suite.first);
     throw std::invalid_argument(
         fmt::format("cannot read the suite {}: {}; the built-in suites are {}", path,
-                    error.code().message(), names));
+                    error.code().message(), builtin_suite_names()));
   }
 }
 
 }  // namespace
+
+std::string builtin_suite_names() {
+  std::string names;
+  for (const auto& suite : builtin_suites()) append_item(names, suite.first);
+  return names;
+}
 
 std::vector<Shape> read_suite(const std::string& name_or_path, const Warn& warn) {
   const auto builtin = builtin_suites().find(name_or_path);
