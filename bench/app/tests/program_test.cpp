@@ -30,6 +30,16 @@ TEST_F(GemmBench, WritesRepetitionsAggregatesAndContext) {
   EXPECT_FALSE(last.contains("roofline") || last.contains("vs_cublas"));
 }
 
+TEST_F(GemmBench, CountsNoBytesOfEmptyGroups) {
+  ASSERT_TRUE(ends(run("gemm_bench --kernels=cpu_reference --types=f32 --benchmark_repetitions=1 "
+                       "--shapes=2x16x8/groups:64/routing:even --benchmark_out=out.json"),
+                   0, "1 measured"));
+  const Json measured = row("groups:64");
+  constexpr int a = 2 * 8, two_of_b = 2 * 8 * 16, c = 2 * 16, offsets = 2;
+  EXPECT_NEAR(measured.value("gbps", 0.0) * measured.value("real_time", 0.0) * 1e3,
+              4 * (a + two_of_b + c + offsets), 1e-6);
+}
+
 // A busy machine can only make this time longer.
 TEST_F(GemmBench, TheRealClockCoversTheWholeKernel) {
   run(std::string("gemm_bench --kernels=paced --benchmark_out=out.json") + paced_flags);
