@@ -14,7 +14,7 @@ constexpr double wide_chart_width = 1140;
 constexpr double row_height = 21;
 constexpr double top = 50;
 constexpr double below_axis = 46;
-constexpr double letter_width = 7.6;
+constexpr double letter_width = 7.6, heading_letter_width = 9.4;
 constexpr std::size_t longest_label = 56;
 
 void text(Element& to, double x, double y, std::string_view style, std::string_view content) {
@@ -39,6 +39,10 @@ Element titled_body(const std::string& title) {
   Element body("g");
   text(body, 8, 19, "heading", title);
   return body;
+}
+
+double width_under(const std::string& title, double least) {
+  return std::max(least, 16 + heading_letter_width * static_cast<double>(title.size()));
 }
 
 Element& set_size(Element& svg, double width, double height) {
@@ -101,7 +105,7 @@ Figure draw_rows(const RowChart& chart, double width, DrawRow draw_row) {
     notes = std::max(notes, width_of(row.note));
   }
   const double left = labels + 18;
-  width = std::max(width, left + notes + 200);
+  width = width_under(chart.title, std::max(width, left + notes + 200));
   const Axis axis(values, Scale::linear, left, width - notes - 22);
   const double bottom = top + row_height * static_cast<double>(chart.rows.size());
   Element body = titled_body(chart.title);
@@ -170,7 +174,8 @@ Figure draw_plot(const Plot& plot) {
   x_axis(body, x, top, bottom, plot.x.label);
   y_axis(body, y, left, right, plot.y.label);
   for (const Series& series : plot.series) draw_series(body, series, x, y);
-  return {plot.title, chart_width, legend(body, plot.series, left, bottom + below_axis + 10), body};
+  return {plot.title, width_under(plot.title, chart_width),
+          legend(body, plot.series, left, bottom + below_axis + 10), body};
 }
 
 void add_sparkline(Element cell, const std::vector<double>& percentages) {

@@ -197,17 +197,21 @@ std::vector<Figure> size_figures(const Run& run) {
 std::vector<Figure> shape_figures(const Run& run) {
   constexpr std::size_t most_bars = 100;
   std::vector<Figure> figures;
-  const auto kernel_setting = [](const Gemm& gemm) {
-    return gemm.has_peer() ? gemm.setting() + " " + gemm.kernel() : "";
+  const auto kind_and_kernel = [](const Gemm& gemm) {
+    const CaseName& name = gemm.name;
+    return gemm.has_peer()
+               ? fmt::format("{} {}{} {}", name.types, name.layout, name.features, gemm.kernel())
+               : "";
   };
-  for (const auto& [title, gemms] : group_by(gemms_of(run), kernel_setting)) {
+  for (const auto& [title, gemms] : group_by(gemms_of(run), kind_and_kernel)) {
     if (gemms.size() < 3 || gemms.size() > most_bars) continue;
     RowChart chart{{}, "cuBLAS's time over ours", {}, 1, "cuBLAS"};
     double log_mean = 0;
     for (const Gemm& gemm : gemms) {
       const double ratio = gemm.item->time.vs_cublas.value;
       log_mean += std::log(ratio) / static_cast<double>(gemms.size());
-      chart.rows.push_back({gemm.name.shape, fmt::format("{:.2f}x", ratio), style_of(gemm), ratio});
+      chart.rows.push_back({gemm.name.shape + gemm.name.details, fmt::format("{:.2f}x", ratio),
+                            style_of(gemm), ratio});
     }
     chart.title = fmt::format("{}: geometric mean {:.2f}x", title, std::exp(log_mean));
     figures.push_back(draw_bars(chart));

@@ -30,6 +30,21 @@ std::string gemm_run(double factor) {
                       h100({{"peak_gbps", "3350"}, {"peak_tflops_f32", "67"}, {"commit", markup}}));
 }
 
+// Layers of experts, which differ in more than their sizes. Their ratios are 1, 2 and 4.
+std::string grouped_run() {
+  std::vector<Timed> cases;
+  double peer_us = 250;
+  for (const char* shape : {"64x64x64/epilogue:swiglu/scales:block/groups:8",
+                            "64x64x64/epilogue:swiglu/scales:block/groups:8/routing:skewed",
+                            "128x128x128/epilogue:swiglu/scales:block/groups:8/routing:skewed"}) {
+    cases.push_back(steady(std::string("e4m3/my_mixture_of_experts/nt/") + shape, 500, peer_us *= 2,
+                           R"("tflops": 9)"));
+  }
+  cases.push_back(
+      steady("e4m3/my_mixture_of_experts/nt/64x64x64/groups:8", 500, 50, R"("tflops": 9)"));
+  return results_json(cases);
+}
+
 class Report : public GateTest {
  protected:
   // One case of each kind that matters.
@@ -227,6 +242,15 @@ TEST_F(Report, EveryChartTellsAUsersKernelFromOurs) {
   EXPECT_FALSE(has(page, "auto (yours)"));
 }
 
+TEST_F(Report, OneChartHasEveryShapeOfAKindOfProduct) {
+  write("run.json", grouped_run());
+  ASSERT_TRUE(gate("report --out=page.html run.json").is(0));
+  EXPECT_TRUE(has(
+      read("page.html"),
+      ">e4m3 nt/epilogue:swiglu/scales:block/groups my_mixture_of_experts: geometric mean 2.00x<"));
+  EXPECT_TRUE(has(read("page.html"), ">64x64x64/groups:8/routing:skewed<"));
+}
+
 TEST_F(Report, PageOfAPlainFileHasNoEmptyCharts) {
   write("run.json",
         plain_json(R"({"name": "BM", "real_time": 5}, {"name": "bad", "error_occurred": true})"));
@@ -266,19 +290,26 @@ TEST_F(Report, PageWorksInABrowser) {
   // Ubuntu's Chromium is a snap, which has a /tmp of its own and so cannot see the page.
   const Reply found = shell("command -v google-chrome || command -v chromium | grep -v /snap/");
   if (found.exit_code != 0) GTEST_SKIP() << "needs google-chrome, or a chromium that is no snap";
+  const auto laid_out = [&] {
+    write("probed.html", read("page.html") + probe);
+    // The page is the test's own, and the browser's sandbox does not start in a container.
+    return shell(fmt::format(
+        "timeout 120 '{}' --headless --no-sandbox --disable-gpu --user-data-dir=profile "
+        "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
+        "--window-size=800,600 --dump-dom probed.html 2>browser.log",
+        found.output.substr(0, found.output.find('\n'))));
+  };
   write_page();
-  write("probed.html", read("page.html") + probe);
-  // The page is the test's own, and the browser's sandbox does not start in a container.
-  const Reply reply = shell(
-      fmt::format("timeout 120 '{}' --headless --no-sandbox --disable-gpu --user-data-dir=profile "
-                  "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
-                  "--window-size=800,600 --dump-dom probed.html 2>browser.log",
-                  found.output.substr(0, found.output.find('\n'))));
-  EXPECT_TRUE(
-      reply.is(0,
-               "<title>charts in changes,ladder,size,shape,roofline,trend; outside 0; foreign 0; "
-               "overflows false; shown f32/tile/nn/4096x4096x4096</title>"))
+  EXPECT_TRUE(laid_out().is(
+      0,
+      "<title>charts in changes,ladder,size,shape,roofline,trend; outside 0; foreign 0; "
+      "overflows false; shown f32/tile/nn/4096x4096x4096</title>"))
       << read("browser.log");
+
+  write("run.json", grouped_run());
+  ASSERT_TRUE(gate("report --out=page.html run.json").is(0));
+  EXPECT_TRUE(
+      laid_out().is(0, "<title>charts in size,shape; outside 0; foreign 0; overflows false;"));
 }
 
 }  // namespace
