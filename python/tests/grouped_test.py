@@ -47,6 +47,19 @@ def stops_at_an_empty_group(a, b, c, offsets):
         c[first:end] = a[first:end] @ weights
 """
 
+UNDECLARED = """
+import gemm_suite
+import numpy as np
+
+@gemm_suite.kernel("linear", types="f32", device="cpu")
+def takes_weights_as_stored_in_whole_steps(a, b, c, offsets):
+    groups, k, n = b.shape
+    stored = b.ravel(order="K").reshape(groups, n, k)
+    k -= k % 16
+    for weights, first, end in zip(stored, [0, *offsets], offsets):
+        c[first:end] = a[first:end, :k] @ weights.T[:k]
+"""
+
 
 def test_grouped_kernels_are_verified_and_timed(run, bench, write):
     file = write("mine.py", GROUPED)
@@ -79,3 +92,8 @@ def test_a_kernel_for_few_groups_meets_empty_ones(run, write):
 def test_a_limit_on_the_size_of_a_group_gets_no_time(bench, write):
     done = bench(write("mine.py", FEW_GROUPS), kernels="capped", shapes="256x8x8")
     assert "so that one has every row" in done.row("capped")["error_message"]
+
+
+def test_missing_declarations_are_named(bench, write):
+    done = bench(write("mine.py", UNDECLARED), shapes="24x40x56")
+    assert 'right if declared with transposes="nt", multiples=(1, 1, 16)\n' in done.output

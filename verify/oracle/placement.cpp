@@ -112,7 +112,8 @@ void Placement::reinterpret(const Problem& from, const Problem& to) {
   const Problem p = as_row_major(to);
   a = {a.data, p.a(), a.guard};
   b = {b.data, p.b(), b.guard};
-  d = c = {c.data, p.c(), c.guard};
+  c = {c.data, p.c(), c.guard};
+  d = {d.data, p.d(), d.guard};
 }
 
 std::shared_ptr<void> allocate_reference(const TrialSpec& spec, Backend& backend) {

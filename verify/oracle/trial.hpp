@@ -145,7 +145,8 @@ class Trial {
 
   /// Goes back to the first values of the seed, in this distribution.
   void restart(Distribution distribution);
-  /// Takes the same bytes for another dense problem of the same sizes and types.
+  /// Takes the same bytes for another dense problem of the same sizes and types. With features,
+  /// only the transposes may differ.
   void reinterpret(const Problem& problem);
   /// A step to inputs that no launch has seen, with any start of C.
   Step fresh_step(size_t set);

@@ -33,6 +33,7 @@ enum class Fault {
   off_by_one_group,
   counts_only_filled_groups,
   kept_offsets,
+  no_scalars,
 };
 
 struct Product {
@@ -123,6 +124,7 @@ void add(const std::string& name, Fault fault, const std::vector<Scales>& scales
   for (const bool on_gpu : {false, true}) {
     const auto run = [=](const Problem& p, Operands o, cudaStream_t stream) {
       if (fault == Fault::kept_offsets) o.offsets = kept(p, o.offsets, on_gpu, stream);
+      if (fault == Fault::no_scalars) std::tie(o.alpha, o.beta) = std::tuple(1.0F, 0.0F);
       const Product product{fault, p, o, p.scale_a(), p.scale_b()};
       const int64_t count = p.m * p.n;
       if (on_gpu)
@@ -161,6 +163,7 @@ struct Registrations {
     add("off_by_one_group", Fault::off_by_one_group, none, Takes::only);
     add("counts_only_filled_groups", Fault::counts_only_filled_groups, none, Takes::only);
     add("kept_offsets", Fault::kept_offsets, none, Takes::only);
+    add("no_scalars", Fault::no_scalars, block, Takes::only);
   }
 } const registrations;
 

@@ -1,5 +1,6 @@
 // A kernel is first launched as leniently as can be, and its result read in every layout. If one is
 // right, the conditions are tightened one at a time, and each that it fails has its declaration.
+// All of that is with the kernel's usual features.
 #include "subject/advice.hpp"
 
 #include <fmt/format.h>
@@ -64,7 +65,7 @@ class Adviser {
   Adviser(const Failure& failure, const isolation::Sink& send)
       : kernel_(*failure.kernel),
         context_(kernel_.pack),
-        limits_(context_, kernel_.info, Features{}, failure.known),
+        limits_(context_, kernel_.info, kernel_.info.declared.usual_features(), failure.known),
         declared_(kernel_.info.declared),
         send_(send),
         found_(kernel_.pack.is_python()) {}
@@ -73,7 +74,7 @@ class Adviser {
     const auto [m, n, k] = attempt.sizes;
     const std::optional<Problem> taken = limits_.nearest(dense_problem(limits_.types(), m, n, k));
     if (!taken || (kernel_.on_host() && taken->flops() > most_host_flops)) return;
-    asked_ = computed_ = declared_.column_major ? as_column_major(*taken) : *taken;
+    asked_ = computed_ = featured(declared_.column_major ? as_column_major(*taken) : *taken);
     oracle::Trial trial = trial_of(asked_);
     if (!find_layout(trial)) return;
     if (!find_scalars(trial) || !find_reuse(trial)) return send_({""});
@@ -84,6 +85,8 @@ class Adviser {
   }
 
  private:
+  Problem featured(const Problem& plain) const { return with_features(plain, limits_.features()); }
+
   oracle::Trial trial_of(const Problem& problem) const {
     const auto memory = kernel_.on_host() ? oracle::Memory::host : oracle::Memory::gpu;
     return oracle::Trial({problem, 1, 0, 1, oracle::Distribution::integers, memory});
@@ -96,6 +99,7 @@ class Adviser {
     planned_ = asked;
     Declarations declared = declared_;
     declared.column_major = computed_.column_major;
+    declared.reads_c |= step.c != Start::nan;  // Beside a D, C would otherwise hold NaN.
     oracle::Launchable kernel = oracle::launchable(*plan_, declared);
     kernel.launch = [&, launch = kernel.launch](Operands operands, CUstream_st* on) {
       if (plain) operands.alpha = 1;
@@ -113,10 +117,12 @@ class Adviser {
 
   bool find_layout(oracle::Trial& trial) {
     const Sizes sizes = {asked_.m, asked_.n, asked_.k};
-    for (int changes = 0; changes < 8; ++changes) {
-      computed_ =
-          dense(asked_.types, sizes, asked_.column_major != (changes >= 4),
-                asked_.trans_a != ((changes & 2) != 0), asked_.trans_b != (changes % 2 != 0));
+    // In the other layout, a feature's operands would have other sizes.
+    const int layouts = limits_.features() == Features{} ? 2 : 1;
+    for (int changes = 0; changes < 4 * layouts; ++changes) {
+      computed_ = featured(dense(asked_.types, sizes, asked_.column_major != (changes >= 4),
+                                 asked_.trans_a != ((changes & 2) != 0),
+                                 asked_.trans_b != (changes % 2 != 0)));
       trial.reinterpret(computed_);
       if (!is_right(trial, asked_, on_zeros())) continue;
       if (asked_.column_major && !computed_.column_major) return false;
@@ -174,8 +180,8 @@ class Adviser {
   /// Whether it is right on other sizes or pointers, in the layout that it was found to compute.
   bool is_right_with(const Sizes& sizes, int64_t offset = 0) {
     const auto like = [&](const Problem& p) {
-      return oracle::with_offset(dense(p.types, sizes, p.column_major, p.trans_a, p.trans_b),
-                                 offset);
+      return featured(
+          oracle::with_offset(dense(p.types, sizes, p.column_major, p.trans_a, p.trans_b), offset));
     };
     if (!limits_.takes(like(asked_))) return true;
     oracle::Trial trial = trial_of(like(computed_));
@@ -232,7 +238,6 @@ std::vector<std::string> advise(const std::vector<Failure>& failures, int device
   for (size_t attempt = 0; attempt < attempts.size(); ++attempt) {
     for (size_t i = 0; i < failures.size(); ++i) {
       const bool on_host = failures[i].kernel->on_host();
-      if (!(failures[i].kernel->info.declared.usual_features() == Features{})) continue;
       if (found[i] || (on_host && !attempts[attempt].on_host)) continue;
       worker.call({std::to_string(i), std::to_string(attempt)},
                   timeout_s + failures[i].kernel->compile_seconds(),

@@ -44,6 +44,13 @@ TEST_P(Fused, NoFaultGetsATimeFromGemmBench) {
   }
 }
 
+TEST_P(Fused, AMissingDeclarationIsNamed) {
+  EXPECT_TRUE(ends(brief_bench(load("reads_c_at_beta_0") + "--shapes=32x64x48"), 1,
+                   "right if declared with .reads_c()\n"));
+  EXPECT_FALSE(
+      contains(brief_bench(load("swapped_halves") + "--shapes=32x64x48").text, "declared"));
+}
+
 TEST_P(Fused, ACaseIsTunedTimedReproducedAndGated) {
   const std::string flags =
       load("right") + "--types=bf16 --shapes=32x64x48/epilogue:bias_gelu/beta:1 ";

@@ -24,7 +24,8 @@ class ScaledOrGrouped : public OnHostAndGpu {
             {"even_groups", wrong},
             {"off_by_one_group", wrong},
             {"counts_only_filled_groups", {"elements wrong", "256x16x32"}},
-            {"kept_offsets", wrong}};
+            {"kept_offsets", wrong},
+            {"no_scalars", {"right if declared with .without_scalars()\n"}}};
   }
 
   static std::string load(const std::string& kernel) {
