@@ -19,6 +19,11 @@ std::string exact_shape(const Task& task) {
   std::string shape = shape_of(task.item);
   if (declared.column_major && !task.item.problem.column_major) shape += "/layout:row";
   if (declared.plain_beta() != 0 && task.item.beta == 0) shape += "/beta:0";
+  const Features usual = declared.usual_features(), own = features_of(task.item.problem);
+  if (usual.epilogue != Epilogue::none && own.epilogue == Epilogue::none) shape += "/epilogue:none";
+  if (usual.scales != Scales::none && own.scales == Scales::none) shape += "/scales:none";
+  if (usual.fast_accum && !own.fast_accum) shape += "/accum:default";
+  if (usual.groups != 0 && own.groups == 0) shape += "/groups:0";
   return shape;
 }
 

@@ -25,7 +25,7 @@ struct Task {
   const subject::PackedKernel& any_kernel() const { return kernel != nullptr ? *kernel : *rival; }
   const KernelInfo& info() const { return any_kernel().info; }
   bool on_host() const { return any_kernel().on_host(); }
-  /// "<types>/<kernel>/<transposes>", and the epilogue's key
+  /// "<types>/<kernel>/<transposes>", and the keys of its features, without the number of groups
   std::string group() const {
     const std::string prefix = name.substr(0, name.size() - shape_of(item).size() - 1);
     const Problem& p = item.problem;

@@ -160,18 +160,21 @@ void Table::count(const Task& task, const Result& result) {
 }
 
 std::string Table::means() const {
-  constexpr const char* layout = "{:<32} {:>6} {:>8} {:>8} {:>8} {:>8}\n";
+  constexpr const char* layout = "{:<{}} {:>6} {:>8} {:>8} {:>8} {:>8}\n";
+  size_t width = 32;
+  for (const auto& [group, r] : ratios_) width = std::max(width, group.size());
   std::string text;
   for (const auto& [group, r] : ratios_) {
     if (r.all.size() < 2) continue;
     text +=
-        fmt::format(layout, group, r.all.size(), fixed(geometric_mean(r.all), 3), r.aligned.size(),
-                    r.aligned.empty() ? "-" : fixed(geometric_mean(r.aligned), 3),
+        fmt::format(layout, group, width, r.all.size(), fixed(geometric_mean(r.all), 3),
+                    r.aligned.size(), r.aligned.empty() ? "-" : fixed(geometric_mean(r.aligned), 3),
                     fixed(*std::min_element(r.all.begin(), r.all.end()), 3));
   }
   if (text.empty()) return text;
   return '\n' +
-         fmt::format(layout, "vs_cublas", "shapes", "geomean", "aligned", "geomean", "minimum") +
+         fmt::format(layout, "vs_cublas", width, "shapes", "geomean", "aligned", "geomean",
+                     "minimum") +
          text;
 }
 

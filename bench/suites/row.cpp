@@ -141,7 +141,8 @@ bool Row::set(const Column& column, std::string_view value) {
     case Field::types: types_.set(TypeChoice::all, name, value); break;
     case Field::arithmetic:
       if (word == "fast") shape_.fast_accum = true;
-      else if (!is_off(value)) types_.set(TypeChoice::arithmetic, name, value);
+      else if (is_off(value)) shape_.fast_accum = shape_.fast_accum.value_or(false);
+      else types_.set(TypeChoice::arithmetic, name, value);
       break;
     case Field::type_a: case Field::type_b: case Field::type_c: case Field::type_d:
       set_type(column.field, name, value);

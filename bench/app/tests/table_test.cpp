@@ -40,6 +40,22 @@ TEST(Table, GivesBothGeometricMeansOfEachCasesMedian) {
   EXPECT_TRUE(contains(footer, "3 measured, 0 skipped, 1 failed"));
 }
 
+TEST(Table, OneMeanCoversEveryNumberOfGroups) {
+  Job job;
+  for (const int64_t groups : {8, 64}) {
+    Task& task = job.tasks.emplace_back(task_of(64));
+    task.item.problem = with_features(task.item.problem, {Epilogue::swiglu, {}, false, groups});
+    task.name = name_of(task.item);
+  }
+  Table table(job);
+  table.row(job.tasks[0], with_ratios({1}));
+  table.row(job.tasks[1], with_ratios({4}));
+  EXPECT_TRUE(
+      contains(table.footer(1),
+               "vs_cublas                           shapes  geomean  aligned  geomean  minimum\n"
+               "bf16/auto/nn/epilogue:swiglu/groups      2    2.000        2    2.000    1.000\n"));
+}
+
 TEST(Table, NamesWhatAutoChoseAndWarnsOfABusyCard) {
   Job job;
   job.tasks = {task_of(64)};
@@ -57,6 +73,23 @@ TEST(Commands, ProfileSelectsTheCaseAndItsRange) {
   EXPECT_EQ(profile_command(task_of(8), options),
             "ncu --set full --clock-control none --nvtx --nvtx-include auto/ 'my build/gemm_bench' "
             "--kernels=auto --types=bf16 --transposes=nn --shapes=64x64x8 --profile");
+}
+
+// Such a case fails the gate as `missing` once its kernel takes only products with some feature.
+TEST(Commands, ReproduceGivesAPlainCaseNoneOfTheKernelsUsualFeatures) {
+  subject::PackedKernel kernel{{"mine", Types::e4m3}, Pack::builtin()};
+  kernel.info.declared.epilogues = {Epilogue::swiglu};
+  kernel.info.declared.scales = {Scales::row};
+  kernel.info.declared.fast_accum = kernel.info.declared.groups = Takes::only;
+  const suites::Case item{"mine", dense_problem(Types::e4m3, 8, 8, 8, false, true), 1, 0, ""};
+  const std::string command = reproduce_command({item, name_of(item), &kernel}, {});
+
+  suites::Selection selection;
+  selection.kernels = {"mine"};
+  selection.shapes = {command.substr(command.rfind('=') + 1)};
+  suites::Catalog catalog;
+  catalog.loaded = {kernel.info};
+  EXPECT_EQ(name_of(select_cases(selection, catalog).at(0)), "e4m3/mine/nt/8x8x8");
 }
 
 }  // namespace
