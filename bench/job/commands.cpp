@@ -24,6 +24,7 @@ std::string exact_shape(const Task& task) {
   if (usual.scales != Scales::none && own.scales == Scales::none) shape += "/scales:none";
   if (usual.fast_accum && !own.fast_accum) shape += "/accum:default";
   if (usual.groups != 0 && own.groups == 0) shape += "/groups:0";
+  if (declared.group_multiple != 1 && own.group_multiple == 1) shape += "/group_multiple:1";
   return shape;
 }
 

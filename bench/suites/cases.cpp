@@ -85,6 +85,7 @@ Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
   const Features usual = declared.usual_features();
   fill_in(&Shape::epilogue, usual.epilogue);
   fill_in(&Shape::groups, usual.groups);
+  if (declared.group_multiple != 1) fill_in(&Shape::group_multiple, declared.group_multiple);
   fill_in(&Shape::scales, usual.scales);
   fill_in(&Shape::fast_accum, usual.fast_accum);
   shape.beta = shape.beta.value_or(declared.plain_beta());

@@ -72,6 +72,7 @@ constexpr Spellings spellings[] = {
     {Field::scales, "scales", "scales"},
     {Field::fast_accum, "fast_accum", "", "fastaccum usefastaccum"},
     {Field::groups, "groups", "", "", "groups"},
+    {Field::group_multiple, "group_multiple", "groupmultiple"},
     {Field::routing, "routing", "routing"},
     {Field::foreign_scales, "scales", "",
      "scale scaled scalea scaleb scaleab ascale bscale scaling scalemode scalingmode scalingtype "

@@ -125,6 +125,7 @@ bool Row::set(const Column& column, std::string_view value) {
     case Field::scales: shape_.scales = parse_scales(column, value); break;
     case Field::fast_accum: shape_.fast_accum = !is_off(value) && parse_flag(column, value); break;
     case Field::groups: shape_.groups = parse_groups(column, value); break;
+    case Field::group_multiple: shape_.group_multiple = parse_whole(name, value, 1); break;
     case Field::routing: return set_routing(value);
 
     case Field::transposes: shape_.transposes = transposes_named(value, name); break;
@@ -274,7 +275,10 @@ Shape Row::shape() const {
                                 ", not one of uneven, even, skewed");
   if (shape.routing != Routing::uneven && !shape.groups)
     throw std::invalid_argument("routing is given, but no groups; give their number");
-  if (shape.groups == 0) shape.routing = Routing::uneven;  // One group has no rows to share out.
+  if (shape.groups == 0) {  // One group has no rows to share out.
+    shape.routing = Routing::uneven;
+    shape.group_multiple.reset();
+  }
   if (shape.beta.value_or(0) != 0 && !c_.type.empty() && !d_.type.empty() &&
       (find_types(c_.type) != find_types(d_.type) || c_.column_major != d_.column_major)) {
     throw std::invalid_argument(fmt::format("{} is read and differs from {} in type or layout, {}",

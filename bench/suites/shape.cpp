@@ -26,6 +26,7 @@ Problem checked_problem(const Shape& shape, Types types, Transposes transposes, 
   }
   p.adds_c = shape.beta.value_or(0) != 0;
   p = with_groups(p, shape.groups.value_or(0));
+  p.group_multiple = shape.group_multiple.value_or(1);
   if (p.groups != 0) p.stride_b = shape.stride_b.value_or(p.stride_b);
   validate(p);
   p.fast_accum = shape.fast_accum.value_or(false);

@@ -37,6 +37,7 @@ struct Shape {
   std::optional<Scales> scales;
   std::optional<bool> fast_accum;
   std::optional<int64_t> groups;  // 0 for none
+  std::optional<int64_t> group_multiple;
   Routing routing = Routing::uneven;
   std::string label;
   std::string origin;  // for messages, such as "shapes.csv:4"

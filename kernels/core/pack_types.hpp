@@ -67,7 +67,8 @@ inline gemm_pack_features features_to_abi(const Problem& p) {
           {p.scale_a_steps.line, p.scale_a_steps.k, p.scale_a_steps.matrix},
           {p.scale_b_steps.line, p.scale_b_steps.k, p.scale_b_steps.matrix},
           p.groups,
-          p.weights_in_a};
+          p.weights_in_a,
+          p.group_multiple != 1 ? p.group_multiple : 0};
 }
 
 inline Problem from_abi(const gemm_pack_problem& problem, const gemm_pack_features* features) {
@@ -85,6 +86,7 @@ inline Problem from_abi(const gemm_pack_problem& problem, const gemm_pack_featur
   p.scale_b_steps = {f.scale_b_steps[0], f.scale_b_steps[1], f.scale_b_steps[2]};
   p.groups = f.groups;
   p.weights_in_a = f.weights_in_a != 0;
+  p.group_multiple = f.group_multiple != 0 ? f.group_multiple : 1;
   return p;
 }
 
@@ -134,7 +136,8 @@ inline void to_abi(const Declarations& d, gemm_pack_declarations& to) {
                              0,
                              0,
                              static_cast<int32_t>(d.fast_accum),
-                             static_cast<int32_t>(d.groups)};
+                             static_cast<int32_t>(d.groups),
+                             d.group_multiple};
   for (const Scales scales : d.scales) all.scales |= 1U << static_cast<int>(scales);
   for (const Epilogue epilogue : d.epilogues) all.epilogues |= 1U << static_cast<int>(epilogue);
   for (size_t i = 0; i < std::min(d.transposes.size(), std::size(all.transposes)); ++i) {
@@ -161,6 +164,7 @@ inline Declarations from_abi(const gemm_pack_declarations& d) {
   }
   result.fast_accum = static_cast<Takes>(d.fast_accum);
   result.groups = static_cast<Takes>(d.groups);
+  result.group_multiple = std::max(1, d.group_multiple);
   return result;
 }
 

@@ -35,6 +35,8 @@ std::string feature_reason(const Declarations& declared, const Problem& p) {
     return p.fast_accum ? "it has no fast accumulation" : "it takes only products with accum:fast";
   if (declared.groups == (p.groups != 0 ? Takes::never : Takes::only))
     return p.groups != 0 ? "it takes no groups" : "it takes only products with groups";
+  if (p.groups != 0 && p.group_multiple % declared.group_multiple != 0)
+    return "it takes only products with group_multiple:" + std::to_string(declared.group_multiple);
   return {};
 }
 
@@ -54,11 +56,14 @@ std::vector<std::string> keys_of(Problem problem) {
   std::vector<std::string> keys = {tuning_key(problem)};
   if (problem.adds_c) keys.push_back(to_string(problem));
   if (problem.has_d()) keys.push_back(to_string(product_of(problem)));
-  if (problem.types == Types::f16_acc16) {
-    // On Hopper it runs the f16 kernels.
-    problem.types = Types::f16;
-    for (std::string& key : keys_of(problem)) keys.push_back(std::move(key));
+  if (problem.group_multiple != 1) {
+    problem.group_multiple = 1;
+  } else if (problem.types == Types::f16_acc16) {
+    problem.types = Types::f16;  // On Hopper it runs the f16 kernels.
+  } else {
+    return keys;
   }
+  for (std::string& key : keys_of(problem)) keys.push_back(std::move(key));
   return keys;
 }
 

@@ -89,7 +89,7 @@ auto fields(const Problem& p) {
                   p.batch, p.stride_a, p.stride_b, p.stride_c, p.align_a, p.align_b, p.align_c,
                   p.epilogue, p.epilogue_on_rows, p.ldd, p.stride_d, p.align_d, p.align_bias,
                   p.adds_c, p.scales, p.scale_a_steps, p.scale_b_steps, p.fast_accum, p.groups,
-                  p.weights_in_a);
+                  p.weights_in_a, p.group_multiple);
 }
 
 }  // namespace
@@ -237,6 +237,7 @@ Problem with_groups(Problem p, int64_t groups) {
 
 Problem with_features(Problem p, const Features& features) {
   p.fast_accum = features.fast_accum;
+  p.group_multiple = features.group_multiple;
   return with_epilogue(with_scales(with_groups(p, features.groups), features.scales),
                        features.epilogue);
 }

@@ -22,6 +22,7 @@ std::string scale_and_group_keys(const Problem& p) {
   append("/scale_b_steps:", p.scale_b().steps, usual.scale_b().steps);
   if (p.fast_accum) text += "/accum:fast";
   if (p.groups != 0) text += "/groups:" + std::to_string(p.groups);
+  if (p.group_multiple != 1) text += "/group_multiple:" + std::to_string(p.group_multiple);
   return p.weights_in_a ? text + "/weights:a" : text;
 }
 

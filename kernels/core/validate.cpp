@@ -101,8 +101,14 @@ void validate_groups(const Problem& p) {
     throw Error(GEMM_BAD_EPILOGUE, "a product with groups takes no bias");
   if (facts_of(p.epilogue).gated && p.epilogue_on_rows != p.weights_in_a)
     throw Error(GEMM_BAD_EPILOGUE, "the pairs of a gated epilogue cannot run across the groups");
-  if ((p.weights_in_a ? p.n : p.m) > INT32_MAX)
+  if (p.grouped_rows() > INT32_MAX)
     throw Error(GEMM_BAD_M, "m is too large for the 32-bit offsets of groups");
+  require_at_least(p.group_multiple, 1, GEMM_BAD_GROUPS, "group_multiple");
+  if (p.grouped_rows() % p.group_multiple != 0) {
+    throw Error(GEMM_BAD_M, "m is " + std::to_string(p.grouped_rows()) +
+                                ", but every group's rows are to be a multiple of " +
+                                std::to_string(p.group_multiple));
+  }
   if (p.groups > 1 && p.flops() > 0)
     require_at_least(p.weights_in_a ? p.stride_a : p.stride_b, 1, GEMM_BAD_STRIDE_B, "stride_b");
 }
@@ -119,6 +125,8 @@ void validate(const Problem& p) {
   require_addressable(static_cast<double>(p.n), GEMM_BAD_N, "n");
   require_addressable(static_cast<double>(p.k), GEMM_BAD_K, "k");
   if (p.groups != 0) validate_groups(p);
+  if (p.groups == 0 && p.group_multiple != 1)
+    throw Error(GEMM_BAD_GROUPS, "group_multiple is given, but no groups");
   validate_storage(p.a(), 0, {GEMM_BAD_A, GEMM_BAD_LDA, GEMM_BAD_STRIDE_A, "a", "lda", "stride_a"});
   validate_storage(p.b(), 0, {GEMM_BAD_B, GEMM_BAD_LDB, GEMM_BAD_STRIDE_B, "b", "ldb", "stride_b"});
   validate_output(p.c(), {GEMM_BAD_C, GEMM_BAD_LDC, GEMM_BAD_STRIDE_C, "c", "ldc", "stride_c"});

@@ -17,7 +17,7 @@ void advance(Pointer& pointer, int& alignment, Element element, int64_t elements
 std::vector<Group> groups_in(const Problem& p, const int32_t* offsets) {
   std::vector<Group> groups;
   for (int64_t index = 0, first = 0; index < p.groups; ++index) {
-    const int64_t end = std::clamp<int64_t>(offsets[index], first, p.weights_in_a ? p.n : p.m);
+    const int64_t end = std::clamp<int64_t>(offsets[index], first, p.grouped_rows());
     if (end > first) groups.push_back({index, first, end - first});
     first = end;
   }

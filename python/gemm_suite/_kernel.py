@@ -142,6 +142,7 @@ def kernel(
     fast_accum: bool | Literal["also"] = False,
     groups: bool | Literal["also"] = False,
     max_groups: int | None = None,
+    group_multiple: int = 1,
     multiples: tuple[int, int, int] = (1, 1, 1),
     alignment: int = 1,
     padded: bool = False,
@@ -160,9 +161,9 @@ def kernel(
     the product. Parameters named alpha, beta, stream, bias and epilogue are given those. With an
     epilogue, the third matrix is D, and C is the parameter addend. With `scales` it takes
     scale_a and scale_b. With `groups`, which a parameter offsets without a default implies, b and
-    scale_b have a matrix for each group, and `max_groups` limits their number. "also" means
-    products without the feature too. `arrays` names the module whose from_dlpack makes the views:
-    by default "torch", or "numpy" with device="cpu".
+    scale_b have a matrix for each group; `max_groups` limits their number, and `group_multiple`
+    their rows. "also" means products without the feature too. `arrays` names the module whose
+    from_dlpack makes the views: by default "torch", or "numpy" with device="cpu".
     The other arguments are gemm::Launcher's limits and declarations.
     """
     if not (isinstance(name, str) and re.fullmatch(r"\w+", name, re.ASCII)):
@@ -180,6 +181,8 @@ def kernel(
     require_whole(architectures, 2, "architectures")
     if max_groups is not None and not (type(max_groups) is int and 0 < max_groups < 2**63):
         raise ValueError(f"max_groups must be a whole number from 1 up, not {max_groups!r}")
+    if not (type(group_multiple) is int and 0 < group_multiple <= LARGEST):
+        raise ValueError(f"group_multiple must be a whole number from 1 up, not {group_multiple!r}")
     if alignment not in [2**power for power in range(9)]:
         raise ValueError(f"alignment must be a power of two up to 256, not {alignment!r}")
     kinds = scales_of(scales, fast_accum, names(types, "types"))
@@ -211,6 +214,7 @@ def kernel(
             "fast_accum": takes_fast_accum,
             "groups": grouping,
             "max_groups": max_groups,
+            "group_multiple": group_multiple,
             "multiples": list(multiples),
             "alignment": int(alignment),
             "architectures": [0, 0] if device == "cpu" else list(architectures),

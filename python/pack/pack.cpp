@@ -154,6 +154,7 @@ Launcher launcher_of(const nlohmann::json& d, const std::shared_ptr<Function>& f
     return std::count(d["scales"].begin(), d["scales"].end(), to_string(kind)) > 0;
   });
   launcher.epilogues(epilogues).scales(scales).fast_accum(d["fast_accum"]).groups(d["groups"]);
+  launcher.group_multiple(d["group_multiple"]);
   if (d["max_groups"].is_number()) {
     const int64_t most = d["max_groups"];
     launcher.only_if([most](const Problem& p) { return p.groups <= most; },

@@ -45,6 +45,7 @@ def test_other_signatures_are_refused(function, cause):
         ({"multiples": (128, 128)}, "multiples must be 3 whole numbers"),
         ({"multiples": (128, 0, 1)}, "multiples must be 3 whole numbers"),
         ({"alignment": 24}, "power of two"),
+        ({"group_multiple": 0}, "group_multiple must be a whole number"),
         ({"device": "gpu"}, "device must be"),
         ({"arrays": "numpy"}, 'need device="cpu"'),
         ({"types": "bf16", "device": "cpu"}, "NumPy has no elements for bf16"),

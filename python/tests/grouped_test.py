@@ -60,6 +60,19 @@ def takes_weights_as_stored_in_whole_steps(a, b, c, offsets):
         c[first:end] = a[first:end, :k] @ weights.T[:k]
 """
 
+TILES = """
+import gemm_suite
+import numpy as np
+
+np.seterr(invalid="ignore", over="ignore")
+
+@gemm_suite.kernel("silent", types="f32", device="cpu")
+@gemm_suite.kernel("declared", types="f32", device="cpu", group_multiple=32)
+def one_group_for_each_tile(a, b, c, offsets):
+    for first in range(0, len(a), 32):
+        c[first : first + 32] = a[first : first + 32] @ b[np.searchsorted(offsets, first, "right")]
+"""
+
 
 def test_grouped_kernels_are_verified_and_timed(run, bench, write):
     file = write("mine.py", GROUPED)
@@ -97,3 +110,13 @@ def test_a_limit_on_the_size_of_a_group_gets_no_time(bench, write):
 def test_missing_declarations_are_named(bench, write):
     done = bench(write("mine.py", UNDECLARED), shapes="24x40x56")
     assert 'right if declared with transposes="nt", multiples=(1, 1, 16)\n' in done.output
+
+
+def test_a_kernel_may_need_groups_of_whole_tiles(run, bench, write):
+    file = write("mine.py", TILES)
+    done = run("gemm_verify", f"--load={file}", "--kernels=declared", "--quick")
+    assert done.returncode == 0, done.stdout
+    done = bench(file, shapes="256x8x8")
+    assert "/256x8x8/groups:8/group_multiple:32/" in done.row("declared")["run_name"]
+    assert "1 measured, 0 skipped, 1 failed" in done.output
+    assert "right if declared with group_multiple=32\n" in done.output

@@ -24,11 +24,11 @@ constexpr double utmost_gpu_flops = 2e13, utmost_host_flops = 1.1e11;
 bool reaches_kernel(const Case& item) { return item.alpha != 0 && item.problem.flops() > 0; }
 
 /// Activations are not held to infinities and the ends of FP32's range, pairs need an even size,
-/// and groups come in no batch.
+/// and groups come in no batch and fill M.
 bool is_defined(const Case& item) {
   using oracle::Distribution;
   const Problem& p = item.problem;
-  if (p.groups != 0 && p.batch != 1) return false;
+  if (p.groups != 0 && (p.batch != 1 || p.grouped_rows() % p.group_multiple != 0)) return false;
   const auto values = item.distribution;
   if (values == Distribution::non_finite || values == Distribution::wide_range ||
       values == Distribution::subnormal || values == Distribution::huge) {

@@ -111,10 +111,11 @@ Cases group_cases(Limits& limits, bool with_broken) {
 
 Cases many_group_cases(Limits& limits) {
   Cases cases;
-  for_each(limits, {{1100, 16, 32}}, {nn, nt}, [&](const Problem& p) {
-    cases.push_back(telling(p));
-    cases.emplace_back(exact(p)).routing = Routing::gaps;
-  });
+  for_each(limits, {{1100 * limits.features().group_multiple, 16, 32}}, {nn, nt},
+           [&](const Problem& p) {
+             cases.push_back(telling(p));
+             cases.emplace_back(exact(p)).routing = Routing::gaps;
+           });
   return cases;
 }
 

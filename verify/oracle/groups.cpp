@@ -62,7 +62,8 @@ std::vector<int32_t> draw_offsets(int64_t rows, int64_t groups, Routing routing,
 
 Groups::Groups(const Problem& p, Backend& backend)
     : backend_(backend),
-      rows_(p.weights_in_a ? p.n : p.m),
+      rows_(p.grouped_rows()),
+      multiple_(p.group_multiple),
       offsets_(static_cast<size_t>(p.groups)) {
   if (p.groups > 0) memory_ = backend.allocate((2 * p.groups + rows_) * sizeof(int32_t), false);
 }
@@ -70,7 +71,9 @@ Groups::Groups(const Problem& p, Backend& backend)
 void Groups::draw(Routing routing, uint64_t key) {
   if (offsets_.empty()) return;
   const size_t count = offsets_.size();
-  std::vector<int32_t> words = draw_offsets(rows_, static_cast<int64_t>(count), routing, key);
+  std::vector<int32_t> words =
+      draw_offsets(rows_ / multiple_, static_cast<int64_t>(count), routing, key);
+  for (int32_t& offset : words) offset = static_cast<int32_t>(offset * multiple_);
   std::copy(words.begin(), words.end(), offsets_.begin());
   words.resize(2 * count);
   filled_ = 0;

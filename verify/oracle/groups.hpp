@@ -32,7 +32,7 @@ class Groups {
 
  private:
   Backend& backend_;
-  int64_t rows_, filled_ = 0;
+  int64_t rows_, multiple_, filled_ = 0;
   std::vector<int32_t> offsets_;
   std::shared_ptr<void> memory_;
 };

@@ -34,7 +34,10 @@ enum class Fault {
   counts_only_filled_groups,
   kept_offsets,
   no_scalars,
+  group_by_tile,  // which is right where every group's rows are declared a multiple of the tile's
 };
+
+constexpr int tile_rows = 4;
 
 struct Product {
   Fault fault;
@@ -67,6 +70,7 @@ struct Product {
   __host__ __device__ int64_t group_of(int64_t row) const {
     if (p.groups == 0) return 0;
     if (fault == Fault::even_groups) return row * p.groups / p.m;
+    if (fault == Fault::group_by_tile) row -= row % tile_rows;
     int64_t group = 0, filled = 0;
     for (; group < p.groups - 1 &&
            o.offsets[group] <= row - (fault == Fault::off_by_one_group ? 1 : 0);
@@ -119,7 +123,7 @@ const int32_t* kept(const Problem& p, const int32_t* offsets, bool on_gpu, cudaS
 }
 
 void add(const std::string& name, Fault fault, const std::vector<Scales>& scales,
-         Takes groups = Takes::never, Takes fast_accum = Takes::never) {
+         Takes groups = Takes::never, Takes fast_accum = Takes::never, int group_multiple = 1) {
   const bool fp8 = scales != std::vector{Scales::none};
   for (const bool on_gpu : {false, true}) {
     const auto run = [=](const Problem& p, Operands o, cudaStream_t stream) {
@@ -135,6 +139,7 @@ void add(const std::string& name, Fault fault, const std::vector<Scales>& scales
                             fp8 ? gemm::Types::e4m3 : gemm::Types::bf16, run);
     launcher.scales(scales)
         .groups(groups)
+        .group_multiple(group_multiple)
         .fast_accum(fast_accum)
         .transposes({"nt"})
         .padded()
@@ -152,6 +157,9 @@ struct Registrations {
     add("right_scaled", Fault::none, {Scales::tensor, Scales::row, Scales::block}, Takes::also);
     add("right_grouped", Fault::none, none, Takes::only);
     add("right_fast", Fault::short_sums, row, Takes::never, Takes::only);
+    add("right_tiles", Fault::group_by_tile, none, Takes::only, Takes::never, tile_rows);
+    add("undeclared_tiles", Fault::group_by_tile, none, Takes::only);
+    add("larger_tiles", Fault::group_by_tile, none, Takes::only, Takes::never, tile_rows / 2);
     add("undeclared_fast", Fault::short_sums, row);
     add("neighbours_scale", Fault::neighbours_scale, block);
     add("last_block_unscaled", Fault::last_block_unscaled, block);

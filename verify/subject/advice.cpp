@@ -66,6 +66,7 @@ class Adviser {
       : kernel_(*failure.kernel),
         context_(kernel_.pack),
         limits_(context_, kernel_.info, kernel_.info.declared.usual_features(), failure.known),
+        features_(limits_.features()),
         declared_(kernel_.info.declared),
         send_(send),
         found_(kernel_.pack.is_python()) {}
@@ -74,18 +75,21 @@ class Adviser {
     const auto [m, n, k] = attempt.sizes;
     const std::optional<Problem> taken = limits_.nearest(dense_problem(limits_.types(), m, n, k));
     if (!taken || (kernel_.on_host() && taken->flops() > most_host_flops)) return;
+    if (features_.groups != 0 && taken->m % attempt.multiple == 0 &&
+        attempt.multiple % features_.group_multiple == 0)
+      features_.group_multiple = attempt.multiple;
     asked_ = computed_ = featured(declared_.column_major ? as_column_major(*taken) : *taken);
     oracle::Trial trial = trial_of(asked_);
     if (!find_layout(trial)) return;
     if (!find_scalars(trial) || !find_reuse(trial)) return send_({""});
     find_stream(trial);
-    send_({found_.text()});
+    find_group_multiple();
     if (attempt.multiple > 1) find_multiples(attempt.multiple);
     find_alignment();
   }
 
  private:
-  Problem featured(const Problem& plain) const { return with_features(plain, limits_.features()); }
+  Problem featured(const Problem& plain) const { return with_features(plain, features_); }
 
   oracle::Trial trial_of(const Problem& problem) const {
     const auto memory = kernel_.on_host() ? oracle::Memory::host : oracle::Memory::gpu;
@@ -118,7 +122,7 @@ class Adviser {
   bool find_layout(oracle::Trial& trial) {
     const Sizes sizes = {asked_.m, asked_.n, asked_.k};
     // In the other layout, a feature's operands would have other sizes.
-    const int layouts = limits_.features() == Features{} ? 2 : 1;
+    const int layouts = features_ == Features{} ? 2 : 1;
     for (int changes = 0; changes < 4 * layouts; ++changes) {
       computed_ = featured(dense(asked_.types, sizes, asked_.column_major != (changes >= 4),
                                  asked_.trans_a != ((changes & 2) != 0),
@@ -183,9 +187,25 @@ class Adviser {
       return featured(
           oracle::with_offset(dense(p.types, sizes, p.column_major, p.trans_a, p.trans_b), offset));
     };
-    if (!limits_.takes(like(asked_))) return true;
+    if (!limits_.takes(like(asked_)) || sizes[0] % features_.group_multiple != 0) return true;
     oracle::Trial trial = trial_of(like(computed_));
     return is_right(trial, like(asked_), on_zeros());
+  }
+
+  void find_group_multiple() {
+    int64_t& multiple = features_.group_multiple;
+    while (!keeps_state_ && features_.groups != 0 && multiple > declared_.group_multiple) {
+      const std::string rows = std::to_string(multiple);
+      const Spelling so_far =
+          found_.with(".group_multiple(" + rows + ')', "group_multiple=" + rows);
+      send_({so_far.text()});
+      multiple /= 2;
+      if (is_right_with({asked_.m, asked_.n, asked_.k})) continue;
+      multiple *= 2;
+      found_ = so_far;
+      break;
+    }
+    send_({found_.text()});
   }
 
   void find_multiples(int64_t enough) {
@@ -215,6 +235,7 @@ class Adviser {
   const PackedKernel& kernel_;
   PackContext context_;
   Limits limits_;
+  Features features_;
   const Declarations& declared_;
   const isolation::Sink& send_;
   Spelling found_;

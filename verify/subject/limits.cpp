@@ -62,6 +62,11 @@ Sizes sizes_from(int64_t wanted, int64_t taken) {
   return {sizes.begin(), sizes.end()};
 }
 
+Features within(const Declarations& declared, Features wanted) {
+  if (wanted.groups != 0) wanted.group_multiple = declared.group_multiple;
+  return wanted;
+}
+
 }  // namespace
 
 Limits::Limits(Types types, Ask ask, std::vector<Problem> known, const Features& features,
@@ -87,7 +92,7 @@ Limits::Limits(const PackContext& context, const KernelInfo& kernel, const Featu
               return error.what();
             }
           },
-          std::move(known), features, kernel.declared.column_major) {}
+          std::move(known), within(kernel.declared, features), kernel.declared.column_major) {}
 
 /// Kernels are often compiled for one number of experts, or for powers of two.
 void Limits::settle_groups() {

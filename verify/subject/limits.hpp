@@ -29,7 +29,8 @@ class Limits {
   Problem posed(Problem problem) const;
 
   Types types() const { return types_; }
-  /// Those that were wanted, but with the nearest number of groups that the kernel takes.
+  /// Those that were wanted, but with the nearest number of groups that the kernel takes, and its
+  /// multiple of their rows.
   const Features& features() const { return features_; }
   bool takes(const Problem& problem) const { return !ask_(posed(problem)); }
   bool takes_anything() { return !anchors().empty(); }

@@ -25,6 +25,8 @@ class ScaledOrGrouped : public OnHostAndGpu {
             {"off_by_one_group", wrong},
             {"counts_only_filled_groups", {"elements wrong", "256x16x32"}},
             {"kept_offsets", wrong},
+            {"undeclared_tiles", wrong},
+            {"larger_tiles", wrong},
             {"no_scalars", {"right if declared with .without_scalars()\n"}}};
   }
 
@@ -61,6 +63,16 @@ TEST_P(ScaledOrGrouped, NoFaultGetsATimeFromGemmBench) {
 TEST_P(ScaledOrGrouped, DeclaredFastAccumulationIsTimedUnderItsOwnName) {
   ASSERT_TRUE(ends(brief_bench(load("right_fast") + "--shapes=8x16x4096"), 0, "1 measured"));
   EXPECT_TRUE(contains(read("out.json"), "/nt/8x16x4096/scales:row/accum:fast/"));
+}
+
+TEST_P(ScaledOrGrouped, DeclaredWholeTilesPassAndAreTimedUnderTheirOwnName) {
+  EXPECT_TRUE(
+      ends(run("gemm_verify --gtest_filter='reuse.*:edges.*:groups.*'" + load("right_tiles")), 0,
+           "3 passed, 0 failed, 0 skipped"));
+  const std::string shapes = "--shapes=64x16x32,64x16x32/groups:8/group_multiple:2,66x16x32";
+  ASSERT_TRUE(ends(brief_bench(load("right_tiles") + shapes), 0, "1 measured, 2 skipped"));
+  EXPECT_TRUE(contains(read("out.json"), "/nt/64x16x32/groups:8/group_multiple:4/"));
+  EXPECT_TRUE(contains(read("out.json"), "it takes only products with group_multiple:4"));
 }
 
 TEST_P(ScaledOrGrouped, ACaseIsTunedTimedReproducedAndGated) {

@@ -123,6 +123,21 @@ TEST(Cases, AKernelsUsualFeaturesNeverSpoilAShape) {
   EXPECT_EQ(names(selection, kernels).back(), "e4m3/experts/nt/8x8x8/groups:8");
 }
 
+TEST(Cases, GroupsFollowAKernelsMultipleWhereMAllowsIt) {
+  Catalog kernels;
+  kernels.loaded = {{"tiles"}};
+  kernels.loaded[0].declared.groups = Takes::also;
+  kernels.loaded[0].declared.group_multiple = 16;
+  const Selection selection = f32_shapes(
+      {"64x8x8", "64x8x8/groups:2", "64x8x8/groups:2/group_multiple:32", "65x8x8/groups:2"});
+  const Names expected = {"f32/tiles/nn/64x8x8", "f32/tiles/nn/64x8x8/groups:2/group_multiple:16",
+                          "f32/tiles/nn/64x8x8/groups:2/group_multiple:32",
+                          "f32/tiles/nn/65x8x8/groups:2"};
+  EXPECT_EQ(names(selection, kernels), expected);
+  const std::vector<Shape> saved = parse_table(to_csv(select_cases(selection, kernels)), "file");
+  EXPECT_EQ(saved.at(1).group_multiple, 16);
+}
+
 TEST(Cases, TheTrainingSuiteHasBothGradientsOfEachLayer) {
   std::set<std::string> expected, found;
   for (const Case& item : select_cases(suite("training"), catalog())) {
@@ -269,6 +284,9 @@ TEST(Cases, BadSelectionsNameTheCause) {
            {"8/groups:2/batch:2", "cannot be a batch too"},
            {"8/groups:2/epilogue:bias", "takes no bias"},
            {"8/routing:skewed", "no groups"},
+           {"8/group_multiple:4", "no groups"},
+           {"8/groups:2/group_multiple:0", "must be at least 1"},
+           {"8/groups:2/group_multiple:3", "m is 8, but every group's rows"},
            {"8/groups:2/routing:broken", "not one of uneven, even, skewed"},
            {"8/gamma:1", "not a key and value"},
            {"99999999999/batch:2", "too large"}}) {

@@ -80,6 +80,15 @@ TEST(Planner, AProductThatAddsCHasItsOwnEntryOrElseThePlainOne) {
   EXPECT_EQ(choice(planner, three_configs()), "slow by gpu_table");
 }
 
+TEST(Planner, GroupsOfWholeTilesTakeTheEntryOfAnyGroups) {
+  Kernel kernel = three_configs();
+  kernel.info.declared.groups = Takes::only;
+  const TuningTable own{"Hopper", 90, {{{"f32/nn/8x8x8/groups:2", "k"}, {"slow", 1}}}};
+  const Planner planner{hopper_device(), {std::make_shared<TuningTable>(own)}};
+  EXPECT_EQ(choice(planner, kernel, with_features(cube, {{}, {}, false, 2, 4})),
+            "slow by gpu_table");
+}
+
 TEST(Planner, RanksTheTunedOnesAheadOfTheRest) {
   const Planner planner{
       hopper_device(),

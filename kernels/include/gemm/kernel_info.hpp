@@ -45,6 +45,7 @@ struct Declarations {
   std::vector<Scales> scales = {Scales::none};
   Takes fast_accum = Takes::never;
   Takes groups = Takes::never;
+  int group_multiple = 1;  // of every group's rows
 
   bool takes(Scales kind) const { return std::count(scales.begin(), scales.end(), kind) > 0; }
   bool takes(Epilogue epilogue) const {

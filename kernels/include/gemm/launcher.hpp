@@ -123,6 +123,12 @@ class Launcher {
     return *this;
   }
 
+  /// Every group's rows must be a multiple of this, as when a tile belongs to one group.
+  Launcher& group_multiple(int rows) {
+    info_.declared.group_multiple = std::max(1, rows);
+    return *this;
+  }
+
   /// It honours every leading dimension and step of the Problem, so it is given padded matrices
   /// too.
   Launcher& padded() {

@@ -35,6 +35,7 @@ typedef struct gemm_pack_declarations {
   uint32_t epilogues; /* a bit for each gemm::Epilogue; 0 stands for "none" alone */
   uint32_t scales;    /* the same for gemm::Scales */
   int32_t fast_accum, groups;
+  int32_t group_multiple; /* 0 stands for 1 */
 } gemm_pack_declarations;
 
 /* What a problem has beyond gemm_pack_problem. This and the next only grow at their end. */
@@ -47,6 +48,7 @@ typedef struct gemm_pack_features {
   int32_t scales, fast_accum;
   int64_t scale_a_steps[3], scale_b_steps[3]; /* line, k, matrix */
   int64_t groups, weights_in_a;
+  int64_t group_multiple; /* 0 stands for 1 */
 } gemm_pack_features;
 
 typedef struct gemm_pack_operands {

@@ -82,10 +82,14 @@ struct Problem {
   /// A and B have changed roles: there is an A for each group, and it has the 128 x 128 blocks of
   /// scales. as_row_major() makes this of a column-major problem.
   bool weights_in_a = false;
+  /// Every group's rows, and so M, are a multiple of this.
+  int64_t group_multiple = 1;
 
   bool has_d() const { return epilogue != Epilogue::none; }
   /// Whether the product takes more than A and B.
   bool scaled_or_grouped() const { return scales != Scales::none || groups != 0; }
+  /// The rows that groups share out.
+  int64_t grouped_rows() const { return weights_in_a ? n : m; }
   Storage a() const;
   Storage b() const;
   Storage c() const;
@@ -120,15 +124,15 @@ struct Features {
   Epilogue epilogue = Epilogue::none;
   Scales scales = Scales::none;
   bool fast_accum = false;
-  int64_t groups = 0;
+  int64_t groups = 0, group_multiple = 1;
 
-  auto fields() const { return std::tie(epilogue, scales, fast_accum, groups); }
+  auto fields() const { return std::tie(epilogue, scales, fast_accum, groups, group_multiple); }
   bool operator==(const Features& other) const { return fields() == other.fields(); }
   bool operator<(const Features& other) const { return fields() < other.fields(); }
 };
 
 inline Features features_of(const Problem& p) {
-  return {p.epilogue, p.scales, p.fast_accum, p.groups};
+  return {p.epilogue, p.scales, p.fast_accum, p.groups, p.group_multiple};
 }
 
 /// All of the above at once.
