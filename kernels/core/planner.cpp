@@ -35,7 +35,8 @@ std::string feature_reason(const Declarations& declared, const Problem& p) {
     return p.fast_accum ? "it has no fast accumulation" : "it takes only products with accum:fast";
   if (declared.groups == (p.groups != 0 ? Takes::never : Takes::only))
     return p.groups != 0 ? "it takes no groups" : "it takes only products with groups";
-  if (p.groups != 0 && p.group_multiple % declared.group_multiple != 0)
+  if (p.groups != 0 && declared.group_multiple > 1 &&
+      p.group_multiple % declared.group_multiple != 0)
     return "it takes only products with group_multiple:" + std::to_string(declared.group_multiple);
   return {};
 }

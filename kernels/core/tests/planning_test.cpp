@@ -89,6 +89,15 @@ TEST(Planner, GroupsOfWholeTilesTakeTheEntryOfAnyGroups) {
             "slow by gpu_table");
 }
 
+TEST(Planner, AGroupMultipleBelowOneIsNoLimit) {
+  Kernel kernel = three_configs();
+  kernel.info.declared.groups = Takes::only;
+  for (const int multiple : {0, -4}) {
+    kernel.info.declared.group_multiple = multiple;
+    EXPECT_EQ(offer_of(kernel, with_groups(cube, 2), hopper_device()).candidates.size(), 3U);
+  }
+}
+
 TEST(Planner, RanksTheTunedOnesAheadOfTheRest) {
   const Planner planner{
       hopper_device(),

@@ -125,7 +125,7 @@ class Launcher {
 
   /// Every group's rows must be a multiple of this, as when a tile belongs to one group.
   Launcher& group_multiple(int rows) {
-    info_.declared.group_multiple = std::max(1, rows);
+    info_.declared.group_multiple = rows;
     return *this;
   }
 
