@@ -70,13 +70,7 @@ std::optional<CaseName> parse_case_name(const std::string& name) {
   if (sizes.size() != 3) return std::nullopt;
   const std::vector<std::string> words(parts.begin(), parts.end());
   CaseName parsed{words[0], words[1], words[2], words[3], {}};
-  for (std::size_t i = 4; i < words.size(); ++i) {
-    const std::string option = "/" + words[i], key = words[i].substr(0, words[i].find(':'));
-    parsed.options += option;
-    const bool is_feature = key == "epilogue" || key == "scales" || key == "accum";
-    (is_feature ? parsed.features : parsed.details) += option;
-    if (key == "groups") parsed.features += "/groups";
-  }
+  for (std::size_t i = 4; i < words.size(); ++i) parsed.options += "/" + words[i];
   parsed.m = parse_size(sizes[0]);
   parsed.n = parse_size(sizes[1]);
   parsed.k = parse_size(sizes[2]);

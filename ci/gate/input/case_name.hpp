@@ -22,9 +22,6 @@ struct CaseName {
   std::string layout;
   std::string shape;
   std::string options;  // With its leading slash
-  // The options in two parts: what kind of product it is, such as "/scales:block/groups", and all
-  // that differs between the shapes of one kind, such as "/groups:8/beta:1".
-  std::string features{}, details{};
   double m = 0;
   double n = 0;
   double k = 0;

@@ -9,6 +9,7 @@
 
 #include "input/case_name.hpp"
 #include "io/text.hpp"
+#include "plumbing/text.hpp"
 
 namespace gemm::gate {
 namespace {
@@ -135,6 +136,25 @@ std::vector<Series> kernel_series(const Gemms& squares, std::size_t least_sizes)
   return all;
 }
 
+// A name's options in two parts: what kind of product it is, such as "/scales:block/groups", and
+// all that differs between the shapes of one kind, such as "/groups:8/beta:1".
+struct Options {
+  std::string features, details;
+};
+
+Options options_of(const CaseName& name) {
+  Options options;
+  if (name.options.empty()) return options;
+  for (const std::string_view option :
+       plumbing::split(std::string_view(name.options).substr(1), '/')) {
+    const std::string_view key = option.substr(0, option.find(':'));
+    const bool is_feature = key == "epilogue" || key == "scales" || key == "accum";
+    (is_feature ? options.features : options.details).append("/").append(option);
+    if (key == "groups") options.features += "/groups";
+  }
+  return options;
+}
+
 double intensity(const Gemm& gemm) { return 1e3 * gemm.tflops() / gemm.item->gbps; }
 
 Series roof(const Gemms& gemms, double gbps, double tflops) {
@@ -199,9 +219,9 @@ std::vector<Figure> shape_figures(const Run& run) {
   std::vector<Figure> figures;
   const auto kind_and_kernel = [](const Gemm& gemm) {
     const CaseName& name = gemm.name;
-    return gemm.has_peer()
-               ? fmt::format("{} {}{} {}", name.types, name.layout, name.features, gemm.kernel())
-               : "";
+    return gemm.has_peer() ? fmt::format("{} {}{} {}", name.types, name.layout,
+                                         options_of(name).features, gemm.kernel())
+                           : "";
   };
   for (const auto& [title, gemms] : group_by(gemms_of(run), kind_and_kernel)) {
     if (gemms.size() < 3 || gemms.size() > most_bars) continue;
@@ -210,8 +230,8 @@ std::vector<Figure> shape_figures(const Run& run) {
     for (const Gemm& gemm : gemms) {
       const double ratio = gemm.item->time.vs_cublas.value;
       log_mean += std::log(ratio) / static_cast<double>(gemms.size());
-      chart.rows.push_back({gemm.name.shape + gemm.name.details, fmt::format("{:.2f}x", ratio),
-                            style_of(gemm), ratio});
+      chart.rows.push_back({gemm.name.shape + options_of(gemm.name).details,
+                            fmt::format("{:.2f}x", ratio), style_of(gemm), ratio});
     }
     chart.title = fmt::format("{}: geometric mean {:.2f}x", title, std::exp(log_mean));
     figures.push_back(draw_bars(chart));
