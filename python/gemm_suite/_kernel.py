@@ -92,6 +92,11 @@ def require_whole(values: object, count: int, what: str) -> None:
         raise ValueError(f"{what} must be {count} whole numbers from 1, not {values!r}")
 
 
+def require_count(value: object, most: int, what: str) -> None:
+    if not (type(value) is int and 1 <= value <= most):
+        raise ValueError(f"{what} must be a whole number from 1 up, not {value!r}")
+
+
 def epilogues_of(launcher: Callee, named: str | Sequence[str] | None) -> list[str]:
     """A parameter named bias asks for that epilogue, and with a default for plain products too."""
     bias = inspect.signature(launcher.function).parameters.get("bias")
@@ -179,10 +184,9 @@ def kernel(
     layouts = names_among(transposes, TRANSPOSES, "transposes")
     require_whole(multiples, 3, "multiples")
     require_whole(architectures, 2, "architectures")
-    if max_groups is not None and not (type(max_groups) is int and 0 < max_groups < 2**63):
-        raise ValueError(f"max_groups must be a whole number from 1 up, not {max_groups!r}")
-    if not (type(group_multiple) is int and 0 < group_multiple <= LARGEST):
-        raise ValueError(f"group_multiple must be a whole number from 1 up, not {group_multiple!r}")
+    if max_groups is not None:
+        require_count(max_groups, 2**63 - 1, "max_groups")
+    require_count(group_multiple, LARGEST, "group_multiple")
     if alignment not in [2**power for power in range(9)]:
         raise ValueError(f"alignment must be a power of two up to 256, not {alignment!r}")
     kinds = scales_of(scales, fast_accum, names(types, "types"))
