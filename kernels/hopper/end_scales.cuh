@@ -17,7 +17,7 @@ class EndScaled : public Loop {
       : Loop(p), rows_(p.scale_sources[0]), cols_(p.scale_sources[1]) {}
 
   template <class Tile>
-  __device__ __forceinline__ void begin(BoxOrigin first) {
+  __device__ __forceinline__ void begin(BoxOrigin first, int group) {
     if (rows_.first == nullptr) return;
     const int lane = fresh_lane_index();
 #pragma unroll
@@ -27,8 +27,8 @@ class EndScaled : public Loop {
     }
 #pragma unroll
     for (int i = 0; i < Tile::n / warp_threads; ++i)
-      of_col_[i] =
-          __ldg(cols_.first + cols_.offset(first.batch, first.col + i * warp_threads + lane));
+      of_col_[i] = __ldg(cols_.first +
+                         cols_.offset(first.batch + group, first.col + i * warp_threads + lane));
   }
 
   template <int count>

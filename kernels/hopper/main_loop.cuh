@@ -128,7 +128,7 @@ struct LoopTraits {
   static __device__ constexpr int stages_of_a() { return 0; }
   /// Before the steps of a warp's sums that start at `first`.
   template <class Tile>
-  static __device__ void begin(BoxOrigin /*first*/) {}
+  static __device__ void begin(BoxOrigin /*first*/, int /*group*/) {}
   /// Undoes any scaling of the operands, in a warp's sums that start at `first`.
   template <class Sums>
   static __device__ void unscale(Sums& /*sums*/, BoxOrigin /*first*/) {}

@@ -11,5 +11,6 @@ Bf16Tiles end_scaled_tiles();
 Bf16Tiles block_scaled_tiles();
 Bf16Tiles grouped_e4m3_tiles();
 Bf16Tiles grouped_bf16_tiles();
+std::vector<CompiledVariant<__half>> grouped_f16_tiles();
 
 }  // namespace gemm::hopper

@@ -77,7 +77,7 @@ class Consumer {
                                           bool last) {
     const BoxOrigin tile = origin(work);
     const BoxOrigin first{tile.col, tile.row + warp_ * warp_rows, tile.batch};
-    loop_.template begin<Tile>(first);
+    loop_.template begin<Tile>(first, work.group);
     store_.begin(tile, work.steps, work.slot < 0);
     __syncwarp();
     const Stagger stagger(lead(work.steps, last), last || !Loop::drains, warp_);
@@ -125,7 +125,7 @@ class Consumer {
   int warp_;
   StageOperands operands_;
   Store store_;
-  QueueOf<Tile, Loop> queue_;
+  decltype(queue_of<Tile, Loop>(p_, splits)) queue_;
   BlockWork next_;
 };
 

@@ -126,7 +126,7 @@ class Loader {
   StageRing ring_;
   bool loads_b_;
   const TileLoad& load_;
-  QueueOf<Tile, Loop> queue_;
+  decltype(queue_of<Tile, Loop>(p_, may_split(stores))) queue_;
   uint32_t target_;
   BlockWork work_;
 };

@@ -166,8 +166,7 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
 
 inline const char* why_declined(const Problem& problem) {
   if (problem.groups != 0) {
-    return "it takes groups only if C is row-major with aligned rows; in bf16 with a row-major A, "
-           "or in e4m3 with tensor or block scales";
+    return "it takes groups only if C is row-major with aligned rows, and a 16-bit A is row-major";
   }
   return problem.has_d() && !can_fuse(problem)
              ? "it fuses an epilogue only if the rows of C and D are aligned"

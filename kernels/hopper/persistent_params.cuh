@@ -43,7 +43,4 @@ __device__ __forceinline__ auto queue_of(const PersistentParams<Out>& p, bool ma
   }
 }
 
-template <class Tile, class Loop>
-using QueueOf = std::conditional_t<Loop::grouped, GroupQueue<Tile::m>, BlockQueue>;
-
 }  // namespace gemm::hopper

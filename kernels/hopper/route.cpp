@@ -44,8 +44,9 @@ std::vector<Route> split_routes(const Problem& p) {
 }  // namespace
 
 ScaleUse Route::scale_use(const Problem& p) const {
-  if (p.scales == Scales::none) return ScaleUse::none;
-  if (p.scales == Scales::tensor && p.groups != 0) return ScaleUse::by_row;
+  // In FP8, one grouped kernel serves with scales at the end and without.
+  const bool grouped_fp8 = p.types == Types::e4m3 && p.groups != 0;
+  if (p.scales == Scales::none && !grouped_fp8) return ScaleUse::none;
   if (p.scales != Scales::block) return ScaleUse::at_end;
   return p.weights_in_a == transposed ? ScaleUse::by_row : ScaleUse::by_column;
 }

@@ -143,8 +143,12 @@ TEST(Library, HopperRunsGroupsInOneLaunchOfItsMainKernel) {
   Context context(Registry::of_pack(), current_device());
   for (const int64_t m : {1, 1000, 32768}) {
     for (const Epilogue epilogue : {Epilogue::none, Epilogue::swiglu}) {
-      for (const auto& [types, scales] :
-           {std::pair(Types::bf16, Scales::none), {Types::e4m3, Scales::block}}) {
+      for (const auto& [types, scales] : {std::pair(Types::bf16, Scales::none),
+                                          {Types::f16, Scales::none},
+                                          {Types::e4m3, Scales::none},
+                                          {Types::e4m3, Scales::tensor},
+                                          {Types::e4m3, Scales::row},
+                                          {Types::e4m3, Scales::block}}) {
         gpu.launches.clear();
         context.run("auto",
                     with_features(dense_problem(types, m, 1536, 2048, false, true),

@@ -73,24 +73,26 @@ void groups(Examiner& examiner) {
   const Declarations& declared = subject.info.declared;
   // A kernel that takes few numbers of groups gets the same one for several that are wanted.
   std::set<Features> done;
-  const auto is_new = [&](Epilogue epilogue, Scales kind, int64_t count) {
-    examiner.use({epilogue, kind, declared.usual_features().fast_accum, count});
+  const auto is_new = [&](const Features& wanted) {
+    examiner.use(wanted);
     return done.insert(examiner.limits().features()).second;
   };
+  const auto verify = [&](const Features& wanted) {
+    if (!is_new(wanted)) return;
+    Limits& limits = examiner.limits();
+    const bool several = limits.features().groups > 1;
+    verify_features(examiner, group_cases(limits, !subject.loaded),
+                    several ? group_probes(limits, !subject.loaded) : Cases{});
+  };
+  const Features usual = declared.usual_features();
   for (const Scales kind : declared.scales) {
     // The last count is more than a warp can look at, and than some cases have rows.
-    for (const int64_t count : {1, 5, 67}) {
-      for (const Epilogue epilogue :
-           count == 5 ? usual_and(declared, {Epilogue::swiglu}) : usual_and(declared, {})) {
-        if (!is_new(epilogue, kind, count)) continue;
-        Limits& limits = examiner.limits();
-        const bool several = limits.features().groups > 1;
-        verify_features(examiner, group_cases(limits, !subject.loaded),
-                        several ? group_probes(limits, !subject.loaded) : Cases{});
-      }
-    }
+    for (const int64_t count : {1, 5, 67}) verify({usual.epilogue, kind, usual.fast_accum, count});
+    if (declared.takes(Epilogue::swiglu)) verify({Epilogue::swiglu, kind, usual.fast_accum, 5});
+    if (declared.fast_accum == Takes::also && kind != Scales::block)
+      verify({usual.epilogue, kind, true, 5});
     // More than a table of 256 or 512 holds, and fewer than torch._grouped_mm's limit of 1024.
-    if (!subject.info.reference && is_new(declared.usual_epilogue(), kind, 523))
+    if (!subject.info.reference && is_new({usual.epilogue, kind, usual.fast_accum, 523}))
       examiner.verify_each(many_group_cases(examiner.limits()));
   }
 }

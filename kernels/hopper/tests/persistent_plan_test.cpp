@@ -30,7 +30,9 @@ const std::vector<Variant> variants = {{192, 192, false},
                                        {128, 256, false, false, ScaleUse::by_row},
                                        {64, 64, false, false, ScaleUse::by_column},
                                        {128, 256, false, false, ScaleUse::none, false, true},
-                                       {64, 128, false, false, ScaleUse::by_row, false, true}};
+                                       {64, 128, false, false, ScaleUse::by_row, false, true},
+                                       {128, 128, false, false, ScaleUse::at_end, false, true},
+                                       {128, 256, false, false, ScaleUse::at_end, true, true}};
 
 void expect_launchable(const PersistentConfig& c, const Problem& p, const Device& device) {
   SCOPED_TRACE(to_string(p) + ' ' + c.name());
@@ -88,10 +90,12 @@ TEST(PersistentPlan, ScalesAndGroupsGetOnlyKernelsThatApplyThem) {
                           {{}, Scales::tensor, true},
                           {{}, Scales::block},
                           {{}, Scales::block, false, 9},
+                          {{}, Scales::row, false, 9},
+                          {{}, Scales::tensor, true, 9},
                           {Epilogue::swiglu, {}, false, 200}};
   const Device device = testing::hopper_device();
   for (int i = 0; i < 100; ++i) {
-    const Features& f = all[i % 5];
+    const Features& f = all[i % std::size(all)];
     const Types types = f.scales == Scales::none ? Types::bf16 : Types::e4m3;
     const Problem p = with_features(dense_problem(types, size(), size(), size(), false, true), f);
     std::set<std::string> names;
@@ -101,6 +105,7 @@ TEST(PersistentPlan, ScalesAndGroupsGetOnlyKernelsThatApplyThem) {
       const Variant& compiled = variants.at(config.variant);
       EXPECT_EQ(compiled.grouped, f.groups != 0);
       EXPECT_EQ(in_each_step(compiled.scale_use), f.scales == Scales::block);
+      EXPECT_EQ(compiled.scale_use == ScaleUse::none, f.scales == Scales::none);
       EXPECT_TRUE(f.fast_accum || !compiled.fast_accum);
       EXPECT_TRUE(compiled.scale_use != ScaleUse::by_row || config.tile_n % coarse_lines == 0);
       EXPECT_TRUE(f.groups == 0 || config.workspace_bytes() == 0);
