@@ -233,6 +233,16 @@ TEST_F(GemmBenchOnGpu, OnlyAShortCaseGetsATrain) {
   EXPECT_TRUE(results()["context"].contains("probe_tensor_us"));
 }
 
+TEST_F(GemmBenchOnGpu, APeerThatCannotBeCapturedCostsNoTrain) {
+  // With so many groups, the peer is cuBLAS's grouped call.
+  ASSERT_TRUE(ends(run("gemm_bench --kernels=auto --types=bf16 --transposes=nt "
+                       "--shapes=512x128x64/groups:64 --benchmark_out=out.json"),
+                   0, "1 measured"));
+  EXPECT_EQ(row("groups:64")["train_clock"], "graph");
+  EXPECT_TRUE(row("groups:64").contains("vs_cublas"));
+  EXPECT_FALSE(row("groups:64").contains("train_vs_cublas"));
+}
+
 TEST_F(GemmBenchOnGpu, RefusesAShapeOrADeviceThatIsNotThere) {
   EXPECT_TRUE(ends(run("gemm_bench --kernels=cublas --shapes=999999"), 2, "the GPU has room for"));
   EXPECT_TRUE(ends(run("gemm_bench --device=999"), 2, "the GPUs here are 0 to"));
