@@ -1,7 +1,6 @@
 """PyTorch's grouped and scaled products as a pack, to compare ours with.
 
 gemm_bench --suite=moe --types=bf16 --against=examples/torch_peers.py --pair=auto:torch
-gemm_bench --suite=moe --types=e4m3 --against=examples/torch_peers.py --pair=auto:torch_grouped
 gemm_bench --suite=scaled --against=examples/torch_peers.py --pair=auto:torch
 """
 
@@ -30,28 +29,4 @@ def grouped(a: Tensor, b: Tensor, offsets: Tensor) -> Tensor:
 def scaled(a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor, fast_accum: bool) -> Tensor:
     return torch._scaled_mm(
         a, b, scale_a, scale_b, out_dtype=torch.bfloat16, use_fast_accum=fast_accum
-    )
-
-
-@gemm_suite.kernel(
-    "torch_grouped",
-    types="e4m3",
-    transposes="nt",
-    scales="row",
-    fast_accum="also",
-    multiples=(1, 16, 16),
-    alignment=16,
-    architectures=(90, 90),
-)
-def scaled_grouped(
-    a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor, offsets: Tensor, fast_accum: bool
-) -> Tensor:
-    return torch._scaled_grouped_mm(
-        a,
-        b,
-        scale_a[:, 0],
-        scale_b[:, 0],
-        offs=offsets,
-        out_dtype=torch.bfloat16,
-        use_fast_accum=fast_accum,
     )
