@@ -46,6 +46,15 @@ struct BlockWork {
   int group = 0, group_end = 0;  // from a GroupQueue: its B, and the row at which its rows end
 };
 
+/// Every other tile of a block runs backwards along K, starting with what the last one left in L2.
+struct StepOrder {
+  GEMM_HOST_DEVICE StepOrder(const BlockWork& work, bool backwards)
+      : stride(backwards ? -work.stride : work.stride),
+        first(work.first_step - (backwards ? stride * (work.steps - 1) : 0)) {}
+
+  int stride, first;
+};
+
 class BlockQueue {
  public:
   /// A kernel that never splits K says so, and its first load comes that much sooner.

@@ -60,7 +60,6 @@ class Loader {
     ring_.skip(opened);
     work_.first_step += opened * work_.stride;
     work_.steps -= opened;
-    // Every other tile runs backwards along K, starting with what the last one left in L2.
     bool backwards = false;
     do {
       const Producer producer = make_producer();
@@ -95,10 +94,10 @@ class Loader {
   __device__ __forceinline__ void load(const Producer& producer, int stages_per_step,
                                        bool backwards) {
     const int parts = loads_b_ || Loop::stages_of_a() == 0 ? stages_per_step : Loop::stages_of_a();
-    const int stride = backwards ? -work_.stride : work_.stride;
-    int step = work_.first_step - (backwards ? stride * (work_.steps - 1) : 0);
+    const StepOrder order(work_, backwards);
+    int step = order.first;
 #pragma unroll 1
-    for (int left = work_.steps; left > 0; --left, step += stride) {
+    for (int left = work_.steps; left > 0; --left, step += order.stride) {
 #pragma unroll 1
       for (int part = 0; part < stages_per_step; ++part, ring_.advance()) {
         if (Loop::stages_of_a() == 0 || part < parts) {

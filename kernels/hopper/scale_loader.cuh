@@ -30,8 +30,8 @@ __device__ __forceinline__ void load_scales(const PersistentParams<Out>& p, Stag
     offsets[words] =
         coarse.offset(work.batch + work.group,
                       (by_row ? work.col : work.row) + lane % coarse_scales * coarse_lines);
-    const int stride = backwards ? -work.stride : work.stride;
-    int step = work.first_step - (backwards ? stride * (work.steps - 1) : 0);
+    const StepOrder order(work, backwards);
+    int step = order.first;
 #pragma unroll 1
     for (int left = work.steps; left > 0; left -= at_once) {
       float scales[at_once][words + 1];
@@ -41,7 +41,7 @@ __device__ __forceinline__ void load_scales(const PersistentParams<Out>& p, Stag
         for (int i = 0; i < words; ++i)
           scales[s][i] = __ldg(fine.first + (offsets[i] + step * fine.k_step));
         scales[s][words] = __ldg(coarse.first + (offsets[words] + step * coarse.k_step));
-        if (s + 1 < left) step += stride;
+        if (s + 1 < left) step += order.stride;
       }
 #pragma unroll
       for (int s = 0; s < at_once; ++s) {
