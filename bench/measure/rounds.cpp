@@ -52,7 +52,7 @@ double interquartile_mean(std::vector<double> values) {
 
 Timing summarize(const std::vector<std::vector<Sample>>& groups) {
   Timing timing;
-  int used_groups = 0, late = 0;
+  int used_groups = 0;
   std::vector<double> all;
   for (const auto& group : groups) {
     if (group.empty()) continue;
@@ -60,7 +60,7 @@ Timing summarize(const std::vector<std::vector<Sample>>& groups) {
     times.reserve(group.size());
     for (const Sample& sample : group) {
       times.push_back(sample.us);
-      late += sample.late ? 1 : 0;
+      timing.late += sample.late ? 1 : 0;
       timing.unjoined += sample.unjoined ? 1 : 0;
       timing.max_error = std::max(timing.max_error, sample.max_error);
     }
@@ -74,7 +74,6 @@ Timing summarize(const std::vector<std::vector<Sample>>& groups) {
   timing.launches = static_cast<int>(all.size());
   timing.mean_us = mean(all.begin(), all.end());
   timing.tail_us = mean(all.end() - std::max(timing.launches / 10, 1), all.end());
-  timing.blocks_host = 2 * late > timing.launches;
   return timing;
 }
 

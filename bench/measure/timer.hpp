@@ -33,11 +33,14 @@ struct Budget {
 struct Timing {
   double us = 0;  // the typical time of one launch
   int launches = 0;
-  bool blocks_host = false;  // the launcher waits for the device, so `us` includes host time
+  int late = 0;  // launches whose times include some of the host's
   double mean_us = 0;
   double tail_us = 0;  // the mean of the slowest tenth
   double max_error = 0;
   int unjoined = 0;  // launches that left work on another stream, which their times include
+
+  /// Whether the launcher usually waits for the device.
+  bool blocks_host() const { return 2 * late > launches; }
 };
 
 /// Each has run before, so that its code is loaded.

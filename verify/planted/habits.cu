@@ -1,9 +1,11 @@
 // Kernels as people write them. Each is registered for the host and for the GPU, and both with the
 // declaration that its habit needs and, under "bare_<name>", without it.
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "gemm/launcher.hpp"
 
@@ -80,6 +82,15 @@ struct Habits {
                     cudaStream_t stream) {
     no_scalars(a, b, c, m, n, k, stream);
     if (on_gpu) cudaStreamSynchronize(stream);
+  }
+
+  /// Only when the size changes, as one that resizes a buffer does.
+  static void waits_once(int m, int n, int k, const float* a, const float* b, float* c,
+                         cudaStream_t stream) {
+    static std::array<int, 3> last;
+    const std::array size = {m, n, k};
+    if (std::exchange(last, size) != size) cudaStreamSynchronize(stream);
+    no_scalars(a, b, c, m, n, k, stream);
   }
 
   /// It ends the process if a call fails, as one does while a graph is being captured.
@@ -165,6 +176,7 @@ struct Habits {
         on_gpu ? 4e10 : 2e6);
     if (!on_gpu) return;
     add(Launcher(on + "waits", f32, waits));
+    add(Launcher(on + "waits_once", f32, waits_once));
     add(Launcher(on + "exits_on_errors", f32, exits_on_errors));
     add(Launcher(bare + "stream", f32, [](const Problem& p, const Operands& o, cudaStream_t) {
           textbook(static_cast<int>(p.m), static_cast<int>(p.n), static_cast<int>(p.k), o.alpha,

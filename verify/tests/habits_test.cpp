@@ -88,6 +88,16 @@ TEST_P(Streams, ALauncherThatGetsNoGraphHasCuptisTimesOrSaysSo) {
   }
 }
 
+TEST_P(Streams, AStallInTheWarmUpCostsNoTrain) {
+  // The small product that every kernel must pass comes just before the warm-up, of one round.
+  ASSERT_TRUE(ends(bench(R"( --load="$BIN"/libhabits.so --shapes=96x64x32 )"
+                         "--kernels=gpu_waits_once --benchmark_min_warmup_time=1e-6"),
+                   0, "1 measured"));
+  const auto row = first_rows(read("out.json"))["f32/gpu_waits_once"];
+  EXPECT_EQ(row.value("train_clock", ""), "graph");
+  EXPECT_EQ(row.value("remark", ""), "");
+}
+
 TEST_P(Streams, OneThatIgnoresItsStreamIsToldToDeclareThat) {
   EXPECT_TRUE(
       ends(bench(R"( --load="$BIN"/libhabits.so --shapes=96x64x32 --kernels=gpu_bare_stream)"), 1,

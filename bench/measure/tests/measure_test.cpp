@@ -125,8 +125,8 @@ TEST(Rounds, TheMeanAndTheTailShowWhatTheTypicalTimeLeavesOut) {
 }
 
 TEST(Rounds, OnlyAMostlyLateLauncherBlocksTheHost) {
-  EXPECT_FALSE(summarize({{{1, true}, {1, false}}, {{1, false}}}).blocks_host);
-  EXPECT_TRUE(summarize({{{1, true}, {1, false}}, {{1, true}}}).blocks_host);
+  EXPECT_FALSE(summarize({{{1, true}, {1, false}}, {{1, false}}}).blocks_host());
+  EXPECT_TRUE(summarize({{{1, true}, {1, false}}, {{1, true}}}).blocks_host());
 }
 
 TEST(Roofline, MatchesTheDatasheetAndIsAbsentForUnknownCards) {

@@ -172,7 +172,7 @@ TEST_F(GpuTimer, HostDelayBeforeTheLaunchIsNotTimed) {
   }};
   const std::vector<Timing> timings = time({&plain_, &delayed}, 40);
   EXPECT_NEAR(timings[1].us, timings[0].us, 0.1 * timings[0].us);
-  EXPECT_FALSE(timings[1].blocks_host);
+  EXPECT_FALSE(timings[1].blocks_host());
 }
 
 TEST_F(GpuTimer, ALauncherThatSynchronizesIsTimedAndNamed) {
@@ -181,8 +181,8 @@ TEST_F(GpuTimer, ALauncherThatSynchronizesIsTimedAndNamed) {
     cudaDeviceSynchronize();
   }};
   const std::vector<Timing> timings = time({&plain_, &synchronizing}, 10);
-  EXPECT_FALSE(timings[0].blocks_host);
-  EXPECT_TRUE(timings[1].blocks_host);
+  EXPECT_FALSE(timings[0].blocks_host());
+  EXPECT_TRUE(timings[1].blocks_host());
   EXPECT_LT(timings[1].us, 1000) << "the spin must stay outside the timed region";
 }
 
