@@ -18,7 +18,7 @@
 #   With --bisect: 0 found; 1 BAD is not slower; 3 the answer is open; 2 and 4 as above.
 #   During a git bisect: 125, which skips the commit, or 128, which stops, in place of 2, 3 and 4.
 # Examples:
-#   ci/compare.sh origin/main --threshold=0.5
+#   ci/compare.sh origin/main --threshold=1
 #   ci/compare.sh origin/main --source=my_sgemm.cu --shapes=4096x4096x4096 --explain
 #   ci/compare.sh --bisect v1.0 HEAD --source=my_sgemm.cu
 self=$(realpath "$0")
