@@ -42,14 +42,15 @@ void compare_with_peers(const std::vector<Pair>& pairs, Method method, Quantity 
 }
 
 // Where taking the card's part out changed the verdict, says so.
-void name_the_card(const Pair& pair) {
+void name_the_card(const Pair& pair, const Record& context) {
   Finding& finding = *pair.finding;
   const Reading& reading = *finding.judged();
   const Direction as_measured = direction(reading.measured, finding.allowed(reading.quantity));
   const double card = reading.card.expected;
-  const std::string reason = fmt::format(
-      "the card is {}: by {} here, as {} show", card > 0 ? "slower" : "faster", format_size(card),
-      pair.before->probes.comparable_with(pair.after().probes) ? "its probes" : "cuBLAS's times");
+  const double by_probes = -change_on(pair.before->probes, pair.after(), reading.quantity, context);
+  const std::string reason =
+      fmt::format("the card is {}: by {} here, as {} show", card > 0 ? "slower" : "faster",
+                  format_size(card), by_probes / card >= 0.5 ? "its probes" : "cuBLAS's times");
   if (as_measured == Direction::slower && finding.passes()) {
     finding.conclude(is_healthy(card) ? Verdict::environment : Verdict::noisy, reason);
   } else if (as_measured != Direction::slower && finding.is_suspect() &&
@@ -152,7 +153,7 @@ void judge_against_baseline(const std::vector<Pair>& pairs, const Run& baseline,
       reading.card = card.effect(*pair.before, pair.after(), reading);
     }
     judge_readings(finding);
-    name_the_card(pair);
+    name_the_card(pair, results.context);
     (new_cublas ? weigh_new_cublas : weigh_peer)(pair);
     if (method == Method::other_card) weigh_short_cublas(finding);
     weigh_machine_state(pair, method);

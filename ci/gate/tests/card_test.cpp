@@ -130,6 +130,7 @@ TEST_F(Cards, CublasCorrectsAProbeThatMovesLessThanRealKernels) {
     ASSERT_TRUE(shell("rm -f base.json").is(0));
     ASSERT_TRUE(accept({run(1, 1), run(second_card, 1), run(1, 1)}).is(0));
     EXPECT_TRUE(judge(run(1.025, 1)).is(0));
+    EXPECT_TRUE(judge(run(1.04, 1)).is(0, "as cuBLAS's times show"));
     EXPECT_TRUE(judge(run(0.975, 1.03)).is(1, split + ": slower"));
   }
 }
