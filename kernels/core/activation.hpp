@@ -25,6 +25,19 @@ GEMM_HOST_DEVICE float soft_gate(float x, float u) {
 #endif
 }
 
+/// x * (1 + erf(x / sqrt(2))) / 2. For a 16-bit `Out` it is a gate whose argument has one more term
+/// than the tanh form's, fitted to be within 3.1e-5 of the exact value.
+template <class Out>
+GEMM_HOST_DEVICE float gelu_by_erf(float x) {
+  if constexpr (sizeof(Out) == 2) {
+    const float square = fminf(x * x, 49);  // Further out, the polynomial would turn round.
+    return soft_gate<Out>(x,
+                          x * (0.797627599F + square * (0.0369255432F - 0.000341174374F * square)));
+  } else {
+    return x * 0.5F * erfcf(x * -0.7071067812F);
+  }
+}
+
 /// Whether activate() changes anything.
 GEMM_HOST_DEVICE constexpr bool activates(Epilogue epilogue) {
   return epilogue != Epilogue::none && epilogue != Epilogue::out_of_place &&
@@ -43,6 +56,8 @@ GEMM_HOST_DEVICE float activate(Epilogue epilogue, float x, float next) {
       return x < 0 ? 0 : x;
     case Epilogue::bias_gelu:
       return soft_gate<Out>(x, x * (0.7978845608F + 0.0356774081F * x * x));
+    case Epilogue::bias_gelu_erf:
+      return gelu_by_erf<Out>(x);
     case Epilogue::bias_silu:
       return soft_gate<Out>(x, x * 0.5F);
     case Epilogue::swiglu:

@@ -114,6 +114,7 @@ std::optional<cublasLtEpilogue_t> own_epilogue(const Problem& p) {
       // Its tanh is an approximation, which is below the accuracy of these types.
       if (p.types == Types::f32 || p.types == Types::f32_split) break;
       return CUBLASLT_EPILOGUE_GELU_BIAS;
+    case Epilogue::bias_gelu_erf:
     case Epilogue::bias_silu:
     case Epilogue::swiglu:
       break;

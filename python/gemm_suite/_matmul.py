@@ -41,8 +41,9 @@ def types_for(name: str | None, a: str, b: str, out: str | None) -> Types:
 
 def epilogue_for(name: str | None, bias: torch.Tensor | None, n: int, types: Types) -> str:
     name = name or ("none" if bias is None else "bias")
-    if name not in EPILOGUES[:-1]:
-        raise ValueError(f"epilogue must be among {', '.join(EPILOGUES[:-1])}, not {name!r}")
+    taken = [each for each in EPILOGUES if each != "out_of_place"]
+    if name not in taken:
+        raise ValueError(f"epilogue must be among {', '.join(taken)}, not {name!r}")
     if ("bias" in name) == (bias is None):
         raise ValueError(f"the epilogue {name} {'needs a' if bias is None else 'takes no'} bias")
     if bias is not None and not (

@@ -21,8 +21,17 @@ BF16 = Element("bfloat16", 4, 2)
 E4M3 = Element("float8_e4m3fn", 10, 1)
 I32 = Element("int32", 0, 4)
 
-# In the order of gemm::Epilogue, which gemm_epilogue follows but for the last.
-EPILOGUES = ("none", "bias", "bias_relu", "bias_gelu", "bias_silu", "swiglu", "out_of_place")
+# In the order of gemm::Epilogue, whose values gemm_epilogue has too.
+EPILOGUES = (
+    "none",
+    "bias",
+    "bias_relu",
+    "bias_gelu",
+    "bias_silu",
+    "swiglu",
+    "out_of_place",
+    "bias_gelu_erf",
+)
 
 # In the order of gemm_scales.
 SCALES = ("none", "tensor", "row", "block")

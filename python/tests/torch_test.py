@@ -106,6 +106,7 @@ def test_matmul_has_the_epilogues_of_pytorch(by_columns):
         None: biased,
         "bias_relu": f.relu(biased),
         "bias_gelu": f.gelu(biased, approximate="tanh"),
+        "bias_gelu_erf": f.gelu(biased),
         "bias_silu": f.silu(biased),
         "swiglu": f.silu(plain[..., ::2]) * plain[..., 1::2],
     }.items():

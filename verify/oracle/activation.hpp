@@ -28,6 +28,8 @@ struct Activation {
         return {x.value < 0 ? 0 : x.value, x.value + x.error < 0 ? 0 : x.error};
       case Epilogue::bias_gelu:
         return rounded(gelu(x));
+      case Epilogue::bias_gelu_erf:
+        return rounded(damped(x, erfc(-x.value / sqrt(2.0)) / 2));
       case Epilogue::bias_silu:
         return rounded(silu(x));
       case Epilogue::swiglu:
@@ -45,8 +47,8 @@ struct Activation {
 
   ORACLE_ANYWHERE Estimate silu(Estimate x) const { return damped(x, 1 / (1 + exp(-x.value))); }
 
-  /// x times a factor from 0 to 1. Both curves have slopes of at most 1.13, and below -2 of at most
-  /// |x| e^x.
+  /// x times a factor from 0 to 1. All three curves have slopes of at most 1.13, and below -2 of at
+  /// most |x| e^x.
   ORACLE_ANYWHERE Estimate damped(Estimate x, double factor) const {
     const double highest = x.value + x.error;
     const double slope = highest < -2 ? -highest * exp(highest) : 1.13;

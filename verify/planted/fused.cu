@@ -19,7 +19,7 @@ enum class Fault {
   bias_by_row,
   no_activation,
   relu_for_gelu,
-  gelu_by_erf,
+  other_gelu,
   swapped_halves,
   split_halves,  // pairs column j with j + N / 2
   bias_times_alpha,
@@ -81,7 +81,8 @@ struct Fused {
     if (p.epilogue == Epilogue::bias || fault == Fault::no_activation) return x;
     if (p.epilogue == Epilogue::bias_relu || fault == Fault::relu_for_gelu) return fmaxf(x, 0);
     if (p.epilogue == Epilogue::bias_silu) return silu(x);
-    if (fault == Fault::gelu_by_erf) return x / 2 * (1 + erff(x * 0.70710678F));
+    if ((p.epilogue == Epilogue::bias_gelu_erf) != (fault == Fault::other_gelu))
+      return x / 2 * (1 + erff(x * 0.70710678F));
     return x / 2 * (1 + tanhf(0.79788456F * (x + 0.044715F * x * x * x)));
   }
 };
@@ -112,15 +113,16 @@ void add(const std::string& name, Fault fault, const std::vector<Epilogue>& epil
 
 struct Registrations {
   Registrations() {
-    const std::vector all = {Epilogue::bias, Epilogue::bias_relu, Epilogue::bias_gelu,
-                             Epilogue::bias_silu, Epilogue::swiglu};
+    const std::vector all = {Epilogue::bias,          Epilogue::bias_relu, Epilogue::bias_gelu,
+                             Epilogue::bias_gelu_erf, Epilogue::bias_silu, Epilogue::swiglu};
     add("right", Fault::none, all);
     add<float>("right", Fault::none, all);
     add("right_swiglu", Fault::none, {Epilogue::swiglu});
     add("bias_by_row", Fault::bias_by_row, {Epilogue::bias});
     add("no_activation", Fault::no_activation, {Epilogue::bias, Epilogue::bias_silu});
     add("relu_for_gelu", Fault::relu_for_gelu, {Epilogue::bias_gelu});
-    add<float>("gelu_by_erf", Fault::gelu_by_erf, {Epilogue::bias_gelu});
+    add<float>("gelu_by_erf", Fault::other_gelu, {Epilogue::bias_gelu});
+    add<float>("gelu_by_tanh", Fault::other_gelu, {Epilogue::bias_gelu_erf});
     add("swapped_halves", Fault::swapped_halves, {Epilogue::swiglu});
     add("split_halves", Fault::split_halves, {Epilogue::swiglu});
     add("bias_times_alpha", Fault::bias_times_alpha, {Epilogue::bias});

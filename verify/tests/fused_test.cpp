@@ -10,12 +10,13 @@ class Fused : public OnHostAndGpu {
  protected:
   /// What the failure of each wrong kernel says.
   static std::map<std::string, std::string> faults() {
-    return {{"bias_by_row", "elements wrong"},       {"no_activation", "elements wrong"},
-            {"relu_for_gelu", "elements wrong"},     {"gelu_by_erf", "elements wrong"},
-            {"swapped_halves", "elements wrong"},    {"split_halves", "elements wrong"},
-            {"bias_times_alpha", "elements wrong"},  {"adds_c_last", "elements wrong"},
-            {"reads_c_at_beta_0", "is 0, expected"}, {"overwrites_c", "changed C"},
-            {"overwrites_bias", "changed the bias"}, {"ignores_ldd", "padding of D"}};
+    return {{"bias_by_row", "elements wrong"},   {"no_activation", "elements wrong"},
+            {"relu_for_gelu", "elements wrong"}, {"gelu_by_erf", "elements wrong"},
+            {"gelu_by_tanh", "elements wrong"},  {"swapped_halves", "elements wrong"},
+            {"split_halves", "elements wrong"},  {"bias_times_alpha", "elements wrong"},
+            {"adds_c_last", "elements wrong"},   {"reads_c_at_beta_0", "is 0, expected"},
+            {"overwrites_c", "changed C"},       {"overwrites_bias", "changed the bias"},
+            {"ignores_ldd", "padding of D"}};
   }
 
   static std::string load(const std::string& kernel) {

@@ -40,12 +40,13 @@ typedef GEMM_ENUM(gemm_transpose){GEMM_NO_TRANS = 111, GEMM_TRANS = 112} gemm_tr
 
 /* What is made of R = alpha * op(A) * op(B) + beta * C. A bias has one element for each column. */
 typedef GEMM_ENUM(gemm_epilogue){
-    GEMM_EPILOGUE_NONE = 0,      /* D = R */
-    GEMM_EPILOGUE_BIAS = 1,      /* D = R + bias */
-    GEMM_EPILOGUE_BIAS_RELU = 2, /* D = relu(R + bias) */
-    GEMM_EPILOGUE_BIAS_GELU = 3, /* in its tanh form */
-    GEMM_EPILOGUE_BIAS_SILU = 4, /* silu(x) = x / (1 + exp(-x)) */
-    GEMM_EPILOGUE_SWIGLU = 5     /* D[i][j] = silu(R[i][2j]) * R[i][2j + 1], so D is m x n / 2 */
+    GEMM_EPILOGUE_NONE = 0,         /* D = R */
+    GEMM_EPILOGUE_BIAS = 1,         /* D = R + bias */
+    GEMM_EPILOGUE_BIAS_RELU = 2,    /* D = relu(R + bias) */
+    GEMM_EPILOGUE_BIAS_GELU = 3,    /* in its tanh form */
+    GEMM_EPILOGUE_BIAS_SILU = 4,    /* silu(x) = x / (1 + exp(-x)) */
+    GEMM_EPILOGUE_SWIGLU = 5,       /* D[i][j] = silu(R[i][2j]) * R[i][2j + 1], so D is m x n / 2 */
+    GEMM_EPILOGUE_BIAS_GELU_ERF = 7 /* the form that PyTorch takes by default */
 } gemm_epilogue;
 
 /* The FP32 factors that the elements of FP8 inputs are multiplied by. */
