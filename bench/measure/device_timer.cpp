@@ -168,7 +168,8 @@ class SustainedTimer final : public Timer {
       last_set = step.set;
       samples.push_back(take_sample(stopwatch_, trial, kernel, step, round, Load::sustained));
       const double least_us = std::min(samples.back().us, samples.front().us) / 2;
-      if (round > 0 && microseconds_between(start_, stop_) < between * (least_us - event_cost_us)) {
+      if (round > 0 &&
+          subject::microseconds_between(start_, stop_) < between * (least_us - event_cost_us)) {
         throw Disqualified(
             kernel, "it does less work on inputs that it has seen, which lets the card rest");
       }
@@ -190,7 +191,7 @@ class SustainedTimer final : public Timer {
   static constexpr double event_cost_us = 5;
 
   Stopwatch& stopwatch_;
-  std::shared_ptr<CUevent_st> start_ = make_event(), stop_ = make_event();
+  subject::Event start_ = subject::make_event(), stop_ = subject::make_event();
   size_t calls_ = 0;
 };
 

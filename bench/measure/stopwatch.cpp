@@ -10,6 +10,9 @@
 namespace gemm::measure {
 namespace {
 
+using subject::make_event;
+using subject::microseconds_between;
+
 constexpr int64_t spare_spin_cycles = 4'000'000;
 constexpr double max_rest_us = 50'000, max_enqueue_us = 200'000;
 
@@ -56,21 +59,6 @@ void record_after_all_streams(cudaEvent_t event) {
 size_t flush_bytes(const Device& device, Cache cache) {
   // L2 does not evict in strict order of age, so reading its size once would leave lines behind.
   return cache == Cache::cold ? 3 * device.l2_bytes : 0;
-}
-
-std::shared_ptr<CUevent_st> make_event() {
-  cudaEvent_t event = nullptr;
-  check_cuda(cudaEventCreate(&event), "creating a timing event");
-  return {event, cudaEventDestroy};
-}
-
-double microseconds_between(const std::shared_ptr<CUevent_st>& start,
-                            const std::shared_ptr<CUevent_st>& stop) {
-  check_cuda(cudaEventSynchronize(stop.get()), "running a timed launch");
-  float milliseconds = 0;
-  check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()),
-             "reading the timing events");
-  return milliseconds * 1e3;
 }
 
 CacheFlusher::CacheFlusher(const Device& device, Cache cache)

@@ -13,15 +13,12 @@
 #include "measure/rounds.hpp"
 #include "measure/support_kernels.hpp"
 #include "measure/timer.hpp"
+#include "subject/gpu.hpp"
 
 namespace gemm::measure {
 
 /// The size of a stopwatch's flush buffer.
 size_t flush_bytes(const Device& device, Cache cache);
-
-std::shared_ptr<CUevent_st> make_event();
-double microseconds_between(const std::shared_ptr<CUevent_st>& start,
-                            const std::shared_ptr<CUevent_st>& stop);
 
 /// Empties L2 of everything that a launch could use.
 class CacheFlusher {
@@ -64,7 +61,7 @@ class Stopwatch {
 
  private:
   struct Lane {
-    std::shared_ptr<CUevent_st> start, stop, all_streams;
+    subject::Event start, stop, all_streams;
   };
 
   Device device_;

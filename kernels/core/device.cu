@@ -9,6 +9,9 @@
 namespace gemm {
 namespace {
 
+/// For a GPU that shares the host's memory and states no clock for it. Cost models divide by this.
+constexpr double unstated_gbps = 200;
+
 /// Never launched: it stands for any kernel whose block fills an SM.
 __global__ void occupancy_probe() {}
 
@@ -57,8 +60,9 @@ Device current_device() {
   device.shared_per_sm = properties.sharedMemPerMultiprocessor;
   device.l2_bytes = properties.l2CacheSize;
   device.clock_ghz = attribute(cudaDevAttrClockRate, index) * 1e-6;
-  device.memory_gbps =
+  const double stated_gbps =
       2e-6 * attribute(cudaDevAttrMemoryClockRate, index) * properties.memoryBusWidth / 8;
+  device.memory_gbps = stated_gbps > 0 ? stated_gbps : unstated_gbps;
   if (properties.clusterLaunch != 0) count_resident_clusters(device);
   return device;
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "gemm/cuda_check.hpp"
+#include "gemm/device.hpp"
 #include "oracle/backend.hpp"
 #include "oracle/block_cache.hpp"
 #include "oracle/gpu_reference.cuh"
@@ -134,9 +135,9 @@ class GpuBackend final : public Backend {
       const auto blocks = static_cast<unsigned>((all + lines_per_block - 1) / lines_per_block);
       measure_lines<<<blocks, threads, 0, stream>>>(lines, job.k, all);
     }
-    const auto tiles =
-        static_cast<unsigned>(tiles_of(job, job.a) * tiles_of(job, job.b) * job.batch);
-    multiply<<<tiles, threads, 0, stream>>>(job);
+    const int64_t tiles = tiles_of(job, job.a) * tiles_of(job, job.b) * job.batch;
+    for (const Part& part : parts_of(tiles, job.k, sm_count_))
+      multiply<<<static_cast<unsigned>(part.tiles), threads, 0, stream>>>(job, part);
     check_launch();
   }
 
@@ -205,6 +206,7 @@ class GpuBackend final : public Backend {
     return all;
   }
 
+  int sm_count_ = current_device().sm_count;
   // Both live as long as the process.
   Mailbox* mailbox_ = nullptr;
   unsigned long long* worst_ = nullptr;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "oracle/formats.hpp"
+#include "oracle/reference_parts.hpp"
 
 namespace gemm::oracle::reference {
 
@@ -91,39 +92,50 @@ __device__ inline Lines::Share from_tile(const Reference& job, const Lines& line
   return {share.matrix, share.begin + index * tile, share.end};
 }
 
-/// One block for each tile of each matrix of the batch.
-__global__ void __launch_bounds__(threads) multiply(const __grid_constant__ Reference job) {
-  __shared__ SharedSlice shared_a;
-  __shared__ SharedSlice shared_b;
-  const int64_t down = tiles_of(job, job.a), across = tiles_of(job, job.b);
-  const int64_t batch = blockIdx.x / across / down;
-  int64_t product = batch;
-  Lines::Share rows = from_tile(job, job.a, blockIdx.x / across % down, product);
-  const Lines::Share cols = from_tile(job, job.b, blockIdx.x % across, product);
-  rows.matrix = job.a.share_of(product).matrix;
-  if (rows.begin >= rows.end || cols.begin >= cols.end) return;
-
-  Slice a(job.a, rows);
-  Slice b(job.b, cols);
-  Sums sums = {};
-  for (int64_t k = 0; k < job.k + depth; k += depth) {
-    a.fetch(k, job.k);
-    b.fetch(k, job.k);
-    if (k > 0) accumulate(shared_a, shared_b, sums);  // The slice before hides these loads.
-    __syncthreads();
-    a.publish(shared_a);
-    b.publish(shared_b);
-    __syncthreads();
-  }
+/// Calls `use` with each of this thread's sums that exists, and its place in the product.
+template <class Use>
+__device__ void for_each_sum(const Reference& job, int64_t batch, Lines::Share rows,
+                             Lines::Share cols, Sums& sums, Use use) {
 #pragma unroll
   for (int i = 0; i < per_thread; ++i) {
 #pragma unroll
     for (int j = 0; j < per_thread; ++j) {
       const int64_t row = rows.begin + threadIdx.x / side + i * side;
       const int64_t col = cols.begin + threadIdx.x % side + j * side;
-      if (row < rows.end && col < cols.end) job.at(batch, row, col) = sums[i][j];
+      if (row < rows.end && col < cols.end) use(sums[i][j], job.at(batch, row, col));
     }
   }
+}
+
+/// One block for each of the part's tiles, which are counted through the matrices of the batch.
+__global__ void __launch_bounds__(threads)
+    multiply(const __grid_constant__ Reference job, Part part) {
+  __shared__ SharedSlice shared_a;
+  __shared__ SharedSlice shared_b;
+  const int64_t down = tiles_of(job, job.a), across = tiles_of(job, job.b);
+  const int64_t index = part.first_tile + blockIdx.x, batch = index / across / down;
+  int64_t product = batch;
+  Lines::Share rows = from_tile(job, job.a, index / across % down, product);
+  const Lines::Share cols = from_tile(job, job.b, index % across, product);
+  rows.matrix = job.a.share_of(product).matrix;
+  if (rows.begin >= rows.end || cols.begin >= cols.end) return;
+
+  Slice a(job.a, rows);
+  Slice b(job.b, cols);
+  Sums sums = {};
+  if (part.first_k > 0)
+    for_each_sum(job, batch, rows, cols, sums, [](double& sum, double& stored) { sum = stored; });
+  for (int64_t k = part.first_k; k < part.end_k + depth; k += depth) {
+    a.fetch(k, part.end_k);
+    b.fetch(k, part.end_k);
+    if (k > part.first_k)
+      accumulate(shared_a, shared_b, sums);  // The slice before hides these loads.
+    __syncthreads();
+    a.publish(shared_a);
+    b.publish(shared_b);
+    __syncthreads();
+  }
+  for_each_sum(job, batch, rows, cols, sums, [](double& sum, double& stored) { stored = sum; });
 }
 
 constexpr int lines_per_block = threads / 32;

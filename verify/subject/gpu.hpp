@@ -5,6 +5,7 @@
 
 #include "gemm/device.hpp"
 
+struct CUevent_st;
 struct CUstream_st;
 
 namespace gemm::subject {
@@ -15,5 +16,11 @@ Device open_gpu(int index);
 
 /// A stream that nothing orders implicitly, unlike the default one.
 std::shared_ptr<CUstream_st> make_unordered_stream();
+
+using Event = std::shared_ptr<CUevent_st>;
+
+Event make_event();
+/// Waits for `stop`.
+double microseconds_between(const Event& start, const Event& stop);
 
 }  // namespace gemm::subject
