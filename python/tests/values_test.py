@@ -85,9 +85,9 @@ def test_a_right_kernel_passes_and_is_told_only_what_matters(run, write):
     ("name", "check"),
     [
         ("grouped", None),
-        ("loses_whole_tiles", "combinations"),
+        ("loses_whole_tiles", "groups"),
         ("rounds_before_scaling", "extremes"),
-        ("doubles_a_bias", "combinations"),
+        ("doubles_a_bias", "scales"),
     ],
 )
 def test_features_meet(run, write, name, check):

@@ -22,8 +22,8 @@ Problem interleaved(const Problem& given) {
   return p;
 }
 
-/// Activations are not held to infinities and the ends of FP32's range, pairs need an even size,
-/// and groups come in no batch and fill M.
+}  // namespace
+
 bool is_defined(const Case& item) {
   const Problem& p = item.problem;
   if (p.groups != 0 && (p.batch != 1 || p.grouped_rows() % p.group_multiple != 0)) return false;
@@ -36,8 +36,6 @@ bool is_defined(const Case& item) {
   }
   return true;
 }
-
-}  // namespace
 
 bool reaches_kernel(const Case& item) { return item.alpha != 0 && item.problem.flops() > 0; }
 

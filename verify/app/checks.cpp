@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -77,7 +78,7 @@ void no_workspace(Examiner& examiner) {
   verify_list<layout_cases>(examiner);
   const bool fp8 = examiner.subject().info.types == Types::e4m3;
   examiner.use({Epilogue::swiglu, fp8 ? Scales::block : Scales::none, false, 5});
-  examiner.verify_each(group_cases(examiner.limits(), true));
+  examiner.verify_each(feature_cases(examiner.limits(), true, examiner.options().seed));
 }
 
 /// Each launch must be right and equal to the first, bit for bit.
@@ -167,22 +168,11 @@ bool full_size(const Subject& subject, const Options& options) {
   return !subject.on_host() && !options.quick;
 }
 
-bool has_epilogues(const Subject& subject, const Options&) {
-  return subject.info.declared.epilogues != std::vector{Epilogue::none};
-}
-
-bool has_scales(const Subject& subject, const Options&) {
-  const Declarations& declared = subject.info.declared;
-  return declared.scales != std::vector{Scales::none} || declared.fast_accum != Takes::never;
-}
-
-bool has_groups(const Subject& subject, const Options&) {
-  return subject.info.declared.groups != Takes::never;
-}
-
-bool has_features(const Subject& subject, const Options& options) {
-  return has_epilogues(subject, options) || has_scales(subject, options) ||
-         has_groups(subject, options);
+template <FeatureCheck check>
+bool declares(const Subject& subject, const Options&) {
+  const std::vector<Features> all = combinations_of(subject.info.declared);
+  return std::any_of(all.begin(), all.end(),
+                     [](const Features& f) { return check_of(f) == check; });
 }
 
 bool has_shapes(const Subject& subject, const Options&) { return !subject.given.empty(); }
@@ -205,10 +195,9 @@ const std::vector<Check>& all_checks() {
       {"accuracy", always, verify_list<accuracy_cases>},
       {"random", always, random_problems},
       {"batches", takes_batches, verify_list<batch_cases>},
-      {"epilogues", has_epilogues, epilogues},
-      {"scales", has_scales, scales},
-      {"groups", has_groups, groups},
-      {"combinations", has_features, combinations},
+      {"epilogues", declares<FeatureCheck::epilogues>, epilogues},
+      {"scales", declares<FeatureCheck::scales>, scales},
+      {"groups", declares<FeatureCheck::groups>, groups},
       {"configs", always, configs},
       {"no_workspace", is_auto, no_workspace},
       {"repeats", always, repeats},

@@ -1,7 +1,120 @@
-// The cases for epilogues, scales and groups.
+// Generates the cases for epilogues, scales and groups. A case is a size and one variation from
+// each of a few lists, and the same lists serve every combination of features.
+#include <functional>
+#include <random>
+
 #include "app/case_builders.hpp"
 
 namespace gemm::verify {
+namespace {
+
+using Variation = std::function<void(Case&)>;
+using Variations = std::vector<Variation>;
+
+Variation values(Distribution distribution, float alpha = 1, float beta = 0) {
+  return [=](Case& c) {
+    c.distribution = distribution;
+    c.alpha = alpha;
+    c.beta = beta;
+  };
+}
+
+Variation routed(Routing routing) {
+  return [=](Case& c) { c.routing = c.problem.groups != 0 ? routing : c.routing; };
+}
+
+class Generator {
+ public:
+  Generator(Limits& limits, bool is_ours) : limits_(limits), is_ours_(is_ours) {}
+
+  /// Adds it as it is wanted, and as the kernel takes it: at the nearest size, and without the
+  /// variations that it would then decline.
+  void add(const Shape& shape, Transposes transposes, const Variations& variations) {
+    const Problem wanted = dense(limits_.types(), shape, transposes);
+    Case& as_wanted = cases.emplace_back(telling(limits_.posed(wanted)));
+    for (const Variation& vary : variations) vary(as_wanted);
+    const std::optional<Problem> nearest = limits_.nearest(wanted);
+    if (!nearest) return;
+    Case taken = telling(limits_.posed(*nearest));
+    for (const Variation& vary : variations) {
+      Case varied = taken;
+      vary(varied);
+      if (is_defined(varied) && limits_.takes_posed(varied.problem)) taken = varied;
+    }
+    cases.push_back(taken);
+  }
+
+  /// The operands of the features follow those of the plain product.
+  Variation laid_out(Problem (*rule)(const Problem&)) const {
+    return [rule, &limits = limits_](Case& c) {
+      c.problem = limits.posed(rule(with_features(c.problem, {})));
+    };
+  }
+
+  Variations layouts() const {
+    return {laid_out([](const Problem& p) { return p; }),
+            laid_out([](const Problem& p) { return padded(p, 16); }),
+            laid_out([](const Problem& p) { return column_major(p); }),
+            laid_out([](const Problem& p) { return with_offset(padded(p, 3), 1); })};
+  }
+
+  /// Positive values show sums in too few bits, where that is not their type's own way.
+  Variation long_sums() const {
+    return values(limits_.types() == Types::e4m3 ? Distribution::positive : Distribution::integers);
+  }
+
+  Variations contents() const {
+    // A small alpha keeps values where an activation bends.
+    return {values(Distribution::integers, 2, -1),
+            values(Distribution::integers, 1, 1),
+            values(Distribution::normal, 0.75F, -1.25F),
+            values(Distribution::normal, 0.25F),
+            values(Distribution::nan_lines),
+            long_sums()};
+  }
+
+  Variations routings() const {
+    return {routed(Routing::uneven), routed(Routing::gaps), routed(Routing::single),
+            routed(Routing::skewed), routed(is_ours_ ? Routing::broken : Routing::gaps)};
+  }
+
+  /// Each changes one operand alone, and would spoil a mixture for most kernels.
+  Variations oddities() const {
+    const Problem p = limits_.posed(dense(limits_.types(), {2, 2, 2}));
+    Variations all = {values(Distribution::integers, 0, 0), values(Distribution::integers, 0, 2)};
+    if (p.scales != Scales::none) all.emplace_back(spread_scales);
+    if (!p.has_d()) return all;
+    for (const auto alignment : {&Problem::align_c, &Problem::align_d, &Problem::align_bias}) {
+      if (alignment == &Problem::align_bias && !facts_of(p.epilogue).has_bias) continue;
+      all.emplace_back([=](Case& c) {
+        c.problem.*alignment = with_offset(p, 1).align_c;
+        c.beta = 1;
+      });
+    }
+    for (const auto ld : {&Problem::ldc, &Problem::ldd})
+      all.emplace_back([=](Case& c) {
+        c.problem.*ld += 16;
+        c.beta = 1;
+      });
+    return all;
+  }
+
+  Cases cases;
+
+ private:
+  /// With gaps, and the other way round from the usual.
+  static void spread_scales(Case& item) {
+    Problem& p = item.problem;
+    const ScaleGrid a = p.scale_a(), b = p.scale_b();
+    p.scale_a_steps = {a.depth + 1, 1, a.lines * (a.depth + 1) + 1};
+    p.scale_b_steps = {2, 2 * b.lines + 1, b.depth * (2 * b.lines + 1)};
+  }
+
+  Limits& limits_;
+  bool is_ours_;
+};
+
+}  // namespace
 
 std::vector<Features> combinations_of(const Declarations& declared) {
   const auto takes = [](Takes which, bool has) {
@@ -11,7 +124,7 @@ std::vector<Features> combinations_of(const Declarations& declared) {
   for (const Epilogue epilogue : declared.epilogues) {
     for (const Scales scales : declared.scales) {
       for (const bool fast : {false, true}) {
-        for (const int64_t groups : {0, 3}) {
+        for (const int64_t groups : {0, 5}) {
           const bool exists =
               !(fast && scales == Scales::block) && !(groups != 0 && facts_of(epilogue).has_bias);
           if (exists && takes(declared.fast_accum, fast) && takes(declared.groups, groups != 0))
@@ -23,156 +136,77 @@ std::vector<Features> combinations_of(const Declarations& declared) {
   return all;
 }
 
-Cases combination_cases(Limits& limits) {
+Cases feature_cases(Limits& limits, bool is_ours, uint64_t seed) {
   constexpr int64_t tile = 256;
   const int64_t groups = std::max<int64_t>(1, limits.features().groups);
-  Cases cases;
+  Generator made(limits, is_ours);
   // Every group fills a tile; has a row more; has one fewer.
-  const Shapes shapes = {{groups * tile, tile, tile / 2},
-                         {groups * (tile + 1), tile / 2 + 16, tile + 16},
-                         {groups * (tile - 1), 48, tile / 2 - 16}};
-  for_each(limits, shapes, {nt}, [&](const Problem& p) {
-    for (Case item : {telling(p), on(Distribution::full_range, p)}) {
-      item.routing = Routing::even;
-      cases.push_back(item);
+  const Shapes at_tiles = {{groups * tile, tile, tile / 2},
+                           {groups * (tile + 1), tile / 2 + 16, tile + 16},
+                           {groups * (tile - 1), 48, tile / 2 - 16}};
+  for (const Shape& shape : at_tiles) {
+    made.add(shape, nt, {routed(Routing::even)});
+    made.add(shape, nt, {routed(Routing::even), values(Distribution::full_range)});
+  }
+  made.add({8, 16, 4112}, nt, {made.long_sums()});
+  // Odd sizes; just past a block of scales; fewer rows than groups; a deep K; a batch.
+  const Shapes others = {{1, 2, 1},    {66, 46, 51},   {131, 258, 385},  {80, 48, 96},
+                         {3, 48, 144}, {16, 32, 4112}, {48, 32, 144, 3}, {604, 272, 144}};
+  std::mt19937_64 random(seed);
+  const auto any = [&](const Variations& list) { return list[random() % list.size()]; };
+  for (const Shape& shape : others) {
+    made.add(shape, nt, {});
+    for (const Transposes t : {nn, nt, random() % 2 == 0 ? tn : tt})
+      made.add(shape, t, {any(made.layouts()), any(made.contents()), any(made.routings())});
+  }
+  return made.cases;
+}
+
+Cases single_variations(Limits& limits, bool is_ours) {
+  constexpr Shape aligned{144, 80, 144};
+  Generator made(limits, is_ours);
+  for (const Transposes t : all_transposes) made.add(aligned, t, {});
+  for (const auto& list : {made.layouts(), made.contents(), made.routings(), made.oddities()}) {
+    for (const Variation& variation : list) made.add(aligned, nt, {variation});
+  }
+  for (const Variation& layout : made.layouts()) made.add({2064, 4112, 528}, nt, {layout});
+  const Epilogue epilogue = limits.features().epilogue;
+  if (!is_ours || epilogue == Epilogue::none || facts_of(epilogue).gated) return made.cases;
+  for (const Variation& layout : made.layouts()) {
+    for (const auto& [alpha, beta] : {std::pair(1.0F, 0.0F), {2, -1}, {0, 2}}) {
+      made.add({48, 96, 32}, nn, {layout, values(Distribution::integers, alpha, beta), [](Case& c) {
+                                    c.in_place = true;
+                                  }});
     }
-  });
-  for_each(limits, {{80, 48, 144}, {48, 32, 144, 3}}, all_transposes, [&](const Problem& p) {
-    const bool turns = p.trans_a != p.trans_b;
-    cases.push_back(telling(turns ? column_major(p) : padded(p, 16), -1, 1));
-    if (p.trans_b && p.batch > 1) cases.push_back(telling(p));
-  });
-  return cases;
+  }
+  return made.cases;
 }
 
-Cases epilogue_cases(Limits& limits, bool in_place) {
-  Cases cases;
-  for_each(limits, {{1, 2, 1}, {66, 46, 51}, {80, 48, 96}}, all_transposes, [&](const Problem& p) {
-    cases.insert(cases.end(),
-                 {exact(p, 2, -1), on(Distribution::normal, p), telling(column_major(p), 1, 1)});
-  });
-  const Shapes shapes = {{144, 272, 16}, {16, 32, 4112}, {34, 48, 21, 3}, {2064, 4112, 528}};
-  for_each(limits, shapes, {nt}, [&](const Problem& p) {
-    cases.insert(cases.end(), {telling(p), telling(padded(p, 8), -1, 2),
-                               on(Distribution::normal, column_major(p), 0.75F, -1.25F)});
-  });
-  for_each(limits, {{48, 96, 32}}, {nn}, [&](const Problem& p) {
-    // A small alpha keeps values where an activation bends.
-    cases.insert(cases.end(),
-                 {on(Distribution::normal, p, 0.25F), on(Distribution::nan_lines, p),
-                  exact(p, 0, 0), exact(p, 0, 1), telling(with_offset(padded(p, 3), 1), 1, 1)});
-    // One operand at a time lies differently.
-    const Problem fused = limits.posed(p);
-    for (const auto alignment : {&Problem::align_c, &Problem::align_d, &Problem::align_bias}) {
-      cases.push_back(telling(fused, 1, 1));
-      cases.back().problem.*alignment = with_offset(p, 1).align_c;
-    }
-    for (const auto ld : {&Problem::ldc, &Problem::ldd}) {
-      cases.push_back(telling(fused, 1, 1));
-      cases.back().problem.*ld += 16;
-    }
-    if (!in_place || facts_of(fused.epilogue).gated) return;
-    for (const Case& item : {telling(p), telling(p, 2, -1),
-                             telling(padded(column_major(p), 1), 1, 1), exact(p, 0, 2)}) {
-      cases.emplace_back(item).in_place = true;
-    }
-  });
-  return cases;
-}
-
-Cases epilogue_probes(Limits& limits) {
-  Cases cases;
-  const Shapes shapes = {{208, 336, 448}, {16, 1040, 2064}, {144, 80, 528, 3}, {2320, 2576, 720}};
-  for_each(limits, shapes, {nt}, [&](const Problem& p) {
-    const float beta = cases.size() % 4 == 0 ? 1 : 0;
-    cases.insert(cases.end(), {on(Distribution::normal, p, 0.125F, beta),
-                               on(Distribution::normal, column_major(p), 0.125F, 1 - beta)});
-  });
-  return cases;
-}
-
-Cases scale_cases(Limits& limits) {
-  Cases cases;
-  // Sizes that end inside a block of scales, just past one, and with one.
-  const Shapes shapes = {
-      {1, 2, 1}, {131, 258, 385}, {132, 400, 656}, {256, 384, 1024}, {12, 272, 144}};
-  for_each(limits, shapes, {nt}, [&](const Problem& p) {
-    cases.insert(cases.end(), {telling(p), exact(p, 2, -1), telling(column_major(p), 0.75F, 1)});
-  });
-  for_each(limits, {{68, 144, 272}}, all_transposes, [&](const Problem& p) {
-    cases.insert(cases.end(), {telling(p), telling(with_offset(padded(p, 3), 1), 1, 1)});
-  });
-  for_each(
-      limits, {{136, 272, 400, 3}, {144, 272, 4112}, {8, 16, 4112}}, {nt}, [&](const Problem& p) {
-        cases.insert(cases.end(),
-                     {telling(p), on(Distribution::positive, p), on(Distribution::nan_lines, p)});
-        // Each input's scales with gaps, and the other way round from the usual.
-        Problem other = limits.posed(p);
-        const ScaleGrid a = other.scale_a(), b = other.scale_b();
-        other.scale_a_steps = {a.depth + 1, 1, a.lines * (a.depth + 1) + 1};
-        other.scale_b_steps = {2, 2 * b.lines + 1, b.depth * (2 * b.lines + 1)};
-        if (other.scales != Scales::none) cases.push_back(telling(other));
-      });
-  return cases;
-}
-
-Cases scale_probes(Limits& limits) {
-  Cases cases;
-  const Shapes shapes = {{208, 400, 656}, {20, 1040, 2064}, {2320, 2576, 1168}, {261, 134, 400}};
-  for_each(limits, shapes, {nt}, [&](const Problem& p) {
-    cases.insert(cases.end(), {telling(p), telling(column_major(p), 0.5F, p.k > 1000 ? 1 : -1)});
-  });
-  return cases;
-}
-
-Cases group_cases(Limits& limits, bool with_broken) {
-  Cases cases;
-  const auto add = [&](Case item, Routing routing) {
-    item.routing = routing;
-    if (with_broken || routing != Routing::broken) cases.push_back(item);
-  };
-  for_each(limits, {{1, 2, 1}, {263, 134, 259}, {604, 272, 144}, {3, 48, 32}}, {nn, nt},
-           [&](const Problem& p) {
-             add(telling(p), Routing::uneven);
-             add(exact(p), Routing::gaps);
-             add(telling(p, -1, 2), Routing::single);
-             add(exact(p, 1, 1), Routing::broken);
-           });
-  for_each(limits, {{132, 48, 80}}, all_transposes, [&](const Problem& p) {
-    add(telling(p), Routing::even);
-    add(telling(padded(p, 16), 1, 1), Routing::skewed);
-    add(telling(column_major(p)), Routing::gaps);
-    add(telling(with_offset(padded(p, 3), 1)), Routing::broken);
-  });
-  for_each(limits, {{604, 272, 144}}, {nt}, [&](const Problem& p) {
-    add(on(Distribution::nan_lines, p), Routing::uneven);
-    add(exact(p, 0, 2), Routing::uneven);
-  });
-  return cases;
+Cases feature_probes(Limits& limits, bool is_ours) {
+  Generator made(limits, is_ours);
+  const Variation other_layout = made.laid_out([](const Problem& p) { return column_major(p); });
+  // The last two have more tiles than blocks, with few steps and with many.
+  const Shapes shapes = {{208, 400, 656}, {20, 1040, 2064}, {144, 80, 528, 3},
+                         {261, 134, 400}, {9000, 1296, 80}, {2320, 2576, 1168}};
+  float beta = 0;
+  for (const Shape& shape : shapes) {
+    made.add(shape, nt, {values(Distribution::normal, 0.125F, beta), routed(Routing::skewed)});
+    beta = 1 - beta;
+    made.add(shape, shape.k == 400 ? nn : nt,
+             {limits.features().groups == 0 ? other_layout : made.routings().back(),
+              values(Distribution::normal, 0.125F, shape.k > 1000 ? -beta : beta)});
+  }
+  return made.cases;
 }
 
 Cases many_group_cases(Limits& limits) {
-  Cases cases;
-  for_each(limits, {{1100 * limits.features().group_multiple, 16, 32}}, {nn, nt},
-           [&](const Problem& p) {
-             cases.push_back(telling(p));
-             cases.emplace_back(exact(p)).routing = Routing::gaps;
-           });
-  return cases;
-}
-
-Cases group_probes(Limits& limits, bool with_broken) {
-  Cases cases;
-  const auto add = [&](Case item, Routing routing) { cases.emplace_back(item).routing = routing; };
-  // More tiles than blocks, with few steps and with many; and more rows in a group than in a band.
-  for_each(limits, {{333, 304, 400}, {9001, 1296, 80}, {6100, 1040, 1168}}, {nt},
-           [&](const Problem& p) {
-             add(telling(p), Routing::skewed);
-             add(telling(p, 1, p.k > 100 ? -1 : 1), with_broken ? Routing::broken : Routing::gaps);
-           });
-  for_each(limits, {{2100, 528, 272}}, {nn},
-           [&](const Problem& p) { add(telling(p, 2, 1), Routing::uneven); });
-  return cases;
+  Generator made(limits, false);
+  const Shape shape{1100 * limits.features().group_multiple, 16, 32};
+  for (const Transposes t : {nn, nt}) {
+    made.add(shape, t, {});
+    made.add(shape, t, {routed(Routing::gaps), values(Distribution::integers)});
+  }
+  return made.cases;
 }
 
 }  // namespace gemm::verify

@@ -1,6 +1,7 @@
 #include "app/feature_checks.hpp"
 
-#include <initializer_list>
+#include <algorithm>
+#include <array>
 #include <set>
 
 #include "app/common_checks.hpp"
@@ -8,102 +9,105 @@
 namespace gemm::verify {
 namespace {
 
-/// The other checks have only the kernel's usual features. The dearest configuration is verified
-/// too, since it is the one that runs where the others have no room.
-void verify_features(Examiner& examiner, const Cases& cases, const Cases& probes) {
-  const Subject& subject = examiner.subject();
-  examiner.for_some(cases, [&](const Case& item) {
-    const std::optional<Examiner::Run> run = examiner.prepare(item);
-    if (!run) return false;
-    examiner.verify(*run);
-    const std::vector<std::string> offered = examiner.configs(item.problem);
-    if (offered.size() < 2) return true;
-    if (const auto last = examiner.prepare(item, offered.back())) examiner.verify(*last);
-    return true;
-  });
-  if (!subject.is_auto() && !subject.info.reference) verify_configs(examiner, probes, 16, 48);
-  reuse(examiner);
-  if (may_be_captured(subject, examiner.options())) graph(examiner);
-}
+/// Goes through combinations of features. The first in which a feature occurs, or two meet, is
+/// examined more closely than the rest.
+class Combinations {
+ public:
+  explicit Combinations(Examiner& examiner)
+      : examiner_(examiner),
+        subject_(examiner.subject()),
+        taken_(examiner.limits().nearest(dense_problem(subject_.info.types, 256, 256, 256))) {}
 
-/// Its usual one, and those of `others` that it takes too.
-std::set<Epilogue> usual_and(const Declarations& declared, std::initializer_list<Epilogue> others) {
-  std::set<Epilogue> all = {declared.usual_epilogue()};
-  for (const Epilogue epilogue : others) {
-    if (declared.takes(epilogue)) all.insert(epilogue);
+  void verify_those(FeatureCheck check) {
+    for (const Features& features : combinations_of(subject_.info.declared)) {
+      if (check_of(features) == check) verify(features);
+    }
   }
-  return all;
-}
+
+  void verify(const Features& wanted) {
+    if (!use(wanted)) return;
+    Limits& limits = examiner_.limits();
+    const bool is_ours = !subject_.loaded;
+    verify_cases(feature_cases(limits, is_ours, examiner_.options().seed + done_.size()));
+    if (!adds_a_pair(limits.features())) return;
+    verify_cases(single_variations(limits, is_ours));
+    if (!subject_.is_auto() && !subject_.info.reference && limits.features().groups != 1)
+      verify_configs(examiner_, feature_probes(limits, is_ours), 16, 48);
+    reuse(examiner_);
+    if (may_be_captured(subject_, examiner_.options())) graph(examiner_);
+  }
+
+  /// False if the kernel takes no such problem. One that takes few numbers of groups gets the same
+  /// for several that are wanted, and those count once.
+  bool use(const Features& wanted) {
+    examiner_.use(wanted);
+    const Limits& limits = examiner_.limits();
+    return (limits.takes_any_usual_size() || (taken_ && limits.takes(*taken_))) &&
+           done_.insert(limits.features()).second;
+  }
+
+ private:
+  /// The dearest configuration is verified too, since it runs where the others have no room.
+  void verify_cases(const Cases& cases) {
+    examiner_.for_some(cases, [&](const Case& item) {
+      const std::optional<Examiner::Run> run = examiner_.prepare(item);
+      if (!run) return false;
+      examiner_.verify(*run);
+      const std::vector<std::string> offered = examiner_.configs(item.problem);
+      if (offered.size() < 2) return true;
+      if (const auto last = examiner_.prepare(item, offered.back())) examiner_.verify(*last);
+      return true;
+    });
+  }
+
+  bool adds_a_pair(const Features& f) {
+    const size_t before = pairs_.size();
+    const EpilogueFacts& facts = facts_of(f.epilogue);
+    // In pairs, all activations of a bias count as one.
+    const Epilogue kind = facts.has_bias ? std::min(f.epilogue, Epilogue::bias_relu) : f.epilogue;
+    const std::array<int64_t, 4> values = {static_cast<int>(kind), static_cast<int>(f.scales),
+                                           f.fast_accum, f.groups};
+    for (int i = 0; i < 4; ++i) {
+      for (int j = 0; j < i; ++j) pairs_.insert({i, values.at(i), j, values.at(j)});
+    }
+    pairs_.insert({0, static_cast<int>(f.epilogue)});
+    return pairs_.size() > before;
+  }
+
+  Examiner& examiner_;
+  const Subject& subject_;
+  std::optional<Problem> taken_;  // with its usual features
+  std::set<Features> done_;
+  std::set<std::array<int64_t, 4>> pairs_;
+};
 
 }  // namespace
 
-void combinations(Examiner& examiner) {
-  Limits& usual = examiner.limits();
-  const std::optional<Problem> taken = usual.nearest(dense_problem(usual.types(), 256, 256, 256));
-  for (const Features& features : combinations_of(examiner.subject().info.declared)) {
-    examiner.use(features);
-    const Limits& limits = examiner.limits();
-    if (!limits.takes_any_usual_size() && !(taken && limits.takes(*taken))) continue;
-    examiner.verify_each(combination_cases(examiner.limits()));
-  }
+FeatureCheck check_of(const Features& features) {
+  if (features.groups != 0) return FeatureCheck::groups;
+  if (features.scales != Scales::none || features.fast_accum) return FeatureCheck::scales;
+  return features.epilogue != Epilogue::none ? FeatureCheck::epilogues : FeatureCheck::none;
 }
 
-void epilogues(Examiner& examiner) {
-  const Subject& subject = examiner.subject();
-  Features features = subject.info.declared.usual_features();
-  for (const Epilogue epilogue : subject.info.declared.epilogues) {
-    if (epilogue == Epilogue::none) continue;
-    features.epilogue = epilogue;
-    examiner.use(features);
-    Limits& limits = examiner.limits();
-    verify_features(examiner, epilogue_cases(limits, !subject.loaded), epilogue_probes(limits));
-  }
-}
+void epilogues(Examiner& examiner) { Combinations(examiner).verify_those(FeatureCheck::epilogues); }
 
-void scales(Examiner& examiner) {
-  const Declarations& declared = examiner.subject().info.declared;
-  const Features usual = declared.usual_features();
-  for (const Scales kind : declared.scales) {
-    for (const bool fast : {false, true}) {
-      if (declared.fast_accum == (fast ? Takes::never : Takes::only)) continue;
-      if (kind == (fast ? Scales::block : Scales::none)) continue;
-      // Each kind of epilogue meets each kind of scales that vary within a tile.
-      const bool fuses = !fast && kind != Scales::tensor;
-      for (const Epilogue epilogue :
-           fuses ? usual_and(declared, {Epilogue::bias_gelu, Epilogue::swiglu})
-                 : usual_and(declared, {})) {
-        examiner.use({epilogue, kind, fast, usual.groups});
-        verify_features(examiner, scale_cases(examiner.limits()), scale_probes(examiner.limits()));
-      }
-    }
-  }
-}
+void scales(Examiner& examiner) { Combinations(examiner).verify_those(FeatureCheck::scales); }
 
 void groups(Examiner& examiner) {
-  const Subject& subject = examiner.subject();
-  const Declarations& declared = subject.info.declared;
-  // A kernel that takes few numbers of groups gets the same one for several that are wanted.
-  std::set<Features> done;
-  const auto is_new = [&](const Features& wanted) {
-    examiner.use(wanted);
-    return done.insert(examiner.limits().features()).second;
-  };
-  const auto verify = [&](const Features& wanted) {
-    if (!is_new(wanted)) return;
-    Limits& limits = examiner.limits();
-    const bool several = limits.features().groups > 1;
-    verify_features(examiner, group_cases(limits, !subject.loaded),
-                    several ? group_probes(limits, !subject.loaded) : Cases{});
-  };
-  const Features usual = declared.usual_features();
-  for (const Scales kind : declared.scales) {
-    // The last count is more than a warp can look at, and than some cases have rows.
-    for (const int64_t count : {1, 5, 67}) verify({usual.epilogue, kind, usual.fast_accum, count});
-    if (declared.takes(Epilogue::swiglu)) verify({Epilogue::swiglu, kind, usual.fast_accum, 5});
-    if (declared.fast_accum == Takes::also && kind != Scales::block)
-      verify({usual.epilogue, kind, true, 5});
+  const Declarations& declared = examiner.subject().info.declared;
+  Combinations combinations(examiner);
+  combinations.verify_those(FeatureCheck::groups);
+  Features features = declared.usual_features();
+  for (const Scales scales : declared.scales) {
+    features.scales = scales;
+    // The second is more than a warp can look at, and than some cases have rows.
+    for (const int64_t count : {1, 67}) {
+      features.groups = count;
+      combinations.verify(features);
+    }
     // More than a table of 256 or 512 holds, and fewer than torch._grouped_mm's limit of 1024.
-    if (!subject.info.reference && is_new({usual.epilogue, kind, usual.fast_accum, 523}))
+    features.groups = 523;
+    if (!examiner.subject().info.reference && combinations.use(features))
       examiner.verify_each(many_group_cases(examiner.limits()));
   }
 }

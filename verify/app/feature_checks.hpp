@@ -1,14 +1,17 @@
-// The checks of each epilogue, kind of scales and number of groups that a kernel declares.
+// The checks of every combination of the epilogues, scales and groups that a kernel declares.
 #pragma once
 
 #include "app/examiner.hpp"
 
 namespace gemm::verify {
 
-void combinations(Examiner& examiner);
+enum class FeatureCheck { none, epilogues, scales, groups };
+
+/// A combination of features belongs to the last of these that it has.
+FeatureCheck check_of(const Features& features);
+
 void epilogues(Examiner& examiner);
 void scales(Examiner& examiner);
-/// Only our own kernels promise to withstand any offsets.
 void groups(Examiner& examiner);
 
 }  // namespace gemm::verify

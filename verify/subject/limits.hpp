@@ -32,7 +32,8 @@ class Limits {
   /// Those that were wanted, but with the nearest number of groups that the kernel takes, and its
   /// multiple of their rows.
   const Features& features() const { return features_; }
-  bool takes(const Problem& problem) const { return !ask_(posed(problem)); }
+  bool takes(const Problem& problem) const { return takes_posed(posed(problem)); }
+  bool takes_posed(const Problem& problem) const { return !ask_(problem); }
   bool takes_anything() { return !anchors().empty(); }
   /// Of the usual sizes and the known ones. The whole search takes seconds where it finds nothing.
   bool takes_any_usual_size() const;

@@ -28,6 +28,7 @@ TEST(Cases, AreValidForEveryTypes) {
 }
 
 TEST(Cases, AreValidInEveryCombinationOfFeatures) {
+  uint64_t seed = 0;
   for (const Types types : {Types::bf16, Types::e4m3}) {
     Declarations declared;
     declared.epilogues.clear();
@@ -40,7 +41,9 @@ TEST(Cases, AreValidInEveryCombinationOfFeatures) {
     for (Features features : combinations_of(declared)) {
       features.group_multiple = features.groups != 0 && features.fast_accum ? 128 : 1;
       Limits limits(types, [](const Problem&) { return std::nullopt; }, {}, features);
-      std::vector<Cases> all = {combination_cases(limits), random_cases(limits, 1)};
+      std::vector<Cases> all = {feature_cases(limits, true, ++seed),
+                                single_variations(limits, true), feature_probes(limits, true),
+                                random_cases(limits, seed)};
       for (const auto list : lists) all.push_back(list(limits));
       for (const Cases& cases : all) {
         for (const Case& item : as_taken(declared, limits, cases))
@@ -59,6 +62,29 @@ TEST(Cases, EveryDeclaredFeatureMeetsEveryOther) {
   // Block scales leave no fast accumulation, and groups take no bias.
   EXPECT_EQ(std::set(all.begin(), all.end()).size(), 3U * 3U);
   EXPECT_EQ(std::count(all.begin(), all.end(), Features{Epilogue::bias, Scales::row, true, 0}), 1);
+}
+
+TEST(Cases, AKernelOfOneLayoutStillMeetsEveryKindOfValuesAndGroups) {
+  const auto only_dense_nt = [](const Problem& p) -> std::optional<std::string> {
+    const bool fits = transposes_of(p) == "nt" && !p.column_major && p.lda == p.k && p.k % 128 == 0;
+    return fits ? std::nullopt : std::optional("no");
+  };
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    Limits limits(Types::e4m3, only_dense_nt, {}, {Epilogue::none, Scales::row, false, 5});
+    std::set<oracle::Distribution> values;
+    std::set<Routing> routings;
+    for (const Cases& cases :
+         {feature_cases(limits, false, seed), single_variations(limits, false)}) {
+      for (const Case& item : cases) {
+        if (!limits.takes_posed(item.problem)) continue;
+        values.insert(item.distribution);
+        routings.insert(item.routing);
+      }
+    }
+    EXPECT_EQ(values.size(), 5U);
+    EXPECT_EQ(routings, (std::set{Routing::even, Routing::uneven, Routing::skewed, Routing::gaps,
+                                  Routing::single}));
+  }
 }
 
 TEST(Cases, EveryListHasSomeForAKernelOfLargeMultiplesAndOneLayout) {
