@@ -20,9 +20,23 @@ double launch(const oracle::Launchable& kernel, const Operands& operands) {
   return kernel.own_host_us != nullptr ? *kernel.own_host_us : seconds_since(start) * 1e6;
 }
 
+/// A call that outlasted the hold may have waited for it, which says nothing of the launcher.
 Sample with_host_time(Sample sample, double host_us) {
-  sample.host_us = host_us;
+  sample.host_us = sample.late ? 0 : host_us;
   return sample;
+}
+
+/// For a launcher that waits for the GPU: its call on an idle one, with that wait.
+double unheld_host_us(oracle::Trial& trial, const oracle::Launchable& kernel) {
+  double host_us = 0;
+  require_pass(kernel, trial.judge([&] {
+    trial.stage(kernel, trial.fresh_step(0));
+    trial.write(nullptr);
+    check_cuda(cudaDeviceSynchronize(), "writing the operands");
+    host_us = launch(kernel, trial.operands(0));
+    trial.check(nullptr);
+  }));
+  return host_us;
 }
 
 /// The inputs are written behind the hold, so work that does not wait for the stream gets the old
@@ -56,13 +70,17 @@ class RestedTimer final : public Timer {
                            const Budget& budget) override {
     const size_t sets = batch_sets(trial, kernels);
     const int rounds_at_once = static_cast<int>(sets / kernels.size()) / 2 * 2;
-    const std::vector<Timing> timings =
-        rounds_at_once > 0 ? alternate(kernels.size(), budget, rounds_at_once,
-                                       [&](const std::vector<Turn>& turns) {
-                                         return take_batch(trial, kernels, turns, sets);
-                                       })
-                           : one_by_one(trial, kernels, budget);
+    std::vector<Timing> timings = rounds_at_once > 0
+                                      ? alternate(kernels.size(), budget, rounds_at_once,
+                                                  [&](const std::vector<Turn>& turns) {
+                                                    return take_batch(trial, kernels, turns, sets);
+                                                  })
+                                      : one_by_one(trial, kernels, budget);
     require_joined(kernels, timings);
+    for (size_t i = 0; i < kernels.size(); ++i) {
+      if (!timings[i].blocks_host()) continue;
+      timings[i].host_us = timings[i].samples.back().host_us = unheld_host_us(trial, *kernels[i]);
+    }
     double round_us = 0;
     for (const Timing& timing : timings) round_us += timing.us;
     const bool is_short = round_us < 2 * short_us * static_cast<double>(kernels.size());

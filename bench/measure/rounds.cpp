@@ -63,7 +63,7 @@ Timing summarize(const std::vector<std::vector<Sample>>& groups) {
       timing.late += sample.late ? 1 : 0;
       timing.unjoined += sample.unjoined ? 1 : 0;
       timing.max_error = std::max(timing.max_error, sample.max_error);
-      if (!sample.late) on_host.push_back(sample.host_us);
+      if (sample.host_us > 0) on_host.push_back(sample.host_us);
       timing.samples.push_back(sample);
     }
     timing.us += interquartile_mean(times);
@@ -76,7 +76,7 @@ Timing summarize(const std::vector<std::vector<Sample>>& groups) {
   timing.launches = static_cast<int>(all.size());
   timing.mean_us = mean(all.begin(), all.end());
   timing.tail_us = mean(all.end() - std::max(timing.launches / 10, 1), all.end());
-  if (!timing.blocks_host()) timing.host_us = *std::min_element(on_host.begin(), on_host.end());
+  if (!on_host.empty()) timing.host_us = *std::min_element(on_host.begin(), on_host.end());
   return timing;
 }
 

@@ -37,7 +37,7 @@ struct Sample {
   bool late = false;      // the device stopped waiting before the host had enqueued everything
   bool unjoined = false;  // other streams were busy for longer, and `us` runs to their end
   double max_error = 0;
-  double host_us = 0;
+  double host_us = 0;  // 0 if it is not known
 };
 
 struct Timing {
@@ -48,7 +48,7 @@ struct Timing {
   double tail_us = 0;  // the mean of the slowest tenth
   double max_error = 0;
   int unjoined = 0;    // launches that left work on another stream, which their times include
-  double host_us = 0;  // the quickest call on the host; 0 if calls wait for the device
+  double host_us = 0;  // the quickest call on the host; 0 if none is known
   std::vector<Sample> samples = {};  // of a kernel that was timed alone, in order
 
   /// Whether the launcher usually waits for the device.

@@ -144,11 +144,14 @@ def test_a_slow_launcher_gets_a_graph_time_and_is_slower(bench, write, run):
     assert (judged.returncode, "host_time" in judged.stdout) == (1, True)
 
 
-def test_a_launcher_that_waits_has_no_host_time(bench, write):
-    text = LAUNCHER.format(seconds=0, then="torch.cuda.synchronize()")
-    old, new = write("old/mine.py", text), write("new/mine.py", text)
+def test_a_launcher_that_waits_has_a_host_time_too(bench, write):
+    old, new = (
+        write(f"{side}/mine.py", LAUNCHER.format(seconds=seconds, then="torch.cuda.synchronize()"))
+        for side, seconds in (("old", 0), ("new", 0.001))
+    )
     row = bench(new, f"--against={old}", shapes="256").row("mine")
-    assert (row["train_clock"], "host_us" in row) == ("cupti", False)
+    assert row["train_clock"] == "cupti"
+    assert row["host_us"] > 1000 > row["against_host_us"]
     assert "waits for the GPU" in row["remark"]
     assert "against_train_ratio" in row
 

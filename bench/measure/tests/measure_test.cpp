@@ -173,10 +173,10 @@ TEST(Turns, DropTheLaunchThatRefillsTheCachesAndKeepTheTail) {
             std::tuple(10, 11, 50, 16));
 }
 
-TEST(Rounds, TheHostsTimeIsOfTheQuickestCallThatDidNotWait) {
-  const Sample waited{5, true, false, 0, 1};
+TEST(Rounds, TheHostsTimeIsOfTheQuickestCallThatIsKnown) {
+  const Sample waited{5, true, false, 0, 0};
   EXPECT_EQ(summarize({{waited, {5, false, false, 0, 90}, {5, false, false, 0, 40}}}).host_us, 40);
-  EXPECT_EQ(summarize({{waited, waited, {5, false, false, 0, 40}}}).host_us, 0);
+  EXPECT_EQ(summarize({{waited, waited}}).host_us, 0);
 }
 
 }  // namespace
