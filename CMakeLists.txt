@@ -10,7 +10,7 @@ include(GemmPack)
 set_property(GLOBAL PROPERTY GEMM_PACK_VERSION_SCRIPT "${PROJECT_SOURCE_DIR}/kernels/core/pack.map")
 
 if(GEMM_PARTS MATCHES "verify|bench|ci/gate")
-  add_subdirectory(ci/plumbing)
+  add_subdirectory(common)
 endif()
 foreach(part IN LISTS GEMM_PARTS)
   add_subdirectory(${part})

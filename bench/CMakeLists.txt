@@ -1,5 +1,3 @@
-foreach(folder IN ITEMS provenance measure suites app tune fit selftest)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+foreach(folder IN ITEMS provenance measure app tune fit selftest)
+  add_subdirectory(${folder})
 endforeach()

@@ -1,10 +1,6 @@
 add_subdirectory(oracle)
-add_subdirectory(isolation)
 add_subdirectory(program)
 add_subdirectory(subject)
-if(NOT "bench" IN_LIST GEMM_PARTS)
-  add_subdirectory(../bench/suites suites)  # for --shapes and --suite
-endif()
 add_subdirectory(app)
 if(GEMM_BUILD_TESTS)
   add_subdirectory(planted)

@@ -3,7 +3,6 @@ gemm_add_test(gemm_oracle_test
           ../oracle/tests/groups_test.cpp ../oracle/tests/reference_parts_test.cpp
           ../oracle/tests/trial_test.cpp ../app/tests/cases_test.cpp
           ../subject/tests/limits_test.cpp ../subject/tests/memory_rate_test.cpp
-          ../isolation/tests/worker_test.cpp
   LIBRARIES gemm_verify_cases)
 add_dependencies(gemm_oracle_test gemm)
 
