@@ -24,6 +24,9 @@ void my_sgemm(int M, int N, int K, float alpha, const float* A, const float* B, 
   my_kernel<<<dim3(N / tile, M / tile), dim3(tile, tile)>>>(N, K, alpha, A, B, beta, C);
 }
 
-const gemm::Registration registration(gemm::Launcher("my_sgemm", gemm::Types::f32, my_sgemm)
-                                          .multiples(tile, tile, tile)
-                                          .resources_of(my_kernel, tile* tile));
+const gemm::Registration registration(
+    gemm::Launcher("my_sgemm", gemm::Types::f32, my_sgemm)
+        .multiples(tile, tile, tile)
+        .only_if([](const gemm::Problem& p) { return p.m / tile <= 65535; },
+                 "a grid has at most 65535 rows of blocks")
+        .resources_of(my_kernel, tile* tile));
