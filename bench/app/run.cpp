@@ -209,6 +209,11 @@ int measure_cases(const Job& job) {
                          options.report_aggregates_only || options.display_aggregates_only));
   }
   save_file(report, console, options);
+  for (const Result& result : report.results) {
+    if (result.rows[0].contains(operation_error))
+      throw std::invalid_argument(
+          "an operation's own inputs or reference failed, so not every case was judged");
+  }
   return table.failed() > 0 ? exit_kernel_failed : exit_done;
 }
 

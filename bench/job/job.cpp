@@ -126,13 +126,12 @@ bool is_stand_in(const Task& task, const Options& options) {
 }
 
 oracle::TrialSpec trial_spec(const Task& task, const Options& options) {
-  oracle::TrialSpec spec{task.item.problem, task.item.alpha, task.item.beta, options.seed};
-  spec.memory = task.on_host() ? oracle::Memory::host : oracle::Memory::gpu;
+  oracle::TrialSpec spec =
+      task.any_kernel().adapted({task.item.problem, task.item.alpha, task.item.beta, options.seed});
   spec.routing = task.item.routing;
   // Two compiled builds share their operands, and so their bound.
   const bool shares = task.rival != nullptr && task.rival->python == nullptr;
-  spec.rounds_partial_sums = task.info().declared.rounds_partial_sums ||
-                             (shares && task.rival->info.declared.rounds_partial_sums);
+  spec.rounds_partial_sums |= shares && task.rival->info.declared.rounds_partial_sums;
   return spec;
 }
 

@@ -17,7 +17,7 @@ Supply::Supply(oracle::Trial& trial, const Kernels& kernels, size_t call)
 
 oracle::Step Supply::next(int round) {
   const size_t turn = call_ + (prepared_ != nullptr ? 0 : round / 2);
-  oracle::Step step = trial_.fresh_step(turn % sets_);
+  oracle::Step step = trial_.fresh_step(turn % sets_, round);
   if (!std::exchange(is_first_, false) && prepared_ != nullptr) {
     step.change = oracle::Change::one_input;
     step.side = other(prepared_->weights());

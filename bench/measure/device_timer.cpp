@@ -120,7 +120,8 @@ class RestedTimer final : public Timer {
     std::vector<Sample> samples;
     size_t running = 0;
     const oracle::Verdict verdict = trial.judge([&] {
-      for (size_t i = 0; i < turns.size(); ++i) trial.stage(kernel(i), trial.fresh_step(sets[i]));
+      for (size_t i = 0; i < turns.size(); ++i)
+        trial.stage(kernel(i), trial.fresh_step(sets[i], turns[i].round));
       trial.write(nullptr);
       for (size_t i = 0; i < turns.size(); ++i) {
         running = i;

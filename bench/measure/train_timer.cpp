@@ -25,7 +25,8 @@ class TrainTimer final : public Timer {
     return take_turns(kernels, budget, [&](const oracle::Launchable& kernel, int round) {
       const Train train = capture(trial, kernel);
       const auto enqueue = [&] {
-        for (size_t set = 0; set < length_; ++set) trial.stage(kernel, trial.fresh_step(set));
+        for (size_t set = 0; set < length_; ++set)
+          trial.stage(kernel, trial.fresh_step(set, round + static_cast<int>(set)));
         trial.write(nullptr);
         stopwatch_.rest();
         stopwatch_.time(

@@ -12,6 +12,9 @@ namespace gemm::bench {
 
 using Json = nlohmann::ordered_json;
 
+/// The key of a case that was skipped since its own inputs or reference failed.
+inline constexpr const char* operation_error = "operation_error";
+
 enum class Status {
   measured,
   skipped,  // declined, or without its GPU

@@ -31,6 +31,7 @@ class Service {
 
  private:
   const char* kind_of(const std::exception& error) const {
+    if (dynamic_cast<const oracle::BadOperation*>(&error) != nullptr) return side::unusable;
     const gemm_status status = status_of(error);
     if (status == GEMM_UNSUPPORTED || status == GEMM_BAD_CONFIG) return side::declined;
     const bool has_run = heartbeat_.stage == Stage::other_build;

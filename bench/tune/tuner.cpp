@@ -199,7 +199,7 @@ std::optional<measure::Peer> Tuner::find_peer(const Job& job) {
   // The search has no use for it on a larger problem, which no GPU finishes in a short launch.
   constexpr double most_flops = 1e11;
   const bool wanted = !options_.log.empty() || job.item.problem.flops() < most_flops;
-  if (!wanted || job.kernel.on_host()) return std::nullopt;
+  if (!wanted || job.kernel.on_host() || job.kernel.operation) return std::nullopt;
   if (!peers_) peers_.emplace(Pack::builtin());
   return measure::choose_peer(measure::cublas_candidates(*peers_, job.item.problem), trial(job),
                               timer(job), measure::Load::rested)
@@ -219,9 +219,8 @@ PackContext& Tuner::context(const Pack& pack, const std::string& table) {
 
 oracle::Trial& Tuner::trial(const Job& job) {
   // The routing is left at its default: a table's entry serves whatever groups come.
-  oracle::TrialSpec spec{job.item.problem, job.item.alpha, job.item.beta, options_.seed};
-  spec.rounds_partial_sums = job.kernel.info.declared.rounds_partial_sums;
-  if (job.kernel.on_host()) spec.memory = oracle::Memory::host;
+  const oracle::TrialSpec spec =
+      job.kernel.adapted({job.item.problem, job.item.alpha, job.item.beta, options_.seed});
   return trial_ && trial_->spec() == spec ? *trial_ : trial_.emplace(spec);
 }
 

@@ -10,14 +10,16 @@ import traceback
 from collections.abc import Callable, Iterable
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_float, c_int32, c_int64, c_void_p
 from pathlib import Path
+from typing import Any
 
-from . import _autotune, _launch, _side, _source
+from . import _autotune, _launch, _operation, _side, _source
 from ._dlpack import CPU, CUDA, Matrix
+from ._expected import BadOperation, is_lack_of_memory
 from ._kernel import Kernel
 from ._launch import Refusal
 from ._types import F32, I32, TYPES, Element, Types
 
-DONE, FAULT, DECLINED, LACKING = range(4)
+DONE, FAULT, DECLINED, LACKING, WRONG, BAD_OPERATION, NO_MEMORY = range(7)
 
 
 class Operand(ctypes.Structure):
@@ -57,7 +59,22 @@ class Call(ctypes.Structure):
     )
 
 
+class Request(ctypes.Structure):
+    _fields_ = (
+        ("action", c_char_p),
+        ("kernel", c_char_p),
+        ("sizes", c_int64 * 3),
+        ("seed", ctypes.c_uint64),
+        ("gpu", c_int32),
+        ("set", c_int64),
+        ("turn", c_int64),
+        ("stream", c_void_p),
+        ("answer", c_double),
+    )
+
+
 Entry = CFUNCTYPE(None, POINTER(Call))
+RequestEntry = CFUNCTYPE(None, POINTER(Request))
 
 
 class Table(ctypes.Structure):
@@ -65,6 +82,7 @@ class Table(ctypes.Structure):
         ("kernels", c_char_p),
         ("prepare", Entry),
         ("launch", Entry),
+        ("operate", RequestEntry),
         ("status", c_int32),
         ("error", c_char_p),
         ("versions", c_char_p),
@@ -97,6 +115,7 @@ def launch_of(call: Call, types: Types) -> _launch.Launch:
         c=matrix(call.output, types.output),
         alpha=call.alpha,
         beta=call.beta,
+        gpu=call.gpu,
         stream=call.stream or 0,
         epilogue=call.epilogue.decode(),
         bias=vector(call.bias, call.bias_length, types.output),
@@ -111,7 +130,11 @@ def launch_of(call: Call, types: Types) -> _launch.Launch:
 
 def explain(error: BaseException) -> str:
     """The exception, then the traceback from the user's code on."""
-    if isinstance(error, Refusal | _autotune.Declined | _side.Trespass):
+    if isinstance(error, BadOperation) and error.__cause__:
+        return f"{error}: {explain(error.__cause__)}"
+    if isinstance(
+        error, Refusal | _autotune.Declined | _side.Trespass | BadOperation | _operation.WrongResult
+    ):
         return str(error)
     report = traceback.TracebackException.from_exception(error)
     ours = (os.path.dirname(__file__), os.path.dirname(importlib.__file__), "<frozen ")
@@ -127,9 +150,15 @@ def explain(error: BaseException) -> str:
 
 def status_of(error: BaseException) -> int:
     """A missing module or file is the machine's fault as likely as the kernel's."""
-    if isinstance(error, _autotune.Declined):
-        return DECLINED
-    return LACKING if isinstance(error, ImportError | OSError) else FAULT
+    statuses = {
+        _autotune.Declined: DECLINED,
+        ImportError | OSError: LACKING,
+        _operation.WrongResult: WRONG,
+        BadOperation: BAD_OPERATION,
+    }
+    if is_lack_of_memory(error):
+        return NO_MEMORY
+    return next((status for kind, status in statuses.items() if isinstance(error, kind)), FAULT)
 
 
 class Pack:
@@ -145,11 +174,13 @@ class Pack:
         self.failure: str | None = None
         self.results: dict[int, _launch.Result] = {}  # by the address of the output
         self.choices: dict[tuple[bytes, bytes, bytes], _autotune.Choice] = {}
-        table.prepare = self.entry(self.prepare)
-        table.launch = self.entry(self.launch)
+        self.trial: _operation.Trial | None = None
+        table.prepare = Entry(self.guarded(self.prepare))
+        table.launch = Entry(self.guarded(self.launch))
+        table.operate = RequestEntry(self.guarded(self.operate))
 
-    def entry(self, action: Callable[[Call], None]) -> object:
-        def guarded(call: "ctypes._Pointer[Call]") -> None:
+    def guarded(self, action: Callable[[Any], None]) -> Callable[[Any], None]:
+        def entry(call: Any) -> None:
             self.table.status = DONE
             try:
                 action(call.contents)
@@ -158,7 +189,7 @@ class Pack:
                 self.table.error = cause.encode(errors="backslashreplace")
                 self.table.status = status_of(error)
 
-        return Entry(guarded)
+        return entry
 
     def load(self) -> None:
         self.earlier_modules = set(sys.modules)
@@ -167,15 +198,15 @@ class Pack:
         except BaseException as error:  # noqa: BLE001
             self.failure = explain(error)
 
-    def kernel_of(self, call: Call) -> Kernel:
+    def kernel_of(self, call: Call | Request) -> Kernel:
+        if self.earlier_modules is None:
+            self.load()
         if call.kernel not in self.kernels:
             raise ImportError(f"imported again, the file has no kernel {call.kernel.decode()}")
         return self.kernels[call.kernel]
 
     def prepare(self, call: Call) -> None:
         """Before a plan's first launch."""
-        if self.earlier_modules is None:
-            self.load()
         arrays = importlib.import_module(self.kernel_of(call).arrays)
         _autotune.take_over(on_gpu=call.gpu >= 0)
         Pack.problem = None
@@ -199,7 +230,12 @@ class Pack:
             return _launch.set_up(kernel, kernel.set_up, launch)
         plan = (call.kernel, call.problem, call.config)
         choice = _autotune.current = self.choices.get(plan) or _autotune.Choice(plan[2].decode())
-        result, self.table.host_us = _launch.multiply(kernel, launch)
+        if kernel.operation:
+            assert self.trial
+            number = c_int64.from_address(launch.c.address).value
+            result, self.table.host_us = None, self.trial.launch(number, launch.stream)
+        else:
+            result, self.table.host_us = _launch.multiply(kernel, launch)
         self.table.configs = None
         if plan not in self.choices:
             self.after_first_launch(choice)
@@ -207,6 +243,30 @@ class Pack:
         if result:
             self.results[launch.c.address] = result
             call.result, call.result_ld = result.array.address, result.leading_dimension
+
+    def operate(self, request: Request) -> None:
+        """A step of the one trial that is open. No autotuner is ours but the kernel's."""
+        action, stream = request.action.decode(), request.stream or 0
+        _autotune.current = None
+        if action in ("open", "close"):
+            self.trial = None
+        if action == "open":
+            kernel = self.kernel_of(request)
+            self.trial = _operation.Trial(kernel, request.sizes[:], request.seed, request.gpu)
+            request.answer = self.trial.set_bytes()
+        elif self.trial:
+            arguments = {
+                "grow": (request.set,),
+                "stage": (request.set, request.turn),
+                "write": (stream,),
+                "launch_peer": (request.set, stream),
+                "check": (stream,),
+            }
+            try:
+                request.answer = getattr(self.trial, action)(*arguments.get(action, ())) or 0
+            except _operation.WrongResult as wrong:
+                request.answer = wrong.step
+                raise
 
     def after_first_launch(self, choice: _autotune.Choice) -> None:
         """By now the kernel has imported and read what it needs, and met its autotuners."""

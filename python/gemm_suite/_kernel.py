@@ -1,6 +1,7 @@
 """The decorator that makes a function a kernel."""
 
 import inspect
+import math
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -28,6 +29,20 @@ class Callee:
 
 
 @dataclass(frozen=True)
+class Operation:
+    """What a kernel brings that is no product."""
+
+    inputs: Callable[..., object]
+    reference: Callable[..., object]
+    tolerance: tuple[float, float] | None
+    peer: Callable[..., object] | None
+    prepare: Callable[..., object] | None
+
+    def description(self) -> dict[str, object]:
+        return {"peer": "own" if self.peer else "reference", "prepares": bool(self.prepare)}
+
+
+@dataclass(frozen=True)
 class Kernel:
     name: str
     types: str
@@ -36,6 +51,7 @@ class Kernel:
     arrays: str
     file: str | None
     declarations: dict[str, Any]  # for gemm::Launcher
+    operation: Operation | None = None
 
 
 declared: list[Kernel] = []
@@ -137,6 +153,26 @@ def scales_of(named: str | Sequence[str], fast_accum: object, types: Sequence[st
     return listed
 
 
+def operation_of(
+    inputs: Any, reference: Any, tolerance: Any, peer: Any, prepare: Any, arrays: str
+) -> Operation:
+    if not (callable(inputs) and callable(reference)):
+        raise TypeError("an operation of your own needs two functions: inputs= and reference=")
+    if not (peer is None or callable(peer)):
+        raise TypeError(f"peer must be a function, not {peer!r}")
+    if arrays not in ("numpy", "torch"):
+        raise ValueError(f'with inputs=, arrays must be "torch" or "numpy", not {arrays!r}')
+    if tolerance is not None and not (
+        isinstance(tolerance, Sequence)
+        and len(tolerance) == 2
+        and all(isinstance(x, int | float) and 0 <= x < math.inf for x in tolerance)
+    ):
+        raise ValueError(
+            f"tolerance must be (relative, absolute), neither below 0, not {tolerance!r}"
+        )
+    return Operation(inputs, reference, tolerance and tuple(tolerance), peer, prepare)
+
+
 def kernel(
     name: str,
     *,
@@ -162,6 +198,10 @@ def kernel(
     one_stream: bool = False,
     constant_weights: bool = False,
     prepare: Callable[..., object] | None = None,
+    inputs: Callable[..., object] | None = None,
+    reference: Callable[..., object] | None = None,
+    tolerance: tuple[float, float] | None = None,
+    peer: Callable[..., object] | None = None,
 ) -> Callable[[Function], Function]:
     """Registers a function with the suite's programs, and leaves it as it is.
 
@@ -173,6 +213,9 @@ def kernel(
     their rows. "also" means products without the feature too. `arrays` names the module whose
     from_dlpack makes the views: by default "torch", or "numpy" with device="cpu".
     The other arguments are gemm::Launcher's limits and declarations.
+
+    With `inputs(m, n, k, seed)` and `reference`, it is an operation of your own: it takes what
+    `inputs` returns, and returns what `reference` does. `tolerance` is (relative, absolute).
     """
     if not (isinstance(name, str) and re.fullmatch(r"\w+", name, re.ASCII)):
         raise ValueError(f"the kernel name {name!r} must be letters, digits and _ alone")
@@ -195,8 +238,18 @@ def kernel(
     kinds = scales_of(scales, fast_accum, names(types, "types"))
     takes_fast_accum, takes_groups = takes(fast_accum, "fast_accum"), takes(groups, "groups")
     file = sys._getframe(1).f_globals.get("__file__")
+    operation = None
+    if any(each is not None for each in (inputs, reference, tolerance, peer)):
+        operation = operation_of(inputs, reference, tolerance, peer, prepare, module)
+        of_products = (epilogues, takes_fast_accum, takes_groups, padded, column_major, reads_c)
+        if any(
+            (*of_products, accumulates, rounds_partial_sums, layouts != ["nn"], kinds != ["none"])
+        ):
+            raise ValueError("with inputs=, a kernel has none of a product's layouts or features")
 
-    def register(function: Function) -> Function:
+    def register(given: Function) -> Function:
+        # To the harness, an operation is a plain product.
+        function = (lambda a, b: None) if operation else given
         grouping = takes_groups or takes(has_required(function, "offsets"), "groups")
         # Otherwise a parameter of one of these names is the function's own, and keeps its default.
         needed = ("scale_a", "scale_b") * (kinds != ["none"]) + ("offsets",) * bool(grouping)
@@ -233,13 +286,17 @@ def kernel(
             "rounds_partial_sums": bool(rounds_partial_sums),
             "one_stream": bool(one_stream),
             "constant_weights": bool(constant_weights),
-            "prepares": prepare is not None,
+            "prepares": prepare is not None and not operation,
             "takes_alpha": "alpha" in launcher.features,
             "takes_beta": "beta" in launcher.features,
         }
-        set_up = None if prepare is None else callee(prepare, offered)
+        set_up = callee(prepare, offered) if prepare and not operation else None
+        if operation:
+            launcher, declarations["operation"] = Callee(given, 0, ()), operation.description()
         for each in names(types, "types"):
-            declared.append(Kernel(name, each, launcher, set_up, module, file, declarations))
-        return function
+            declared.append(
+                Kernel(name, each, launcher, set_up, module, file, declarations, operation)
+            )
+        return given
 
     return register

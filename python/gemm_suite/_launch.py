@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from ._dlpack import CPU, Borrowed, Matrix, borrow
+from ._dlpack import Borrowed, Matrix, borrow
 from ._kernel import Callee, Kernel
 from ._product import leading_dimension
 
@@ -23,6 +23,7 @@ class Launch:
     c: Matrix  # the output
     alpha: float
     beta: float
+    gpu: int  # -1 for the host
     stream: int
     epilogue: str
     bias: Matrix | None
@@ -46,14 +47,11 @@ def view(matrix: Matrix, arrays: Any) -> object:
     return arrays.asarray(matrix) if arrays.__name__ == "numpy" else arrays.from_dlpack(matrix)
 
 
-def on_stream(launch: Launch, arrays: Any) -> AbstractContextManager[object]:
-    kind, index = launch.c.device
-    if kind == CPU or arrays.__name__ != "torch":
+def on_stream(gpu: int, handle: int, arrays: Any) -> AbstractContextManager[object]:
+    if gpu < 0 or arrays.__name__ != "torch":
         return nullcontext()
     cuda = arrays.cuda
-    stream = (
-        cuda.ExternalStream(launch.stream, index) if launch.stream else cuda.default_stream(index)
-    )
+    stream = cuda.ExternalStream(handle, gpu) if handle else cuda.default_stream(gpu)
     context: AbstractContextManager[object] = cuda.stream(stream)
     return context
 
@@ -87,17 +85,17 @@ def call(callee: Callee, launch: Launch, arrays: Any) -> tuple[object, float]:
 
 def set_up(kernel: Kernel, callee: Callee, launch: Launch) -> None:
     arrays = importlib.import_module(kernel.arrays)
-    with on_stream(launch, arrays):
+    with on_stream(launch.gpu, launch.stream, arrays):
         call(callee, launch, arrays)
 
 
 def multiply(kernel: Kernel, launch: Launch) -> tuple[Result | None, float]:
     """No result if the product is in C; and the function's microseconds on the host."""
     arrays = importlib.import_module(kernel.arrays)
-    with on_stream(launch, arrays):
+    with on_stream(launch.gpu, launch.stream, arrays):
         returned, host_us = call(kernel.launcher, launch, arrays)
         if hasattr(returned, "__dlpack__"):
-            array = borrow(returned, None if launch.c.device[0] == CPU else launch.stream)
+            array = borrow(returned, None if launch.gpu < 0 else launch.stream)
             if array.address == launch.c.address:
                 return None, host_us
             return as_result(array, launch.c, kernel.declarations["column_major"]), host_us

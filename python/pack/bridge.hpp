@@ -35,8 +35,20 @@ struct Call {
   int64_t result_ld;
 };
 
-/// `lacking` is for a module or a file that is not there.
-enum class Status : int32_t { done, fault, declined, lacking };
+/// A step of a trial of the user's own operation. `action` names a method in _operation.py.
+struct Request {
+  const char* action;
+  const char* kernel;
+  int64_t m, n, k;
+  uint64_t seed;
+  int32_t gpu;
+  int64_t set, turn;  // -1 for no turn
+  CUstream_st* stream;
+  double answer;
+};
+
+/// `lacking` is for a module or a file that is not there; `wrong` for an operation's result.
+enum class Status : int32_t { done, fault, declined, lacking, wrong, bad_operation, no_memory };
 
 /// One Python file.
 struct Table {
@@ -44,6 +56,7 @@ struct Table {
 
   const char* kernels;  // JSON
   Entry prepare, launch;
+  void (*operate)(Request*);
   Status status;      // of the last entry
   const char* error;  // unless that is done
   // A launch sets these.

@@ -53,6 +53,15 @@ Cases as_taken(const Declarations& declared, const Limits& limits, const Cases& 
   return taken;
 }
 
+Cases as_operations(const Cases& cases) {
+  Cases sizes;
+  for (const Case& item : cases) {
+    const Problem& p = item.problem;
+    if (p.flops() > 0) sizes.push_back({dense(p.types, {p.m, p.n, p.k})});
+  }
+  return sizes;
+}
+
 Cases edge_cases(Limits& limits) {
   const Shapes shapes = {{1, 1, 1},      {3, 3, 3},       {9, 9, 9},       {65, 65, 65},
                          {127, 129, 65}, {1, 257, 33},    {257, 1, 33},    {64, 64, 1},

@@ -24,6 +24,9 @@ bool is_defined(const Case& item);
 /// Those that are defined, with the features of `limits` and with scalars that the kernel takes.
 Cases as_taken(const Declarations& declared, const Limits& limits, const Cases& cases);
 
+/// Their sizes alone, for an operation that makes its own inputs.
+Cases as_operations(const Cases& cases);
+
 Cases edge_cases(Limits& limits);
 Cases layout_cases(Limits& limits);
 Cases scalar_cases(Limits& limits);

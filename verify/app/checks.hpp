@@ -11,6 +11,7 @@ struct Check {
   const char* name;
   bool (*applies_to)(const Subject&, const Options&);
   void (*run)(Examiner&);
+  bool needs_only_sizes = false;  // so that it also serves a user's own operation
 };
 
 const std::vector<Check>& all_checks();

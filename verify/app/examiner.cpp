@@ -88,6 +88,7 @@ bool Examiner::for_some(Cases cases, const std::function<bool(const Case&)>& exa
         std::hash<std::string>()(subject_.info.name) + static_cast<size_t>(subject_.info.types);
     std::shuffle(cases.begin(), cases.end(), std::mt19937_64(options_.seed + salt));
   }
+  if (subject_.operation) cases = as_operations(cases);
   Cases larger;
   int taken = 0;
   for (const Case& item : as_taken(subject_.info.declared, limits(), cases)) {
@@ -129,10 +130,8 @@ void Examiner::announce(const std::string& name, double extra_seconds) const {
 
 std::optional<Examiner::Run> Examiner::prepare(PackContext& context, const KernelInfo& kernel,
                                                const Case& item, const std::string& config) {
-  Case spec = item;
+  Case spec = subject_.adapted(item);
   spec.seed = options_.seed;
-  spec.memory = subject_.on_host() ? oracle::Memory::host : oracle::Memory::gpu;
-  spec.rounds_partial_sums = subject_.info.declared.rounds_partial_sums;
   spec.guard_bands = !options_.sanitizer;
   const std::string planning = name_of(item, kernel.name, config.empty() ? "planning" : config);
   announce(planning, subject_.slowest_seconds(item.problem) + subject_.compile_seconds());
@@ -199,6 +198,8 @@ void Examiner::limit_workspace(size_t bytes) {
 
 void Examiner::leave_out(const std::string& name, const Error& error, bool is_a_probe) {
   if (error.status() == GEMM_NO_DEVICE) throw Error(error);
+  if (const auto* fault = dynamic_cast<const oracle::BadOperation*>(&error))
+    throw oracle::BadOperation(name + ": " + fault->what());
   if (error.status() == GEMM_UNSUPPORTED && is_a_probe && !options_.verbose) {
     leave_out(beyond_its_limits);
     reason_left_out_ = error.what();

@@ -27,7 +27,7 @@ inline constexpr const char* note = "note";
 inline constexpr const char* not_tested = "not_tested";  // why some problem was left out
 inline constexpr const char* skipped = "skipped";
 inline constexpr const char* no_gpu = "no_gpu";
-inline constexpr const char* bad_driver = "bad_driver";
+inline constexpr const char* unusable = "unusable";  // a bad driver, or a user's own reference
 inline constexpr const char* takes_nothing = "takes_nothing";
 inline constexpr const char* totals = "totals";  // launches checked, and the largest max_error
 }  // namespace reply

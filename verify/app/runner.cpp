@@ -18,6 +18,8 @@ constexpr double usual_timeout_s = 30;
 
 /// What a kernel's declarations, its memory or --quick keep every check from trying.
 std::vector<std::string> never_tried(const Subject& subject, const Options& options) {
+  if (subject.operation)
+    return {"other values, layouts and neighbours than its own inputs give; large problems"};
   std::vector<std::string> gaps;
   const Declarations& declared = subject.info.declared;
   if (declared.scalars != Scalars::any) gaps.emplace_back("other scalars than it declares");
@@ -59,6 +61,7 @@ Runner::Runner(Options options, std::vector<Subject> subjects)
 void Runner::register_tests() {
   for (size_t check = 0; check < all_checks().size(); ++check) {
     for (size_t subject = 0; subject < subjects_.size(); ++subject) {
+      if (subjects_[subject].operation && !all_checks()[check].needs_only_sizes) continue;
       if (!all_checks()[check].applies_to(subjects_[subject], options_)) continue;
       testing::RegisterTest(all_checks()[check].name, subjects_[subject].name().c_str(), nullptr,
                             nullptr, __FILE__, __LINE__,
@@ -73,7 +76,7 @@ void Runner::serve(const isolation::Message& request, const isolation::Sink& sen
     try {
       if (!laboratory_.device().present()) return send({reply::no_gpu, laboratory_.device().name});
     } catch (const std::runtime_error& error) {
-      return send({reply::bad_driver, error.what()});
+      return send({reply::unusable, error.what()});
     }
     if (!kernel.runs_on(laboratory_.device().capability)) {
       return send({reply::skipped, "it needs a GPU of another compute capability"});
@@ -81,7 +84,11 @@ void Runner::serve(const isolation::Message& request, const isolation::Sink& sen
   }
   send({reply::running, kernel.name() + " while it was asked which problems it takes", "0"});
   Examiner examiner(kernel, options_, laboratory_, send);
-  all_checks()[std::stoul(request[0])].run(examiner);
+  try {
+    all_checks()[std::stoul(request[0])].run(examiner);
+  } catch (const oracle::BadOperation& fault) {
+    return send({reply::unusable, fault.what()});
+  }
   if (kernel.loaded && !examiner.limits().takes_anything()) send({reply::takes_nothing});
   examiner.finish();
 }
@@ -120,7 +127,7 @@ void Runner::run_test(size_t check, size_t subject) {
     if (kind == reply::takes_nothing) takes_nothing_.insert(subject);
     if (kind == reply::skipped) skip(message[1]);
     if (kind == reply::no_gpu) skip("needs a GPU: " + (lack_of_gpu_ = message[1]));
-    if (kind == reply::bad_driver) skip(bad_driver_ = message[1]);
+    if (kind == reply::unusable) skip(obstacle_ = message[1]);
     if (kind == reply::totals) {
       testing::Test::RecordProperty("launches", message[1]);
       testing::Test::RecordProperty("max_error", message[2]);
@@ -156,7 +163,8 @@ Remarks Runner::remarks() {
     const Subject& kernel = subjects_[index];
     remarks_.advice[kernel.name()];
     // With --sanitizer, this process has started CUDA.
-    if (!kernel.loaded || hung_subjects_.count(index) > 0 || options_.sanitizer) continue;
+    if (!kernel.loaded || kernel.operation || hung_subjects_.count(index) > 0 || options_.sanitizer)
+      continue;
     failures.push_back({&kernel, kernel.known()});
     names.push_back(kernel.name());
   }
@@ -168,7 +176,7 @@ Remarks Runner::remarks() {
 }
 
 std::string Runner::refusal() const {
-  if (!bad_driver_.empty()) return bad_driver_;
+  if (!obstacle_.empty()) return obstacle_;
   for (const size_t index : takes_nothing_) {
     if (launched_.count(index) > 0) continue;
     return subjects_[index].name() +

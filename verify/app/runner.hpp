@@ -37,7 +37,7 @@ class Runner {
   isolation::Worker worker_;
   std::set<size_t> launched_, takes_nothing_, failed_subjects_, hung_subjects_;
   Remarks remarks_;
-  std::string lack_of_gpu_, bad_driver_;
+  std::string lack_of_gpu_, obstacle_;
   std::optional<bool> tested_given_shapes_;
 };
 

@@ -137,7 +137,7 @@ Reference reference_of(const Problem& problem, const Placement& operands, const 
 size_t memory_of_a_set(const TrialSpec& spec) { return saturated(set_bytes(spec)); }
 
 size_t memory_needed(const TrialSpec& spec) {
-  return saturated(reference_bytes(spec) + set_bytes(spec));
+  return spec.operation != nullptr ? 0 : saturated(reference_bytes(spec) + set_bytes(spec));
 }
 
 Problem with_offset(Problem problem, int64_t elements) {

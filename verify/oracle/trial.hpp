@@ -19,6 +19,9 @@ namespace gemm::oracle {
 
 enum class Memory { gpu, host };
 
+class Operation;
+class TrialState;
+
 struct TrialSpec {
   Problem problem;  // each pointer gets exactly the alignment that the problem states
   float alpha = 1;
@@ -33,6 +36,8 @@ struct TrialSpec {
   bool in_place = false;
   Routing routing = Routing::uneven;  // of a problem with groups
   bool rounds_partial_sums = false;   // as the kernel declares
+  /// In place of the product, of which only the sizes and the types then count.
+  const Operation* operation = nullptr;
 };
 
 bool operator==(const TrialSpec& left, const TrialSpec& right);
@@ -125,6 +130,27 @@ struct Step {
   size_t set = 0;
   std::optional<std::pair<float, float>> scalars = {};  // alpha and beta, if not the trial's
   Routing routing = Routing::uneven;                    // of the new groups
+  /// An operation has only a few draws of its inputs. Steps of one turn get the same, and those
+  /// of the next turn, or of none, another.
+  std::optional<int> turn = {};
+};
+
+/// A user's own operation, which brings its inputs and its reference.
+class Operation {
+ public:
+  static constexpr int draws = 3;
+
+  virtual ~Operation() = default;
+  virtual std::unique_ptr<TrialState> open(const TrialSpec& spec) const = 0;
+
+  std::string peer_name;
+  Launch peer;
+  bool prepares = false;
+};
+
+/// Its inputs or its reference are at fault. The kernel is not, so it counts as declining the case.
+struct BadOperation : Error {
+  explicit BadOperation(const std::string& cause) : Error(GEMM_UNSUPPORTED, cause) {}
 };
 
 /// One trial serves any number of kernels: its reference is computed once for each refill, and what
@@ -153,8 +179,10 @@ class Trial {
   /// Takes the same bytes for another dense problem of the same sizes and types. With features,
   /// only the transposes may differ.
   void reinterpret(const Problem& problem);
-  /// A step to inputs that no launch has seen, with any start of C.
-  Step fresh_step(size_t set);
+  /// Until it restarts, an operation has inputs that no launch has seen yet.
+  void redraw();
+  /// A step to new inputs, with any start of C.
+  Step fresh_step(size_t set, int turn = 0);
 
   /// Takes the step, launches once on `stream`, and checks every element of C as it stands when
   /// that stream has finished, then guard bands, padding and inputs.
@@ -175,8 +203,7 @@ class Trial {
   void check(CUstream_st* stream);
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<TrialState> state_;
 };
 
 }  // namespace gemm::oracle

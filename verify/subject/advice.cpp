@@ -92,10 +92,7 @@ class Adviser {
   Problem featured(const Problem& plain) const { return with_features(plain, features_); }
 
   oracle::Trial trial_of(const Problem& problem) const {
-    const auto memory = kernel_.on_host() ? oracle::Memory::host : oracle::Memory::gpu;
-    oracle::TrialSpec spec{problem, 1, 0, 1, oracle::Distribution::integers, memory};
-    spec.rounds_partial_sums = declared_.rounds_partial_sums;
-    return oracle::Trial(spec);
+    return oracle::Trial(kernel_.adapted({problem, 1, 0, 1, oracle::Distribution::integers}));
   }
 
   /// If `plain`, the kernel gets its plain scalars, whichever the result is expected to have.
@@ -263,6 +260,7 @@ std::vector<std::string> advise(const std::vector<Failure>& failures, int device
     for (size_t i = 0; i < failures.size(); ++i) {
       const bool on_host = failures[i].kernel->on_host();
       const std::string& name = failures[i].kernel->info.name;
+      if (failures[i].kernel->operation) continue;  // No declaration bears on it.
       if (found[i] || (on_host && !attempts[attempt].on_host) || !goes_on(name)) continue;
       worker.call(
           {std::to_string(i), std::to_string(attempt)},

@@ -23,13 +23,19 @@ bool add(Verdict& all, const Verdict& one, const char* when) {
   return all.passed();
 }
 
-}  // namespace
+using Steps = std::vector<std::pair<const char*, Step>>;
 
-Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kernel, CUstream_st* stream) {
+Steps operation_steps(oracle::Trial& trial) {
+  return {{"", trial.fresh_step(0, 0)},
+          {"on other inputs at the same addresses: ", trial.fresh_step(0, 1)},
+          {"at other addresses: ", trial.fresh_step(trial.grow(2) - 1, 2)}};
+}
+
+Steps product_steps(oracle::Trial& trial) {
   const Problem& p = trial.spec().problem;
   const Side a = p.column_major ? Side::right : Side::left;
   const size_t last_set = trial.grow(2) - 1;
-  std::vector<std::pair<const char*, Step>> steps = {{"", {Change::both_inputs}}};
+  Steps steps = {{"", {Change::both_inputs}}};
   const auto alone = [&](const char* when, Change change, Side side) {
     steps.emplace_back(when, Step{change, side, Start::last_result});
   };
@@ -43,13 +49,20 @@ Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kernel, CUst
   steps.insert(steps.end(),
                {{"on new values, and zeros in C: ", {Change::both_inputs, a, Start::zeros}},
                 {"at other addresses: ", {Change::both_inputs, a, Start::random, last_set}}});
+  return steps;
+}
+
+}  // namespace
+
+Verdict check_reuse(oracle::Trial& trial, const oracle::Launchable& kernel, CUstream_st* stream) {
   Verdict all;
-  for (const auto& [when, step] : steps) {
+  for (const auto& [when, step] :
+       trial.spec().operation != nullptr ? operation_steps(trial) : product_steps(trial)) {
     if (!add(all, trial.verify(kernel, stream, step), when)) return all;
   }
   if (kernel.declared.scalars != Scalars::any || trial.spec().alpha == 0) return all;
   try {
-    const Step scaled{Change::both_inputs, a, Start::random, 0, {{-1.5F, 0.5F}}};
+    const Step scaled{Change::both_inputs, Side::left, Start::random, 0, {{-1.5F, 0.5F}}};
     add(all, trial.verify(kernel, stream, scaled), "with alpha = -1.5 and beta = 0.5: ");
   } catch (const Error& error) {
     if (error.status() != GEMM_UNSUPPORTED) throw;
@@ -76,6 +89,7 @@ Verdict check_other_values(oracle::Trial& trial, const oracle::Launchable& kerne
   const oracle::TrialSpec spec = trial.spec();
   const Problem& p = spec.problem;
   Verdict all;
+  if (spec.operation != nullptr) return all;
   const auto check = [&](Distribution values) {
     if (!all.passed()) return;
     Step step;

@@ -3,6 +3,8 @@
 
 #include <locale>
 
+#include "subject/python_operation.hpp"
+
 namespace gemm::subject {
 
 std::vector<PackedKernel> kernels_of(const std::string& path, python::Table* table) {
@@ -10,7 +12,9 @@ std::vector<PackedKernel> kernels_of(const std::string& path, python::Table* tab
   std::locale::global(std::locale::classic());
   std::vector<PackedKernel> kernels;
   kernels.reserve(pack.kernels().size());
-  for (const KernelInfo& info : pack.kernels()) kernels.push_back({info, pack, true, table});
+  for (const KernelInfo& info : pack.kernels())
+    kernels.push_back(
+        {info, pack, true, table, table != nullptr ? operation_of(*table, info) : nullptr});
   return kernels;
 }
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "gemm/loader.hpp"
+#include "oracle/trial.hpp"
 #include "program/host.hpp"
 
 namespace gemm::subject {
@@ -14,14 +16,22 @@ namespace gemm::subject {
 struct PackedKernel {
   KernelInfo info;
   Pack pack;
-  bool loaded = false;                    // from --load
-  const python::Table* python = nullptr;  // if it is of a Python file
+  bool loaded = false;                                      // from --load
+  const python::Table* python = nullptr;                    // if it is of a Python file
+  std::shared_ptr<const oracle::Operation> operation = {};  // if it brings its own reference
 
   bool is_auto() const { return !loaded && info.name == "auto"; }
   bool on_host() const { return info.architectures.is_host(); }
   bool runs_on(int capability) const {
     return on_host() ||
            (capability >= info.architectures.min && capability <= info.architectures.max);
+  }
+  /// With all that depends on the kernel.
+  oracle::TrialSpec adapted(oracle::TrialSpec spec) const {
+    spec.memory = on_host() ? oracle::Memory::host : oracle::Memory::gpu;
+    spec.rounds_partial_sums = info.declared.rounds_partial_sums;
+    spec.operation = operation.get();
+    return spec;
   }
   /// How long a launch may take: longer than a naive kernel on a small card, or a plain loop on the
   /// host.
