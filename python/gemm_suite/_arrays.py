@@ -25,7 +25,7 @@ class NumPyArrays:
         return f"{x.dtype} {tuple(x.shape)}"
 
     def address(self, x: Array) -> int:
-        return int(x.__array_interface__["data"][0])
+        return int(x.ctypes.data) if isinstance(x, self.module.ndarray) else id(x)
 
     def cast(self, x: Array, element: str) -> Array:
         """Always a copy."""

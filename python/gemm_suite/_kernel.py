@@ -170,7 +170,8 @@ def operation_of(
         raise ValueError(
             f"tolerance must be (relative, absolute), neither below 0, not {tolerance!r}"
         )
-    return Operation(inputs, reference, tolerance and tuple(tolerance), peer, prepare)
+    limits = (tolerance[0], tolerance[1]) if tolerance else None
+    return Operation(inputs, reference, limits, peer, prepare)
 
 
 def kernel(

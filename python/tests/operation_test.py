@@ -115,6 +115,13 @@ def test_right_ones_are_verified_and_timed_beside_their_peers(bench, run, write)
     assert done.row("coarse")["peer"] == "own"
     assert "prepare" in done.row("packed")["declarations"]
     assert "one buffer" in done.row("one_buffer")["remark"]
+    assert "remark" not in done.row("whole")
+
+
+def test_a_case_with_more_than_sizes_is_skipped(bench, write):
+    file = write("mine.py", NORM + "add('mine', reference)")
+    done = bench(file, shapes="64/beta:1,64/alpha:2,64/lda:72,64/epilogue:bias,64")
+    assert "1 measured, 4 skipped, 0 failed" in done.output, done.output
 
 
 def test_no_fault_gets_a_time(bench, write):

@@ -127,6 +127,9 @@ class PythonOperation final : public oracle::Operation {
   }
 
   std::unique_ptr<oracle::TrialState> open(const oracle::TrialSpec& spec) const override {
+    const Problem& p = spec.problem;
+    if (spec.alpha != 1 || spec.beta != 0 || !(p == dense_problem(p.types, p.m, p.n, p.k)))
+      throw Error(GEMM_UNSUPPORTED, "it makes its own inputs, so it takes only M, N and K");
     return std::make_unique<OperationState>(spec, file_, key_);
   }
 
