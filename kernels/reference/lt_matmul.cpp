@@ -102,6 +102,9 @@ Owned<cublasLtMatmulPreference_t> make_preference(const Problem& p, size_t works
 /// Its bias goes by the rows of a column-major D, which are the columns of a row-major one.
 std::optional<cublasLtEpilogue_t> own_epilogue(const Problem& p) {
   if (p.epilogue_on_rows) return std::nullopt;
+  // Its heuristic offers FP8 kernels that then crash on such a bias.
+  if (p.types == Types::e4m3 && facts_of(p.epilogue).has_bias && p.align_bias < 16)
+    return std::nullopt;
   switch (p.epilogue) {
     case Epilogue::none:
     case Epilogue::out_of_place:
