@@ -105,13 +105,17 @@ class Borrowed:
         return f"{KINDS.get(self.code, 'float')}{self.bits}"
 
 
-def borrow(array: Any, stream: int | None) -> Borrowed:
+def borrow(array: Any, stream: int | None, arrays: Any) -> Borrowed:
     """`stream` is None on the host. Otherwise the array's library makes it wait for the array."""
     if getattr(array, "requires_grad", False):
         array = array.detach()
     legacy_stream = 1
-    on_gpu = stream is not None and array.__dlpack_device__()[0] == CUDA
-    capsule = array.__dlpack__(stream=stream or legacy_stream) if on_gpu else array.__dlpack__()
+    if arrays.__name__ == "torch" and isinstance(array, arrays.Tensor):
+        capsule = arrays.to_dlpack(array)  # That stream is PyTorch's current one.
+    elif stream is not None and array.__dlpack_device__()[0] == CUDA:
+        capsule = array.__dlpack__(stream=stream or legacy_stream)
+    else:
+        capsule = array.__dlpack__()
     tensor = open_capsule(capsule, CAPSULE_NAME).contents
     return Borrowed(
         (tensor.data or 0) + tensor.byte_offset,

@@ -1,8 +1,10 @@
 """One call of a kernel's function, on the harness's operands."""
 
+import functools
 import importlib
 import time
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,16 +46,28 @@ class Result:
 
 
 def view(matrix: Matrix, arrays: Any) -> object:
-    return arrays.asarray(matrix) if arrays.__name__ == "numpy" else arrays.from_dlpack(matrix)
+    """PyTorch also takes a bare capsule, which spares it the protocol's questions about streams."""
+    if arrays.__name__ == "numpy":
+        return arrays.asarray(matrix)
+    return arrays.from_dlpack(matrix.__dlpack__() if arrays.__name__ == "torch" else matrix)
 
 
-def on_stream(gpu: int, handle: int, arrays: Any) -> AbstractContextManager[object]:
+@functools.cache
+def stream_of(gpu: int, handle: int, cuda: Any) -> object:
+    return cuda.ExternalStream(handle, gpu) if handle else cuda.default_stream(gpu)
+
+
+@contextmanager
+def on_stream(gpu: int, handle: int, arrays: Any) -> Iterator[None]:
+    """Between launches, PyTorch is on the default stream."""
     if gpu < 0 or arrays.__name__ != "torch":
-        return nullcontext()
-    cuda = arrays.cuda
-    stream = cuda.ExternalStream(handle, gpu) if handle else cuda.default_stream(gpu)
-    context: AbstractContextManager[object] = cuda.stream(stream)
-    return context
+        yield
+        return
+    arrays.cuda.set_stream(stream_of(gpu, handle, arrays.cuda))
+    try:
+        yield
+    finally:
+        arrays.cuda.set_stream(stream_of(gpu, 0, arrays.cuda))
 
 
 def as_result(array: Borrowed, c: Matrix, column_major: bool) -> Result:
@@ -95,7 +109,7 @@ def multiply(kernel: Kernel, launch: Launch) -> tuple[Result | None, float]:
     with on_stream(launch.gpu, launch.stream, arrays):
         returned, host_us = call(kernel.launcher, launch, arrays)
         if hasattr(returned, "__dlpack__"):
-            array = borrow(returned, None if launch.gpu < 0 else launch.stream)
+            array = borrow(returned, None if launch.gpu < 0 else launch.stream, arrays)
             if array.address == launch.c.address:
                 return None, host_us
             return as_result(array, launch.c, kernel.declarations["column_major"]), host_us
