@@ -73,23 +73,26 @@ struct KnownEpilogue {
   static constexpr bool gated = all_epilogues[index].gated;
 };
 
-/// Calls `use` with the KnownEpilogue, so that a run of elements needs only one branch. `none`
-/// stands for all that activate nothing.
-template <size_t index = 0, class Use>
+/// A kernel that fuses epilogues holds the code of each, and holds that of this many.
+inline constexpr size_t fused_epilogues = static_cast<size_t>(Epilogue::bias_gelu_erf);
+
+/// Calls `use` with the KnownEpilogue, which is among the first `count`, so that a run of elements
+/// needs only one branch. `none` stands for all that activate nothing.
+template <size_t count = fused_epilogues, size_t index = 0, class Use>
 GEMM_HOST_DEVICE void with_known(Epilogue epilogue, const Use& use) {
-  if constexpr (index == std::tuple_size_v<decltype(all_epilogues)>) {
+  if constexpr (index == count) {
     use(KnownEpilogue<static_cast<size_t>(Epilogue::none)>{});
   } else if (activates(KnownEpilogue<index>::value) && epilogue == KnownEpilogue<index>::value) {
     use(KnownEpilogue<index>{});
   } else {
-    with_known<index + 1>(epilogue, use);
+    with_known<count, index + 1>(epilogue, use);
   }
 }
 
-template <class Out, int width>
+template <class Out, size_t count = fused_epilogues, int width>
 GEMM_HOST_DEVICE void activate_each(Epilogue epilogue, float (&x)[width],
                                     const float (&next)[width]) {
-  with_known(epilogue, [&](auto known) {
+  with_known<count>(epilogue, [&](auto known) {
     for (int i = 0; i < width; ++i) x[i] = activate<Out>(decltype(known)::value, x[i], next[i]);
   });
 }

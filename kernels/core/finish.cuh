@@ -45,7 +45,7 @@ class Finish {
         next[i] = halves[(2 * i + 1) / width][(2 * i + 1) % width];
       }
     }
-    activate_each<Out>(fusion_.epilogue, x, next);
+    activate_each<Out, std::tuple_size_v<decltype(all_epilogues)>>(fusion_.epilogue, x, next);
     store_rounded(d_.at(batch, row, col), x);
   }
 

@@ -178,7 +178,10 @@ Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVarian
   KernelInfo info{"wgmma_persistent", types, Architectures::hopper(), rung};
   info.dispatchable = true;
   info.batched = true;
-  if (stages_outputs(types)) info.declared = every_feature(types);
+  if (stages_outputs(types)) {
+    info.declared = every_feature(types);
+    info.declared.epilogues.resize(fused_epilogues);
+  }
   std::vector<Variant> variants;
   variants.reserve(compiled.size());
   for (const CompiledVariant<Out>& one : compiled) variants.push_back(one.variant);
