@@ -51,7 +51,7 @@ Problem problem_named(const std::string& key) {
                               ", which gemm_tune never writes");
 }
 
-void add(const Row& row, const std::string& gpu_facts, std::map<Key, Search>& searches) {
+void add(const Row& row, std::map<Key, Search>& searches) {
   if (row.cells.size() != row.header.size()) {
     throw std::invalid_argument(
         fmt::format("it has {} cells for {} columns", row.cells.size(), row.header.size()));
@@ -63,12 +63,8 @@ void add(const Row& row, const std::string& gpu_facts, std::map<Key, Search>& se
   if (row.find("cache") == "warm") {
     throw std::invalid_argument("it was timed with --cache=warm, and the models are of a cold L2");
   }
-  const std::string gpu = row.find("gpu").value_or("an unnamed GPU");
-  const std::string facts = row.find("gpu_facts").value_or(gpu_facts);
-  if (facts.empty()) {
-    throw std::invalid_argument(
-        "it has no gpu_facts; give --gpu-facts that cell of a newer log of the same GPU");
-  }
+  const std::string gpu = row["gpu"];
+  const std::string facts = row["gpu_facts"];
   const auto [place, is_new] = searches.try_emplace({gpu, facts, row["problem"], row["kernel"]});
   Search& search = place->second;
   if (is_new)
@@ -81,7 +77,7 @@ void add(const Row& row, const std::string& gpu_facts, std::map<Key, Search>& se
 
 }  // namespace
 
-std::vector<Search> read_logs(const std::vector<std::string>& paths, const std::string& gpu_facts) {
+std::vector<Search> read_logs(const std::vector<std::string>& paths) {
   std::map<Key, Search> searches;
   for (const std::string& path : paths) {
     const std::string text = plumbing::read_text(path, max_log_mib);
@@ -99,7 +95,7 @@ std::vector<Search> read_logs(const std::vector<std::string>& paths, const std::
         continue;
       }
       try {
-        add({header, record->cells}, gpu_facts, searches);
+        add({header, record->cells}, searches);
       } catch (const std::invalid_argument& error) {
         throw std::invalid_argument(fmt::format("{}:{}: {}", path, record->line, error.what()));
       }

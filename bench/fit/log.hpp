@@ -18,7 +18,7 @@ struct Search {
   std::map<std::string, double> measured_us;  // the shortest of each configuration
 };
 
-/// `gpu_facts` stands in for that column in a log that lacks it. Throws, with the file and line.
-std::vector<Search> read_logs(const std::vector<std::string>& paths, const std::string& gpu_facts);
+/// Throws, with the file and line.
+std::vector<Search> read_logs(const std::vector<std::string>& paths);
 
 }  // namespace gemm::fit

@@ -22,7 +22,7 @@ constexpr int exit_worse = 1, exit_usage = 2;
 
 struct Options {
   std::vector<std::string> logs;
-  std::string out, gpu_facts;
+  std::string out;
   int steps = 20;
 };
 
@@ -61,7 +61,7 @@ int run(const Options& options) {
   if (!options.out.empty())
     bench::require_replaceable("--out", options.out, options.logs, "one of the logs");
   const testing::FakeGpu hopper(testing::hopper_device(), 90);
-  const std::vector<Search> searches = read_logs(options.logs, options.gpu_facts);
+  const std::vector<Search> searches = read_logs(options.logs);
   std::vector<Sample> fitted, held_out;
   size_t logged = 0, used = 0;
   for (const Search& search : searches) logged += search.measured_us.size();
@@ -111,7 +111,6 @@ int main(int argc, char** argv) try {
       "Exit codes: 0 done; 1 the fit chooses worse on the shapes held out; 2 bad usage or input.");
   app.add_option("logs", options.logs, "Files of gemm_tune --log, from any GPUs")->required();
   app.add_option("--out", options.out, "Where the constants go: kernels/device/fitted.inc");
-  app.add_option("--gpu-facts", options.gpu_facts, "That column, for logs that lack it");
   app.add_option("--steps", options.steps, "The most that the fit takes; 0 only scores the models")
       ->check(CLI::NonNegativeNumber)
       ->capture_default_str();

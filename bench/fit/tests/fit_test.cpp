@@ -93,10 +93,8 @@ TEST_F(GemmFit, RegretIsWhatTheChoiceLosesToTheFastest) {
 }
 
 TEST_F(GemmFit, ChoosesWellOnShapesThatItHasNotSeen) {
-  const auto searches = read_logs({write_log({{"persistent.split", 8},
-                                              {"persistent.cluster_split_per_output", 6},
-                                              {"mma.fixed_us", 2}})},
-                                  "");
+  const auto searches = read_logs({write_log(
+      {{"persistent.split", 8}, {"persistent.cluster_split_per_output", 6}, {"mma.fixed_us", 2}})});
   std::vector<Sample> fitted, held_out;
   for (const Sample& sample : samples_of(searches)) {
     (is_held_out(sample.search->problem) ? held_out : fitted).push_back(sample);
@@ -138,9 +136,8 @@ TEST_F(GemmFit, ReadsALogHoweverItWasSaved) {
   }
   EXPECT_TRUE(ends(run("sed '2,4s/auto,/auto,gone/' log.csv >x; gemm_fit --steps=0 x"), 0,
                    "Left out: 3 of"));
-  // The first release wrote nothing after log_version.
-  EXPECT_TRUE(ends(run("cut -d, -f1-5 log.csv >x; gemm_fit x"), 2, "x:2: it has no gpu_facts"));
-  EXPECT_EQ(run("gemm_fit --steps=0 x '--gpu-facts=" + facts + "'").text, clean.text);
+  EXPECT_TRUE(
+      ends(run("cut -d, -f1-7 log.csv >x; gemm_fit x"), 2, "x:2: there is no column gpu_facts"));
 }
 
 TEST_F(GemmFit, NamesWhatIsWrongWithALog) {
