@@ -16,5 +16,11 @@
 # shellcheck source=ci/common.sh
 source "$(dirname "$0")/common.sh"
 
+# Without a GPU it runs no kernel but the host's, so it builds no others, unless they are named or
+# the build folder has them already.
+if [[ ! -e /dev/nvidiactl && ! -e /dev/dxg && " $*" != *\ --@(benchmark_filter|kernels)=* ]] &&
+  { [[ ! -f $build/CMakeCache.txt ]] || grep -qx 'GEMM_HOST_RUN:BOOL=ON' "$build/CMakeCache.txt"; }; then
+  export GEMM_HOST_RUN=ON
+fi
 build_gemm_compare "$@"
 exec "$build/gemm_compare" "--checkout=$root" --baselines "$@"

@@ -52,7 +52,7 @@ build_project() {
   if [[ ${GEMM_SKIP_BUILD:-0} != 0 ]]; then return; fi
   set_up_build
   say "Building in $build"
-  configure "$root" "$build"
+  configure "$root" "$build" "-DGEMM_HOST_RUN=${GEMM_HOST_RUN:-OFF}"
   compile "$build" "$@"
 }
 

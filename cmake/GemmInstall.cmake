@@ -5,7 +5,10 @@ include(CMakePackageConfigHelpers)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/gemm")
 set(data_folder "${CMAKE_INSTALL_DATADIR}/gemm")
 set(private_folder "${CMAKE_INSTALL_LIBDIR}/gemm")
-set(cuda_libraries "${CUDAToolkit_LIBRARY_DIR}")
+set(cuda_libraries "")
+if(NOT GEMM_WHEEL_TOOLKIT)  # which is gone after the build
+  set(cuda_libraries "${CUDAToolkit_LIBRARY_DIR}")
+endif()
 if(GEMM_WHEEL)
   # Those that come with PyTorch, as seen from site-packages/gemm_suite/installation/{bin,lib}.
   list(PREPEND cuda_libraries "$ORIGIN/../../../nvidia/cu13/lib")

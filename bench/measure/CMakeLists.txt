@@ -12,7 +12,9 @@ find_path(GEMM_CUPTI_INCLUDE_DIR cupti.h REQUIRED
           HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include")
 target_include_directories(gemm_measure SYSTEM PRIVATE "${GEMM_CUPTI_INCLUDE_DIR}")
 cmake_path(SET cupti_libraries NORMALIZE "${GEMM_CUPTI_INCLUDE_DIR}/../lib64")
-target_link_options(gemm_measure INTERFACE "LINKER:-rpath,${cupti_libraries}")
+if(NOT GEMM_WHEEL_TOOLKIT)
+  target_link_options(gemm_measure INTERFACE "LINKER:-rpath,${cupti_libraries}")
+endif()
 
 gemm_add_test(gemm_measure_test SOURCES tests/measure_test.cpp tests/timer_test.cpp
               LIBRARIES gemm_measure)

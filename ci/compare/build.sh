@@ -8,7 +8,7 @@ build_library() {
   local settings=()
   if [[ -f $build/CMakeCache.txt ]]; then
     mapfile -t settings < <(sed -nE \
-      's/^(GEMM_CUDA_ARCHITECTURES|GEMM_KERNEL_FAMILIES|CMAKE_BUILD_TYPE|CMAKE_CUDA_(COMPILER|FLAGS)):/-D&/p' \
+      's/^(GEMM_CUDA_ARCHITECTURES|GEMM_KERNEL_FAMILIES|GEMM_HOST_RUN|CMAKE_BUILD_TYPE|CMAKE_CUDA_(COMPILER|FLAGS)):/-D&/p' \
       "$build/CMakeCache.txt")
   fi
   # Another commit's defaults must not linger. Objects whose commands are the same are kept.

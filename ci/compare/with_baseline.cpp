@@ -62,6 +62,20 @@ fs::path local_baselines(const Workshop& shop) {
          std::to_string(std::hash<std::string>()(selection));
 }
 
+int record_first(const Workshop& shop, gate::Run results, const std::string& path,
+                 const gate::CompareOptions& limits, const Checks& checks) {
+  gate::Arguments first = acceptance({}, path, {results.path});
+  first.allow_noisy = true;
+  gate::run_accept(first);
+  const auto run = std::make_shared<const gate::Run>(std::move(results));
+  gate::Comparison verdicts = gate::list_cases(*run, limits);
+  verdicts.runs.push_back(run);
+  verdicts.baseline = "no earlier run";
+  const int code = publish(shop, verdicts, checks);
+  say("This first run was recorded as a local baseline; the next is compared with it");
+  return code;
+}
+
 }  // namespace
 
 int compare_with_baseline(const Workshop& shop) {
@@ -92,9 +106,7 @@ int compare_with_baseline(const Workshop& shop) {
   }
   if (!gate::has_content(path)) {
     if (has_wrong_case(results) || !checks.failed.empty()) return exit_fail;
-    gate::Arguments first = acceptance({}, path, {results.path});
-    first.allow_noisy = true;
-    gate::run_accept(first);
+    return record_first(shop, std::move(results), path, limits, checks);
   }
 
   const gate::Run baseline = gate::read_run(path, gate::Commands::drop);

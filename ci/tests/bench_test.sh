@@ -9,8 +9,14 @@ bench() {
     --out=out --baselines=stored "$@"
 }
 
-TEST_SLOW=always expect 0 bench
+# Each selection has a local baseline of its own.
+first=--benchmark_context=first=$SRANDOM
+TEST_SLOW=always expect 0 bench "$first"
 printed 'no baseline for this device'
+printed 'recorded as a local baseline'
+printed '2 new'
+expect 0 bench "$first"
+printed 'REPORT ONLY: 2 faster'
 TEST_WRONG=1 expect 1 bench
 
 expect 0 bench --accept=3

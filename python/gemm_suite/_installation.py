@@ -30,6 +30,11 @@ def path_with_this_python() -> str:
 def run_program() -> NoReturn:
     if not {"VIRTUAL_ENV", "CONDA_PREFIX"} & os.environ.keys():
         os.environ["PATH"] = path_with_this_python()
+    wheels = PACKAGE.parent / "nvidia/cu13"
+    if (wheels / "bin/nvcc").exists():  # of the extra nvcc, which looks for its libraries in lib64
+        for variable, folder in (("PATH", "bin"), ("LIBRARY_PATH", "lib")):
+            folders = (os.environ.get(variable), str(wheels / folder))
+            os.environ[variable] = os.pathsep.join(filter(None, folders))
     program = str(find(os.path.basename(sys.argv[0])))
     # Python ignores these, and so would the program.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):

@@ -156,6 +156,12 @@ Comparison compare(const Run& baseline, const Run& results, const CompareOptions
   return comparison;
 }
 
+Comparison list_cases(const Run& results, const CompareOptions& options) {
+  Comparison comparison = start(results, options);
+  for (const Case& item : results.cases) add_finding(comparison, item, false, options.policy);
+  return comparison;
+}
+
 Comparison compare_paired(const Run& results, const CompareOptions& options) {
   Comparison comparison = start(results, options);
   comparison.paired = true;

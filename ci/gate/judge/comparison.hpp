@@ -72,6 +72,8 @@ struct CompareOptions {
 
 // The runs must outlive the comparison.
 Comparison compare(const Run& baseline, const Run& results, const CompareOptions& options);
+// Of a run that has nothing to be compared with: its cases are new, skipped or wrong.
+Comparison list_cases(const Run& results, const CompareOptions& options);
 Comparison compare_paired(const Run& results, const CompareOptions& options);
 
 // A kernel can be right on every timed problem, and wrong on others.
