@@ -3,7 +3,7 @@
 # shellcheck source=ci/tests/harness.sh
 source "$(dirname "$0")/harness.sh"
 
-for script in bench build compare lint selftest test; do
+for script in bench build compare lint release selftest test; do
   expect 0 "$root/ci/$script.sh" --help
   printed "^Usage: ci/$script.sh"
   mv output help

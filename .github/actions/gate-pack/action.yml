@@ -19,6 +19,9 @@ inputs:
   installed:
     description: Where gemm is installed on the runner. Without it, gemm is built first.
     default: ''
+  require-gpu:
+    description: With false, a runner without a GPU judges the kernels that run on the host
+    default: 'true'
   artifact:
     description: The name of the artifact that holds results and reports
     default: gemm-results
@@ -34,6 +37,7 @@ runs:
         INPUT_BUILD: ${{ inputs.build }}
         INPUT_BASE_PYTHON: ${{ inputs.base-python }}
         INPUT_INSTALLED: ${{ inputs.installed }}
+        INPUT_REQUIRE_GPU: ${{ inputs.require-gpu }}
     - if: ${{ !cancelled() }}
       uses: actions/upload-artifact@v7
       with:

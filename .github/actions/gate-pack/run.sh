@@ -6,6 +6,7 @@ out=$RUNNER_TEMP/gemm-results
 mapfile -t sources < <(sed -n 's/^./--source=&/p' <<<"$INPUT_SOURCES")
 mapfile -t flags < <(sed '/^$/d' <<<"$INPUT_FLAGS")
 flags+=(${INPUT_BUILD:+"--build=$INPUT_BUILD"} ${INPUT_BASE_PYTHON:+"--base-python=$INPUT_BASE_PYTHON"})
+[[ ${INPUT_REQUIRE_GPU:-} == false ]] || flags+=(--require-gpu)
 if ((${#sources[@]} == 0)); then
   echo "::error::The input 'sources' must name a .cu or .py file"
   exit 2
@@ -21,7 +22,7 @@ fi
 
 rm -rf "$out"
 status=0
-"$(dirname "$0")/../../../ci/compare.sh" "$INPUT_BASE" --require-gpu "--out=$out" "${sources[@]}" "${flags[@]}" ||
+"$(dirname "$0")/../../../ci/compare.sh" "$INPUT_BASE" "--out=$out" "${sources[@]}" "${flags[@]}" ||
   status=$?
 if [[ -f $out/summary.md ]]; then cat "$out/summary.md" >>"$GITHUB_STEP_SUMMARY"; fi
 exit "$status"
