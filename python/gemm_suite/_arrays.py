@@ -56,9 +56,9 @@ class NumPyArrays:
             yield
 
 
-class TorchArrays(NumPyArrays):
+class TorchArrays:
     def __init__(self, gpu: int) -> None:
-        self.module = importlib.import_module("torch")
+        self.module: Any = importlib.import_module("torch")
         self.device = self.module.device("cpu") if gpu < 0 else self.module.device("cuda", gpu)
 
     def is_array(self, x: object) -> bool:
@@ -121,3 +121,6 @@ class TorchArrays(NumPyArrays):
         finally:
             for name, value in before.items():
                 setattr(matmul, name, value)
+
+
+Arrays = NumPyArrays | TorchArrays

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ._arrays import NumPyArrays
+from ._arrays import Arrays
 from ._expected import BadOperation, Expected, is_lack_of_memory, rms
 from ._kernel import Operation
 from ._types import E4M3, TYPES
@@ -32,7 +32,7 @@ class Draw:
     """No function of the user's is given the arrays that it keeps."""
 
     def __init__(
-        self, operation: Operation, types: str, arrays: NumPyArrays, sizes: Sequence[int], seed: int
+        self, operation: Operation, types: str, arrays: Arrays, sizes: Sequence[int], seed: int
     ) -> None:
         self.arrays, self.types = arrays, types
         arrays.seed(seed)

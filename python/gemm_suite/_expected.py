@@ -6,7 +6,7 @@ docs/your-operation.md gives the rules.
 import math
 from dataclasses import dataclass
 
-from ._arrays import Array, NumPyArrays
+from ._arrays import Array, Arrays
 
 # Of each types: the roundoff of its results or factors, and of its sums.
 ROUNDOFFS = {
@@ -34,14 +34,14 @@ def is_lack_of_memory(error: BaseException) -> bool:
 
 @dataclass
 class Expected:
-    arrays: NumPyArrays
+    arrays: Arrays
     exact: Array  # in float64, with a row for each line along the last axis
     shape: tuple[int, ...]
     allowed: Array | float = TINY  # for each element
     allowed_rms: float = math.inf
 
     @classmethod
-    def of(cls, arrays: NumPyArrays, result: Array) -> "Expected":
+    def of(cls, arrays: Arrays, result: Array) -> "Expected":
         """Without more, it must be met exactly."""
         shape = tuple(result.shape)
         return cls(arrays, as_rows(arrays, result), shape)
@@ -108,7 +108,7 @@ class Expected:
         )
 
 
-def as_rows(arrays: NumPyArrays, result: Array) -> Array:
+def as_rows(arrays: Arrays, result: Array) -> Array:
     return arrays.cast(result, "float64").reshape(-1, result.shape[-1] if result.shape else 1)
 
 

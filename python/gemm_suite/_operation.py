@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
-from ._arrays import Array, NumPyArrays, TorchArrays
+from ._arrays import Array, Arrays, NumPyArrays, TorchArrays
 from ._draw import Draw, Values, as_tuple, names_of
 from ._kernel import Kernel
 from ._launch import on_stream
@@ -39,7 +39,7 @@ class Set:
             for values in (draw.for_kernel, draw.for_peer)
         )
         self.results: Values = ()
-        self.given: tuple[Callable[..., object], Values] = (print, ())  # in the last launch
+        self.given: tuple[Callable[..., object], Values] | None = None  # in the last launch
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Trial:
     def __init__(self, kernel: Kernel, sizes: Sequence[int], seed: int, gpu: int) -> None:
         assert kernel.operation
         self.kernel, self.operation, self.sizes, self.gpu = kernel, kernel.operation, sizes, gpu
-        self.arrays = TorchArrays(gpu) if kernel.arrays == "torch" else NumPyArrays()
+        self.arrays: Arrays = TorchArrays(gpu) if kernel.arrays == "torch" else NumPyArrays()
         self.first_seed = seed * SEEDS_PER_TRIAL % 2**31
         self.draws: dict[int, Draw] = {}
         self.first_draw, self.last_turn = 0, -1
@@ -169,6 +169,7 @@ class Trial:
             result = step.set.results[place]
             with self.arrays.computing_in(self.kernel.types):
                 found.append(step.draw.expected[place].describe(result, name, self.kernel.types))
+        assert step.set.given
         function, values = step.set.given
         changed = [place for place, x in enumerate(values) if step.changes.get(id(x), False)]
         return found + [f"it changed {names_of(function, len(values))[place]}" for place in changed]
