@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ._matmul import element_of, view_of
+from ._direct import element_of, view_of
 from ._product import Stored, View, stored
 from ._scales import kind_of
 from ._types import usual_types

@@ -65,10 +65,11 @@ def result_shape(
         return result_shape(a, b[1:], gated)
     if not (2 <= len(a) <= 3 and 2 <= len(b) <= 3):
         raise ValueError(f"a and b must have 2 or 3 dimensions, not {len(a)} and {len(b)}")
-    batches = {*a[:-2], *b[:-2]}
-    if a[-1] != b[-2] or len(batches - {1}) > 1:
+    batches = [*a[:-2], *b[:-2]]  # Under torch.compile, sizes cannot be hashed.
+    several = [size for size in batches if size != 1]
+    if a[-1] != b[-2] or any(size != several[0] for size in several):
         raise ValueError(f"the shapes {tuple(a)} and {tuple(b)} cannot be multiplied")
-    return (*(batches - {1} or batches), a[-2], b[-1] // 2 if gated else b[-1])
+    return (*(several or batches)[:1], a[-2], b[-1] // 2 if gated else b[-1])
 
 
 def product_of(a: View, b: View, c: View, gated: bool = False, grouped: bool = False) -> Product:

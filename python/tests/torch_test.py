@@ -148,7 +148,7 @@ SQUARE = whole(4, 4)
         ({"out": SQUARE}, "overlap"),
         ({"out": whole(4, 5)}, "the product's is"),
         ({"a": whole(2, 4, 4), "out": whole(1, 4, 4).expand(2, 4, 4)}, "stride_c"),
-        ({"b": whole(4, 4).requires_grad_()}, "no_grad"),
+        ({"b": whole(4, 4).requires_grad_(), "out": whole(4, 4)}, "no_grad"),
         ({"b": SQUARE.to("meta")}, "b is on meta"),
         ({"kernel": "auto"}, "auto cannot run on cpu"),
     ],

@@ -1,0 +1,122 @@
+"""matmul as a PyTorch operator, and in a model."""
+
+import copy
+
+import gemm_suite
+import pytest
+
+torch = pytest.importorskip("torch")
+f = torch.nn.functional
+
+ACTIVATIONS = {
+    "none": lambda x: x,
+    "bias": lambda x: x,
+    "bias_relu": f.relu,
+    "bias_gelu": lambda x: f.gelu(x, approximate="tanh"),
+    "bias_gelu_erf": f.gelu,
+    "bias_silu": f.silu,
+    "swiglu": lambda x: f.silu(x[..., ::2]) * x[..., 1::2],
+}
+
+
+@pytest.fixture(params=["cpu", "cuda"], autouse=True)
+def device(request):
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    torch.manual_seed(1)
+    return request.param
+
+
+def leaves(device, *shapes):
+    return [torch.randn(shape, device=device, requires_grad=True) for shape in shapes]
+
+
+def assert_same_with_gradients(ours, theirs, inputs):
+    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
+    weights = torch.randn_like(theirs)
+    found, expected = (torch.autograd.grad(x, inputs, weights) for x in (ours, theirs))
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("epilogue", ACTIVATIONS)
+def test_each_epilogue_has_pytorchs_gradients(device, epilogue):
+    x, weight, bias = inputs = leaves(device, (2, 5, 7), (16, 7), (16,))
+    if "bias" not in epilogue:
+        bias, inputs = None, inputs[:2]
+    ours = gemm_suite.matmul(x, weight.T, alpha=0.5, bias=bias, epilogue=epilogue)
+    theirs = ACTIVATIONS[epilogue](f.linear(x, 0.5 * weight, bias))
+    assert_same_with_gradients(ours, theirs, inputs)
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        ((7,), (7, 4)),
+        ((2, 3, 5, 7), (7, 4)),
+        ((2, 0, 7), (7, 4)),
+        ((5, 7), (3, 7, 4)),
+        ((1, 5, 7), (3, 7, 4)),
+        ((2, 1, 5, 7), (3, 7, 4)),
+        ((5, 7), (2, 3, 7, 4)),
+    ],
+)
+def test_leading_dimensions_are_those_of_torch_matmul(device, shapes):
+    a, b = leaves(device, *shapes)
+    assert_same_with_gradients(gemm_suite.matmul(a, b), a @ b, (a, b))
+    with torch.no_grad():
+        torch.testing.assert_close(gemm_suite.matmul(a, b), a @ b, rtol=1e-4, atol=1e-4)
+
+
+def test_it_follows_autocast_unless_types_are_named(device):
+    a, b = leaves(device, (5, 7), (7, 4))
+    with torch.autocast(device, torch.bfloat16):
+        ours, theirs = gemm_suite.matmul(a, b), a @ b
+        assert gemm_suite.matmul(a, b, types="f32").dtype == torch.float32
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(x.sum(), (a, b)) for x in (ours, theirs)))
+
+
+@pytest.mark.parametrize("epilogue", ["bias", "bias_gelu"])
+def test_opcheck_passes(device, epilogue):
+    a, weight, bias = leaves(device, (5, 8), (8, 16), (16,))
+    gemm_suite.matmul(a, weight)  # The first call that needs the operator registers it.
+    done = torch.library.opcheck(
+        torch.ops.gemm_suite.matmul, (a, weight, bias), {"epilogue": epilogue}
+    )
+    assert set(done.values()) == {"SUCCESS"}
+
+
+def test_a_grouped_product_says_that_it_has_no_gradient(device):
+    a, b = leaves(device, (4, 8), (2, 8, 8))
+    with pytest.raises(ValueError, match="no gradient"):
+        gemm_suite.matmul(a, b, offsets=torch.tensor([1, 4], dtype=torch.int32, device=device))
+
+
+def swapped(device):
+    nn = torch.nn
+    theirs = nn.Sequential(nn.Linear(7, 16), nn.ReLU(), nn.Linear(16, 4, bias=False)).to(device)
+    ours = copy.deepcopy(theirs)
+    assert gemm_suite.swap_linear(ours, kernel="cpu_reference" if device == "cpu" else None) == 2
+    return ours, theirs
+
+
+@pytest.mark.parametrize("compiles", [False, True])
+def test_a_swapped_model_trains_as_before_on_our_kernels(device, compiles):
+    ours, theirs = swapped(device)
+    assert ours.state_dict().keys() == theirs.state_dict().keys()
+    model = torch.compile(ours, fullgraph=True) if compiles else ours
+    for rows in (5, 9, 11):
+        x = torch.randn(2, rows, 7, device=device)
+        with torch.profiler.profile() as profile:
+            model(x).square().sum().backward()
+        theirs(x).square().sum().backward()
+    names = {event.name for event in profile.events()}
+    assert ("gemm_suite::matmul" in names, {"aten::mm", "aten::addmm"} & names) == (True, set())
+    gradients = ([p.grad for p in each.parameters()] for each in (ours, theirs))
+    torch.testing.assert_close(*gradients, rtol=1e-4, atol=1e-4)
+
+
+def test_a_swapped_layer_keeps_pytorchs_product_for_other_elements(device):
+    ours, theirs = (each.double() for each in swapped(device))
+    x = torch.randn(3, 7, device=device, dtype=torch.float64)
+    assert torch.equal(ours(x), theirs(x))
