@@ -61,6 +61,7 @@ Json make_row(const Job& job, size_t task, const RowHead& head, Status status,
     row[key] = std::isfinite(head.time) ? head.time : 0.0;
   row["time_unit"] = job.options.time_unit;
   if (!item.item.label.empty()) row["label"] = item.item.label;
+  if (item.item.calls > 0) row["calls"] = item.item.calls;
   row["reproduce"] = reproduce_command(item, job.options);
   if (!item.on_host()) row["profile"] = profile_command(item, job.options, job.options.config);
   return row;

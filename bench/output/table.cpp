@@ -141,6 +141,14 @@ std::string Table::row(const Task& task, const Result& result) {
 }
 
 void Table::count(const Task& task, const Result& result) {
+  if (task.item.calls > 0) {
+    const auto figure = [&](const char* key) { return result.typical(key).value_or(NAN); };
+    const double us = result.status() == Status::measured
+                          ? figure("real_time") * microseconds_in(job_.options.time_unit)
+                          : NAN;
+    totals_[task.item.kernel].add(task.item.calls, us, us * figure("vs_cublas"),
+                                  us / figure("against_ratio"));
+  }
   if (result.status() == Status::failed) {
     failed_.push_back(task.name);
     return;
@@ -179,8 +187,10 @@ std::string Table::means() const {
 }
 
 std::string Table::footer(double seconds, const Strings& advice) const {
-  std::string text = means() + fmt::format("\n{} measured, {} skipped, {} failed in {:.1f} s\n",
-                                           measured_, skipped_, failed_.size(), seconds);
+  std::string text = means() + (totals_.empty() ? "" : "\n");
+  for (const auto& [kernel, total] : totals_) text += total.text(kernel, "the other build") + '\n';
+  text += fmt::format("\n{} measured, {} skipped, {} failed in {:.1f} s\n", measured_, skipped_,
+                      failed_.size(), seconds);
   for (const std::string& name : failed_) {
     text += one_line("FAILED " + name + (advice.count(name) > 0 ? ": " + advice.at(name) : ""));
   }

@@ -7,6 +7,7 @@
 
 #include "job/job.hpp"
 #include "output/result.hpp"
+#include "plumbing/weighted_total.hpp"
 
 namespace gemm::bench {
 
@@ -43,6 +44,7 @@ class Table {
   std::vector<std::string> failed_;
   std::string first_skip_;
   std::map<std::string, Ratios> ratios_;
+  std::map<std::string, plumbing::WeightedTotal> totals_;  // by kernel
 };
 
 }  // namespace gemm::bench

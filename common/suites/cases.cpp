@@ -94,7 +94,8 @@ Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
           shape.alpha.value_or(1),
           *shape.beta,
           shape.label,
-          shape.routing};
+          shape.routing,
+          static_cast<double>(shape.calls)};
 }
 
 enum class Among { gpu_kernels, host_kernels, auto_alone };
@@ -127,6 +128,7 @@ class Selector {
   std::vector<Case> cases() const {
     std::vector<Case> all;
     for (const auto& group : groups_) all.insert(all.end(), group.begin(), group.end());
+    for (Case& item : all) item.calls = calls_.at(name_of(item));
     return all;
   }
 
@@ -183,8 +185,10 @@ class Selector {
   }
 
   void insert(const Case& item) {
-    if (!names_.insert(name_of(item)).second) return;
-    if (names_.size() > max_cases) {
+    const auto [calls, is_first] = calls_.try_emplace(name_of(item));
+    calls->second += item.calls;
+    if (!is_first) return;
+    if (calls_.size() > max_cases) {
       throw std::invalid_argument(
           fmt::format("over {} cases; choose fewer with --types or --kernels", max_cases));
     }
@@ -197,7 +201,7 @@ class Selector {
   std::vector<Entry> entries_;
   std::vector<Types> types_;
   std::vector<Transposes> transposes_;
-  std::set<std::string> names_;
+  std::map<std::string, double> calls_;  // of each name
   std::map<std::string, size_t> group_of_;
   std::vector<std::vector<Case>> groups_;
 };

@@ -20,6 +20,7 @@ struct Case {
   float alpha = 1, beta = 0;
   std::string label;
   Routing routing = Routing::uneven;
+  double calls = 0;  // of all the rows that name it
 };
 
 /// "f32/warptile/nn/64x64x64", then "/key:value" for all that is not the default.

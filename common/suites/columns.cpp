@@ -40,6 +40,7 @@ constexpr Spellings spellings[] = {
     {Field::accumulate, "accumulate", "", "accumulate"},
     {Field::epilogue, "epilogue", "epilogue"},
     {Field::label, "label", "label"},
+    {Field::calls, "calls", "calls"},
     {Field::transposes, "transposes", "transposes transpose trans", "transab transposition"},
     {Field::trans_a, "trans_a", "transa",
      "at ta atrans atranspose atransposed transposea transposeda istransa opa"},

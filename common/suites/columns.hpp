@@ -14,7 +14,7 @@ enum class Field {
   sizes,        // all three in one cell, in the order M, N, K
   named_sizes,  // all three in one cell, as "M=1, N=2, K=3"
   batch, lda, ldb, ldc, stride_a, stride_b, stride_c, alpha, beta, accumulate, epilogue, label,
-  scales, fast_accum, groups, group_multiple, routing,
+  calls, scales, fast_accum, groups, group_multiple, routing,
   transposes, trans_a, trans_b, layout, layout_a, layout_b, layout_c,
   types, type_a, type_b, type_c, type_d, arithmetic, allow_tf32,
   // CUTLASS's profiler: operands such as "bf16:row", and what it says of the kernel.

@@ -43,7 +43,8 @@ std::string to_csv(const std::vector<Case>& cases) {
       {"accum", [](const Case& c) { return std::string(c.problem.fast_accum ? "fast" : ""); }},
       {"groups", [](const Case& c) { return std::to_string(c.problem.groups); }},
       {"group_multiple", [](const Case& c) { return std::to_string(c.problem.group_multiple); }},
-      {"routing", [](const Case& c) { return std::string(to_string(c.routing)); }}};
+      {"routing", [](const Case& c) { return std::string(to_string(c.routing)); }},
+      {"calls", [](const Case& c) { return fmt::format("{:.0f}", c.calls); }}};
   const auto is_unused = [&](const Feature& feature) {
     return std::all_of(cases.begin(), cases.end(), [&, plain = feature.cell({})](const Case& c) {
       return feature.cell(c) == plain;

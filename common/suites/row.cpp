@@ -174,6 +174,7 @@ bool Row::read(const Column& column, std::string_view value) {
     case Field::activation: if (!is_off(value)) activation_ = value; break;
     case Field::blas_scale: blas_scales_ += is_off(value) ? "0" : word; break;
     case Field::label: shape_.label = value; break;
+    case Field::calls: shape_.calls = parse_whole(name, value, 0); break;
     case Field::scales: shape_.scales = parse_scales(column, value); break;
     case Field::fast_accum: shape_.fast_accum = parse_switch(column, value); break;
     case Field::groups: shape_.groups = parse_groups(column, value); break;

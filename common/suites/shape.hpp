@@ -42,6 +42,7 @@ struct Shape {
   std::optional<int64_t> group_multiple;
   Routing routing = Routing::uneven;
   std::string label;
+  int64_t calls = 0;   // by a model, which weigh it in a total
   std::string origin;  // for messages, such as "shapes.csv:4"
 };
 

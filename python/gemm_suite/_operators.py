@@ -63,6 +63,7 @@ class Row(NamedTuple):
 class Entry(NamedTuple):
     row: Row
     omitted: tuple[str, ...] = ()  # what the call had beyond the row
+    is_twin: bool = False  # of a call that also has a row with more of it
 
 
 class NoSuchProductError(Exception):
@@ -165,7 +166,10 @@ def entries_of(operator: str, given: Arguments, result: torch.Tensor) -> list[En
             return [bare]
         accum = "fast" if given.get("use_fast_accum") and scales != "block" else ""
         epilogue = "bias" if has_bias else "none"
-        return [bare, Entry(plain._replace(epilogue=epilogue, scales=scales, accum=accum))]
+        return [
+            bare._replace(is_twin=True),
+            Entry(plain._replace(epilogue=epilogue, scales=scales, accum=accum)),
+        ]
 
     beta, addend = given.get("beta", 1) if first else 0, given["self"]
     activates = operator == "_addmm_activation"
@@ -176,4 +180,7 @@ def entries_of(operator: str, given: Arguments, result: torch.Tensor) -> list[En
     if not (beta == 1 and addend.numel() == addend.shape[-1:].numel() == plain.n):
         return [bare]
     activation = "gelu" if given.get("use_gelu") else "relu"
-    return [bare, Entry(plain._replace(epilogue=f"bias_{activation}" if activates else "bias"))]
+    return [
+        bare._replace(is_twin=True),
+        Entry(plain._replace(epilogue=f"bias_{activation}" if activates else "bias")),
+    ]

@@ -20,16 +20,18 @@ def calls(count: int) -> str:
 
 def write(file: Path, entries: dict[Entry, int]) -> None:
     counts: Counter[Row] = Counter()
+    weights: Counter[Row] = Counter()  # in which each call counts once
     omitted: dict[Row, set[str]] = defaultdict(set)
     for entry, count in entries.items():
         counts[entry.row] += count
+        weights[entry.row] += 0 if entry.is_twin else count
         omitted[entry.row].update(entry.omitted)
     with file.open("w", newline="", encoding="utf-8") as text:
         table = csv.writer(text, lineterminator="\n")
-        table.writerow((*Row._fields, "label"))
+        table.writerow((*Row._fields, "calls", "label"))
         for row, count in counts.items():
             remark = f"; {' and '.join(sorted(omitted[row]))} left out" if omitted[row] else ""
-            table.writerow((*row, calls(count) + remark))
+            table.writerow((*row, weights[row], calls(count) + remark))
 
 
 @contextmanager

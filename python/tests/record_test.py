@@ -33,6 +33,7 @@ def test_record_counts_each_product_of_a_model(tmp_path, mode):
         "bf16/nt/6x24x16/bias": "2 calls",
         "bf16/nt/6x8x24": "2 calls",
     }
+    assert [row["calls"] for row in recorded(tmp_path / "model.csv").values()] == ["0", "2", "2"]
 
 
 def test_what_is_recorded_runs_as_a_suite(tmp_path, run):

@@ -135,6 +135,7 @@ void RowCollector::read_description(Case& item, const Record& row) {
   item.against_build = last_against_build_ = Build(row, "against_", last_against_build_);
   item.origin = origin_in(row);
   item.is_users = row.text("reproduce").find("--load=") != std::string::npos;
+  item.calls = row.number("calls");
   item.rung = row.number("rung");
   if (commands_ == Commands::drop) return;
   item.reproduce = row.text("reproduce");

@@ -107,6 +107,7 @@ struct Case {
   Origin origin;
   CardState card;
 
+  double calls = unknown;  // By a model
   double tflops = unknown;
   double gbps = unknown;
   double rung = unknown;

@@ -133,6 +133,7 @@ void add_changes(Outline& outline, const Comparison& comparison) {
       outline.add("changes", "Changes", "Against " + file_name(comparison.baseline) + ".");
   add_gallery(section, change_figures(comparison));
   add_explanations(section, comparison);
+  for (const std::string& total : totals(comparison)) add_note(section, total);
   for (const std::string& warning : warnings(comparison)) add_note(section, "Warning: " + warning);
 }
 

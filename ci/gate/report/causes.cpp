@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
+#include "input/case_name.hpp"
 #include "io/text.hpp"
 #include "plumbing/text.hpp"
+#include "plumbing/weighted_total.hpp"
 
 namespace gemm::gate {
 namespace {
@@ -163,6 +166,23 @@ Lines reasons(const Finding& finding) {
     }
   }
   lines.insert(lines.end(), finding.notes.begin(), finding.notes.end());
+  return lines;
+}
+
+Lines totals(const Comparison& comparison) {
+  std::map<std::string, plumbing::WeightedTotal> by_kernel;
+  for (const Finding& finding : comparison.findings) {
+    const Case* item = finding.measured;
+    if (item == nullptr || !(item->calls > 0)) continue;
+    const std::optional<CaseName> name = parse_case_name(finding.name);
+    const double us = item->measured() ? finding.after_us() : unknown;
+    if (name)
+      by_kernel[name->kernel].add(item->calls, us, us * item->time.vs_cublas.value,
+                                  finding.before_us);
+  }
+  Lines lines;
+  for (const auto& [kernel, total] : by_kernel)
+    lines.push_back(total.text(kernel, comparison.paired ? "the other build" : "the baseline"));
   return lines;
 }
 

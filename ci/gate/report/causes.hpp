@@ -11,6 +11,9 @@ namespace gemm::gate {
 // Sentences, and changes such as "registers: 128 -> 168".
 std::vector<std::string> reasons(const Finding& finding);
 
+// For each kernel whose cases have calls: their time, weighted by those.
+std::vector<std::string> totals(const Comparison& comparison);
+
 // What weakens the comparison as a whole.
 std::vector<std::string> warnings(const Comparison& comparison);
 

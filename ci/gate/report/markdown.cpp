@@ -114,6 +114,7 @@ std::string markdown_report(const Comparison& comparison) {
   const Cells titles = column_titles(comparison);
   text += table(titles, changed);
   text += section(worth_explaining(comparison), explanation);
+  text += bullets("Weighted by calls", totals(comparison));
   text += bullets("Changed since the baseline", comparison.environment_changes);
   text += bullets("Warnings", warnings(comparison));
   for (const std::string& line : advice(comparison)) text += line + "\n\n";

@@ -67,6 +67,7 @@ std::string terminal_report(const Comparison& comparison) {
   if (explained.size() > most_explanations) {
     text += fmt::format("--json=FILE explains {} more.\n", explained.size() - most_explanations);
   }
+  for (const std::string& total : totals(comparison)) text += one_line(total) + "\n";
   if (!comparison.environment_changes.empty()) {
     text += "Changed since the baseline:" + listing(comparison.environment_changes) + "\n";
   }
