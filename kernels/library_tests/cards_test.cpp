@@ -223,7 +223,7 @@ TEST(Library, AnEpilogueFollowsTheTunedChoiceOfItsProduct) {
   }
 }
 
-TEST(Library, HopperFusesEveryEpilogueOfAligned16BitOutputs) {
+TEST(Library, HopperFusesEveryEpilogueButErfOfAligned16BitOutputs) {
   FakeGpu gpu(testing::hopper_device(), 90);
   Context context(Registry::of_pack(), current_device());
   const auto launches_of = [&](const Problem& problem) {
@@ -234,11 +234,13 @@ TEST(Library, HopperFusesEveryEpilogueOfAligned16BitOutputs) {
   for (const EpilogueFacts& facts : all_epilogues) {
     if (facts.epilogue == Epilogue::none) continue;
     SCOPED_TRACE(facts.name);
+    const bool fused = facts.epilogue != Epilogue::bias_gelu_erf;
     for (const Types types : {Types::bf16, Types::f16, Types::f16_acc16, Types::e4m3}) {
-      Problem problem = dense_problem(types, 4096, 4096, 1024, false, true);
-      EXPECT_EQ(launches_of(with_epilogue(problem, facts.epilogue)), 1U);
-      problem = as_column_major(problem);
-      EXPECT_EQ(launches_of(with_epilogue(problem, facts.epilogue)), 1U);
+      const Problem by_rows = dense_problem(types, 4096, 4096, 1024, false, true);
+      for (const Problem& problem : {by_rows, as_column_major(by_rows)}) {
+        ASSERT_EQ(launches_of(with_epilogue(problem, facts.epilogue)), fused ? 1U : 2U);
+        EXPECT_EQ(gpu.launches.back().kernel.find("finish") == std::string::npos, fused);
+      }
     }
     if (facts.epilogue == Epilogue::out_of_place) continue;
     launches_of(with_epilogue(dense_problem(Types::bf16, 4096, 4090, 1024), facts.epilogue));
