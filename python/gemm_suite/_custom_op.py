@@ -25,17 +25,7 @@ def call(
     """Inductor cannot pass an argument that is named kernel."""
     with torch.no_grad():
         return _direct.run(
-            a,
-            b,
-            alpha=alpha,
-            bias=bias,
-            epilogue=epilogue,
-            scale_a=scale_a,
-            scale_b=scale_b,
-            fast_accum=fast_accum,
-            offsets=offsets,
-            types=types,
-            kernel=kernel_name,
+            a, b, bias, scale_a, scale_b, offsets, alpha, epilogue, fast_accum, types, kernel_name
         )
 
 

@@ -80,20 +80,20 @@ def require_offsets(offsets: torch.Tensor, groups: int) -> None:
 def run(
     a: torch.Tensor,
     b: torch.Tensor,
+    bias: torch.Tensor | None,
+    scale_a: torch.Tensor | None,
+    scale_b: torch.Tensor | None,
+    offsets: torch.Tensor | None,
+    alpha: float,
+    epilogue: str | None,
+    fast_accum: bool,
+    types: str | None,
+    kernel: str | None,
     *,
     out: torch.Tensor | None = None,
-    alpha: float = 1.0,
     beta: float = 0.0,
-    bias: torch.Tensor | None = None,
-    epilogue: str | None = None,
-    scale_a: torch.Tensor | None = None,
-    scale_b: torch.Tensor | None = None,
-    fast_accum: bool = False,
-    offsets: torch.Tensor | None = None,
-    types: str | None = None,
-    kernel: str | None = None,
 ) -> torch.Tensor:
-    """See matmul(). It takes matrices or batches of them, and copies none."""
+    """matmul() for matrices or batches of them, with its arguments in the operator's order."""
     import torch
 
     chosen = types_for(
@@ -148,7 +148,7 @@ def run(
             epilogue,
             0 if bias is None else bias.data_ptr(),
             scales=scales_for(product, inputs),
-            fast_accum=bool(fast_accum),
+            fast_accum=fast_accum,
             offsets=0 if offsets is None else offsets.data_ptr(),
         )
     if not out.is_inference():

@@ -77,26 +77,13 @@ def matmul(
         )
         for x in tensors
     )
+    arguments = (*tensors, alpha, epilogue, bool(fast_accum), types, kernel)
     if is_traced and out is None and beta == 0:
         from . import _custom_op
 
-        result = _custom_op.matmul(*tensors, alpha, epilogue, bool(fast_accum), types, kernel)
+        result = _custom_op.matmul(*arguments)
     else:
-        result = _direct.run(
-            a,
-            b,
-            out=out,
-            alpha=alpha,
-            beta=beta,
-            bias=bias,
-            epilogue=epilogue,
-            scale_a=scale_a,
-            scale_b=scale_b,
-            fast_accum=fast_accum,
-            offsets=offsets,
-            types=types,
-            kernel=kernel,
-        )
+        result = _direct.run(*arguments, out=out, beta=beta)
     product: torch.Tensor = result if leading is None else result.view(*leading, result.shape[-1])
     return product
 
