@@ -127,10 +127,8 @@ class Bisection : public Commits {
 
   void pair(const std::string& commit, const std::string& ancestor) {
     shop_.clear_reports();
-    for (const auto& [from, to] : {std::pair(commit, sides_->head), {ancestor, sides_->base}}) {
-      fs::remove(to);
-      fs::copy(pack_of(from), to);
-    }
+    replace_file(pack_of(commit), sides_->head);
+    replace_file(pack_of(ancestor), sides_->base);
     const Checks checks = verify(shop_, sides_->head);
     const Bench bench =
         bench_.against(*sides_, ancestor)

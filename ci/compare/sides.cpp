@@ -12,12 +12,6 @@ namespace {
 
 using gate::refuse;
 
-// As a new file, since a process may have the old one mapped.
-void replace_file(const fs::path& from, const fs::path& to) {
-  fs::remove(to);
-  fs::copy_file(from, to);
-}
-
 void replace_link(const fs::path& target, const fs::path& link) {
   fs::remove(link);
   fs::create_symlink(target, link);
@@ -199,6 +193,11 @@ class PythonFile : public Sources {
 };
 
 }  // namespace
+
+void replace_file(const fs::path& from, const fs::path& to) {
+  fs::remove(to);
+  fs::copy_file(from, to);
+}
 
 std::unique_ptr<Sides> library_sides(const Workshop& shop, const fs::path& top) {
   return std::make_unique<Library>(shop, top);

@@ -32,6 +32,9 @@ class Sides {
                            const std::string& /*kernel*/) const {}
 };
 
+// Copies it as a new file, since a process may have the old one mapped.
+void replace_file(const fs::path& from, const fs::path& to);
+
 // The library of the gemm checkout at `top`.
 std::unique_ptr<Sides> library_sides(const Workshop& shop, const fs::path& top);
 

@@ -5,6 +5,7 @@
 #include "app/case_builders.hpp"
 #include "app/late_writer.hpp"
 #include "gemm/cuda_check.hpp"
+#include "subject/advice.hpp"
 #include "subject/gpu.hpp"
 
 namespace gemm::verify {
@@ -16,10 +17,6 @@ Cases neighbour_cases(Limits& limits) {
   for_each(limits, {{64, 80, 96}, {256, 272, 4096}, {16, 1024, 2048}, {1040, 1024, 272}}, {nn, nt},
            [&](const Problem& p) { cases.push_back(telling(p)); });
   return cases;
-}
-
-std::string spelled(const Subject& subject, const std::string& declaration) {
-  return subject.python != nullptr ? declaration + "=True" : '.' + declaration + "()";
 }
 
 /// Operands that hold their values only once the late writer has ended.
@@ -118,7 +115,7 @@ void late_inputs(Examiner& examiner) {
   const std::string when = fmt::format(
       ", behind a kernel that writes its operands late (a dependent launch must wait before it "
       "touches them; {} lets it read B early)",
-      spelled(examiner.subject(), "constant_weights"));
+      subject::Spelling(examiner.subject()).with("constant_weights").text());
   for_each_right_run(examiner, [&](const Examiner::Run& run) {
     Withheld late(run.stream);
     oracle::Launchable behind = run.kernel;
@@ -140,7 +137,7 @@ bool may_overlap(const Subject& subject, const Options& /*options*/) {
 void two_streams(Examiner& examiner) {
   const std::string when =
       fmt::format(", on two streams at once (if its calls must not overlap, declare {})",
-                  spelled(examiner.subject(), "one_stream"));
+                  subject::Spelling(examiner.subject()).with("one_stream").text());
   for_each_right_run(examiner, [&](const Examiner::Run& run) {
     examiner.verify({run.name + when, run.trial, run.kernel, run.stream}, on_two_streams);
   });

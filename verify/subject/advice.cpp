@@ -39,25 +39,6 @@ Problem dense(Types types, const Sizes& s, bool column_major, bool trans_a, bool
   return as_column_major(dense_problem(types, s[1], s[0], s[2], trans_b, trans_a));
 }
 
-/// Declarations, as the kernel's language spells them.
-class Spelling {
- public:
-  explicit Spelling(bool python) : python_(python) {}
-
-  /// With one more.
-  Spelling with(const std::string& in_cpp, const std::string& in_python) const {
-    Spelling longer = *this;
-    longer.text_ += !python_ ? in_cpp : text_.empty() ? in_python : ", " + in_python;
-    return longer;
-  }
-  Spelling with(const std::string& flag) const { return with('.' + flag + "()", flag + "=True"); }
-  const std::string& text() const { return text_; }
-
- private:
-  bool python_;
-  std::string text_;
-};
-
 /// Sends the declarations found so far whenever they change. Before a launch that may crash, it
 /// sends those that would hold if it did.
 class Adviser {
@@ -69,7 +50,7 @@ class Adviser {
         features_(limits_.features()),
         declared_(kernel_.info.declared),
         send_(send),
-        found_(kernel_.python != nullptr) {}
+        found_(kernel_) {}
 
   void run(const Attempt& attempt) {
     const auto [m, n, k] = attempt.sizes;

@@ -9,6 +9,25 @@
 
 namespace gemm::subject {
 
+/// Declarations, as the kernel's language spells them.
+class Spelling {
+ public:
+  explicit Spelling(const PackedKernel& kernel) : python_(kernel.python != nullptr) {}
+
+  /// With one more.
+  Spelling with(const std::string& in_cpp, const std::string& in_python) const {
+    Spelling longer = *this;
+    longer.text_ += !python_ ? in_cpp : text_.empty() ? in_python : ", " + in_python;
+    return longer;
+  }
+  Spelling with(const std::string& flag) const { return with('.' + flag + "()", flag + "=True"); }
+  const std::string& text() const { return text_; }
+
+ private:
+  bool python_;
+  std::string text_;
+};
+
 struct Failure {
   const PackedKernel* kernel;
   std::vector<Problem> known = {};  // problems that it takes
