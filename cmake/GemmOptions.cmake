@@ -1,6 +1,6 @@
 # Options, languages and the settings that every target of the project shares.
 
-# gemm_try looks in ../lib, whatever the distribution's habit.
+# gemm_try looks in ../lib, whatever the distribution's convention.
 set(CMAKE_INSTALL_LIBDIR lib)
 include(GNUInstallDirs)
 

@@ -70,8 +70,8 @@ int run(const Options& options) {
     used += sample.timed.size();
   }
   const std::string counts = fmt::format(
-      "{} searches to fit and {} held out. Left out: {} of {} candidates, which have no rival or "
-      "no model in this build",
+      "{} searches to fit and {} held out. Left out: {} of {} candidates, which were timed alone "
+      "or have no model in this build",
       fitted.size(), held_out.size(), logged - used, logged);
   if (fitted.empty() || held_out.empty())
     throw std::invalid_argument(counts + "; tune more shapes");

@@ -58,10 +58,10 @@ std::string reproduce_command(const Task& task, const Options& options) {
                         flag("against-python", options.against_python);
   if (options.pairs.count(task.item.kernel) == 0) return command;
   command += flag("pair", task.item.kernel + ':' + options.pairs.at(task.item.kernel));
-  const bool rival_needs_loading = options.against.empty() && task.rival != nullptr &&
-                                   task.rival->loaded &&
-                                   task.rival->pack.path() != task.any_kernel().pack.path();
-  return rival_needs_loading ? command + flag("load", task.rival->pack.path()) : command;
+  const bool other_needs_loading = options.against.empty() && task.other_kernel != nullptr &&
+                                   task.other_kernel->loaded &&
+                                   task.other_kernel->pack.path() != task.any_kernel().pack.path();
+  return other_needs_loading ? command + flag("load", task.other_kernel->pack.path()) : command;
 }
 
 std::string profile_command(const Task& task, const Options& options, const std::string& config) {

@@ -76,10 +76,11 @@ std::string nearest_names(std::string filter, const std::vector<suites::Case>& c
 /// Empty for a case that a paired run leaves out.
 std::optional<Task> task_of(const suites::Case& item, const Job& job) {
   const auto ours = job.kernels.find({item.problem.types, item.kernel});
-  const subject::PackedKernel* rival = job.pairing->rival(item.problem.types, item.kernel);
-  if (ours == job.kernels.end()) return Task{item, name_of(item), nullptr, rival};
+  const subject::PackedKernel* other_kernel =
+      job.pairing->other_kernel(item.problem.types, item.kernel);
+  if (ours == job.kernels.end()) return Task{item, name_of(item), nullptr, other_kernel};
   if (!job.pairing->includes(ours->second)) return std::nullopt;
-  return Task{item, name_of(item), &ours->second, rival};
+  return Task{item, name_of(item), &ours->second, other_kernel};
 }
 
 }  // namespace
@@ -130,8 +131,8 @@ oracle::TrialSpec trial_spec(const Task& task, const Options& options) {
       task.any_kernel().adapted({task.item.problem, task.item.alpha, task.item.beta, options.seed});
   spec.routing = task.item.routing;
   // Two compiled builds share their operands, and so their bound.
-  const bool shares = task.rival != nullptr && task.rival->python == nullptr;
-  spec.rounds_partial_sums |= shares && task.rival->info.declared.rounds_partial_sums;
+  const bool shares = task.other_kernel != nullptr && task.other_kernel->python == nullptr;
+  spec.rounds_partial_sums |= shares && task.other_kernel->info.declared.rounds_partial_sums;
   return spec;
 }
 

@@ -19,10 +19,12 @@ namespace gemm::bench {
 struct Task {
   suites::Case item;
   std::string name;
-  const subject::PackedKernel* kernel = nullptr;  // null if only the other build has it
-  const subject::PackedKernel* rival = nullptr;   // with which it alternates, if any
+  const subject::PackedKernel* kernel = nullptr;        // null if only the other build has it
+  const subject::PackedKernel* other_kernel = nullptr;  // with which it alternates, if any
 
-  const subject::PackedKernel& any_kernel() const { return kernel != nullptr ? *kernel : *rival; }
+  const subject::PackedKernel& any_kernel() const {
+    return kernel != nullptr ? *kernel : *other_kernel;
+  }
   const KernelInfo& info() const { return any_kernel().info; }
   bool on_host() const { return any_kernel().on_host(); }
   /// "<types>/<kernel>/<transposes>", and the keys of its features, without the number of groups

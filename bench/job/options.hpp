@@ -28,7 +28,7 @@ struct Options {
   std::vector<std::string> packs, tuning;
   std::string against, config;
   std::string python, against_python;        // interpreters; empty for python3, and for the same
-  std::map<std::string, std::string> pairs;  // from our kernel to its rival
+  std::map<std::string, std::string> pairs;  // from our kernel to the other build's
   int device = 0;
 
   // How it is measured.

@@ -24,11 +24,11 @@ Pairing::Pairing(const Options& options, const subject::KernelSet& ours) : names
   if (!options.against.empty()) {
     load_other_build(options.against, ours);
   } else if (!names_.empty()) {
-    rivals_ = ours;
+    other_kernels_ = ours;
   }
   for (const auto& [our_name, their_name] : names_) {
     require_kernel(ours, our_name, "this run");
-    require_kernel(rivals_, their_name, packs_ ? "the other build" : "this run");
+    require_kernel(other_kernels_, their_name, packs_ ? "the other build" : "this run");
   }
 }
 
@@ -54,7 +54,7 @@ void Pairing::load_other_build(const std::string& path, const subject::KernelSet
   if (packs_->empty() && names_.empty()) return;
   for (subject::PackedKernel kernel : theirs) {
     kernel.loaded = other_build_is_loaded_;
-    rivals_.insert({{kernel.info.types, kernel.info.name}, kernel});
+    other_kernels_.insert({{kernel.info.types, kernel.info.name}, kernel});
   }
 }
 
@@ -63,16 +63,16 @@ bool Pairing::includes(const subject::PackedKernel& ours) const {
   return packs_ ? packs_->count(&ours.pack.api()) > 0 : names_.empty();
 }
 
-const subject::PackedKernel* Pairing::rival(Types types, const std::string& name) const {
+const subject::PackedKernel* Pairing::other_kernel(Types types, const std::string& name) const {
   const auto paired = names_.find(name);
-  const auto found = rivals_.find({types, paired != names_.end() ? paired->second : name});
-  return found != rivals_.end() ? &found->second : nullptr;
+  const auto found = other_kernels_.find({types, paired != names_.end() ? paired->second : name});
+  return found != other_kernels_.end() ? &found->second : nullptr;
 }
 
 std::vector<KernelInfo> Pairing::other_build() const {
   std::vector<KernelInfo> kernels;
   if (!packs_) return kernels;
-  for (const auto& [key, kernel] : rivals_) {
+  for (const auto& [key, kernel] : other_kernels_) {
     const auto stands_for = [&name = key.second](const auto& pair) { return pair.second == name; };
     if (std::none_of(names_.begin(), names_.end(), stands_for)) kernels.push_back(kernel.info);
   }

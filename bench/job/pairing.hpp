@@ -20,7 +20,7 @@ class Pairing {
   /// Whether the run takes this kernel of ours: without --against or --pair, any.
   bool includes(const subject::PackedKernel& ours) const;
   /// The kernel that a case of this name and types alternates with; null if there is none.
-  const subject::PackedKernel* rival(Types types, const std::string& name) const;
+  const subject::PackedKernel* other_kernel(Types types, const std::string& name) const;
   /// The other build's kernels that go by their own names. Their cases are the run's too, so that
   /// one which this build has lost is noticed.
   std::vector<KernelInfo> other_build() const;
@@ -31,7 +31,7 @@ class Pairing {
  private:
   void load_other_build(const std::string& path, const subject::KernelSet& ours);
 
-  subject::KernelSet rivals_;
+  subject::KernelSet other_kernels_;
   std::map<std::string, std::string> names_;         // from ours to theirs
   std::optional<std::set<const gemm_pack*>> packs_;  // ours, of which --against is another build
   bool other_build_is_loaded_ = true;                // and not one of libgemm.so

@@ -1,7 +1,6 @@
 add_library(gemm_measure STATIC
-  checked.cpp device_timer.cpp host_timer.cpp least_time.cpp monitor.cpp peer.cpp ranges.cpp
-  roofline.cpp rounds.cpp stopwatch.cpp support_kernels.cu trace.cpp trace_timer.cpp
-  train_timer.cpp)
+  checked.cpp device_timer.cpp graph_timer.cpp host_timer.cpp least_time.cpp monitor.cpp peer.cpp
+  ranges.cpp roofline.cpp rounds.cpp stopwatch.cpp support_kernels.cu trace.cpp trace_timer.cpp)
 target_include_directories(gemm_measure PUBLIC ..)
 target_link_libraries(gemm_measure
   PUBLIC gemm_provenance gemm_subject

@@ -95,9 +95,9 @@ class RestedTimer final : public Timer {
     const auto has_set_up = [](const oracle::Launchable* kernel) { return bool(kernel->set_up); };
     if (!(known_short_ == problem) || std::any_of(kernels.begin(), kernels.end(), has_set_up))
       return 0;
-    const size_t of_train = train_length(problem, stopwatch_.cache(), stopwatch_.device().l2_bytes);
-    return trial.grow(stopwatch_.cache() == Cache::cold ? std::max(of_train, fewest_cold)
-                                                        : of_train);
+    const size_t of_graph = graph_length(problem, stopwatch_.cache(), stopwatch_.device().l2_bytes);
+    return trial.grow(stopwatch_.cache() == Cache::cold ? std::max(of_graph, fewest_cold)
+                                                        : of_graph);
   }
 
   std::vector<Timing> one_by_one(oracle::Trial& trial, const Kernels& kernels,

@@ -11,7 +11,7 @@ constexpr double finalist_margin = 1.05;
 // One rested launch of this length is already measured to well within the differences that matter.
 constexpr double precise_us = 2000;
 // The card reaches its power cap in the first, and a kernel settles at its own clock in the others.
-constexpr double heat_up_seconds = 1, sustained_heat_seconds = 0.15, sustained_final_seconds = 0.3;
+constexpr double heat_up_seconds = 1, sustained_round_seconds = 0.15, sustained_final_seconds = 0.3;
 
 bool declined(const Error& error) {
   return error.status() == GEMM_UNSUPPORTED || error.status() == GEMM_BAD_KERNEL;
@@ -95,7 +95,7 @@ std::vector<Peer> cublas_candidates(const PackContext& builtin, const Problem& p
     unless_declined([&] {
       const auto launch = [plan = builtin.plan(kernel, problem, config)](const Operands& operands,
                                                                          CUstream_st* stream) {
-        // Only a train gives it a stream. Allocating workspace in the graph would slow it down.
+        // Only a graph gives it a stream. Allocating workspace in the graph would slow it down.
         if (stream != nullptr) plan.set_up(operands, stream);
         plan.run(operands, stream);
       };
@@ -120,7 +120,7 @@ PeerChoice choose_peer(std::vector<Peer> candidates, oracle::Trial& trial, Timer
   };
   if (load == Load::sustained) {
     race.run(1, {heat_up_seconds, 1});
-    race.run(race.field(), {each(race.field(), sustained_heat_seconds), 4});
+    race.run(race.field(), {each(race.field(), sustained_round_seconds), 4});
     if (race.finalists() > 1) {
       race.run(race.finalists(), {each(race.finalists(), sustained_final_seconds), 4});
     }

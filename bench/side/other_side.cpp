@@ -16,7 +16,7 @@ Contender OtherSide::enter(const Task& task, const Tuning& tuning) {
                               tuning.may_capture};
   heartbeat_.beat(Stage::set_up);
   return side::contender_in(
-      ask({side::enter, side::pack(product), task.rival->info.name, tuning.favourite})[1]);
+      ask({side::enter, side::pack(product), task.other_kernel->info.name, tuning.favourite})[1]);
 }
 
 std::vector<measure::Sample> OtherSide::time(const Clock& clock, const measure::Budget& budget) {

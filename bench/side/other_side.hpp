@@ -21,7 +21,7 @@ class OtherSide {
   /// The process starts at once, so that both sides import their files together.
   explicit OtherSide(Heartbeat& heartbeat);
 
-  /// The task's rival. Only the other side can launch the contender's kernel.
+  /// Enters the task's other kernel, which only the other side can launch.
   Contender enter(const Task& task, const Tuning& tuning);
   std::vector<measure::Sample> time(const Clock& clock, const measure::Budget& budget);
 

@@ -18,7 +18,7 @@
 namespace gemm::bench {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Environment, context, capability, why_no_gpu, free_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Precautions, may_capture, rivals_fault)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Precautions, may_capture, other_build_fault)
 
 namespace {
 
@@ -140,8 +140,8 @@ std::vector<Result> Supervisor::run(
     if (!loss || stop_signal() != 0 || results.size() == order.size()) break;
     Precautions& taken = precautions[next()];
     if (heartbeat_->capturing && std::exchange(taken.may_capture, false)) continue;
-    if (heartbeat_->stage == Stage::other_build && taken.rivals_fault.empty()) {
-      taken.rivals_fault = loss->cause;
+    if (heartbeat_->stage == Stage::other_build && taken.other_build_fault.empty()) {
+      taken.other_build_fault = loss->cause;
       continue;
     }
     if (loss->hung) hung_.insert(job_.tasks[next()].kernel);

@@ -1,4 +1,4 @@
-// A knock-out in three heats, each with fewer candidates and more launches.
+// A knock-out in three rounds, each with fewer candidates and more launches.
 #include "tune/search.hpp"
 
 #include <algorithm>
@@ -13,7 +13,7 @@ constexpr double noise = 1.003;
 /// Below this, fetching its instructions is a visible part of a launch: about 1 us.
 constexpr double short_us = 100;
 
-struct Heat {
+struct Round {
   size_t most;
   double margin, margin_us;  // who takes part: all within best * margin + margin_us
   measure::Budget budget;
@@ -23,7 +23,7 @@ struct Heat {
 constexpr measure::Budget one_launch{0, 1, 1};
 /// Their slowest, which is left out, is the one that fetches the instructions again.
 constexpr measure::Budget four_launches{0, 4, 4};
-constexpr std::array<Heat, 2> heats = {
+constexpr std::array<Round, 2> later_rounds = {
     {{12, 1.12, 0.8, {0.02, 2, 8}, false}, {4, 1.025, 0.2, {0.15, 4, 32}, true}}};
 
 measure::Timing first_timing(const oracle::Launchable* kernel, Track& track) {
@@ -31,16 +31,16 @@ measure::Timing first_timing(const oracle::Launchable* kernel, Track& track) {
   return cold.us < short_us ? track.time({kernel}, four_launches)[0] : cold;
 }
 
-/// Short candidates would push one another out of the instruction cache, so each has a spell of its
+/// Short candidates would push one another out of the instruction cache, so each has a round of its
 /// own. In gemm_bench it shares that cache with the peer alone.
-std::vector<measure::Timing> time_apart(const measure::Kernels& kernels, const Heat& heat,
+std::vector<measure::Timing> time_apart(const measure::Kernels& kernels, const Round& round,
                                         Track& track) {
-  const oracle::Launchable* peer = heat.beside_peer ? track.peer() : nullptr;
+  const oracle::Launchable* peer = round.beside_peer ? track.peer() : nullptr;
   std::vector<measure::Timing> timings;
   for (const oracle::Launchable* kernel : kernels) {
-    const auto spell = peer != nullptr ? std::vector{kernel, peer} : std::vector{kernel};
-    track.time(spell, one_launch);
-    timings.push_back(track.time(spell, heat.budget)[0]);
+    const auto entrants = peer != nullptr ? std::vector{kernel, peer} : std::vector{kernel};
+    track.time(entrants, one_launch);
+    timings.push_back(track.time(entrants, round.budget)[0]);
   }
   return timings;
 }
@@ -51,15 +51,15 @@ void sort_by_time(std::vector<Standing>& standings, size_t count) {
 }
 
 /// Times the best of the first `field` again, and returns their number.
-size_t run_heat(const Heat& heat, std::vector<Standing>& standings, size_t field, Track& track) {
-  const double cut_us = standings[0].timing.us * heat.margin + heat.margin_us;
+size_t run_round(const Round& round, std::vector<Standing>& standings, size_t field, Track& track) {
+  const double cut_us = standings[0].timing.us * round.margin + round.margin_us;
   measure::Kernels kernels;
-  for (size_t i = 0; i < std::min(field, heat.most) && standings[i].timing.us <= cut_us; ++i) {
+  for (size_t i = 0; i < std::min(field, round.most) && standings[i].timing.us <= cut_us; ++i) {
     kernels.push_back(standings[i].kernel);
   }
   const std::vector<measure::Timing> timings = standings[0].timing.us < short_us
-                                                   ? time_apart(kernels, heat, track)
-                                                   : track.time(kernels, heat.budget);
+                                                   ? time_apart(kernels, round, track)
+                                                   : track.time(kernels, round.budget);
   for (size_t i = 0; i < timings.size(); ++i) standings[i].timing = timings[i];
   sort_by_time(standings, timings.size());
   return timings.size();
@@ -92,11 +92,11 @@ std::vector<Standing> search(const std::vector<ConfigCost>& candidates,
       standings.push_back({candidate, first_timing(kernel, track), kernel});
     }
   }
-  track.begin_heats();
+  track.begin_later_rounds();
   size_t field = standings.size();
   sort_by_time(standings, field);
-  for (const Heat& heat : heats) {
-    if (field > 1) field = run_heat(heat, standings, field, track);
+  for (const Round& round : later_rounds) {
+    if (field > 1) field = run_round(round, standings, field, track);
   }
   for (size_t i = 1; i < field; ++i) {
     if (standings[i].candidate.config == incumbent &&

@@ -27,7 +27,7 @@ class Track {
   virtual std::vector<measure::Timing> time(const measure::Kernels& kernels,
                                             const measure::Budget& budget) = 0;
   /// From here on, what is timed is no longer the candidate that was admitted last.
-  virtual void begin_heats() {}
+  virtual void begin_later_rounds() {}
   /// cuBLAS on the same operands; may be null.
   virtual const oracle::Launchable* peer() const { return nullptr; }
   virtual double seconds_left() const = 0;

@@ -54,7 +54,7 @@ class JobTrack final : public Track {
   std::vector<Standing> run(const std::vector<ConfigCost>& candidates,
                             const std::string& incumbent) {
     while (true) {
-      in_heats_ = false;
+      in_later_rounds_ = false;
       try {
         std::vector<Standing> standings = search(candidates, incumbent, *this);
         // These checks need a reference of their own, which is too slow for every candidate.
@@ -91,11 +91,11 @@ class JobTrack final : public Track {
 
   std::vector<measure::Timing> time(const measure::Kernels& kernels,
                                     const measure::Budget& budget) override {
-    if (in_heats_) send_({message::running, ""});
+    if (in_later_rounds_) send_({message::running, ""});
     return timer_.time(trial_, kernels, budget);
   }
 
-  void begin_heats() override { in_heats_ = true; }
+  void begin_later_rounds() override { in_later_rounds_ = true; }
   const oracle::Launchable* peer() const override { return peer_ ? &*peer_ : nullptr; }
   void set_peer(const oracle::Launchable& kernel) { peer_ = kernel; }
 
@@ -126,7 +126,7 @@ class JobTrack final : public Track {
   const isolation::Sink& send_;
   std::map<std::string, std::optional<oracle::Launchable>> admitted_;  // empty for those left out
   std::optional<oracle::Launchable> peer_;
-  bool in_heats_ = false;
+  bool in_later_rounds_ = false;
   const Clock::time_point start_ = Clock::now();
 };
 

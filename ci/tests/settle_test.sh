@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Against another card's baseline, doubt is settled by pairing with the baseline's commit.
+# Against another card's baseline, uncertainty is settled by pairing with the baseline's commit.
 # shellcheck source=ci/tests/harness.sh
 source "$(dirname "$0")/harness.sh"
 install_with_mocks

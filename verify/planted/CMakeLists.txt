@@ -5,8 +5,8 @@ target_link_libraries(planted_registry PUBLIC gemm_host)
 gemm_add_pack(planted_host SOURCES host.cpp LIBRARIES planted_registry)
 gemm_add_pack(planted_gpu SOURCES gpu.cu LIBRARIES planted_registry)
 
-# Kernels that are right, with the habits that real ones have.
-gemm_add_pack(habits SOURCES habits.cu)
+# Kernels that are right, given the declarations that real ones need.
+gemm_add_pack(declarations SOURCES declarations.cu)
 
 # Kernels with epilogues, right and wrong.
 gemm_add_pack(fused SOURCES fused.cu)

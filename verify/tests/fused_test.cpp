@@ -74,7 +74,7 @@ TEST_P(Fused, AKernelIsGivenOnlyTheEpiloguesThatItDeclares) {
   EXPECT_TRUE(ends(brief_bench(load("right_swiglu") + "--shapes=8/epilogue:bias,8x9x8,8"), 0,
                    "1 measured, 2 skipped"));
   EXPECT_TRUE(
-      ends(brief_bench(R"( --load="$BIN"/libhabits.so --shapes=8/epilogue:bias --kernels=)" +
+      ends(brief_bench(R"( --load="$BIN"/libdeclarations.so --shapes=8/epilogue:bias --kernels=)" +
                        name("textbook")),
            0, "it takes no epilogue"));
 }

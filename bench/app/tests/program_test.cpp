@@ -224,7 +224,7 @@ TEST_F(GemmBenchOnGpu, CublasIsNoFasterThanItsOwnPeer) {
   EXPECT_LT(median.at("vs_cublas"), 1.05);
 }
 
-TEST_F(GemmBenchOnGpu, OnlyAShortCaseGetsATrain) {
+TEST_F(GemmBenchOnGpu, OnlyAShortCaseGetsAGraphTime) {
   ASSERT_TRUE(ends(
       run("gemm_bench --kernels=cublas --types=f32 --shapes=256,4096 --benchmark_out=out.json"), 0,
       "2 measured"));
@@ -255,7 +255,7 @@ TEST_F(GemmBenchOnGpu, TheLaunchHashIsOfWhatRan) {
   EXPECT_GT(peer.at("registers"), 0);
 }
 
-TEST_F(GemmBenchOnGpu, APeerThatCannotBeCapturedCostsNoTrain) {
+TEST_F(GemmBenchOnGpu, APeerThatCannotBeCapturedCostsNoGraphTime) {
   // With so many groups, the peer is cuBLAS's grouped call.
   ASSERT_TRUE(ends(run("gemm_bench --kernels=auto --types=bf16 --transposes=nt "
                        "--shapes=512x128x64/groups:64 --benchmark_out=out.json"),

@@ -82,7 +82,7 @@ TEST_F(HostLaunches, ATimeThatCannotBeIsAnError) {
   EXPECT_THROW(sample(9), Disqualified);
 }
 
-TEST_F(HostLaunches, WorkLeftOnAnotherStreamIsAnErrorOnlyAsAHabit) {
+TEST_F(HostLaunches, WorkLeftOnAnotherStreamIsAnErrorOnlyIfFrequent) {
   const auto with_period = [&](int period) {
     take_turns({&right}, {0, 40, 40},
                [&](const Launchable&, int round) { return Sample{5, false, round % period == 0}; });
@@ -102,9 +102,9 @@ TEST(LeastTime, AllowsForTensorCoresAndForWhatStaysInL2) {
   EXPECT_EQ(least_us({}, shallow, Cache::cold), 0);
 }
 
-TEST(Train, IsShorterForLargerOperandsAndMustFitAWarmCache) {
+TEST(Graph, IsShorterForLargerOperandsAndMustFitAWarmCache) {
   const auto length = [](int64_t size, Cache cache) {
-    return train_length(dense_problem(Types::bf16, size, size, size), cache, h100().l2_bytes);
+    return graph_length(dense_problem(Types::bf16, size, size, size), cache, h100().l2_bytes);
   };
   EXPECT_EQ(length(1024, Cache::cold), 32U);
   EXPECT_EQ(length(2048, Cache::cold), 8U);

@@ -21,7 +21,7 @@ struct TimingKeys {
 
 constexpr std::array<TimingKeys, 3> timing_keys = {{
     {Quantity::time, "time_us", "spread", "vs_cublas", "vs_cublas_spread", "best_us"},
-    {Quantity::train, "train_us", "train_spread", "train_vs_cublas", "train_vs_cublas_spread",
+    {Quantity::graph, "train_us", "train_spread", "train_vs_cublas", "train_vs_cublas_spread",
      "best_train_us"},
     {Quantity::tail, "tail_us", "tail_spread", "", "", ""},
 }};
@@ -55,8 +55,8 @@ Record case_record(const Case& item, const Record& context) {
   Record record;
   record.add("name", item.name);
   for (const TimingKeys& keys : timing_keys) add_timing(record, item[keys.quantity], keys);
-  if (item.train.us.known()) {
-    record.add("train_clock", item.train_clock).add("train_launches", item.train_launches);
+  if (item.graph.us.known()) {
+    record.add("train_clock", item.graph_clock).add("train_launches", item.graph_launches);
   }
   record.add("launch_hash", item.launch_hash);
   for (std::size_t i = 0; i < trait_keys.size(); ++i) record.add(trait_keys[i], item.traits[i]);
@@ -93,8 +93,8 @@ Case read_case(const std::string& path, const Record& record) {
       timing.vs_cublas = estimate(keys.vs_cublas, keys.vs_cublas_spread);
     if (record.find(keys.best_us)) timing.best_us = required(keys.best_us, 1e-100, 1e100);
   }
-  item.train_clock = record.text("train_clock");
-  item.train_launches = std::fmax(0, record.number("train_launches"));
+  item.graph_clock = record.text("train_clock");
+  item.graph_launches = std::fmax(0, record.number("train_launches"));
   item.launch_hash = record.text("launch_hash");
   item.traits = Traits(record);
   item.origin = origin_in(record);

@@ -72,10 +72,10 @@ void read_work(Case& item, const Record& row, double time_us) {
   item.gbps = row.number("gbps") * time_us;
 }
 
-void read_train(Case& item, const Record& row) {
+void read_graph_time(Case& item, const Record& row) {
   if (!row.find("train_us")) return;
-  item.train_clock = row.text("train_clock");
-  item.train_launches = as_count(row.number("train_launches"));
+  item.graph_clock = row.text("train_clock");
+  item.graph_launches = as_count(row.number("train_launches"));
 }
 
 void read_host_times(Case& item, const Record& row) {
@@ -174,11 +174,11 @@ void RowCollector::add_repetition(Group& group, const Record& row) const {
     if (peer_us > 0) figures.vs_cublas = peer_us / figures.us;
   };
   prefer_peer(sample.time, row.number("peer_us"));
-  prefer_peer(sample.train, row.number("train_peer_us"));
+  prefer_peer(sample.graph, row.number("train_peer_us"));
   sample.tail.against_ratio = sample.tail.us / row.number("against_tail_us");
   group.repetitions.push_back(sample);
   read_work(group.item, row, sample.time.us);
-  read_train(group.item, row);
+  read_graph_time(group.item, row);
   read_host_times(group.item, row);
   read_card_state(group.item.card, row);
 }
@@ -201,7 +201,7 @@ void RowCollector::add_aggregate(Group& group, const std::string& statistic, con
          fmt::format("{} of its {} repetitions failed", asked - known.count, asked));
   }
   read_work(group.item, row, known.middle.time.us);
-  read_train(group.item, row);
+  read_graph_time(group.item, row);
   read_host_times(group.item, row);
   read_card_state(group.item.card, row);
 }
@@ -266,7 +266,7 @@ std::deque<Case> RowCollector::finish(std::vector<std::string>& warnings) {
     }
     if (item.measured()) {
       item.time = timing(group, &Sample::time);
-      item.train = timing(group, &Sample::train);
+      item.graph = timing(group, &Sample::graph);
       item.tail = timing(group, &Sample::tail);
       item.stragglers = find_stragglers(values(group, &Sample::time, &Figures::us));
     }

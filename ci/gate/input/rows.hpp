@@ -28,7 +28,7 @@ class RowCollector {
 
   struct Sample {
     Figures time;
-    Figures train;
+    Figures graph;
     Figures tail;
   };
 

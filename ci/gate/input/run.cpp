@@ -33,9 +33,9 @@ std::string CardState::disturbance(double usual_other_processes) const {
 }
 
 bool comparable(const Case& a, const Case& b, Quantity quantity) {
-  const bool same_train = a.train_clock == b.train_clock && a.train_launches == b.train_launches;
+  const bool same_graph = a.graph_clock == b.graph_clock && a.graph_launches == b.graph_launches;
   return a[quantity].us.known() && b[quantity].us.known() &&
-         (quantity != Quantity::train || same_train);
+         (quantity != Quantity::graph || same_graph);
 }
 
 Launches launches_between(const std::string& hash_before, const std::string& hash_after) {

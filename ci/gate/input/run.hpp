@@ -64,9 +64,9 @@ Origin origin_in(const Record& record);
 
 enum class Outcome { measured, skipped, failed, bad_time };
 
-// A single launch's typical time; its graph time, which files call a train; the slowest launches'.
-enum class Quantity { time, train, tail };
-constexpr std::array<Quantity, 3> all_quantities = {Quantity::time, Quantity::train,
+// A single launch's typical time; its graph time, stored as "train"; the slowest launches'.
+enum class Quantity { time, graph, tail };
+constexpr std::array<Quantity, 3> all_quantities = {Quantity::time, Quantity::graph,
                                                     Quantity::tail};
 
 std::string_view to_string(Quantity quantity);
@@ -88,12 +88,12 @@ struct Case {
   std::string message;  // Why it was not measured
 
   Timing time;
-  Timing train;
+  Timing graph;
   Timing tail;
   double host_us = unknown;  // Its launcher's quickest call: the others hold the host's noise
   double against_host_us = unknown;
-  std::string train_clock;
-  double train_launches = 0;
+  std::string graph_clock;
+  double graph_launches = 0;
   Stragglers stragglers;
 
   std::string launch_hash;
@@ -124,7 +124,7 @@ struct Case {
  private:
   static Timing Case::* member(Quantity quantity) {
     if (quantity == Quantity::time) return &Case::time;
-    return quantity == Quantity::train ? &Case::train : &Case::tail;
+    return quantity == Quantity::graph ? &Case::graph : &Case::tail;
   }
 };
 

@@ -22,7 +22,7 @@ Cards::Cards(const Run& before, const Run& after) {
   for (const Case& now : after.cases) {
     const Case* then = stored.find(now.name);
     if (!then || !then->measured() || !now.measured()) continue;
-    const Quantity by = comparable(*then, now, Quantity::train) ? Quantity::train : Quantity::time;
+    const Quantity by = comparable(*then, now, Quantity::graph) ? Quantity::graph : Quantity::time;
     const double change = std::log(now[by].us.value / (*then)[by].us.value);
     const double of_peer = change + std::log(now[by].vs_cublas.value / (*then)[by].vs_cublas.value);
     const Ids ids(then->origin.gpu_id, now.origin.gpu_id);
@@ -44,8 +44,8 @@ CardEffect Cards::effect(const Case& before, const Case& after) const {
   if (found == effects_.end() || launches == Launches::same ||
       before.origin.is_on_card_of(after.origin))
     return {};
-  // Without hashes, the doubt would leave every case of unchanged code open.
-  return {found->second.expected, launches == Launches::changed ? found->second.doubt : 0};
+  // Without hashes, the uncertainty would leave every case of unchanged code open.
+  return {found->second.expected, launches == Launches::changed ? found->second.uncertainty : 0};
 }
 
 }  // namespace gemm::gate

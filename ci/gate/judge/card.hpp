@@ -14,7 +14,7 @@ namespace gemm::gate {
 // Logarithms of a time on the later card over that on the earlier.
 struct CardEffect {
   double expected = 0;
-  double doubt = 0;  // How much more than that it gained where it gained most
+  double uncertainty = 0;  // How much more than that it gained where it gained most
 };
 
 // Only code drifts: not the same launches, and not what another card may have done.

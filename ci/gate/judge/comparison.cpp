@@ -110,8 +110,8 @@ void Finding::take_drift(const Case& stored, bool by_code) {
 }
 
 bool Finding::has_longer_graph() const {
-  return before && !reading(Quantity::train) &&
-         measured->train.us.value > before->train.us.value * (1 + 2 * card_range + threshold);
+  return before && !reading(Quantity::graph) &&
+         measured->graph.us.value > before->graph.us.value * (1 + 2 * card_range + threshold);
 }
 
 std::size_t Comparison::count(Verdict verdict) const {

@@ -35,9 +35,9 @@ Observation observe_ratio(const Estimate& ratio, double floor);
 struct Change {
   double estimate = 0;
   double error = 0;
-  double margin = 0;        // Half the interval; 0 when nothing tells the noise
-  double quiet_margin = 0;  // What it would be on a quiet machine
-  double card_doubt = 0;    // The part of it that another card adds
+  double margin = 0;            // Half the interval; 0 when nothing tells the noise
+  double quiet_margin = 0;      // What it would be on a quiet machine
+  double card_uncertainty = 0;  // The part of it that another card adds
 };
 
 class NoiseModel {

@@ -16,15 +16,15 @@ Direction direction(const Change& change, double allowed, bool decides) {
   if (-change.estimate > proof) return Direction::faster;
   const double resolution = std::max(allowed, change.quiet_margin);
   const bool is_open = std::max(change.estimate, change.error) > resolution ||
-                       change.estimate + change.card_doubt > 2 * allowed;
+                       change.estimate + change.card_uncertainty > 2 * allowed;
   return is_open ? Direction::unclear : Direction::unchanged;
 }
 
 }  // namespace
 
 Change Reading::net() const {
-  return {measured.estimate - card.expected, measured.error, measured.margin + card.doubt,
-          measured.quiet_margin, card.doubt};
+  return {measured.estimate - card.expected, measured.error, measured.margin + card.uncertainty,
+          measured.quiet_margin, card.uncertainty};
 }
 
 double allowance(double threshold, Quantity quantity) {

@@ -112,7 +112,7 @@ void judge_times(const std::vector<Finding*>& findings, const Run* baseline, con
   const Method paired = results.context.find("against_process") ? Method::turns : Method::paired;
   const Method method =
       timed_on_gpu(results) ? (baseline ? Method::stored : paired) : Method::plain;
-  for (const Quantity quantity : {Quantity::train, Quantity::time, Quantity::tail})
+  for (const Quantity quantity : {Quantity::graph, Quantity::time, Quantity::tail})
     take_readings(findings, method, quantity);
   if (baseline) {
     compare_ratios_to_cublas(findings, method);

@@ -124,8 +124,8 @@ void add_other_figures(Lines& lines, const Finding& finding) {
   }
   if (finding.has_longer_graph()) {
     const auto graph = [](const Case& item) {
-      return fmt::format("{} ({}, {} launches)", format_time(item.train.us.value), item.train_clock,
-                         item.train_launches);
+      return fmt::format("{} ({}, {} launches)", format_time(item.graph.us.value), item.graph_clock,
+                         item.graph_launches);
     };
     lines.push_back(from_to("graph time", graph(*finding.before), graph(*finding.measured)));
   }

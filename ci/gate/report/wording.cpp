@@ -64,7 +64,7 @@ std::string tally(const Comparison& comparison) {
 }  // namespace
 
 std::string name_of(Quantity quantity) {
-  return quantity == Quantity::train ? "graph time" : std::string(to_string(quantity));
+  return quantity == Quantity::graph ? "graph time" : std::string(to_string(quantity));
 }
 
 std::string headline(const Comparison& comparison) {

@@ -89,7 +89,7 @@ Method method_of(const Run& run) { return timed_on_gpu(run) ? Method::stored : M
 
 // That of the quantity which will judge the case.
 Observation own_noise(const Case& item, Method method) {
-  const Quantity quantity = item.train.us.known() ? Quantity::train : Quantity::time;
+  const Quantity quantity = item.graph.us.known() ? Quantity::graph : Quantity::time;
   const Estimate& figure = item[quantity].us;
   return observe(figure, figure, noise_floor(method, quantity, figure.value));
 }
@@ -160,11 +160,11 @@ bool is_still_true(const Case& old, const Case& fresh, Method method, double thr
 void carry_best(const Case& old, Case& fresh, const CardEffect& card) {
   const bool is_codes = may_be_codes_doing(old, fresh);
   double drift = 0;  // A graph time that is new starts from that of the time.
-  for (const Quantity quantity : {Quantity::time, Quantity::train}) {
+  for (const Quantity quantity : {Quantity::time, Quantity::graph}) {
     Timing& now = fresh[quantity];
     if (comparable(old, fresh, quantity)) {
       const double net = std::log(now.us.value / old[quantity].us.value) - card.expected;
-      drift = old[quantity].drift() + (is_codes && std::abs(net) > card.doubt ? net : 0);
+      drift = old[quantity].drift() + (is_codes && std::abs(net) > card.uncertainty ? net : 0);
     }
     if (drift > 0) now.best_us = now.us.value / std::exp(drift);
   }
@@ -202,8 +202,8 @@ Acceptance accept(const std::optional<Run>& old, const std::vector<Run>& runs,
                                format_change(item.time.us.value / before->time.us.value - 1));
       carry_best(*before, item, cards.effect(*before, item));
     }
-    if (options.reset_best) item.time.best_us = item.train.best_us = unknown;
-    const double drift = std::expm1((item.train.us.known() ? item.train : item.time).drift());
+    if (options.reset_best) item.time.best_us = item.graph.best_us = unknown;
+    const double drift = std::expm1((item.graph.us.known() ? item.graph : item.time).drift());
     if (drift > threshold) result.drifted.push_back(item.name + " " + format_change(drift));
   }
   const CaseIndex present(fresh);

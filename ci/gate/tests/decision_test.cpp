@@ -41,7 +41,7 @@ TEST(DecisionTable, JudgesAProvedSlowdownByWhatRanAndWhere) {
   }
 }
 
-TEST(DecisionTable, NeverFailsWithoutProofOrPassesChangedCodeInDoubt) {
+TEST(DecisionTable, NeverFailsWithoutProofOrPassesChangedCodeWhenUncertain) {
   for (const Situation& s : all_situations()) {
     const Decision decision = decide(s);
     const bool is_known = s.against == Against::other_card && s.launches == Launches::same;

@@ -1,4 +1,4 @@
-// What a case is judged by and told with: trains, tails, slow repetitions, drift and builds.
+// What a case is judged by and told with: graph times, tails, slow repetitions, drift and builds.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -37,14 +37,14 @@ class Readings : public GateTest {
   nlohmann::json reported() const { return nlohmann::json::parse(read("report.json"))["cases"][0]; }
 };
 
-std::string train(double us, const std::string& clock = "graph", int launches = 32) {
+std::string graph(double us, const std::string& clock = "graph", int launches = 32) {
   return fmt::format(R"("train_us": {}, "train_clock": "{}", "train_launches": {})", us, clock,
                      launches);
 }
 
-std::vector<std::string> ratios(double of_time, double of_train) {
-  return {5, fmt::format(R"("against_ratio": {}, "against_train_ratio": {}, {})", of_time, of_train,
-                         train(2.6))};
+std::vector<std::string> ratios(double of_time, double of_graph) {
+  return {5, fmt::format(R"("against_ratio": {}, "against_train_ratio": {}, {})", of_time, of_graph,
+                         graph(2.6))};
 }
 
 std::string tails(double ours_us, double theirs_us = 101) {
@@ -52,7 +52,7 @@ std::string tails(double ours_us, double theirs_us = 101) {
                      theirs_us);
 }
 
-TEST_F(Readings, ATrainShowsOnePercentInFiveMicroseconds) {
+TEST_F(Readings, AGraphTimeShowsOnePercentInFiveMicroseconds) {
   EXPECT_TRUE(paired(5, ratios(0.995, 1.01)).is(1, "in the graph time"));
   EXPECT_EQ(reported()["judged_by"], "train");
   EXPECT_NEAR(reported()["change_percent"], -0.5, 1e-4);
@@ -61,19 +61,19 @@ TEST_F(Readings, ATrainShowsOnePercentInFiveMicroseconds) {
   EXPECT_TRUE(paired(5, ratios(1.014, 1.003)).is(0, "PASS: 1 unchanged\n"));
 }
 
-TEST_F(Readings, ATrainDoesNotExcuseASingleLaunch) {
+TEST_F(Readings, AGraphTimeDoesNotExcuseASingleLaunch) {
   EXPECT_TRUE(paired(5, ratios(1.1, 0.9)).is(1, "a single launch went from 4.545 us to 5.000 us"));
-  EXPECT_TRUE(stored(one(20, train(17)), one(23, train(17))).is(1, "a single launch"));
+  EXPECT_TRUE(stored(one(20, graph(17)), one(23, graph(17))).is(1, "a single launch"));
 }
 
-TEST_F(Readings, ABaselineKeepsTrainsAndComparesOnlyLikeOnes) {
-  EXPECT_TRUE(stored(one(20, train(17)), one(20.6, train(17.6))).is(1, "in the graph time"));
-  for (const std::string& unlike : {train(19, "cupti"), train(19, "graph", 16), std::string()}) {
-    EXPECT_TRUE(stored(one(20, train(17)), one(20, unlike)).is(0));
+TEST_F(Readings, ABaselineKeepsGraphTimesAndComparesOnlyLikeOnes) {
+  EXPECT_TRUE(stored(one(20, graph(17)), one(20.6, graph(17.6))).is(1, "in the graph time"));
+  for (const std::string& unlike : {graph(19, "cupti"), graph(19, "graph", 16), std::string()}) {
+    EXPECT_TRUE(stored(one(20, graph(17)), one(20, unlike)).is(0));
     EXPECT_EQ(reported()["judged_by"], "time");
   }
-  write("1.json", one(20, train(17)));
-  write("2.json", one(20, train(19, "cupti")));
+  write("1.json", one(20, graph(17)));
+  write("2.json", one(20, graph(19, "cupti")));
   ASSERT_TRUE(gate("accept mixed.json 1.json 2.json").is(0));
   EXPECT_FALSE(has(read("mixed.json"), "train"));
   ASSERT_TRUE(gate("accept mixed.json 1.json").is(0, "1 updated"));

@@ -1,5 +1,5 @@
 // Kernels as people write them. Each is registered for the host and for the GPU, and both with the
-// declaration that its habit needs and, under "bare_<name>", without it.
+// declaration that it needs and, under "bare_<name>", without it.
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -44,7 +44,7 @@ __global__ void multiply(Product product) {
 }
 
 template <bool on_gpu>
-struct Habits {
+struct Kernels {
   static void run(const Product& p, [[maybe_unused]] cudaStream_t stream = nullptr) {
     if (p.m * p.n == 0) return;
     if constexpr (on_gpu) {
@@ -148,7 +148,7 @@ struct Habits {
     const gemm::Registration registration(launcher);
   }
 
-  Habits() {
+  Kernels() {
     const std::string on = on_gpu ? "gpu_" : "host_", bare = on + "bare_";
     const gemm::Types f32 = gemm::Types::f32;
     const auto ignores_scalars = [](const Problem& p, const Operands& o, cudaStream_t stream) {
@@ -186,7 +186,7 @@ struct Habits {
   }
 };
 
-const Habits<false> for_the_host;
-const Habits<true> for_the_gpu;
+const Kernels<false> for_the_host;
+const Kernels<true> for_the_gpu;
 
 }  // namespace

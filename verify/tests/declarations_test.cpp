@@ -1,5 +1,5 @@
-// A kernel with a common habit passes and is timed once it declares it, and is told to if it does
-// not.
+// A kernel that needs a common declaration passes and is timed with it. Without it, both programs
+// name the declaration.
 #include <dlfcn.h>
 
 #include <map>
@@ -9,7 +9,7 @@
 namespace gemm::tests {
 namespace {
 
-class Habits : public OnHostAndGpu {
+class Declarations : public OnHostAndGpu {
  protected:
   /// The declarations of each kernel.
   static std::map<std::string, std::string> needed() {
@@ -22,9 +22,9 @@ class Habits : public OnHostAndGpu {
   }
 
   static std::string kernels(const std::string& prefix = "") {
-    std::string flags = R"( --load="$BIN"/libhabits.so)";
-    for (const auto& [habit, declarations] : needed())
-      flags += " --kernels=" + name(prefix + habit);
+    std::string flags = R"( --load="$BIN"/libdeclarations.so)";
+    for (const auto& [kernel, declarations] : needed())
+      flags += " --kernels=" + name(prefix + kernel);
     return flags;
   }
 
@@ -35,25 +35,25 @@ class Habits : public OnHostAndGpu {
   }
 };
 
-TEST_P(Habits, DeclaredOnesPassGemmVerify) {
+TEST_P(Declarations, DeclaredOnesPassGemmVerify) {
   const Output output = run("gemm_verify --quick --verbose" + kernels());
   EXPECT_TRUE(ends(output, 0, " 0 failed, 0 skipped"));
   EXPECT_TRUE(contains(output.text, name("textbook") + ": NaN in C at beta = 0"));
   EXPECT_TRUE(contains(output.text, "it takes only dense matrices"));
 }
 
-TEST_P(Habits, LargeMultiplesGetEveryCheck) {
+TEST_P(Declarations, LargeMultiplesGetEveryCheck) {
   const Output output =
-      run(R"(gemm_verify --load="$BIN"/libhabits.so --gtest_filter='-huge*' --kernels=)" +
+      run(R"(gemm_verify --load="$BIN"/libdeclarations.so --gtest_filter='-huge*' --kernels=)" +
           name("large_tiles"));
   EXPECT_TRUE(ends(output, 0, " 0 failed, 0 skipped"));
 }
 
-TEST_P(Habits, DeclaredOnesAreTimedAndTheirRowsSaySo) {
+TEST_P(Declarations, DeclaredOnesAreTimedAndTheirRowsSaySo) {
   ASSERT_TRUE(ends(bench(" --shapes=96x64x32" + kernels()), 0, "6 measured, 0 skipped"));
   auto rows = first_rows(read("out.json"));
-  const auto of = [&](const std::string& habit, const char* key) {
-    return rows["f32/" + name(habit)].value(key, "");
+  const auto of = [&](const std::string& kernel, const char* key) {
+    return rows["f32/" + name(kernel)].value(key, "");
   };
   EXPECT_EQ(of("textbook", "declarations"), "reads_c");
   EXPECT_EQ(of("packed", "declarations"), "prepare");
@@ -64,25 +64,25 @@ TEST_P(Habits, DeclaredOnesAreTimedAndTheirRowsSaySo) {
                    "it takes only alpha = 1 and beta = 0"));
 }
 
-TEST_P(Habits, BothProgramsNameTheMissingDeclaration) {
+TEST_P(Declarations, BothProgramsNameTheMissingDeclaration) {
   const Output verified = run("gemm_verify --gtest_filter='reuse.*:edges.*'" + kernels("bare_"));
   ASSERT_TRUE(ends(bench(" --shapes=100x64x32" + kernels("bare_")), 1, "0 measured"));
   auto errors = outcomes(read("out.json"));
-  for (const auto& [habit, declarations] : needed()) {
+  for (const auto& [kernel, declarations] : needed()) {
     const std::string advice = "; on a small product it is right if declared with " + declarations;
-    EXPECT_TRUE(ends(verified, 1, name("bare_" + habit).append(advice) + '\n'));
-    EXPECT_TRUE(contains(errors["f32/" + name("bare_" + habit)], advice));
+    EXPECT_TRUE(ends(verified, 1, name("bare_" + kernel).append(advice) + '\n'));
+    EXPECT_TRUE(contains(errors["f32/" + name("bare_" + kernel)], advice));
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Habits, testing::Values("host", "gpu"),
+INSTANTIATE_TEST_SUITE_P(On, Declarations, testing::Values("host", "gpu"),
                          [](const auto& where) { return where.param; });
 
-using Streams = Habits;
+using Streams = Declarations;
 
 TEST_P(Streams, ALauncherThatGetsNoGraphHasCuptisTimes) {
   if (dlopen("libcupti.so.13", RTLD_NOW) == nullptr) GTEST_SKIP() << "CUPTI is not installed";
-  ASSERT_TRUE(ends(bench(R"( --load="$BIN"/libhabits.so --shapes=96x64x32 )"
+  ASSERT_TRUE(ends(bench(R"( --load="$BIN"/libdeclarations.so --shapes=96x64x32 )"
                          "--kernels=gpu_textbook,gpu_packed,gpu_waits,gpu_exits_on_errors"),
                    0, "4 measured"));
   for (const auto& [kernel, row] : first_rows(read("out.json"))) {
@@ -93,9 +93,9 @@ TEST_P(Streams, ALauncherThatGetsNoGraphHasCuptisTimes) {
   }
 }
 
-TEST_P(Streams, AStallInTheWarmUpCostsNoTrain) {
+TEST_P(Streams, AStallInTheWarmUpCostsNoGraphTime) {
   // The small product that every kernel must pass comes just before the warm-up, of one round.
-  ASSERT_TRUE(ends(bench(R"( --load="$BIN"/libhabits.so --shapes=96x64x32 )"
+  ASSERT_TRUE(ends(bench(R"( --load="$BIN"/libdeclarations.so --shapes=96x64x32 )"
                          "--kernels=gpu_waits_once --benchmark_min_warmup_time=1e-6"),
                    0, "1 measured"));
   const auto row = first_rows(read("out.json"))["f32/gpu_waits_once"];
@@ -104,9 +104,9 @@ TEST_P(Streams, AStallInTheWarmUpCostsNoTrain) {
 }
 
 TEST_P(Streams, OneThatIgnoresItsStreamIsToldToDeclareThat) {
-  EXPECT_TRUE(
-      ends(bench(R"( --load="$BIN"/libhabits.so --shapes=96x64x32 --kernels=gpu_bare_stream)"), 1,
-           "declared with .default_stream()"));
+  EXPECT_TRUE(ends(
+      bench(R"( --load="$BIN"/libdeclarations.so --shapes=96x64x32 --kernels=gpu_bare_stream)"), 1,
+      "declared with .default_stream()"));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Streams, testing::Values("gpu"),

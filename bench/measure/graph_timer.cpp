@@ -1,4 +1,4 @@
-// A train is captured anew for each sample and launched once, so that a launcher which counts its
+// A graph is captured anew for each sample and launched once, so that a launcher which counts its
 // calls, or passes anything else that changes, behaves as it does on a stream.
 #include <vector>
 
@@ -13,24 +13,24 @@
 namespace gemm::measure {
 namespace {
 
-using Train = std::shared_ptr<CUgraphExec_st>;
+using Graph = std::shared_ptr<CUgraphExec_st>;
 
-class TrainTimer final : public Timer {
+class GraphTimer final : public Timer {
  public:
-  TrainTimer(Stopwatch& stopwatch, size_t length) : stopwatch_(stopwatch), length_(length) {}
+  GraphTimer(Stopwatch& stopwatch, size_t length) : stopwatch_(stopwatch), length_(length) {}
 
   std::vector<Timing> time(oracle::Trial& trial, const Kernels& kernels,
                            const Budget& budget) override {
     const double least = least_us(stopwatch_.device(), trial.least_problem(), stopwatch_.cache());
     return take_turns(kernels, budget, [&](const oracle::Launchable& kernel, int round) {
-      const Train train = capture(trial, kernel);
+      const Graph graph = capture(trial, kernel);
       const auto enqueue = [&] {
         for (size_t set = 0; set < length_; ++set)
           trial.stage(kernel, trial.fresh_step(set, round + static_cast<int>(set)));
         trial.write(nullptr);
         stopwatch_.rest();
         stopwatch_.time(
-            round, [&] { check_cuda(cudaGraphLaunch(train.get(), nullptr), "launching a graph"); });
+            round, [&] { check_cuda(cudaGraphLaunch(graph.get(), nullptr), "launching a graph"); });
         trial.check(nullptr);
       };
       return checked_sample(trial, kernel, least, enqueue, [&] {
@@ -42,8 +42,8 @@ class TrainTimer final : public Timer {
   }
 
  private:
-  Train capture(const oracle::Trial& trial, const oracle::Launchable& kernel) const try {
-    Train train = subject::capture(stream_.get(), [&] {
+  Graph capture(const oracle::Trial& trial, const oracle::Launchable& kernel) const try {
+    Graph graph = subject::capture(stream_.get(), [&] {
       for (size_t set = 0; set < length_; ++set) {
         Operands operands = trial.operands(set);
         operands.alpha = trial.spec().alpha;
@@ -51,9 +51,9 @@ class TrainTimer final : public Timer {
         kernel.launch(operands, stream_.get());
       }
     });
-    if (!train) throw Disqualified(kernel, subject::leaves_work_unjoined);
-    check_cuda(cudaGraphUpload(train.get(), nullptr), "uploading a graph");
-    return train;
+    if (!graph) throw Disqualified(kernel, subject::leaves_work_unjoined);
+    check_cuda(cudaGraphUpload(graph.get(), nullptr), "uploading a graph");
+    return graph;
   } catch (const subject::CannotCapture& obstacle) {
     throw ClockUnavailable(obstacle.what());
   }
@@ -65,16 +65,16 @@ class TrainTimer final : public Timer {
 
 }  // namespace
 
-size_t train_length(const Problem& problem, Cache cache, size_t l2_bytes) {
-  constexpr size_t shortest = shortest_train, longest = 32;
+size_t graph_length(const Problem& problem, Cache cache, size_t l2_bytes) {
+  constexpr size_t shortest = shortest_graph, longest = 32;
   const double room = cache == Cache::cold ? 256 << 20 : static_cast<double>(l2_bytes) / 2;
   size_t length = longest;
   while (length >= shortest && static_cast<double>(length) * problem.bytes() > room) length /= 2;
   return length >= shortest ? length : cache == Cache::cold ? shortest : 0;
 }
 
-std::unique_ptr<Timer> make_train_timer(Stopwatch& stopwatch, size_t length) {
-  return std::make_unique<TrainTimer>(stopwatch, length);
+std::unique_ptr<Timer> make_graph_timer(Stopwatch& stopwatch, size_t length) {
+  return std::make_unique<GraphTimer>(stopwatch, length);
 }
 
 }  // namespace gemm::measure
