@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import _direct
+from . import _direct, _matmul
+from ._arguments import element_of, types_for
 from ._product import result_shape
 
 
@@ -23,10 +24,8 @@ def call(
     kernel_name: str | None = None,
 ) -> Tensor:
     """Inductor cannot pass an argument that is named kernel."""
-    with torch.no_grad():
-        return _direct.run(
-            a, b, bias, scale_a, scale_b, offsets, alpha, epilogue, fast_accum, types, kernel_name
-        )
+    inputs = (a, b, bias, scale_a, scale_b, offsets)
+    return _direct.run(inputs, alpha, epilogue, fast_accum, types, kernel_name)
 
 
 def empty_result(
@@ -42,7 +41,7 @@ def empty_result(
     types: str | None = None,
     kernel_name: str | None = None,
 ) -> Tensor:
-    chosen = _direct.types_for(types, _direct.element_of(a), _direct.element_of(b), None)
+    chosen = types_for(types, element_of(a), element_of(b), None)
     shape = result_shape(a.shape, b.shape, epilogue == "swiglu", offsets is not None)
     return a.new_empty(shape, dtype=getattr(torch, chosen.output.name))
 
@@ -76,10 +75,7 @@ def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
     a, b, bias = ctx.saved_tensors
 
     def times(x: Tensor, y: Tensor, bias: Tensor | None = None) -> Tensor:
-        product: Tensor = matmul(
-            x, y, bias, alpha=ctx.alpha, types=ctx.types, kernel_name=ctx.kernel
-        )
-        return product
+        return _matmul.matmul(x, y, bias=bias, alpha=ctx.alpha, types=ctx.types, kernel=ctx.kernel)
 
     if ctx.epilogue not in (None, "none", "bias"):
         gradient = before_activation(gradient, times(a, b, bias), ctx.epilogue)
@@ -94,6 +90,18 @@ def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
     if bias is not None and ctx.needs_input_grad[2]:
         found[2] = gradient.sum_to_size(bias.shape)
     return tuple(found)
+
+
+class Matmul(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    """The operator for eager code, at a fraction of its time on the host."""
+
+    backward = staticmethod(backward)
+
+    @staticmethod
+    def forward(ctx: Any, *arguments: Any) -> Tensor:
+        result = call(*arguments)
+        save(ctx, arguments, result)
+        return result
 
 
 matmul = torch.library.custom_op("gemm_suite::matmul", call, mutates_args=())

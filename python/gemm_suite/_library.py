@@ -14,17 +14,6 @@ ROW_MAJOR, NO_TRANS = 101, 111  # each followed by its opposite
 FIRST_FAILURE = 100  # lower statuses name a bad argument
 
 
-class Stored(ctypes.Structure):
-    _fields_ = (("data", c_void_p), ("ld", c_int64), ("stride", c_int64))
-
-
-class ScaleArray(ctypes.Structure):
-    _fields_ = (
-        ("data", c_void_p),
-        *((name, c_int64) for name in ("line_step", "k_step", "stride")),
-    )
-
-
 class Call(ctypes.Structure):
     """gemm_call"""
 
@@ -34,16 +23,39 @@ class Call(ctypes.Structure):
         *((name, c_int) for name in ("types", "layout", "trans_a", "trans_b")),
         *((name, c_int64) for name in ("m", "n", "k", "batch")),
         *((name, c_float) for name in ("alpha", "beta")),
-        *((name, Stored) for name in ("a", "b", "c")),
+        *(("a", c_void_p), ("a_steps", c_int64 * 2)),
+        *(("b", c_void_p), ("b_steps", c_int64 * 2)),
+        *(("c", c_void_p), ("c_steps", c_int64 * 2)),
         ("stream", c_void_p),
         ("epilogue", c_int),
         ("bias", c_void_p),
-        ("d", Stored),
+        *(("d", c_void_p), ("d_steps", c_int64 * 2)),
         *((name, c_int) for name in ("scales", "fast_accum")),
-        *((name, ScaleArray) for name in ("scale_a", "scale_b")),
+        *(("scale_a", c_void_p), ("scale_a_steps", c_int64 * 3)),
+        *(("scale_b", c_void_p), ("scale_b_steps", c_int64 * 3)),
         ("groups", c_int64),
         ("offsets", c_void_p),
     )
+
+
+def call_of(
+    kernel: str,
+    types: int,
+    p: Product,
+    epilogue: str = "none",
+    scaling: Scaling | None = None,
+    fast_accum: bool = False,
+) -> Call:
+    """Without its addresses, its scalars and its stream."""
+    layouts = (ROW_MAJOR + p.column_major, NO_TRANS + p.a.transposed, NO_TRANS + p.b.transposed)
+    call = Call(ctypes.sizeof(Call), kernel.encode(), types, *layouts, p.m, p.n, p.k, p.batch)
+    call.a_steps, call.b_steps, call.c_steps, call.d_steps = (
+        (x.ld, x.stride) for x in (p.a, p.b, p.c, p.c)
+    )
+    call.epilogue, call.fast_accum, call.groups = EPILOGUES.index(epilogue), fast_accum, p.groups
+    if scaling:
+        call.scales, call.scale_a_steps, call.scale_b_steps = scaling
+    return call
 
 
 @cache
@@ -53,67 +65,29 @@ def library() -> ctypes.CDLL:
     return gemm
 
 
-def check(status: int) -> None:
-    if status != 0:
-        message = library().gemm_last_error().decode(errors="replace")
-        raise (ValueError if status < FIRST_FAILURE else RuntimeError)(message)
+def failure(status: int) -> Exception:
+    message = library().gemm_last_error().decode(errors="replace")
+    return (ValueError if status < FIRST_FAILURE else RuntimeError)(message)
 
 
 class Context:
-    """A gemm_context on the current device."""
+    """A gemm_context on the current device. Hold its lock while you fill a call in and run it."""
 
     def __init__(self) -> None:
         self.handle = c_void_p()
         self.lock = threading.Lock()
-        check(library().gemm_create(ctypes.byref(self.handle)))
+        self.run_ex = library().gemm_run_ex
+        if status := library().gemm_create(ctypes.byref(self.handle)):
+            raise failure(status)
 
-    def run(
-        self,
-        kernel: str,
-        types: int,
-        p: Product,
-        addresses: tuple[int, int, int],
-        scalars: tuple[float, float] = (1, 0),
-        stream: int = 0,
-        epilogue: str = "none",
-        bias: int = 0,
-        *,
-        scales: tuple[Scaling, int, int] | None = None,
-        fast_accum: bool = False,
-        offsets: int = 0,
-    ) -> None:
-        a, b, c = (
-            Stored(at, x.ld, x.stride) for at, x in zip(addresses, (p.a, p.b, p.c), strict=True)
-        )
-        layouts = (ROW_MAJOR + p.column_major, NO_TRANS + p.a.transposed, NO_TRANS + p.b.transposed)
-        call = Call(
-            ctypes.sizeof(Call),
-            kernel.encode(),
-            types,
-            *layouts,
-            p.m,
-            p.n,
-            p.k,
-            p.batch,
-            *scalars,
-            a,
-            b,
-            c,
-            stream,
-        )
-        if epilogue != "none":
-            call.epilogue, call.bias, call.d = EPILOGUES.index(epilogue), bias, c
-        if scales:
-            scaling, of_a, of_b = scales
-            call.scales = scaling.kind
-            call.scale_a, call.scale_b = ScaleArray(of_a, *scaling.a), ScaleArray(of_b, *scaling.b)
-        call.fast_accum, call.groups, call.offsets = fast_accum, p.groups, offsets
-        with self.lock:
-            status = library().gemm_run_ex(self.handle, ctypes.byref(call))
-        check(status)
+    def run(self, call: Call) -> None:
+        if status := self.run_ex(self.handle, ctypes.byref(call)):
+            raise failure(status)
 
 
-@cache
-def context(device: object) -> Context:
-    """That device must be current. Its context lasts as long as the process, for graphs' sake."""
-    return Context()
+CONTEXTS: dict[int | None, Context] = {}
+
+
+def context(gpu: int | None) -> Context:
+    """That GPU must be current. All threads get one context, which lasts for graphs' sake."""
+    return CONTEXTS.get(gpu) or CONTEXTS.setdefault(gpu, Context())

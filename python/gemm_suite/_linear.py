@@ -5,6 +5,9 @@ import torch
 from ._matmul import autocast, matmul
 from ._types import F32, types_named
 
+PLAIN = (torch.Tensor, torch.nn.Parameter)
+NARROW = {torch.float16: "f16", torch.bfloat16: "bf16"}
+
 
 class Linear(torch.nn.Linear):  # type: ignore[misc, unused-ignore]
     f32: str
@@ -12,15 +15,10 @@ class Linear(torch.nn.Linear):  # type: ignore[misc, unused-ignore]
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         x, weight, bias = autocast((input, self.weight, self.bias))
-        is_taken = (
-            (x.is_cuda or self.kernel is not None)
-            and x.dtype in (torch.float32, torch.float16, torch.bfloat16)
-            and not x.is_nested
-            and {type(input), type(self.weight)} <= {torch.Tensor, torch.nn.Parameter}
-        )
-        if not is_taken:
+        types = self.f32 if x.dtype == torch.float32 else NARROW.get(x.dtype)
+        is_plain = type(x) in PLAIN and type(weight) in PLAIN and not x.is_nested
+        if not (types and is_plain and (x.is_cuda or self.kernel)):
             return torch.nn.functional.linear(x, weight, bias)
-        types = self.f32 if x.dtype == torch.float32 else None
         return matmul(x.contiguous(), weight.T, bias=bias, types=types, kernel=self.kernel)
 
 

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 def autocast(tensors: tuple[Any, ...]) -> tuple[Any, ...]:
     import torch
 
-    device = tensors[0].device.type
-    if device not in ("cpu", "cuda") or not torch.is_autocast_enabled(device):
+    device = "cuda" if tensors[0].is_cuda else "cpu"
+    if not torch.is_autocast_enabled(device):
         return tensors
     wide, narrow = (torch.float32, torch.float16, torch.bfloat16), torch.get_autocast_dtype(device)
     return tuple(x.to(narrow) if x is not None and x.dtype in wide else x for x in tensors)
@@ -63,29 +63,37 @@ def matmul(
 
     if out is None and types is None:
         a, b, bias = autocast((a, b, bias))
-    is_plain = out is None and offsets is None and scale_a is None and b.dim() >= 2
-    leading = None
-    if is_plain and (max(a.dim(), b.dim()) > 3 or (a.dim() in (1, 3) and b.dim() == 2)):
-        a, b, leading = as_batches(a, b)
-    tensors = (a, b, bias, scale_a, scale_b, offsets)
+    inputs = (a, b, bias, scale_a, scale_b, offsets)
+    options = (alpha, epilogue, bool(fast_accum), types, kernel)
+    if out is not None or beta != 0:
+        return _direct.run(inputs, *options, out, beta)
     # The dispatcher costs the host more than the call itself, so it is used only where it is needed.
-    is_traced = torch.compiler.is_compiling() or any(
-        x is not None
-        and (
-            type(x) not in (torch.Tensor, torch.nn.Parameter)
-            or (x.requires_grad and torch.is_grad_enabled())
-        )
-        for x in tensors
+    is_traced = (
+        torch.compiler.is_compiling()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_tracing()
     )
-    arguments = (*tensors, alpha, epilogue, bool(fast_accum), types, kernel)
-    if is_traced and out is None and beta == 0:
+    needs_gradient = False
+    for x in inputs:
+        if x is not None:
+            is_traced = is_traced or type(x) not in (torch.Tensor, torch.nn.Parameter)
+            needs_gradient = needs_gradient or (x.requires_grad and torch.is_grad_enabled())
+    is_direct = not (is_traced or needs_gradient)
+    is_plain = offsets is None and scale_a is None and b.dim() >= 2 and a.dim() >= 1
+    if is_direct and is_plain and b.dim() == 2 and a.is_contiguous():
+        return _direct.run(inputs, *options, None, 0.0, True)
+
+    leading = None
+    if is_plain and (max(a.dim(), b.dim()) > 3 or (a.dim() != 2 and b.dim() == 2)):
+        a, b, leading = as_batches(a, b)
+        inputs = (a, b, *inputs[2:])
+    if is_direct:
+        result = _direct.run(inputs, *options)
+    else:
         from . import _custom_op
 
-        result = _custom_op.matmul(*arguments)
-    else:
-        result = _direct.run(*arguments, out=out, beta=beta)
-    product: torch.Tensor = result if leading is None else result.view(*leading, result.shape[-1])
-    return product
+        result = (_custom_op.matmul if is_traced else _custom_op.Matmul.apply)(*inputs, *options)
+    return result if leading is None else result.view(*leading, result.shape[-1])
 
 
 def swap_linear(model: torch.nn.Module, *, f32: str = "f32", kernel: str | None = None) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ._direct import element_of, view_of
+from ._arguments import element_of
 from ._product import Stored, View, stored
 from ._scales import kind_of
 from ._types import usual_types
@@ -78,6 +78,10 @@ def name_of(overload: str) -> str:
 def may_multiply(overload: str) -> bool:
     name = name_of(overload).rpartition("::")[2].lower()
     return bool(PRODUCT_LIKE.search(name) and not LOOK_ALIKE.search(name))
+
+
+def view_of(tensor: torch.Tensor) -> View:
+    return View(tensor.shape, tensor.stride())
 
 
 def as_run(view: View) -> Stored:

@@ -1,12 +1,14 @@
 """matmul as a PyTorch operator, and in a model."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import gemm_suite
 import pytest
 
 torch = pytest.importorskip("torch")
 f = torch.nn.functional
+make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 
 ACTIVATIONS = {
     "none": lambda x: x,
@@ -79,11 +81,39 @@ def test_it_follows_autocast_unless_types_are_named(device):
 @pytest.mark.parametrize("epilogue", ["bias", "bias_gelu"])
 def test_opcheck_passes(device, epilogue):
     a, weight, bias = leaves(device, (5, 8), (8, 16), (16,))
-    gemm_suite.matmul(a, weight)  # The first call that needs the operator registers it.
+    gemm_suite.matmul(a, weight)  # The first call with gradients registers the operator.
     done = torch.library.opcheck(
         torch.ops.gemm_suite.matmul, (a, weight, bias), {"epilogue": epilogue}
     )
     assert set(done.values()) == {"SUCCESS"}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("tracer", ["make_fx", "jit"])
+def test_a_trace_holds_the_product(device, tracer):
+    a, b, other = (torch.randn(8, 8, device=device) for _ in range(3))
+
+    def product(a, b):
+        return gemm_suite.matmul(a, b)
+
+    traced = make_fx(product)(a, b) if tracer == "make_fx" else torch.jit.trace(product, (a, b))
+    torch.testing.assert_close(traced(other, b), other @ b)
+
+
+def test_gradients_have_gradients(device):
+    a, b = leaves(device, (5, 7), (7, 4))
+    ours, theirs = (
+        torch.autograd.grad(x.square().sum(), a, create_graph=True)[0]
+        for x in (gemm_suite.matmul(a, b), a @ b)
+    )
+    assert_same_with_gradients(ours, theirs, (a, b))
+
+
+def test_threads_with_tensors_of_one_form_get_their_own_products(device):
+    pairs = torch.randint(-3, 4, (200, 2, 64, 64), device=device, dtype=torch.bfloat16)
+    with ThreadPoolExecutor(8) as pool:
+        products = list(pool.map(lambda pair: gemm_suite.matmul(*pair), pairs))
+    assert torch.equal(torch.stack(products), pairs[:, 0] @ pairs[:, 1])
 
 
 def test_a_grouped_product_says_that_it_has_no_gradient(device):
@@ -111,7 +141,8 @@ def test_a_swapped_model_trains_as_before_on_our_kernels(device, compiles):
             model(x).square().sum().backward()
         theirs(x).square().sum().backward()
     names = {event.name for event in profile.events()}
-    assert ("gemm_suite::matmul" in names, {"aten::mm", "aten::addmm"} & names) == (True, set())
+    assert ("gemm_suite::matmul" if compiles else "Matmul") in names
+    assert not {"aten::mm", "aten::addmm"} & names
     gradients = ([p.grad for p in each.parameters()] for each in (ours, theirs))
     torch.testing.assert_close(*gradients, rtol=1e-4, atol=1e-4)
 

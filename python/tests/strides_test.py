@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from gemm_suite._library import context
+from gemm_suite._library import call_of, context
 from gemm_suite._product import View, product_of, stored
 
 
@@ -42,6 +42,8 @@ def test_every_layout_gives_the_product():
         c = operand(random, np.broadcast_shapes(batch_a, batch_b), m, n)
         expected = 2 * a @ b - c
         views = (View(x.shape, [step // 4 for step in x.strides]) for x in (a, b, c))
-        addresses = tuple(x.ctypes.data for x in (a, b, c))
-        context("cpu").run("cpu_reference", 0, product_of(*views), addresses, (2, -1))
+        call = call_of("cpu_reference", 0, product_of(*views))
+        call.a, call.b, call.c = (x.ctypes.data for x in (a, b, c))
+        call.alpha, call.beta = 2, -1
+        context(None).run(call)
         np.testing.assert_array_equal(c, expected)
