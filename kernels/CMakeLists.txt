@@ -1,6 +1,7 @@
 # gemm_host: problems, tuning tables and the pack loader, for programs.
-add_library(gemm_host STATIC core/device.cu core/gpu_status.cpp core/kernel_loading.cpp
-                             core/loader.cpp core/problem.cpp core/problem_name.cpp
+add_library(gemm_host STATIC core/device.cu core/formats.cpp core/gpu_status.cpp
+                             core/kernel_loading.cpp core/loader.cpp core/operand_list.cpp
+                             core/pack_types.cpp core/problem.cpp core/problem_name.cpp
                              core/tuning.cpp core/validate.cpp)
 file(RELATIVE_PATH libdir_from_bindir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(gemm_host PRIVATE GEMM_LIBDIR_FROM_BINDIR="${libdir_from_bindir}")

@@ -23,6 +23,10 @@ std::string exact_shape(const Task& task) {
   if (usual.epilogue != Epilogue::none && own.epilogue == Epilogue::none) shape += "/epilogue:none";
   if (usual.scales != Scales::none && own.scales == Scales::none) shape += "/scales:none";
   if (usual.fast_accum && !own.fast_accum) shape += "/accum:default";
+  if (usual.out != OutputType::own && own.out == OutputType::own) shape += "/out:own";
+  if (usual.weights != Weights::none && own.weights == Weights::none) shape += "/weights:none";
+  if (usual.weight_group != own.weight_group && own.weight_group == usual_weight_group)
+    shape += "/weight_group:128";
   if (usual.groups != 0 && own.groups == 0) shape += "/groups:0";
   if (declared.group_multiple != 1 && own.group_multiple == 1) shape += "/group_multiple:1";
   return shape;

@@ -8,6 +8,7 @@
 #include "program/host.hpp"
 #include "suites/source.hpp"
 #include "suites/text.hpp"
+#include "suites/types.hpp"
 
 namespace gemm::bench {
 namespace {
@@ -115,10 +116,9 @@ class Flags {
          s.suites);
     comma_list("--shapes", "MxNxK,...",
                "Sizes; ranges such as 128..4096 (doubling) or 128..4096+128; then keys such as "
-               "/beta:1, /epilogue:bias, /scales:block or /groups:8",
+               "/beta:1, /epilogue:bias, /scales:block, /groups:8, /weights:int4 or /out:f32",
                s.shapes);
-    comma_list("--types", "TYPES,...", "f32, tf32, f32_split, f16, bf16, f16_f32, f16_acc16, e4m3",
-               s.types);
+    comma_list("--types", "TYPES,...", suites::names_of_types(), s.types);
     comma_list("--transposes", "nn|nt|tn|tt,...", "Of A and B, row-major", s.transposes);
     comma_list("--kernels", "NAME,...",
                "Kernels to run in place of the suite's own; also loaded, all", s.kernels);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "oracle/dequantized.hpp"
+
 namespace gemm::measure {
 namespace {
 
@@ -80,9 +82,8 @@ class Race {
   std::string remark_;
 };
 
-}  // namespace
-
-std::vector<Peer> cublas_candidates(const PackContext& builtin, const Problem& problem) {
+/// The kernel `cublas` and every configuration of `cublaslt` that takes the problem.
+std::vector<Peer> candidates_for(const PackContext& builtin, const Problem& problem) {
   std::vector<Peer> peers;
   const auto unless_declined = [](const auto& action) {
     try {
@@ -107,6 +108,25 @@ std::vector<Peer> cublas_candidates(const PackContext& builtin, const Problem& p
     for (const ConfigCost& entry : builtin.configs("cublaslt", problem))
       add("cublaslt", entry.config);
   });
+  return peers;
+}
+
+}  // namespace
+
+std::vector<Peer> cublas_candidates(const PackContext& builtin, oracle::Trial& trial) {
+  std::vector<Peer> peers = candidates_for(builtin, trial.spec().problem);
+  const std::optional<Problem> wide = oracle::dequantized(trial.spec().problem);
+  if (!peers.empty() || !wide) return peers;
+  peers = candidates_for(builtin, *wide);
+  try {
+    for (Peer& peer : peers) {
+      peer.name += " in " + std::string(to_string(wide->types));
+      peer.kernel = trial.on_dequantized(peer.kernel.launch);
+    }
+  } catch (const Error& error) {
+    if (error.status() != GEMM_OUT_OF_MEMORY) throw;
+    peers.clear();
+  }
   return peers;
 }
 

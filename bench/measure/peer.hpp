@@ -11,7 +11,8 @@
 namespace gemm::measure {
 
 struct Peer {
-  std::string name;  // "cublas", or "cublaslt:<config>"
+  std::string
+      name;  // "cublas", or "cublaslt:<config>"; then " in bf16" if it is given dequantized inputs
   oracle::Launchable kernel;
   double us = 0;
 };
@@ -21,8 +22,9 @@ struct PeerChoice {
   std::string remark;  // why a candidate was left out, if one was wrong or found no memory
 };
 
-/// The kernel `cublas` and every configuration of `cublaslt` that takes the problem.
-std::vector<Peer> cublas_candidates(const PackContext& builtin, const Problem& problem);
+/// The kernel `cublas` and every configuration of `cublaslt` that takes the trial's problem. If
+/// none does, those that take the 16-bit product of its dequantized inputs.
+std::vector<Peer> cublas_candidates(const PackContext& builtin, oracle::Trial& trial);
 
 /// The fastest candidate that is right, under the load that `timer` applies.
 PeerChoice choose_peer(std::vector<Peer> candidates, oracle::Trial& trial, Timer& timer, Load load);

@@ -52,22 +52,25 @@ constexpr std::array<Model, 11> models = {{
 // Three 16-bit products are the fewest that give FP32's accuracy.
 constexpr double products_per_split = 3;
 
-double rate_of(const Rates& rates, Types types) {
-  switch (types) {
-    case Types::f32:
+double rate_of(const Rates& rates, int capability, Types types) {
+  const double int8 = 2 * rates.f16_acc16;  // on every one of these cards
+  switch (facts_of(types).arithmetic) {
+    case Arithmetic::f32:
       return rates.f32;
-    case Types::tf32:
+    case Arithmetic::tf32:
       return rates.tf32;
-    case Types::f32_split:
+    case Arithmetic::f32_split:
       return std::max(rates.f32, rates.f16 / products_per_split);
-    case Types::f16:
-    case Types::bf16:
-    case Types::f16_f32:
+    case Arithmetic::f16:
       return rates.f16;
-    case Types::f16_acc16:
+    case Arithmetic::f16_acc16:
       return rates.f16_acc16;
-    case Types::e4m3:
+    case Arithmetic::fp8:
       return rates.e4m3;
+    case Arithmetic::int8:
+      return int8;
+    case Arithmetic::fp4:  // Before Blackwell, its codes fit into INT8.
+      return capability >= 100 ? 2 * rates.e4m3 : int8;
   }
   return 0;
 }
@@ -81,7 +84,7 @@ std::optional<double> peak_tflops(const Device& device, Types types) {
     if (model.capability != device.capability) continue;
     if (fnmatch(model.pattern, words.c_str(), 0) != 0) continue;
     const double ghz = std::max(device.clock_ghz, model.top_ghz);
-    const double peak = rate_of(model.rates, types) * device.sm_count * ghz / 1e3;
+    const double peak = rate_of(model.rates, model.capability, types) * device.sm_count * ghz / 1e3;
     if (peak > 0) return peak;
   }
   return std::nullopt;

@@ -48,20 +48,17 @@ std::map<std::string, std::chrono::nanoseconds> read_delays(const std::filesyste
   return delays;
 }
 
+std::vector<KernelInfo> renamed(std::vector<KernelInfo> kernels) {
+  for (KernelInfo& kernel : kernels) kernel.name.insert(0, prefix);
+  return kernels;
+}
+
 struct Wrapped {
   Pack pack{own_folder() / "wrapped.so"};
   std::map<std::string, std::chrono::nanoseconds> delays = read_delays(own_folder() / "delays.txt");
   decltype(&gemm_plant_inside) plant_inside = reinterpret_cast<decltype(&gemm_plant_inside)>(
       dlsym(dlopen(pack.path().c_str(), RTLD_NOW | RTLD_NOLOAD), "gemm_plant_inside"));
-  std::vector<KernelInfo> renamed = pack.kernels();
-  std::vector<gemm_pack_kernel> listed;
-
-  Wrapped() {
-    for (KernelInfo& kernel : renamed) {
-      kernel.name.insert(0, prefix);
-      listed.push_back(to_abi(kernel));
-    }
-  }
+  AbiKernels listed{renamed(pack.kernels())};
 };
 
 const Wrapped& wrapped() {
@@ -98,31 +95,29 @@ const KernelInfo& find_kernel(const std::string& name, Types types) {
 
 gemm_status list_kernels(const gemm_pack_kernel** kernels, size_t* count) {
   return forward([&] {
-    *kernels = wrapped().listed.data();
-    *count = wrapped().listed.size();
+    *kernels = wrapped().listed.get().data();
+    *count = wrapped().listed.get().size();
     return GEMM_SUCCESS;
   });
 }
 
-gemm_status list_configs(gemm_context* context, const char* name, const gemm_pack_problem* plain,
-                         const gemm_pack_features* features, gemm_pack_visitor visit, void* user) {
+gemm_status list_configs(gemm_context* context, const char* name, const gemm_pack_problem* form,
+                         gemm_pack_visitor visit, void* user) {
   return forward([&] {
-    const Problem problem = from_abi(*plain, features);
-    return ask<&gemm_pack::configs, &gemm_pack::configs_ex>(
-        &api(), context, find_kernel(name, problem.types).name.c_str(), problem, visit, user);
+    const KernelInfo& kernel = find_kernel(name, from_abi(*form).types);
+    return api().configs(context, kernel.name.c_str(), form, visit, user);
   });
 }
 
-gemm_status make_plan(gemm_context* context, const char* name, const gemm_pack_problem* plain,
-                      const gemm_pack_features* features, const char* config,
-                      gemm_pack_plan** result) {
+gemm_status make_plan(gemm_context* context, const char* name, const gemm_pack_problem* form,
+                      const char* config, gemm_pack_plan** result) {
   return forward([&] {
-    const Problem problem = from_abi(*plain, features);
+    const Problem problem = from_abi(*form);
     gemm_pack_plan plan{nullptr, find_kernel(name, problem.types), {}};
     const auto planted = wrapped().delays.find(to_string(problem));
     if (planted != wrapped().delays.end()) plan.delay = planted->second;
-    const gemm_status status = ask<&gemm_pack::plan, &gemm_pack::plan_ex>(
-        &api(), context, plan.kernel.name.c_str(), problem, config, &plan.wrapped);
+    const gemm_status status =
+        api().plan(context, plan.kernel.name.c_str(), form, config, &plan.wrapped);
     if (status == GEMM_SUCCESS) *result = new gemm_pack_plan(plan);
     return status;
   });
@@ -137,41 +132,33 @@ gemm_status describe(gemm_pack_plan* plan, gemm_pack_plan_info* info) {
   return forward([&] { return api().describe(plan->wrapped, info); });
 }
 
-gemm_status run(gemm_pack_plan* plan, const gemm_pack_operands* o, cudaStream_t stream) {
+gemm_status run(gemm_pack_plan* plan, const gemm_pack_launch* launch, const char** path) {
   return forward([&] {
     static const Device device = current_device();
     const auto plant_inside = wrapped().plant_inside;
     if (plant_inside != nullptr) {
       check_cuda(plant_inside(cycles_in(plan->delay, device)), "planting a delay");
     }
-    const gemm_status status = run_plan(&api(), plan->wrapped, *o, stream);
+    const gemm_status status = api().run(plan->wrapped, launch, path);
     if (status != GEMM_SUCCESS || plant_inside != nullptr) return status;
     gemm_plant_after(plan->delay.count(), plan->kernel.architectures.is_host(),
-                     plan->kernel.default_stream ? cudaStreamLegacy : stream);
+                     plan->kernel.default_stream ? cudaStreamLegacy : launch->stream);
     return status;
   });
 }
 
-gemm_status declarations(size_t kernel, gemm_pack_declarations* declared) {
-  return forward([&] {
-    to_abi(wrapped().renamed.at(kernel).declared, *declared);
-    return GEMM_SUCCESS;
-  });
-}
-
-gemm_status set_up(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaStream_t stream) {
+gemm_status set_up(gemm_pack_plan* plan, const gemm_pack_launch* launch) {
   if (!plan->kernel.declared.prepares) return GEMM_SUCCESS;
-  return forward([&] { return api().set_up(plan->wrapped, operands, stream); });
+  return forward([&] { return api().set_up(plan->wrapped, launch); });
 }
 
-gemm_status collect(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaStream_t stream) {
+gemm_status collect(gemm_pack_plan* plan, const gemm_pack_launch* launch) {
   if (!plan->kernel.declared.returns) return GEMM_SUCCESS;
-  return forward([&] { return api().collect(plan->wrapped, operands, stream); });
+  return forward([&] { return api().collect(plan->wrapped, launch); });
 }
 
 constexpr gemm_pack pack = {
     GEMM_PACK_ABI_VERSION,
-    sizeof(gemm_pack),
     GEMM_VERSION,
     [] { return last_error.c_str(); },
     list_kernels,
@@ -180,19 +167,13 @@ constexpr gemm_pack pack = {
     unchanged<&gemm_pack::set_workspace_limit>,
     unchanged<&gemm_pack::load_tuning>,
     unchanged<&gemm_pack::clear_tuning>,
-    plain_configs<list_configs>,
-    plain_plan<make_plan>,
-    destroy_plan,
-    describe,
-    plain_run<run>,
-    declarations,
-    set_up,
-    collect,
-    nullptr,
     list_configs,
     make_plan,
+    destroy_plan,
+    describe,
     run,
-    nullptr,
+    set_up,
+    collect,
 };
 
 }  // namespace

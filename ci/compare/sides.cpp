@@ -1,6 +1,7 @@
 #include "sides.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "checkout.hpp"
 #include "failure.hpp"
@@ -15,6 +16,14 @@ using gate::refuse;
 void replace_link(const fs::path& target, const fs::path& link) {
   fs::remove(link);
   fs::create_symlink(target, link);
+}
+
+std::string abi_of(const fs::path& checkout) {
+  std::ifstream header(checkout / "kernels/include/gemm/pack.h");
+  std::string line;
+  while (std::getline(header, line) && line.rfind("#define GEMM_PACK_ABI_VERSION", 0) != 0) {
+  }
+  return line;
 }
 
 // gemm_bench takes the libgemm.so that lies beside it, so each side gets a copy of the program.
@@ -42,6 +51,13 @@ class Library : public Sides {
   void build(const Repository& repository, const std::string& commit,
              const fs::path& file) override {
     repository.export_to(work_ / "source", commit);
+    if (abi_of(work_ / "source") != abi_of(top_)) {
+      refuse(
+          "the library of commit {} has another pack ABI than this checkout's, so the two cannot "
+          "be "
+          "paired. Compare with a later commit, or record the baseline again with --accept",
+          short_hash(commit));
+    }
     compile(work_ / "source", work_ / "build", file);
   }
 

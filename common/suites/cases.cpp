@@ -83,10 +83,13 @@ Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
     }
   };
   const Features usual = declared.usual_features();
+  fill_in(&Shape::weights, usual.weights);
+  if (usual.weight_group != usual_weight_group) fill_in(&Shape::weight_group, usual.weight_group);
+  fill_in(&Shape::scales, usual.scales);
+  fill_in(&Shape::out, usual.out);
   fill_in(&Shape::epilogue, usual.epilogue);
   fill_in(&Shape::groups, usual.groups);
   if (declared.group_multiple != 1) fill_in(&Shape::group_multiple, declared.group_multiple);
-  fill_in(&Shape::scales, usual.scales);
   fill_in(&Shape::fast_accum, usual.fast_accum);
   shape.beta = shape.beta.value_or(declared.plain_beta());
   return {kernel.name,
@@ -96,6 +99,19 @@ Case case_of(const KernelInfo& kernel, Shape shape, Transposes transposes) {
           shape.label,
           shape.routing,
           static_cast<double>(shape.calls)};
+}
+
+bool fits_format(const Shape& shape, Types types, Transposes transposes) {
+  const Format& format = facts_of(types).input;
+  return !format.has_own_scales() ||
+         (transposes.a != transposes.b && shape.k % codes_in(format.element) == 0 &&
+          shape.column_major.value_or(transposes.a) == transposes.a && !shape.ldb);
+}
+
+bool may_have(const Shape& shape, Types types) {
+  if (!shape.types_are_implied) return shape.types.value_or(types) == types;
+  if (shape.weights.value_or(Weights::none) != Weights::none) return takes_weights(types);
+  return shape.fast_accum.value_or(false) ? takes_fast_accum(types) : takes_scales(types);
 }
 
 enum class Among { gpu_kernels, host_kernels, auto_alone };
@@ -118,8 +134,7 @@ class Selector {
       for (const Transposes transposes :
            {nn, nt, Transposes{true, false}, Transposes{true, true}}) {
         for (const Shape& shape : shapes) {
-          if (shape.types.value_or(types) != types) continue;
-          add_kernels(suite, shape, types, transposes, among);
+          if (may_have(shape, types)) add_kernels(suite, shape, types, transposes, among);
         }
       }
     }
@@ -138,9 +153,12 @@ class Selector {
     if (!transposes_.empty() && !contains(transposes_, transposes)) return false;
     if (shape.transposes) return *shape.transposes == transposes;
     if (!transposes_.empty()) return true;
-    // FP8 tensor cores want K contiguous in both operands. Leading dimensions fit one layout only.
+    // Tensor cores want 8 bits with K contiguous in both operands. Leading dimensions fit one
+    // layout only.
     const Types types = kernel.types;
-    const Transposes usual = types == Types::e4m3 && !shape.ldb ? nt : nn;
+    const bool needs_nt = facts_of(types).input.has_own_scales() ||
+                          shape.weights.value_or(Weights::none) != Weights::none;
+    const Transposes usual = needs_nt || (is_quantized(types) && !shape.ldb) ? nt : nn;
     if (!declares(kernel, usual) && !shape.lda && !shape.ldb) {
       return transposes == transposes_named(kernel.declared.transposes.front());
     }
@@ -154,6 +172,7 @@ class Selector {
     const Types types = entry.info.types;
     if (entry.loaded) return true;
     if (entry.info.architectures.is_host()) return types == Types::f32;
+    if (types > Types::e4m3) return false;
     if (is_one_of(suite, "llm fused training")) return types == Types::bf16;
     if (suite == "attention") return types == Types::bf16 || types == Types::f32;
     return entry.info.name != "auto" || (types != Types::f16_f32 && types != Types::f16_acc16);
@@ -178,7 +197,12 @@ class Selector {
       if (!suite.empty() && entry.info.architectures.is_host() != for_host) continue;
       if (among == Among::auto_alone && entry.info.name != "auto") continue;
       if (types_.empty() && !shape.types && !is_default_types(suite, entry)) continue;
+      if (types_.empty() && shape.types_are_implied && shape.types != types && !entry.loaded)
+        continue;
       if (!takes_transposes(suite, shape, entry.info, transposes)) continue;
+      // A row for any types may have an odd K, or transposes, that a format with blocks cannot.
+      const bool is_optional = !shape.types && (!suite.empty() || types_.empty());
+      if (is_optional && !fits_format(shape, types, transposes)) continue;
       const Case item = case_of(entry.info, shape, transposes);
       if (runs_kernel(suite, entry, item)) insert(item);
     }

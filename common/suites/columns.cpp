@@ -65,6 +65,9 @@ constexpr Spellings spellings[] = {
      "computedtype accumulatetype accumulatedtype accumulationtype accumulationdtype",
      "accumulation acc"},
     {Field::allow_tf32, "allow_tf32", "", "allowtf32 usetf32"},
+    {Field::out, "out", "", "", "out"},
+    {Field::weights, "weights", "", "", "weights"},
+    {Field::weight_group, "weight_group", "weightgroup", "groupsize"},
     {Field::operand_a, "A", "", "", "a"},
     {Field::operand_c, "C", "", "", "c"},
     {Field::operand_d, "D", "", "", "d"},
@@ -226,6 +229,9 @@ Header header_of(const std::vector<std::string>& cells, bool joined_sizes) {
   const bool has_ordered_sizes = std::any_of(cells.begin(), cells.end(), [](const auto& cell) {
     return column_named(cell).field == Field::sizes;
   });
+  const bool names_weights = std::any_of(cells.begin(), cells.end(), [](const auto& cell) {
+    return column_named(cell).field == Field::weights || column_named(cell).field == Field::type_b;
+  });
   for (const std::string& cell : cells) {
     Column column = column_named(cell);
     Field& field = column.field;
@@ -237,6 +243,7 @@ Header header_of(const std::vector<std::string>& cells, bool joined_sizes) {
       field = Field::type_d;
     } else if (((field == Field::operation || field == Field::op_class) && !dialect.from_cutlass) ||
                (field == Field::kind && !dialect.from_cutlass && !has("provider")) ||
+               (field == Field::weight_group && column.rank != Column::own && !names_weights) ||
                (field == Field::sizes && !joined_sizes) ||
                (field == Field::named_sizes && (!joined_sizes || has_ordered_sizes))) {
       field = Field::none;

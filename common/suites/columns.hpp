@@ -17,6 +17,7 @@ enum class Field {
   calls, scales, fast_accum, groups, group_multiple, routing,
   transposes, trans_a, trans_b, layout, layout_a, layout_b, layout_c,
   types, type_a, type_b, type_c, type_d, arithmetic, allow_tf32,
+  out, weights, weight_group,
   // CUTLASS's profiler: operands such as "bf16:row", and what it says of the kernel.
   operand_a, operand_b, operand_c, operand_d, runtime_type_a, runtime_type_b,
   kind, operation, op_class,

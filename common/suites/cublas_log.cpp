@@ -34,7 +34,7 @@ std::string_view required(std::string_view text) {
 int64_t number(std::string_view text) { return parse_whole("a size", required(text), 0); }
 
 /// Takes the names of either log, such as "CUDA_R_16BF(14)", "R_16BF" and "COMPUTE_32F_FAST_TF32".
-Types types_of(std::string_view a, std::string_view b, std::string_view c,
+void set_types(Shape& shape, std::string_view a, std::string_view b, std::string_view c,
                std::string_view compute) {
   TypeChoice choice;
   const auto set = [&](TypeChoice::Part part, std::string_view what, std::string_view name) {
@@ -44,7 +44,7 @@ Types types_of(std::string_view a, std::string_view b, std::string_view c,
   set(TypeChoice::b, "B", b);
   set(TypeChoice::output, "C", c);
   if (!compute.empty()) set(TypeChoice::arithmetic, "computeType", compute);
-  return *choice.types();
+  choice.settle(shape, false);
 }
 
 /// The type of such as cublasSgemm, whose name says it.
@@ -84,7 +84,7 @@ Call read_cublas_call(std::string_view call) {
   };
   Shape shape;
   shape.column_major = true;
-  shape.types = types_of(type("Atype"), type("Btype"), type("Ctype"), type("computeType"));
+  set_types(shape, type("Atype"), type("Btype"), type("Ctype"), type("computeType"));
   if (shape.types == Types::f32 && !contains(value("computeType"), "PEDANTIC")) {
     shape.types = f32_under(after(call, "MathMode=", "\r\n"));
   }
@@ -139,6 +139,19 @@ std::string_view scale_mode(std::string_view compute, char operand) {
   return mode.empty() ? "SCALAR_32F" : mode;
 }
 
+/// The Types whose blocks the modes of both inputs describe, as "VEC32_UE8M0" does.
+std::optional<Types> block_format(std::string_view compute, const LtMatrix& a, const LtMatrix& b) {
+  const std::string_view mode = scale_mode(compute, 'a');
+  if (a.type != b.type || mode != scale_mode(compute, 'b')) return std::nullopt;
+  for (const Types types : all_types) {
+    const Format& format = facts_of(types).input;
+    if (format.block != 0 && starts_with(mode, fmt::format("VEC{}_U", format.block)) &&
+        contains(a.type, format.element == Element::e2m1x2 ? "4F_E2M1" : "8F_E4M3"))
+      return types;
+  }
+  return std::nullopt;
+}
+
 /// From the modes of the row-major product's A and B. Nothing for a pair that no kernel takes.
 std::optional<Scales> scales_with(std::string_view a, std::string_view b) {
   if (a == "SCALAR_32F" && b == a) return Scales::tensor;
@@ -151,8 +164,8 @@ void read_scales(std::string_view compute, const LtMatrix& d, Call& call) {
   const auto is_scaled = [&](char operand) {
     return contains(compute, fmt::format(" {}ScalePointer=", operand));
   };
-  const bool fp8 = call.shape.types == Types::e4m3;
-  if (is_scaled('a') || is_scaled('b')) {
+  const bool fp8 = takes_fast_accum(*call.shape.types);
+  if (facts_of(*call.shape.types).input.block == 0 && (is_scaled('a') || is_scaled('b'))) {
     const std::string_view a = scale_mode(compute, 'a'), b = scale_mode(compute, 'b');
     if (fp8) call.shape.scales = d.row_major ? scales_with(a, b) : scales_with(b, a);
     if (!call.shape.scales)
@@ -173,19 +186,23 @@ Call read_lt_call(std::string_view line) {
   const bool trans_b = is_one_of(after(compute, "transb=", " "), "OP_T OP_C");
   Shape shape;
   shape.column_major = !d.row_major;
-  shape.types = types_of(a.type, b.type, d.type, after(compute, "computeType=", " "));
+  const std::optional<Types> in_blocks = block_format(compute, a, b);
+  set_types(shape, in_blocks ? to_string(*in_blocks) : a.type,
+            in_blocks ? to_string(*in_blocks) : b.type, d.type,
+            after(compute, "computeType=", " "));
+  const int codes = codes_in(input_element(*shape.types));  // It counts codes, and a suite bytes.
   // An operand stored in the other order than the result is one more transpose.
   shape.transposes = {trans_a != (a.row_major != d.row_major),
                       trans_b != (b.row_major != d.row_major)};
   shape.m = d.rows;
   shape.n = d.cols;
   shape.k = trans_a ? a.rows : a.cols;
-  shape.lda = a.ld;
-  shape.ldb = b.ld;
+  shape.lda = a.ld / codes;
+  shape.ldb = b.ld / codes;
   shape.ldc = d.ld;
   shape.batch = d.batch;
-  shape.stride_a = a.stride;
-  shape.stride_b = b.stride;
+  shape.stride_a = a.stride / codes;
+  shape.stride_b = b.stride / codes;
   shape.stride_c = d.stride;
   const std::string_view beta = trim(after(line, " beta=", " "));
   if (!beta.empty() && beta != "?") shape.beta = parse_real("beta", beta);

@@ -38,6 +38,9 @@ std::string to_csv(const std::vector<Case>& cases) {
     std::string (*cell)(const Case&);
   };
   std::vector<Feature> features = {
+      {"weights", [](const Case& c) { return std::string(to_string(c.problem.weights)); }},
+      {"weight_group", [](const Case& c) { return std::to_string(c.problem.weight_group); }},
+      {"out", [](const Case& c) { return std::string(to_string(c.problem.out)); }},
       {"epilogue", [](const Case& c) { return std::string(to_string(c.problem.epilogue)); }},
       {"scales", [](const Case& c) { return std::string(to_string(c.problem.scales)); }},
       {"accum", [](const Case& c) { return std::string(c.problem.fast_accum ? "fast" : ""); }},

@@ -94,7 +94,8 @@ Scales parse_scales(const Column& column, std::string_view value) {
     if (is_one_of(keyword(value), fmt::format("{0} {0}wise per{0}", to_string(scales))))
       return scales;
   }
-  require_plain(!contains_any(keyword(value), "mx nvf 1x16 1x32"), column, value);
+  if (contains_any(keyword(value), "mx nvf 1x16 1x32"))
+    throw refusal<CannotRun>(column, value, "which belong to a format; name that under \"types\"");
   throw refusal(column, value, "not one of none, tensor, row, block");
 }
 
@@ -102,6 +103,13 @@ Scales parse_scales(const Column& column, std::string_view value) {
 int64_t parse_groups(const Column& column, std::string_view value) {
   const int64_t groups = parse_whole(column.name, value, 0);
   return groups > 1 ? groups : 0;
+}
+
+/// GPTQ writes -1 for one scale in each channel.
+int64_t parse_weight_group(const Column& column, std::string_view value) {
+  if (trim(value) == "-1" || is_one_of(keyword(value), "channel perchannel channelwise"))
+    return per_channel;
+  return is_off(value) ? usual_weight_group : parse_whole(column.name, value, 1);
 }
 
 /// Whether the value bears out a guess at the column's meaning.
@@ -116,6 +124,9 @@ bool fits(Field field, std::string_view value) {
     case Field::type_d:
     case Field::arithmetic:
       return is_type(value);
+    case Field::out:  // A layer's width is a number, and weights may be a file or a size.
+    case Field::weights:
+      return is_type(value) || is_one_of(keyword(value), "own none");
     case Field::operand_a:
     case Field::operand_b:
     case Field::operand_c:
@@ -201,6 +212,9 @@ bool Row::read(const Column& column, std::string_view value) {
     case Field::type_a: case Field::type_b: case Field::type_c: case Field::type_d:
       set_type(column.field, name, value);
       break;
+    case Field::out: shape_.out = output_named(value, name); break;
+    case Field::weights: shape_.weights = weights_named(value, name); break;
+    case Field::weight_group: shape_.weight_group = parse_weight_group(column, value); break;
     case Field::allow_tf32: allows_tf32_ |= parse_switch(column, value); break;
 
     case Field::operand_a: set_operand(Field::type_a, a_, column, value); break;
@@ -307,13 +321,26 @@ void Row::set_type(Field field, const std::string& name, std::string_view value)
   }
 }
 
-std::optional<Types> Row::types() const {
+void Row::settle_types(Shape& shape) const {
   TypeChoice choice = types_;
   const Operand& output = d_.type.empty() ? c_ : d_;
   if (!output.type.empty()) choice.set(TypeChoice::output, output.column, output.type);
-  const std::optional<Types> types = choice.types();
-  if (types != Types::f32 || !allows_tf32_) return types;
-  return splits_f32_ ? Types::f32_split : Types::tf32;
+  // In a library's own mixed products, B has no scales.
+  choice.settle(shape, !dialect_.from_blas && !dialect_.from_cutlass);
+  if (shape.types == Types::f32 && allows_tf32_)
+    shape.types = splits_f32_ ? Types::f32_split : Types::tf32;
+  if (shape.weight_group == shape.k && shape.k > usual_weight_group &&
+      std::count(all_weight_groups.begin(), all_weight_groups.end(), shape.k) == 0)
+    shape.weight_group = per_channel;
+  // Tables also state the block of a format that has only one.
+  if (shape.weights && shape.weight_group == facts_of(*shape.weights).format.block &&
+      !has_weight_group(*shape.weights))
+    shape.weight_group.reset();
+  if (shape.types) return;
+  if (shape.scales.value_or(Scales::none) != Scales::none || shape.fast_accum.value_or(false))
+    shape.types = Types::e4m3;
+  if (shape.weights.value_or(Weights::none) != Weights::none) shape.types = Types::bf16;
+  shape.types_are_implied = shape.types.has_value();
 }
 
 /// Those that other tools give in parts.
@@ -360,10 +387,7 @@ Shape Row::shape() const {
   }
   add_features(shape);
   share_out_rows(shape);
-  shape.types = types();
-  if (!shape.types &&
-      (shape.scales.value_or(Scales::none) != Scales::none || shape.fast_accum.value_or(false)))
-    shape.types = Types::e4m3;
+  settle_types(shape);
   if (shape.beta.value_or(0) != 0 && !c_.type.empty() && !d_.type.empty() &&
       (find_types(c_.type) != find_types(d_.type) || c_.column_major != d_.column_major)) {
     throw CannotRun(fmt::format("{} is read and differs from {} in type or layout, {}", c_.column,

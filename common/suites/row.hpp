@@ -38,7 +38,7 @@ class Row {
   void set_operand(Field type_field, Operand& operand, const Column& column,
                    std::string_view value);
   void set_type(Field field, const std::string& name, std::string_view value);
-  std::optional<Types> types() const;
+  void settle_types(Shape& shape) const;
   void add_features(Shape& shape) const;
   void share_out_rows(Shape& shape) const;
 

@@ -13,24 +13,28 @@ namespace {
 
 Problem checked_problem(const Shape& shape, Types types, Transposes transposes, bool column_major) {
   Problem p{types, column_major, transposes.a, transposes.b, shape.m, shape.n, shape.k};
+  p.weights = shape.weights.value_or(Weights::none);
+  p.weight_group = shape.weight_group.value_or(usual_weight_group);
   p.lda = shape.lda.value_or(p.a().cols);
   p.ldb = shape.ldb.value_or(p.b().cols);
   p.ldc = shape.ldc.value_or(p.c().cols);
-  validate(p);  // One matrix first, so that the default strides cannot overflow.
+  const auto validate_so_far = [&] { validate(with_scales(p, Scales::none)); };
+  validate_so_far();  // One matrix first, so that the default strides cannot overflow.
   if (shape.batch != 1) {
     p.batch = shape.batch;
     p.stride_a = shape.stride_a.value_or(p.a().rows * p.lda);
     p.stride_b = shape.stride_b.value_or(p.b().rows * p.ldb);
     p.stride_c = shape.stride_c.value_or(p.c().rows * p.ldc);
-    validate(p);
+    validate_so_far();
   }
   p.adds_c = shape.beta.value_or(0) != 0;
   p = with_groups(p, shape.groups.value_or(0));
   p.group_multiple = shape.group_multiple.value_or(1);
   if (p.groups != 0) p.stride_b = shape.stride_b.value_or(p.stride_b);
-  validate(p);
+  validate_so_far();
   p.fast_accum = shape.fast_accum.value_or(false);
   p = with_scales(p, shape.scales.value_or(Scales::none));
+  if (shape.out && facts_of(*shape.out).element != p.output()) p.out = *shape.out;
   p = with_epilogue(p, shape.epilogue.value_or(Epilogue::none));
   validate(p);
   return p;
@@ -46,7 +50,8 @@ Transposes transposes_named(std::string_view name, std::string_view what) {
 
 Shape in_row_major(Shape shape) {
   if (shape.epilogue.value_or(Epilogue::none) != Epilogue::none ||
-      shape.scales.value_or(Scales::none) != Scales::none || shape.groups.value_or(0) != 0)
+      shape.scales.value_or(Scales::none) != Scales::none || shape.groups.value_or(0) != 0 ||
+      shape.weights.value_or(Weights::none) != Weights::none)
     return shape;
   if (shape.column_major.value_or(false)) {
     std::swap(shape.m, shape.n);
@@ -72,13 +77,19 @@ Problem problem_of(const Shape& shape, Types types, Transposes transposes) {
 void require_possible(const Shape& shape) {
   try {
     checked_problem(shape, shape.types.value_or(Types::f32),
-                    shape.transposes.value_or(Transposes{}), shape.column_major.value_or(false));
+                    shape.transposes.value_or(Transposes{false, !shape.ldb}),
+                    shape.column_major.value_or(false));
   } catch (const Error& error) {
     // Other faults may depend on what the shape leaves open, so they wait for problem_of().
-    for (const auto status :
-         {GEMM_BAD_SCALES, GEMM_BAD_FAST_ACCUM, GEMM_BAD_EPILOGUE, GEMM_BAD_BATCH}) {
+    for (const auto status : {GEMM_BAD_SCALES, GEMM_BAD_FAST_ACCUM, GEMM_BAD_EPILOGUE,
+                              GEMM_BAD_BATCH, GEMM_BAD_WEIGHTS}) {
       if (error.status() == status) throw CannotRun(error.what());
     }
+    const bool is_transposed_wrongly =
+        error.status() == GEMM_BAD_TRANS_A || error.status() == GEMM_BAD_TRANS_B;
+    if ((is_transposed_wrongly && shape.transposes) ||
+        (error.status() == GEMM_BAD_WEIGHT_GROUP && shape.weights))
+      throw CannotRun(error.what());
   }
 }
 

@@ -31,6 +31,11 @@ struct Transposes {
 struct Shape {
   int64_t m = 0, n = 0, k = 0, batch = 1;
   std::optional<Types> types;
+  /// They only follow from its scales or weights, so other types that take those may be asked for.
+  bool types_are_implied = false;
+  std::optional<OutputType> out;
+  std::optional<Weights> weights;
+  std::optional<int64_t> weight_group;
   std::optional<Transposes> transposes;
   std::optional<bool> column_major;
   std::optional<int64_t> lda, ldb, ldc, stride_a, stride_b, stride_c;  // dense if empty
@@ -50,7 +55,7 @@ struct Shape {
 Transposes transposes_named(std::string_view name, std::string_view what = "transposes");
 
 /// The same product on the same memory: a column-major C = A B is a row-major C^T = B^T A^T.
-/// One with an epilogue, scales or groups stays as it is, since those tell A from B.
+/// One with an epilogue, scales, groups or weights stays as it is, since those tell A from B.
 Shape in_row_major(Shape shape);
 
 /// Throws, naming the shape's origin, if its leading dimensions or strides do not fit.

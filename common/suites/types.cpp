@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "suites/shape.hpp"
 #include "suites/text.hpp"
 
 namespace gemm::suites {
@@ -19,7 +18,11 @@ constexpr std::pair<Types, std::string_view> other_names[] = {
     {Types::bf16, "bfloat16 r16bf bf16r"},
     {Types::e4m3,
      "fp8 f8 float8 fe4m3 e4m3fn fp8e4m3 fp8e4m3fn f8e4m3 f8e4m3fn float8e4m3 "
-     "float8e4m3fn r8fe4m3 f8r"}};
+     "float8e4m3fn r8fe4m3 f8r"},
+    {Types::int8, "i8 s8 i8r r8i char"},
+    {Types::e5m2, "fe5m2 fp8e5m2 f8e5m2 float8e5m2 r8fe5m2 bf8 bf8r"}};
+
+constexpr std::string_view int32_names = "int32 i32 s32 i32r r32i 32i int";
 
 /// The keyword without a prefix that names a library.
 std::string bare(std::string_view name) {
@@ -43,9 +46,42 @@ std::optional<Types> find_arithmetic(std::string_view name) {
   if (starts_with(word, "32ffast")) return Types::tf32;
   if (starts_with(word, "32femulated")) return Types::f32_split;
   if (starts_with(word, "32f")) return Types::f32;
+  if (starts_with(word, "32i") || is_one_of(word, int32_names)) return Types::int8;
   const std::optional<Types> types = starts_with(word, "16f") ? Types::f16 : find_types(name);
   if (types == Types::f16) return Types::f16_acc16;
   return types && arithmetic_of(*types) == types ? types : std::nullopt;
+}
+
+std::optional<Weights> find_weights(std::string_view name) {
+  const std::optional<Types> types = find_types(name);
+  const std::string word = types ? std::string(to_string(*types)) : bare(name);
+  for (const Weights weights : all_weights) {
+    if (word == to_string(weights)) return weights;
+  }
+  if (is_one_of(word, "i4 s4")) return Weights::int4;
+  return word == "u4" ? std::optional(Weights::uint4) : std::nullopt;
+}
+
+std::optional<OutputType> find_output(std::optional<Element> element) {
+  for (const OutputType out : all_outputs) {
+    if (out != OutputType::own && facts_of(out).element == element) return out;
+  }
+  return std::nullopt;
+}
+
+/// Of a name for elements that need no scales.
+std::optional<Element> find_element(std::string_view name) {
+  if (is_one_of(bare(name), int32_names)) return Element::i32;
+  const std::optional<Types> types = find_types(name);
+  if (!types || facts_of(*types).input.has_own_scales()) return std::nullopt;
+  return input_element(*types);
+}
+
+template <class All>
+std::string names_of(const All& all) {
+  std::string names;
+  for (const auto each : all) append_item(names, to_string(each));
+  return names;
 }
 
 [[noreturn]] void refuse(std::string_view what, std::string_view name, std::string_view known) {
@@ -80,48 +116,82 @@ bool is_type(std::string_view name) {
 
 Types types_named(std::string_view name, std::string_view what) {
   if (const auto types = find_types(name)) return *types;
-  std::string known;
-  for (const Types types : all_types) append_item(known, to_string(types));
-  refuse(what, name, known);
+  refuse(what, name, names_of(all_types));
+}
+
+std::string names_of_types() { return names_of(all_types); }
+
+Weights weights_named(std::string_view name, std::string_view what) {
+  if (const auto weights = find_weights(name)) return *weights;
+  refuse(what, name, names_of(all_weights));
+}
+
+OutputType output_named(std::string_view name, std::string_view what) {
+  if (keyword(name) == "own") return OutputType::own;
+  if (const auto out = find_output(find_element(name))) return *out;
+  refuse(what, name, names_of(all_outputs));
 }
 
 void TypeChoice::set(Part part, std::string_view what, std::string_view name) {
   sources_[part] = fmt::format("{} is {}", what, quote(name));
-  parts_[part] = part == arithmetic ? find_arithmetic(name) : types_named(name, what);
-  if (!parts_[part]) refuse(what, name, "f32, tf32, f16");
+  parts_[part] = part == arithmetic ? find_arithmetic(name) : find_types(name);
+  if (part == b) weights_ = find_weights(name);
+  if (part == output) output_ = find_element(name);
+  if (parts_[part] || (part == b && weights_.value_or(Weights::none) != Weights::none) ||
+      (part == output && output_))
+    return;
+  refuse(what, name, part == arithmetic ? "f32, tf32, f16, int32" : names_of(all_types));
 }
 
-std::optional<Types> TypeChoice::types() const {
+void TypeChoice::settle(Shape& shape, bool has_weights) const {
   const auto first_of = [&](std::initializer_list<Part> order) {
     for (const Part part : order) {
       if (parts_[part]) return parts_[part];
     }
     return std::optional<Types>();
   };
+  const auto refusal = [&] {
+    std::string said;
+    for (const std::string& source : sources_) {
+      if (!source.empty()) append_item(said, source);
+    }
+    return CannotRun(said + ": no kernel has this mix of types");
+  };
   Types math = parts_[arithmetic].value_or(Types::f32);
+  const bool has_odd_b = !sources_[b].empty() && !parts_[b];
   if (!first_of({all, a, b, output})) {
-    return math == Types::f32 ? std::nullopt : parts_[arithmetic];
+    if (has_odd_b || output_) throw refusal();
+    if (math != Types::f32) shape.types = math;
+    return;
   }
 
   const Types left = *first_of({a, all, b, output}), right = *first_of({b, all, a, output});
   const Element input = input_element(left);
-  const Element result =
-      parts_[output] ? input_element(*parts_[output]) : output_element(parts_[all].value_or(left));
+  const bool is_mixed = has_odd_b || input_element(right) != input ||
+                        facts_of(left).input.block != facts_of(right).input.block;
+  if (is_mixed && !(has_weights && weights_ && takes_weights(left))) throw refusal();
+  if (is_mixed) shape.weights = weights_;
+  if (math == Types::int8 && left != math) throw refusal();
   // Ways to multiply FP32 faster mean nothing for narrower inputs.
   if (math == Types::f32 || (input != Element::f32 && math != Types::f16_acc16)) {
     math = arithmetic_of(parts_[all] && input_element(*parts_[all]) == input ? *parts_[all] : left);
   }
-  for (const Types types : all_types) {
-    if (input_element(types) == input && input_element(right) == input &&
-        output_element(types) == result && arithmetic_of(types) == math) {
-      return types;
+  if (!sources_[output].empty() && !output_) throw refusal();
+  const Element result = output_.value_or(output_element(parts_[all].value_or(left)));
+  // Types whose own output it is come first.
+  for (const bool is_own : {true, false}) {
+    for (const Types types : all_types) {
+      const Format& format = facts_of(types).input;
+      if (format.element != input || format.block != facts_of(left).input.block ||
+          arithmetic_of(types) != math || (is_mixed && !takes_weights(types)) ||
+          (is_own ? output_element(types) != result : !find_output(result)))
+        continue;
+      shape.types = types;
+      if (!is_own) shape.out = find_output(result);
+      return;
     }
   }
-  std::string said;
-  for (const std::string& source : sources_) {
-    if (!source.empty()) append_item(said, source);
-  }
-  throw CannotRun(said + ": no kernel has this mix of types");
+  throw refusal();
 }
 
 }  // namespace gemm::suites

@@ -3,23 +3,18 @@ if(NOT GEMM_BUILD_TESTS)
   return()
 endif()
 
-add_library(released_table_pack SHARED released/table_pack.cpp)
-add_library(released_source OBJECT released/source_pack.cpp)
+# What the docs of a release showed, compiled against today's headers.
 add_executable(released_program released/program.cpp)
-foreach(target IN ITEMS released_table_pack released_source released_program)
-  target_include_directories(${target} BEFORE PRIVATE released/e1e3b91)
-  target_link_libraries(${target} PRIVATE CUDA::toolkit)
-  target_compile_options(${target} PRIVATE -O0)
-endforeach()
-target_link_libraries(released_program PRIVATE gemm)
-add_test(NAME Released.AProgramRunsWithTodaysLibrary COMMAND released_program)
-gemm_add_pack(released_source_pack SOURCES released/source_pack.cpp)
+target_link_libraries(released_program PRIVATE gemm CUDA::toolkit)
+add_test(NAME Released.ItsProgramsCompileAndRunToday COMMAND released_program)
+gemm_add_pack(released_kernels SOURCES released/kernels.cpp)
+add_library(older_pack SHARED released/older_pack.cpp)
 
 gemm_add_test(gemm_api_test
-  SOURCES epilogue_test.cpp gpu_test.cpp host_test.cpp launcher_test.cpp released_test.cpp
-          scaled_test.cpp split_test.cpp
+  SOURCES epilogue_test.cpp formats_test.cpp gpu_test.cpp host_test.cpp launcher_test.cpp
+          released_test.cpp scaled_test.cpp split_test.cpp
   LIBRARIES gemm gemm_host CUDA::cublas)
-add_dependencies(gemm_api_test released_table_pack released_source_pack)
+add_dependencies(gemm_api_test released_kernels older_pack)
 # These two fill or measure all of the GPU's memory.
 file(CONFIGURE OUTPUT serial.cmake CONTENT
      "set_tests_properties(WholeGpu.FirstUseWhileFull WholeGpu.IdleWorkspace PROPERTIES RUN_SERIAL ON)")

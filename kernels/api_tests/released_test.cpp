@@ -1,9 +1,9 @@
-// Packs written for an earlier release, in today's loader.
+// Kernels written for an earlier release, and a pack built by one.
 #include <gtest/gtest.h>
 
 #include <array>
 #include <filesystem>
-#include <tuple>
+#include <string>
 
 #include "gemm/loader.hpp"
 
@@ -37,26 +37,37 @@ void expect_product(const Pack& pack, const std::string& kernel) {
   EXPECT_THROW(context.plan(kernel, with_groups(problem, 2)), Error);
 }
 
-TEST(Released, APackWithTheShorterTableLoadsAndRuns) {
-  const Pack pack = beside_this_program("libreleased_table_pack.so");
-  ASSERT_LT(pack.api().size, sizeof(gemm_pack));
-  ASSERT_EQ(pack.kernels().size(), 2U);
-  const KernelInfo& first = pack.kernels().front();
-  EXPECT_EQ(std::tuple(first.types, first.architectures.min, first.architectures.max, first.rung),
-            std::tuple(Types::bf16, 80, 90, 3));
-  EXPECT_TRUE(first.dispatchable && !first.batched && first.reference && !first.default_stream);
-  const KernelInfo& second = pack.kernels().back();
-  EXPECT_EQ(second.name, "released");
-  EXPECT_TRUE(second.declared.takes(2, 3) && !second.declared.reads_c && !second.declared.prepares);
-  expect_product(pack, "released");
-  const PlanInfo info =
-      PackContext(pack).plan("released", dense_problem(Types::f32, 1, 1, 1)).info();
-  EXPECT_EQ(std::tuple(info.workspace_bytes, info.registers, info.blocks_per_sm, info.occupancy),
-            std::tuple(size_t{1}, 2, 6, 0.5));
+TEST(Released, APackOfAnOlderAbiIsRefusedWithAdvice) {
+  try {
+    beside_this_program("libolder_pack.so");
+    FAIL() << "it was loaded";
+  } catch (const Error& error) {
+    EXPECT_NE(std::string(error.what()).find("build it again"), std::string::npos) << error.what();
+  }
+}
+
+TEST(Released, ItsKernelsWithFeaturesGetTheirOperands) {
+  const PackContext context(beside_this_program("libreleased_kernels.so"));
+  const auto noted = [&](const char* kernel, const Problem& problem) {
+    alignas(Problem::max_alignment) static const std::array<float, 2> inputs{3, 5};
+    alignas(Problem::max_alignment) int64_t output = 0;
+    const std::array<int32_t, 2> offsets{1, 4};
+    const float* in = inputs.data();
+    context.plan(kernel, problem)
+        .run({in, in, &output, 1, 0, in, &output, in, in, offsets.data()}, nullptr);
+    return output;
+  };
+  const auto nt = [](Types types) { return dense_problem(types, 4, 8, 16, false, true); };
+  Problem padded = dense_problem(Types::f16, 4, 8, 16);
+  padded.ldc = 24;
+  EXPECT_EQ(noted("my_hgemm", padded), 24);
+  EXPECT_EQ(noted("my_mlp", with_epilogue(nt(Types::bf16), Epilogue::bias_gelu)), 1);
+  EXPECT_EQ(noted("my_fp8", with_scales(nt(Types::e4m3), Scales::block)), 5);
+  EXPECT_EQ(noted("my_moe", with_groups(nt(Types::bf16), 2)), 4);
 }
 
 TEST(Released, ItsKernelsCompileAndRunToday) {
-  const Pack pack = beside_this_program("libreleased_source_pack.so");
+  const Pack pack = beside_this_program("libreleased_kernels.so");
   expect_product(pack, "released");
   expect_product(pack, "with_offer");
 }

@@ -1,10 +1,10 @@
 // The C API of gemm.h, which libgemm.so exports beside its pack entry.
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <tuple>
 
 #include "core/boundary.hpp"
-#include "core/sized.hpp"
 
 namespace {
 
@@ -12,6 +12,19 @@ bool is_second(int value, int first, int second, gemm_status status, const char*
   if (value == first || value == second) return value == second;
   throw gemm::Error(status, std::string(name) + " is " + std::to_string(value) + ", not " +
                                 std::to_string(first) + " or " + std::to_string(second));
+}
+
+/// What an older caller lacks is 0. What a newer one adds must be 0 too, or it would be ignored.
+gemm_call whole_call(const gemm_call& given) {
+  gemm_call known;
+  std::memset(&known, 0, sizeof known);
+  std::memcpy(&known, &given, std::min(given.size, sizeof known));
+  const auto* bytes = reinterpret_cast<const char*>(&given);
+  for (size_t i = sizeof known; i < given.size; ++i) {
+    if (bytes[i] != 0)
+      throw gemm::Error(GEMM_UNSUPPORTED, "call sets a field that this version lacks");
+  }
+  return known;
 }
 
 /// Without its epilogue.
@@ -38,6 +51,10 @@ gemm::Problem plain_problem(const gemm_call& call) {
   p.scale_b_steps = {call.scale_b.line_step, call.scale_b.k_step, call.scale_b.stride};
   p.fast_accum = call.fast_accum != 0;
   p.groups = call.groups;
+  p.weights = static_cast<gemm::Weights>(call.weights);
+  if (call.weight_group != 0) p.weight_group = call.weight_group;
+  const auto out = static_cast<gemm::OutputType>(call.out);
+  if (facts_of(out).element != p.output()) p.out = out;
   return p;
 }
 
@@ -51,16 +68,28 @@ gemm::Operands operands_of(const gemm_call& call) {
           call.d,
           call.scale_a.data,
           call.scale_b.data,
-          call.offsets};
+          call.offsets,
+          nullptr,
+          call.block_scale_a,
+          call.block_scale_b,
+          call.zero_points};
 }
 
 /// An operand that would be ignored shows that a field was forgotten.
 void refuse_unused(const gemm_call& call) {
   if (call.bias != nullptr && !facts_of(static_cast<gemm::Epilogue>(call.epilogue)).has_bias)
     throw gemm::Error(GEMM_BAD_BIAS, "bias is given, but the epilogue has none");
-  if (call.scales == GEMM_SCALES_NONE &&
-      (call.scale_a.data != nullptr || call.scale_b.data != nullptr))
+  const gemm::Problem p = plain_problem(call);
+  const gemm::Format a = p.format_a(), b = p.format_b();
+  if ((a.scales == gemm::Scales::none && call.scale_a.data != nullptr) ||
+      (b.scales == gemm::Scales::none && call.scale_b.data != nullptr))
     throw gemm::Error(GEMM_BAD_SCALES, "scale_a or scale_b is given, but scales is none");
+  if (a.block == 0 && call.block_scale_a != nullptr)
+    throw gemm::Error(GEMM_BAD_BLOCK_SCALE_A, "block_scale_a is given, but A's format has none");
+  if (b.block == 0 && call.block_scale_b != nullptr)
+    throw gemm::Error(GEMM_BAD_BLOCK_SCALE_B, "block_scale_b is given, but B's format has none");
+  if (!b.has_zero_points && call.zero_points != nullptr)
+    throw gemm::Error(GEMM_BAD_ZERO_POINTS, "zero_points is given, but B's format has none");
   if (call.groups == 0 && call.offsets != nullptr)
     throw gemm::Error(GEMM_BAD_GROUPS, "offsets is given, but groups is 0");
 }
@@ -147,7 +176,7 @@ gemm_status gemm_run_ex(gemm_context* context, const gemm_call* given) {
       throw gemm::Error(GEMM_BAD_CALL,
                         "call is null or its size is wrong; start from gemm_default_call()");
     }
-    const gemm_call call = gemm::read_sized(*given, "call");
+    const gemm_call call = whole_call(*given);
     const char* kernel = call.kernel == nullptr ? "auto" : call.kernel;
     if (static_cast<gemm::Epilogue>(call.epilogue) == gemm::Epilogue::out_of_place) {
       throw gemm::Error(GEMM_BAD_EPILOGUE, "epilogue is not a gemm_epilogue value");
@@ -198,6 +227,12 @@ const char* gemm_status_name(gemm_status status) {
     GEMM_NAME(GEMM_BAD_FAST_ACCUM);
     GEMM_NAME(GEMM_BAD_GROUPS);
     GEMM_NAME(GEMM_BAD_OFFSETS);
+    GEMM_NAME(GEMM_BAD_OUT);
+    GEMM_NAME(GEMM_BAD_WEIGHTS);
+    GEMM_NAME(GEMM_BAD_WEIGHT_GROUP);
+    GEMM_NAME(GEMM_BAD_BLOCK_SCALE_A);
+    GEMM_NAME(GEMM_BAD_BLOCK_SCALE_B);
+    GEMM_NAME(GEMM_BAD_ZERO_POINTS);
     GEMM_NAME(GEMM_UNSUPPORTED);
     GEMM_NAME(GEMM_NO_DEVICE);
     GEMM_NAME(GEMM_OUT_OF_MEMORY);

@@ -1,6 +1,7 @@
 #include "core/dispatch.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "core/planner.hpp"
@@ -24,6 +25,13 @@ bool may_serve(const KernelInfo& kernel, Types types, const Registry& registry) 
          std::none_of(registry.kernels().begin(), registry.kernels().end(), is_namesake);
 }
 
+/// FP16 with an FP32 output has Types of its own.
+Problem as_preset(Problem p) {
+  if (p.types == Types::f16 && p.out == OutputType::f32 && p.weights == Weights::none)
+    std::tie(p.types, p.out) = std::pair(Types::f16_f32, OutputType::own);
+  return p;
+}
+
 /// `ask` gives a kernel's candidates for a problem, which need that many more bytes of workspace. A
 /// kernel that does not take the epilogue is followed by a second one.
 template <class Ask>
@@ -32,8 +40,8 @@ Offer gather(const Registry& registry, const Problem& problem, const Device& dev
   Offer all = decline("no kernel of this build takes it on " + device.name);
   for (const Kernel& kernel : registry.kernels()) {
     const KernelInfo& info = kernel.info;
-    if (!may_serve(info, problem.types, registry)) continue;
-    Problem own = problem;
+    Problem own = as_preset(problem);
+    if (!may_serve(info, own.types, registry)) continue;
     own.types = info.types;
     own.fast_accum &= info.declared.fast_accum != Takes::never;
     Offer offer = ask(kernel, own, 0);
@@ -56,12 +64,9 @@ Kernel make_auto_kernel(const Registry& registry, Types types) {
   info.batched = true;
   info.declared = every_feature(types);
   const auto offer = [&registry](const Problem& problem, const Device& device) {
-    Offer all =
-        gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t) {
-          return offer_of(kernel, own, device);
-        });
-    add_direct(all, problem, device);
-    return all;
+    return gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t) {
+      return offer_of(kernel, own, device);
+    });
   };
   const auto shortlist = [&registry](const Problem& problem, const Device& device, size_t limit) {
     return gather(

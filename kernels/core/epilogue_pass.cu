@@ -24,7 +24,7 @@ bool moves_vectors(const Problem& p, bool reads_c) {
 }  // namespace
 
 void prepare_epilogue_pass(const Problem& problem) {
-  with_output_type(output_element(problem.types), [](auto element) {
+  with_output_type(problem.output(), [](auto element) {
     load_kernel(address_of(finish<ByElements<decltype(element)>>));
     load_kernel(address_of(finish<ByVectors<decltype(element)>>));
   });
@@ -34,14 +34,16 @@ void run_epilogue_pass(const Problem& problem, Operands operands, const void* pr
                        cudaStream_t stream) {
   operands.alpha = 1;  // The product has it already.
   const Storage layout = product_of(problem).c();
-  with_output_type(layout.element, [&](auto element) {
-    using Out = decltype(element);
-    const Strided<const Out> stored{static_cast<const Out*>(product), layout.ld, layout.stride};
-    if (moves_vectors(problem, operands.beta != 0)) {
-      return run_finish(ByVectors<Out>(problem, operands, stored), on_host, stream);
-    }
-    run_finish(ByElements<Out>(problem, operands, stored), on_host, stream);
-  });
+  // An INT32 output is only ever cleared, and its 0 is FP32's.
+  with_output_type(
+      layout.element == Element::i32 ? Element::f32 : layout.element, [&](auto element) {
+        using Out = decltype(element);
+        const Strided<const Out> stored{static_cast<const Out*>(product), layout.ld, layout.stride};
+        if (moves_vectors(problem, operands.beta != 0)) {
+          return run_finish(ByVectors<Out>(problem, operands, stored), on_host, stream);
+        }
+        run_finish(ByElements<Out>(problem, operands, stored), on_host, stream);
+      });
 }
 
 }  // namespace gemm

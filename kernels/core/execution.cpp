@@ -1,11 +1,12 @@
 #include "core/execution.hpp"
 
-#include <tuple>
+#include <algorithm>
 #include <utility>
 
 #include "core/cuda_calls.hpp"
 #include "core/epilogue_pass.hpp"
 #include "core/kernel_loading.hpp"
+#include "gemm/operand_list.hpp"
 
 namespace gemm {
 namespace {
@@ -26,9 +27,19 @@ void check_inputs(const Problem& p, const Operands& o) {
   check_pointer(o.a, p.align_a, GEMM_BAD_A, "a");
   check_pointer(o.b, p.align_b, GEMM_BAD_B, "b");
   if (p.groups != 0) check_pointer(o.offsets, sizeof(int32_t), GEMM_BAD_OFFSETS, "offsets");
-  if (p.scales == Scales::none) return;
-  check_pointer(o.scale_a, sizeof(float), GEMM_BAD_SCALE_A, "scale_a");
-  check_pointer(o.scale_b, sizeof(float), GEMM_BAD_SCALE_B, "scale_b");
+  const Format a = p.format_a(), b = p.format_b();
+  if (a.scales != Scales::none) check_pointer(o.scale_a, 4, GEMM_BAD_SCALE_A, "scale_a");
+  if (b.scales != Scales::none) check_pointer(o.scale_b, 4, GEMM_BAD_SCALE_B, "scale_b");
+  if (a.block != 0) {
+    check_pointer(o.block_scale_a, p.block_scale_a().alignment, GEMM_BAD_BLOCK_SCALE_A,
+                  "block_scale_a");
+  }
+  if (b.block != 0) {
+    check_pointer(o.block_scale_b, p.block_scale_b().alignment, GEMM_BAD_BLOCK_SCALE_B,
+                  "block_scale_b");
+  }
+  if (a.has_zero_points || b.has_zero_points)
+    check_pointer(o.zero_points, 1, GEMM_BAD_ZERO_POINTS, "zero_points");
 }
 
 void check_outputs(const Problem& p, const Operands& o) {
@@ -150,6 +161,8 @@ void Execution::run(Operands operands, cudaStream_t stream, std::string* path) {
   if (given_.m == 0 || given_.n == 0 || given_.batch == 0) return;
   const bool on_host = kernel_.info.architectures.is_host();
   const bool multiplies = given_.k > 0 && operands.alpha != 0;
+  if (!allows_scalars(given_, operands.alpha, operands.beta))
+    throw Error(GEMM_UNSUPPORTED, "an INT32 output takes only alpha = 1, and a beta of 0 or 1");
   if (multiplies) check_inputs(given_, operands);
   check_outputs(given_, operands);
   if (!on_host) check_current_device(planner_.device);
@@ -185,10 +198,11 @@ void Execution::collect(const Operands& o, cudaStream_t stream) const {
 }
 
 void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue, std::string* path) {
-  const auto addresses = [](const Operands& x) {
-    return std::tie(x.a, x.b, x.c, x.bias, x.d, x.scale_a, x.scale_b, x.offsets);
+  const auto is_unchanged = [&](Role role) {
+    return address_of(o, role) == address_of(set_up_for_, role);
   };
-  const bool is_set_up = &plan == &plan_ && addresses(o) == addresses(set_up_for_);
+  const bool is_set_up =
+      &plan == &plan_ && std::all_of(all_roles.begin(), all_roles.end(), is_unchanged);
   if (plan.set_up && !is_set_up) {
     plan.set_up(o, queue.stream);
     set_up_for_ = {};

@@ -33,7 +33,7 @@ const gemm_pack* open_library(const fs::path& file) {
   if (api->abi_version != GEMM_PACK_ABI_VERSION) {
     throw std::runtime_error("its ABI version is " + std::to_string(api->abi_version) +
                              " and this program's is " + std::to_string(GEMM_PACK_ABI_VERSION) +
-                             "; build it against this release");
+                             "; build it again with this release");
   }
   return api;
 }
@@ -58,10 +58,9 @@ Pack::Pack(const std::string& path, const gemm_pack& api) : path_(path), api_(&a
   const gemm_status status = api_->kernels(&kernels, &count);
   if (status != GEMM_SUCCESS) throw Error(status, path + ": " + api_->last_error());
   for (size_t i = 0; i < count; ++i) {
-    gemm_pack_declarations declared{};
-    declared.size = sizeof declared;
-    if (has(api_, &gemm_pack::declarations)) check(api_, api_->declarations(i, &declared));
-    kernels_.emplace_back(from_abi(kernels[i])).declared = from_abi(declared);
+    KernelInfo kernel = from_abi(kernels[i]);
+    // A later release may have more types.
+    if (static_cast<size_t>(kernel.types) < all_types.size()) kernels_.push_back(std::move(kernel));
   }
 }
 
@@ -80,28 +79,21 @@ PackPlan::PackPlan(const gemm_pack* api, std::shared_ptr<gemm_pack_plan> plan)
     : api_(api), plan_(std::move(plan)) {}
 
 void PackPlan::run(const Operands& o, CUstream_st* stream) const {
-  check(api_, run_plan(api_, plan_.get(), to_abi(o), stream));
+  check(api_, api_->run(plan_.get(), AbiLaunch(o, stream).get(), nullptr));
 }
 
 std::string PackPlan::run_for_path(const Operands& o, CUstream_st* stream) const {
   const char* path = "";
-  if (has(api_, &gemm_pack::run_for_path)) {
-    const gemm_pack_operands operands = to_abi(o);
-    check(api_, api_->run_for_path(plan_.get(), &operands, stream, &path));
-  } else {
-    run(o, stream);
-  }
+  check(api_, api_->run(plan_.get(), AbiLaunch(o, stream).get(), &path));
   return path;
 }
 
 void PackPlan::set_up(const Operands& o, CUstream_st* stream) const {
-  const gemm_pack_operands operands = to_abi(o);
-  if (has(api_, &gemm_pack::set_up)) check(api_, api_->set_up(plan_.get(), &operands, stream));
+  check(api_, api_->set_up(plan_.get(), AbiLaunch(o, stream).get()));
 }
 
 void PackPlan::collect(const Operands& o, CUstream_st* stream) const {
-  const gemm_pack_operands operands = to_abi(o);
-  if (has(api_, &gemm_pack::collect)) check(api_, api_->collect(plan_.get(), &operands, stream));
+  check(api_, api_->collect(plan_.get(), AbiLaunch(o, stream).get()));
 }
 
 PlanInfo PackPlan::info() const {
@@ -133,16 +125,16 @@ std::vector<ConfigCost> PackContext::configs(const std::string& kernel,
   const gemm_pack_visitor collect = [](void* user, const char* config, double cost_us) {
     static_cast<std::vector<ConfigCost>*>(user)->push_back({config, cost_us});
   };
-  check(api_, ask<&gemm_pack::configs, &gemm_pack::configs_ex>(api_, context_.get(), kernel.c_str(),
-                                                               problem, collect, &found));
+  check(api_,
+        api_->configs(context_.get(), kernel.c_str(), AbiProblem(problem).get(), collect, &found));
   return found;
 }
 
 PackPlan PackContext::plan(const std::string& kernel, const Problem& problem,
                            const std::string& config) const {
   gemm_pack_plan* plan = nullptr;
-  check(api_, ask<&gemm_pack::plan, &gemm_pack::plan_ex>(api_, context_.get(), kernel.c_str(),
-                                                         problem, config.c_str(), &plan));
+  check(api_, api_->plan(context_.get(), kernel.c_str(), AbiProblem(problem).get(), config.c_str(),
+                         &plan));
   const auto destroy = [api = api_, context = context_](gemm_pack_plan* p) {
     api->destroy_plan(p);
   };

@@ -15,14 +15,13 @@ namespace {
 
 gemm_status list_kernels(const gemm_pack_kernel** kernels, size_t* count) {
   return guarded([&] {
-    static const std::vector<gemm_pack_kernel> all = [] {
-      std::vector<gemm_pack_kernel> list;
-      for (const Kernel& kernel : Registry::of_pack().kernels())
-        list.push_back(to_abi(kernel.info));
+    static const AbiKernels all([] {
+      std::vector<KernelInfo> list;
+      for (const Kernel& kernel : Registry::of_pack().kernels()) list.push_back(kernel.info);
       return list;
-    }();
-    *kernels = all.data();
-    *count = all.size();
+    }());
+    *kernels = all.get().data();
+    *count = all.get().size();
   });
 }
 
@@ -50,21 +49,18 @@ gemm_status clear_tuning(gemm_context* context) {
 }
 
 gemm_status list_configs(gemm_context* context, const char* kernel,
-                         const gemm_pack_problem* problem, const gemm_pack_features* features,
-                         gemm_pack_visitor visit, void* user) {
+                         const gemm_pack_problem* problem, gemm_pack_visitor visit, void* user) {
   return guarded([&] {
-    for (const Candidate& candidate :
-         checked(context).candidates(kernel, from_abi(*problem, features))) {
+    for (const Candidate& candidate : checked(context).candidates(kernel, from_abi(*problem))) {
       visit(user, candidate.config.c_str(), candidate.cost_us);
     }
   });
 }
 
 gemm_status make_plan(gemm_context* context, const char* kernel, const gemm_pack_problem* problem,
-                      const gemm_pack_features* features, const char* config,
-                      gemm_pack_plan** plan) {
+                      const char* config, gemm_pack_plan** plan) {
   return guarded([&] {
-    *plan = new gemm_pack_plan{checked(context).plan(kernel, from_abi(*problem, features), config)};
+    *plan = new gemm_pack_plan{checked(context).plan(kernel, from_abi(*problem), config)};
   });
 }
 
@@ -72,35 +68,25 @@ gemm_status describe(gemm_pack_plan* plan, gemm_pack_plan_info* info) {
   return guarded([&] { *info = plan->execution.describe(); });
 }
 
-gemm_status run(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaStream_t stream) {
-  return guarded([&] { plan->execution.run(from_abi(*operands), stream); });
-}
-
-gemm_status run_for_path(gemm_pack_plan* plan, const gemm_pack_operands* operands,
-                         cudaStream_t stream, const char** path) {
+gemm_status run(gemm_pack_plan* plan, const gemm_pack_launch* launch, const char** path) {
   return guarded([&] {
+    if (path == nullptr) return plan->execution.run(from_abi(*launch), launch->stream);
     plan->path.clear();
-    plan->execution.run(from_abi(*operands), stream, &plan->path);
+    plan->execution.run(from_abi(*launch), launch->stream, &plan->path);
     *path = plan->path.c_str();
   });
 }
 
-gemm_status declarations(size_t kernel, gemm_pack_declarations* declared) {
-  return guarded(
-      [&] { to_abi(Registry::of_pack().kernels().at(kernel).info.declared, *declared); });
+gemm_status set_up(gemm_pack_plan* plan, const gemm_pack_launch* launch) {
+  return guarded([&] { plan->execution.set_up(from_abi(*launch), launch->stream); });
 }
 
-gemm_status set_up(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaStream_t stream) {
-  return guarded([&] { plan->execution.set_up(from_abi(*operands), stream); });
-}
-
-gemm_status collect(gemm_pack_plan* plan, const gemm_pack_operands* operands, cudaStream_t stream) {
-  return guarded([&] { plan->execution.collect(from_abi(*operands), stream); });
+gemm_status collect(gemm_pack_plan* plan, const gemm_pack_launch* launch) {
+  return guarded([&] { plan->execution.collect(from_abi(*launch), launch->stream); });
 }
 
 constexpr gemm_pack pack = {
     GEMM_PACK_ABI_VERSION,
-    sizeof(gemm_pack),
     GEMM_VERSION,
     [] { return last_error().c_str(); },
     list_kernels,
@@ -109,19 +95,13 @@ constexpr gemm_pack pack = {
     set_workspace_limit,
     load_tuning,
     clear_tuning,
-    plain_configs<list_configs>,
-    plain_plan<make_plan>,
-    [](gemm_pack_plan* plan) { delete plan; },
-    describe,
-    plain_run<run>,
-    declarations,
-    set_up,
-    collect,
-    nullptr,
     list_configs,
     make_plan,
+    [](gemm_pack_plan* plan) { delete plan; },
+    describe,
     run,
-    run_for_path,
+    set_up,
+    collect,
 };
 
 }  // namespace

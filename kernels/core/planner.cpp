@@ -22,13 +22,34 @@ std::string architecture_reason(const Architectures& needed, const Device& devic
 
 template <class Kind>
 std::string only_these(const std::vector<Kind>& taken, const char* one, const char* several) {
-  if (taken == std::vector{Kind::none}) return std::string("it takes no ") + one;
+  if (taken == std::vector{Kind{}}) return std::string("it takes no ") + one;
   std::string names;
   for (const Kind kind : taken) names += (names.empty() ? "" : ", ") + std::string(to_string(kind));
   return std::string("it takes only these ") + several + ": " + names;
 }
 
+template <class T>
+bool lacks(const std::vector<T>& list, T value) {
+  return std::count(list.begin(), list.end(), value) == 0;
+}
+
+std::string format_reason(const Declarations& declared, const Problem& p) {
+  const auto gives_its_output = [&](OutputType out) {
+    Problem with_it = p;
+    with_it.out = out;
+    return with_it.output() == p.output();
+  };
+  if (std::none_of(declared.outputs.begin(), declared.outputs.end(), gives_its_output))
+    return only_these(declared.outputs, "other output than its types' own", "outputs");
+  if (lacks(declared.weights, p.weights))
+    return only_these(declared.weights, "quantized weights", "weights");
+  if (has_weight_group(p.weights) && lacks(declared.weight_groups, p.weight_group))
+    return "it takes no weight_group of " + std::to_string(p.weight_group);
+  return {};
+}
+
 std::string feature_reason(const Declarations& declared, const Problem& p) {
+  if (std::string reason = format_reason(declared, p); !reason.empty()) return reason;
   if (!declared.takes(p.epilogue)) return only_these(declared.epilogues, "epilogue", "epilogues");
   if (!declared.takes(p.scales)) return only_these(declared.scales, "scales", "scales");
   if (declared.fast_accum == (p.fast_accum ? Takes::never : Takes::only))
@@ -59,6 +80,8 @@ std::vector<std::string> keys_of(Problem problem) {
   if (problem.has_d()) keys.push_back(to_string(product_of(problem)));
   if (problem.group_multiple != 1) {
     problem.group_multiple = 1;
+  } else if (problem.out != OutputType::own) {
+    problem.out = OutputType::own;
   } else if (problem.types == Types::f16_acc16) {
     problem.types = Types::f16;  // On Hopper it runs the f16 kernels.
   } else {

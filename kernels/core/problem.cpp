@@ -1,59 +1,77 @@
 #include "gemm/problem.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <tuple>
 #include <utility>
 
-#include "gemm/elements.hpp"
+#include "gemm/operand_list.hpp"
 
 namespace gemm {
 namespace {
-
-struct TypesRow {
-  std::string_view name;
-  Element input, output;
-};
-
-constexpr std::array<TypesRow, all_types.size()> types_table = {{
-    {"f32", Element::f32, Element::f32},
-    {"tf32", Element::f32, Element::f32},
-    {"f32_split", Element::f32, Element::f32},
-    {"f16", Element::f16, Element::f16},
-    {"bf16", Element::bf16, Element::bf16},
-    {"f16_f32", Element::f16, Element::f32},
-    {"f16_acc16", Element::f16, Element::f16},
-    {"e4m3", Element::e4m3, Element::bf16},
-}};
-
-const TypesRow& row_of(Types types) {
-  const auto index = static_cast<size_t>(types);
-  if (index >= types_table.size()) {
-    throw Error(GEMM_BAD_TYPES,
-                "types is " + std::to_string(static_cast<int>(types)) + ", not a gemm_types value");
-  }
-  return types_table[index];
-}
 
 bool has_direction(Epilogue epilogue) {
   return facts_of(epilogue).has_bias || facts_of(epilogue).gated;
 }
 
-bool has_weights(const Problem& p) { return p.groups != 0 || p.scales == Scales::block; }
+bool has_weights(const Problem& p) {
+  return p.groups != 0 || p.scales == Scales::block || p.weights != Weights::none;
+}
+
+Format format_of(const Problem& p, bool is_a) {
+  const bool is_weights = p.weights != Weights::none && is_a == p.weights_in_a;
+  Format format = is_weights ? facts_of(p.weights).format : facts_of(p.types).input;
+  if (!format.has_own_scales()) format.scales = p.scales;
+  if (format.block == Format::by_weight_group)
+    format.block = p.weight_group > 0 ? static_cast<int>(p.weight_group) : INT_MAX;
+  return format;
+}
 
 /// One of an operand for each product of a batch, or of the weights for each group.
 int64_t matrices_of(const Problem& p, bool is_a) {
   return p.groups > 0 && is_a == p.weights_in_a ? p.groups : p.batch;
 }
 
-int64_t blocks_in(int64_t size) { return (size + scale_block - 1) / scale_block; }
+int64_t blocks_in(int64_t size, int64_t block = scale_block) {
+  return size / block + (size % block > 0 ? 1 : 0);
+}
+
+Storage input(const Problem& p, bool is_a) {
+  const Element element = format_of(p, is_a).element;
+  const int64_t lines = is_a ? p.m : p.n, depth = blocks_in(p.k, codes_in(element));
+  const bool along_k = is_a ? p.trans_a == p.column_major : p.trans_b != p.column_major;
+  return {element,
+          along_k ? lines : depth,
+          along_k ? depth : lines,
+          is_a ? p.lda : p.ldb,
+          matrices_of(p, is_a),
+          is_a ? p.stride_a : p.stride_b,
+          is_a ? p.align_a : p.align_b};
+}
+
+Storage blocks(const Problem& p, bool is_a, std::optional<Element> of = {}) {
+  const Format format = format_of(p, is_a);
+  const Element element = of.value_or(format.block_scale.value_or(input_element(p.types)));
+  const Storage codes = input(p, is_a);
+  const int64_t lines = is_a ? p.m : p.n;
+  const int64_t depth = format.block == 0         ? 0
+                        : format.block == INT_MAX ? 1
+                                                  : blocks_in(p.k, format.block);
+  const bool are_shared = codes.batch <= 1 || codes.stride == 0;
+  return {element,         lines,
+          depth,           std::max<int64_t>(1, depth),
+          codes.batch,     are_shared ? 0 : lines * depth,
+          size_of(element)};
+}
 
 ScaleGrid scale_grid(const Problem& p, bool is_a) {
-  if (p.scales == Scales::none) return {};
+  const Scales scales = format_of(p, is_a).scales;
+  if (scales == Scales::none) return {};
   ScaleGrid grid{is_a ? p.m : p.n, 1, matrices_of(p, is_a), 0,
                  is_a ? p.scale_a_steps : p.scale_b_steps};
-  if (p.scales == Scales::tensor) grid.lines = 1;
-  if (p.scales == Scales::block) grid.depth = blocks_in(p.k);
-  if (p.scales == Scales::block && is_a == p.weights_in_a) {
+  if (scales == Scales::tensor) grid.lines = 1;
+  if (scales == Scales::block) grid.depth = blocks_in(p.k);
+  if (scales == Scales::block && is_a == p.weights_in_a) {
     grid.lines = blocks_in(grid.lines);
     grid.lines_log2 = scale_block_log2;
   }
@@ -89,41 +107,10 @@ auto fields(const Problem& p) {
                   p.batch, p.stride_a, p.stride_b, p.stride_c, p.align_a, p.align_b, p.align_c,
                   p.epilogue, p.epilogue_on_rows, p.ldd, p.stride_d, p.align_d, p.align_bias,
                   p.adds_c, p.scales, p.scale_a_steps, p.scale_b_steps, p.fast_accum, p.groups,
-                  p.weights_in_a, p.group_multiple);
+                  p.weights_in_a, p.group_multiple, p.out, p.weights, p.weight_group);
 }
 
 }  // namespace
-
-Element input_element(Types types) { return row_of(types).input; }
-Element output_element(Types types) { return row_of(types).output; }
-std::string_view to_string(Types types) { return row_of(types).name; }
-
-const EpilogueFacts& facts_of(Epilogue epilogue) {
-  const auto index = static_cast<size_t>(epilogue);
-  if (index < all_epilogues.size()) return all_epilogues[index];
-  throw Error(GEMM_BAD_EPILOGUE, "epilogue is " + std::to_string(static_cast<int>(epilogue)) +
-                                     ", not a gemm_epilogue value");
-}
-
-std::string_view to_string(Scales scales) {
-  constexpr std::array<std::string_view, all_scales.size()> names = {"none", "tensor", "row",
-                                                                     "block"};
-  if (static_cast<size_t>(scales) < names.size()) return names[static_cast<size_t>(scales)];
-  throw Error(GEMM_BAD_SCALES, "scales is " + std::to_string(static_cast<int>(scales)) +
-                                   ", not a gemm_scales value");
-}
-
-int size_of(Element element) {
-  return with_element(element,
-                      [](auto row) -> int { return sizeof(typename decltype(row)::Type); });
-}
-
-std::optional<Types> parse_types(std::string_view name) {
-  for (const Types types : all_types) {
-    if (to_string(types) == name) return types;
-  }
-  return std::nullopt;
-}
 
 int64_t Storage::span() const {
   if (rows == 0 || cols == 0 || batch == 0) return 0;
@@ -142,26 +129,20 @@ double Storage::bytes() const {
          size_of(element);
 }
 
-Storage Problem::a() const {
-  const bool flipped = trans_a != column_major;
-  return {input_element(types),     flipped ? k : m, flipped ? m : k, lda,
-          matrices_of(*this, true), stride_a,        align_a};
+Format Problem::format_a() const { return format_of(*this, true); }
+Format Problem::format_b() const { return format_of(*this, false); }
+
+Element Problem::output() const {
+  if (out != OutputType::own) return facts_of(out).element;
+  const Element own = output_element(types);
+  return own == Element::i32 && scales != Scales::none ? Element::bf16 : own;
 }
 
-Storage Problem::b() const {
-  const bool flipped = trans_b != column_major;
-  return {input_element(types),      flipped ? n : k, flipped ? k : n, ldb,
-          matrices_of(*this, false), stride_b,        align_b};
-}
+Storage Problem::a() const { return input(*this, true); }
+Storage Problem::b() const { return input(*this, false); }
 
 Storage Problem::c() const {
-  return {output_element(types),
-          column_major ? n : m,
-          column_major ? m : n,
-          ldc,
-          batch,
-          stride_c,
-          align_c};
+  return {output(), column_major ? n : m, column_major ? m : n, ldc, batch, stride_c, align_c};
 }
 
 Storage Problem::d() const {
@@ -173,11 +154,14 @@ Storage Problem::d() const {
 
 Storage Problem::bias() const {
   const int64_t count = !facts_of(epilogue).has_bias ? 0 : epilogue_on_rows ? m : n;
-  return {output_element(types), 1, count, std::max<int64_t>(1, count), 1, 0, align_bias};
+  return {output(), 1, count, std::max<int64_t>(1, count), 1, 0, align_bias};
 }
 
 ScaleGrid Problem::scale_a() const { return scale_grid(*this, true); }
 ScaleGrid Problem::scale_b() const { return scale_grid(*this, false); }
+Storage Problem::block_scale_a() const { return blocks(*this, true); }
+Storage Problem::block_scale_b() const { return blocks(*this, false); }
+Storage Problem::zero_points() const { return blocks(*this, weights_in_a, Element::u8); }
 
 double Problem::flops() const {
   return 2 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) *
@@ -185,8 +169,11 @@ double Problem::flops() const {
 }
 
 double Problem::bytes() const {
-  const auto words = static_cast<double>(scale_a().span() + scale_b().span() + groups);
-  return a().bytes() + b().bytes() + bias().bytes() + d().bytes() + 4 * words;
+  double sum = 0;
+  for (const Operand& operand : operands_of(*this)) {
+    if (operand.role != Role::c || !has_d()) sum += operand.storage().bytes();
+  }
+  return sum;
 }
 
 bool operator==(const Problem& left, const Problem& right) { return fields(left) == fields(right); }
@@ -236,10 +223,29 @@ Problem with_groups(Problem p, int64_t groups) {
 }
 
 Problem with_features(Problem p, const Features& features) {
-  p.fast_accum = features.fast_accum;
-  p.group_multiple = features.group_multiple;
+  const Problem before = p;
+  std::tie(p.fast_accum, p.group_multiple) = std::tie(features.fast_accum, features.group_multiple);
+  std::tie(p.scales, p.weights) = std::tie(features.scales, features.weights);
+  p.weight_group = has_weight_group(p.weights) ? features.weight_group : usual_weight_group;
+  p.out = OutputType::own;
+  if (facts_of(features.out).element != p.output()) p.out = features.out;
+  const auto fit = [](const Storage& was, const Storage& is, int64_t& ld, int64_t& stride,
+                      int& alignment) {
+    ld = std::max<int64_t>(1, ld + is.cols - was.cols);
+    if (stride == was.rows * was.ld || (stride != 0 && is.cols > was.cols)) stride = is.rows * ld;
+    alignment = std::max(alignment, size_of(is.element));
+  };
+  if (p.weights != before.weights) {
+    fit(before.a(), p.a(), p.lda, p.stride_a, p.align_a);
+    fit(before.b(), p.b(), p.ldb, p.stride_b, p.align_b);
+  }
+  if (p.output() != before.output()) p.align_c = std::max(p.align_c, size_of(p.output()));
   return with_epilogue(with_scales(with_groups(p, features.groups), features.scales),
                        features.epilogue);
+}
+
+bool allows_scalars(const Problem& p, float alpha, float beta) {
+  return p.output() != Element::i32 || (alpha == 1 && (beta == 0 || beta == 1));
 }
 
 Problem product_of(const Problem& problem) {

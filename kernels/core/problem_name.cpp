@@ -41,6 +41,15 @@ std::string epilogue_keys(const Problem& p) {
   return text;
 }
 
+std::string format_keys(const Problem& p) {
+  std::string text;
+  if (p.weights != Weights::none) text += "/weights:" + std::string(to_string(p.weights));
+  if (p.weight_group != usual_weight_group)
+    text += "/weight_group:" + std::to_string(p.weight_group);
+  if (p.out != OutputType::own) text += "/out:" + std::string(to_string(p.out));
+  return text;
+}
+
 }  // namespace
 
 std::string transposes_of(const Problem& p) {
@@ -66,7 +75,7 @@ std::string to_string(const Problem& p) {
   for (const auto& [name, s] : operands) {
     if (s.alignment < 16) append("align_" + name, s.alignment);
   }
-  return text + (p.has_d() ? epilogue_keys(p) : "") + scale_and_group_keys(p);
+  return text + format_keys(p) + (p.has_d() ? epilogue_keys(p) : "") + scale_and_group_keys(p);
 }
 
 std::string tuning_key(const Problem& p) { return to_string(p) + (p.adds_c ? "/beta:1" : ""); }

@@ -75,12 +75,21 @@ void validate_scale_steps(const ScaleGrid& grid, bool may_share, gemm_status sta
   check(grid.matrices, grid.steps.matrix, may_share ? 0 : 1, ".stride");
 }
 
-void validate_fp8(const Problem& p) {
+/// The names of the Types for which `holds` does.
+std::string only_for(bool (*holds)(Types), Types given) {
+  std::string names;
+  for (const Types types : all_types) {
+    if (holds(types)) names += (names.empty() ? "" : ", ") + std::string(to_string(types));
+  }
+  return " for " + names + " only, not for " + std::string(to_string(given));
+}
+
+void validate_scales(const Problem& p) {
   const std::string kind(to_string(p.scales));
-  const std::string only_fp8 = " for e4m3 only, not for " + std::string(to_string(p.types));
-  if (p.types != Types::e4m3 && p.fast_accum)
-    throw Error(GEMM_BAD_FAST_ACCUM, "fast accumulation is" + only_fp8);
-  if (p.types != Types::e4m3) throw Error(GEMM_BAD_SCALES, kind + " scales are" + only_fp8);
+  if (p.fast_accum && !takes_fast_accum(p.types))
+    throw Error(GEMM_BAD_FAST_ACCUM, "fast accumulation is" + only_for(takes_fast_accum, p.types));
+  if (p.scales != Scales::none && !takes_scales(p.types))
+    throw Error(GEMM_BAD_SCALES, kind + " scales are" + only_for(takes_scales, p.types));
   if (p.fast_accum && p.scales == Scales::block) {
     throw Error(GEMM_BAD_FAST_ACCUM,
                 "block scales apply to each 128 of K, which leaves no fast accumulation");
@@ -89,6 +98,37 @@ void validate_fp8(const Problem& p) {
   const bool one = p.scales == Scales::tensor;
   validate_scale_steps(p.scale_a(), one || p.stride_a == 0, GEMM_BAD_SCALE_A, "scale_a");
   validate_scale_steps(p.scale_b(), one || p.stride_b == 0, GEMM_BAD_SCALE_B, "scale_b");
+}
+
+void validate_formats(const Problem& p) {
+  if (p.weights != Weights::none && !takes_weights(p.types)) {
+    throw Error(GEMM_BAD_WEIGHTS, std::string(to_string(p.weights)) + " weights are" +
+                                      only_for(takes_weights, p.types));
+  }
+  if (p.weight_group != usual_weight_group && !has_weight_group(p.weights))
+    throw Error(GEMM_BAD_WEIGHT_GROUP, "weight_group is given, but no integer weights");
+  if (std::count(all_weight_groups.begin(), all_weight_groups.end(), p.weight_group) == 0) {
+    throw Error(GEMM_BAD_WEIGHT_GROUP,
+                "weight_group is " + std::to_string(p.weight_group) +
+                    ", not a power of two from 16 to 1024, or -1 for all of K");
+  }
+  if ((p.output() == Element::i32 || p.output() == Element::e4m3) && p.has_d()) {
+    throw Error(GEMM_BAD_EPILOGUE, "an epilogue needs an output in FP32, FP16 or BF16");
+  }
+  for (const bool is_a : {true, false}) {
+    const bool is_weights = p.weights != Weights::none && is_a == p.weights_in_a;
+    if (!is_weights && !facts_of(p.types).input.has_own_scales()) continue;
+    const std::string name(is_weights ? to_string(p.weights) : to_string(p.types));
+    if (is_a ? p.trans_a != p.column_major : p.trans_b == p.column_major) {
+      throw Error(is_a ? GEMM_BAD_TRANS_A : GEMM_BAD_TRANS_B,
+                  std::string(is_a ? "A" : "B") + " is " + name +
+                      ", so K must be contiguous in it, as with the row-major transposes nt");
+    }
+    if (p.k % codes_in((is_a ? p.format_a() : p.format_b()).element) != 0) {
+      throw Error(GEMM_BAD_K, "k is " + std::to_string(p.k) + ", but " + name +
+                                  " has two codes in a byte, and needs a multiple of 2");
+    }
+  }
 }
 
 void validate_groups(const Problem& p) {
@@ -117,7 +157,7 @@ void validate_groups(const Problem& p) {
 }  // namespace
 
 void validate(const Problem& p) {
-  input_element(p.types);  // It throws for a value that is no Types.
+  facts_of(p.types);  // It throws for a value that is no Types.
   require_at_least(p.m, 0, GEMM_BAD_M, "m");
   require_at_least(p.n, 0, GEMM_BAD_N, "n");
   require_at_least(p.k, 0, GEMM_BAD_K, "k");
@@ -128,11 +168,19 @@ void validate(const Problem& p) {
   if (p.groups != 0) validate_groups(p);
   if (p.groups == 0 && p.group_multiple != 1)
     throw Error(GEMM_BAD_GROUPS, "group_multiple is given, but no groups");
+  validate_formats(p);
   validate_storage(p.a(), 0, {GEMM_BAD_A, GEMM_BAD_LDA, GEMM_BAD_STRIDE_A, "a", "lda", "stride_a"});
   validate_storage(p.b(), 0, {GEMM_BAD_B, GEMM_BAD_LDB, GEMM_BAD_STRIDE_B, "b", "ldb", "stride_b"});
   validate_output(p.c(), {GEMM_BAD_C, GEMM_BAD_LDC, GEMM_BAD_STRIDE_C, "c", "ldc", "stride_c"});
   if (p.has_d()) validate_epilogue(p);
-  if (p.scales != Scales::none || p.fast_accum) validate_fp8(p);
+  validate_scales(p);
+}
+
+bool is_valid(const Problem& problem) try {
+  validate(problem);
+  return true;
+} catch (const Error&) {
+  return false;
 }
 
 }  // namespace gemm

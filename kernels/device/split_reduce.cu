@@ -150,7 +150,7 @@ int choose_groups_log2(int parts, int64_t runs) {
 
 bool prepare_reduction(const TileSchedule& schedule, const Problem& problem) {
   if (schedule.shared_tiles == 0) return false;
-  return with_output_type(output_element(problem.types), [](auto element) {
+  return with_output_type(problem.output(), [](auto element) {
     using Out = decltype(element);
     cudaFuncAttributes loaded{};
     for (const bool few : {false, true}) {
@@ -181,7 +181,7 @@ void reduce_shared_tiles(const TileSchedule& schedule, const float* partials,
                           static_cast<uint32_t>(slot_runs * sizeof(float4) << groups_log2),
                           transposed};
   const LaunchShape grid{dim3(schedule.shared_tiles * tile_blocks), threads, 0, 1, overlap};
-  with_output_type(output_element(problem.types), [&](auto element) {
+  with_output_type(problem.output(), [&](auto element) {
     using Out = decltype(element);
     const bool few = parts <= few_loads << groups_log2;
     launch(reduce_function<Out>(few, problem.has_d() || operands.beta != 0), grid, stream, schedule,

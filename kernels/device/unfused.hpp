@@ -19,9 +19,13 @@ inline Declarations every_feature(Types types) {
   Declarations declared;
   declared.epilogues = every_epilogue();
   declared.groups = Takes::also;
-  if (types != Types::e4m3) return declared;
-  declared.scales = {all_scales.begin(), all_scales.end()};
-  declared.fast_accum = Takes::also;
+  declared.outputs = {all_outputs.begin(), all_outputs.end()};
+  if (takes_scales(types)) declared.scales = {all_scales.begin(), all_scales.end()};
+  if (takes_fast_accum(types)) declared.fast_accum = Takes::also;
+  if (takes_weights(types)) {
+    declared.weights = {all_weights.begin(), all_weights.end()};
+    declared.weight_groups = {all_weight_groups.begin(), all_weight_groups.end()};
+  }
   return declared;
 }
 
@@ -30,9 +34,5 @@ Offer then_epilogue(Offer of_product, const Problem& problem, const Device& devi
 
 /// What that adds to each one's workspace.
 size_t epilogue_workspace_bytes(const Problem& problem);
-
-/// Adds "direct" if the epilogue is gated, since then_epilogue needs workspace for those. It needs
-/// none, is as slow as the first rung of the ladder, and takes no scales or groups.
-void add_direct(Offer& offer, const Problem& problem, const Device& device);
 
 }  // namespace gemm

@@ -36,11 +36,11 @@ class CPrefetch {
  private:
   static constexpr int line_elements = row_bytes / sizeof(Out);
   /// A part is 16 lines for each warp.
-  static constexpr int parts = Tile::n / line_elements;
+  static constexpr int parts = ceil_div(Tile::n, line_elements);
   static constexpr int steps_per_part = 3 * 256 / Tile::n;
 
   __device__ void ask(BoxOrigin tile, int part) const {
-    constexpr int transposed_parts = Tile::m / line_elements;
+    constexpr int transposed_parts = ceil_div(Tile::m, line_elements);
     const int lane = fresh_lane_index();
     const int line = part * Tile::m + warp_ * warp_rows + lane / 2;
     const int down = to_.transposed ? line / transposed_parts : line / parts;

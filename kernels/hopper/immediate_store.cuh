@@ -1,7 +1,8 @@
-// The epilogue for FP32 outputs, which are too large to hold: nothing is left for later. It has the
-// interface of StagedStore.
+// The epilogue for FP32 outputs, which are too large to hold, and for FP8 ones, which are quickly
+// stored: nothing is left for later. It has the interface of StagedStore.
 #pragma once
 
+#include "hopper/byte_store.cuh"
 #include "hopper/c_prefetch.cuh"
 #include "hopper/float_staging.cuh"
 #include "hopper/persistent_params.cuh"
@@ -43,13 +44,15 @@ class ImmediateStore {
   template <bool transposed>
   __device__ __forceinline__ void store(const typename Tile::Sums& sums, BoxOrigin tile) const {
     const int row = tile.row + warp_ * warp_rows;
-    if (to_.by_tma && to_.out.beta == 0) {
+    if constexpr (sizeof(Out) == 1) {
+      if (store_bytes(to_.out.of_batch(tile.batch), row, tile.col, sums)) return;
+    } else if (to_.by_tma && to_.out.beta == 0) {
       const BoxOrigin first{transposed ? row : tile.col, transposed ? tile.col : row, tile.batch};
       return store_floats<paired_rows, transposed>(
           to_, map_, first, row < to_.rows ? to_.cols - tile.col : 0, sums, buffers_);
     }
     constexpr bool roomy = !paired_rows && Tile::consumers < 3 && Tile::n % 128 == 0;
-    constexpr int old_values = !fused ? 0 : roomy ? 64 : 32;
+    constexpr int old_values = !fused || sizeof(Out) == 1 ? 0 : roomy ? 64 : 32;
     store_fragment<paired_rows, transposed, old_values>(to_.out.of_batch(tile.batch), row, tile.col,
                                                         sums);
   }

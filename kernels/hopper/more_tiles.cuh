@@ -13,4 +13,8 @@ Bf16Tiles grouped_e4m3_tiles();
 Bf16Tiles grouped_bf16_tiles();
 std::vector<CompiledVariant<__half>> grouped_f16_tiles();
 
+/// The kernel, with the outputs that are not its types' own. They have fewer tiles.
+Kernel with_16bit_outputs(Kernel kernel);
+Kernel with_fp8_outputs(Kernel kernel);
+
 }  // namespace gemm::hopper

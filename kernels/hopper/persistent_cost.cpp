@@ -279,7 +279,7 @@ TileCost::TileCost(const Route& route, const Variant& variant, int tile_n, const
       b_seams_(seam_bytes(route.second(), tile_n)),
       outputs_(mean_extent(route.rows(problem), tile_m_) *
                mean_extent(route.cols(problem), tile_n)),
-      tile_bytes_(outputs_ * size_of(output_element(problem.types)) *
+      tile_bytes_(outputs_ * size_of(problem.output()) *
                   store_factor(problem.c(), route.transposed, tile_n)),
       products_us_(step_products(tile_m_, tile_n) *
                    product_factor(route, variant, tile_n, problem.types)),

@@ -165,6 +165,9 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
 }
 
 inline const char* why_declined(const Problem& problem) {
+  if (problem.groups != 0 && problem.out != OutputType::own)
+    return "it takes groups only with the types' own output";
+  if (problem.has_d() && !stages_outputs(problem)) return "it fuses epilogues only into 16 bits";
   if (problem.groups != 0) {
     return "it takes groups only if C is row-major with aligned rows, and a 16-bit A is row-major";
   }
@@ -178,9 +181,11 @@ Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVarian
   KernelInfo info{"wgmma_persistent", types, Architectures::hopper(), rung};
   info.dispatchable = true;
   info.batched = true;
-  if (stages_outputs(types)) {
+  if (sizeof(Out) == 2) {
     info.declared = every_feature(types);
     info.declared.epilogues.resize(fused_epilogues);
+    info.declared.outputs = {OutputType::own};
+    info.declared.weights = {Weights::none};
   }
   std::vector<Variant> variants;
   variants.reserve(compiled.size());
@@ -204,6 +209,18 @@ Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVarian
             const auto best = cheapest_config(problem, device, variants, workspace_limit);
             return best ? offer_of({*best}, problem) : Offer{};
           }};
+}
+
+/// `kernel`, which leaves problems with that output to `other`.
+inline Kernel with_output(Kernel kernel, OutputType out, const Kernel& other) {
+  kernel.info.declared.outputs.push_back(out);
+  const auto either = [out](auto own, auto theirs) {
+    return [=](const Problem& problem, const auto&... rest) {
+      return (problem.output() == facts_of(out).element ? theirs : own)(problem, rest...);
+    };
+  };
+  return {kernel.info, either(kernel.offer, other.offer),
+          either(kernel.shortlist, other.shortlist)};
 }
 
 /// The top rung of the three 16-bit ladders.

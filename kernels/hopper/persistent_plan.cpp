@@ -33,6 +33,9 @@ bool has_whole_vectors(const Storage& s) {
   return s.rows_aligned(16) && s.cols * size_of(s.element) % 16 == 0;
 }
 
+/// An FP8 output leaves straight from the registers.
+bool tma_can_store(const Storage& s) { return size_of(s.element) > 1 && has_whole_vectors(s); }
+
 /// Whether a step of K can end inside a cache line.
 bool steps_share_lines(const Route& route) {
   const auto straddles = [](const RepackedOperand& o) {
@@ -69,10 +72,10 @@ class Enumeration {
       : problem_(problem), device_(device), route_(route), tile_(tile), variant_(variant) {
     // L2 adds slowly to lines that it lacks. With a small C, a prefetch costs more than it saves.
     prefetches_c_ = problem.c().bytes() > static_cast<double>(device.l2_bytes) / 2;
-    aligned_c_ = has_whole_vectors(problem.c());
+    aligned_c_ = tma_can_store(problem.c());
     if (route.transposed) std::swap(problem_.m, problem_.n);
     if (tile.grouped) problem_.m = expected_row_tiles(problem, tile.tile_m) * tile.tile_m;
-    const bool trims = stages_outputs(problem.types) && may_trim(tile.scale_use);
+    const bool trims = stages_outputs(problem) && may_trim(tile.scale_use);
     // A transposed box of D takes 16 columns of outputs.
     const int step =
         route.transposed && facts_of(problem.epilogue).gated ? 2 * width_step : width_step;
@@ -105,7 +108,7 @@ class Enumeration {
       });
     }
     // A cluster split deals out warps, but StagedStore transposes with whole warpgroups.
-    if (tile_.grouped || (route_.transposed && stages_outputs(problem_.types))) return;
+    if (tile_.grouped || (route_.transposed && stages_outputs(problem_))) return;
     for (const int blocks : {2, 3, 4, 6, 8}) {
       if (rows * cols > device_.resident_clusters[blocks]) continue;
       const ClusterShape cluster{1, 1, blocks};
@@ -229,7 +232,7 @@ class Enumeration {
                             cluster, splits,   schedule,     flipped};
     config.stage_bytes = stage_bytes(width, cluster);
     const int staging_bytes = tile_.tile_m / 16 * staging_bytes_per_warp;
-    const bool must_stage = stages_outputs(problem_.types) || splits != 1 || cluster.k > 1;
+    const bool must_stage = stages_outputs(problem_) || splits != 1 || cluster.k > 1;
     config.staging_bytes = must_stage || aligned_c_ ? staging_bytes : 0;
     config.prefetches_c = prefetches_c_;
     config.scale_bytes = scale_bytes();
@@ -288,11 +291,11 @@ std::vector<Enumeration> enumerations(const Problem& problem, const Device& devi
 bool can_fuse(const Problem& p) {
   const bool bias_in_pairs =
       !facts_of(p.epilogue).has_bias || (p.align_bias % 4 == 0 && p.bias().cols % 2 == 0);
-  return stages_outputs(p.types) && has_whole_vectors(p.c()) && has_whole_vectors(p.d()) &&
+  return stages_outputs(p) && has_whole_vectors(p.c()) && has_whole_vectors(p.d()) &&
          within_tma_range(p.d()) && bias_in_pairs;
 }
 
-bool l2_can_add(const Problem& p) { return !p.has_d() && has_whole_vectors(p.c()); }
+bool l2_can_add(const Problem& p) { return !p.has_d() && tma_can_store(p.c()); }
 
 int stages_per_step(Types types) { return types == Types::f32_split ? bf16_parts : 1; }
 
@@ -320,11 +323,11 @@ ClusterSchedule PersistentConfig::cluster_schedule() const {
 }
 
 bool PersistentConfig::stores_by_tma(const Problem& problem) const {
-  return schedule.whole_tiles > 0 && has_whole_vectors(problem.d());
+  return schedule.whole_tiles > 0 && tma_can_store(problem.d());
 }
 
 Stores PersistentConfig::stores(const Problem& problem, bool reads_c) const {
-  if (problem.has_d() || (reads_c && (can_fuse(problem) || !stages_outputs(problem.types))))
+  if (problem.has_d() || (reads_c && (can_fuse(problem) || !stages_outputs(problem))))
     return Stores::fused;
   const bool plain =
       !reads_c && stores_by_tma(problem) && cluster.k == 1 && schedule.shared_tiles == 0;

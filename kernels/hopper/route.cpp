@@ -44,9 +44,9 @@ std::vector<Route> split_routes(const Problem& p) {
 }  // namespace
 
 ScaleUse Route::scale_use(const Problem& p) const {
-  // In FP8, one grouped kernel serves with scales at the end and without.
-  const bool grouped_fp8 = p.types == Types::e4m3 && p.groups != 0;
-  if (p.scales == Scales::none && !grouped_fp8) return ScaleUse::none;
+  // In FP8 with groups or another output, one kernel serves with scales at the end and without.
+  const bool shares = p.types == Types::e4m3 && (p.groups != 0 || p.output() != Element::bf16);
+  if (p.scales == Scales::none && !shares) return ScaleUse::none;
   if (p.scales != Scales::block) return ScaleUse::at_end;
   return p.weights_in_a == transposed ? ScaleUse::by_row : ScaleUse::by_column;
 }
@@ -67,7 +67,7 @@ std::vector<Route> routes(const Problem& p) {
   }
   // A thread gates its own neighbours, which lie along a row of the sums.
   if (facts_of(p.epilogue).gated) return {p.epilogue_on_rows ? transposed : straight};
-  if (stages_outputs(p.types)) return {straight, transposed};
+  if (stages_outputs(p)) return {straight, transposed};
   return {straight};
 }
 

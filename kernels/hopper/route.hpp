@@ -28,7 +28,7 @@ struct Route {
 };
 
 /// Whether C is written by StagedStore, which can transpose it and takes trimmed tiles.
-inline bool stages_outputs(Types types) { return size_of(output_element(types)) == 2; }
+inline bool stages_outputs(const Problem& p) { return size_of(p.output()) == 2; }
 
 std::vector<Route> routes(const Problem& problem);
 

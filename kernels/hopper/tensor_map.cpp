@@ -30,10 +30,9 @@ CUtensorMapDataType data_type(Element element, bool round_to_tf32) {
       return CU_TENSOR_MAP_DATA_TYPE_FLOAT16;
     case Element::bf16:
       return CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
-    case Element::e4m3:  // TMA can only copy it.
+    default:  // TMA can only copy these.
       return CU_TENSOR_MAP_DATA_TYPE_UINT8;
   }
-  __builtin_unreachable();
 }
 
 }  // namespace

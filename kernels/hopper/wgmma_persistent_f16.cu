@@ -3,6 +3,7 @@
 
 namespace gemm::hopper {
 
-static const Registration registration(persistent_16bit_kernel<Types::f16>(grouped_f16_tiles()));
+static const Registration registration(
+    with_16bit_outputs(persistent_16bit_kernel<Types::f16>(grouped_f16_tiles())));
 
 }  // namespace gemm::hopper

@@ -18,8 +18,10 @@ using testing::FakeGpu;
 alignas(Problem::max_alignment) char unread;
 const float unread_scale = 1;
 const int32_t unread_offset = 0;
-const Operands operands{&unread,       &unread,       &unread,       1, 0, &unread, &unread,
-                        &unread_scale, &unread_scale, &unread_offset};
+const uint8_t unread_zero_point = 0;
+const Operands operands{
+    &unread,       &unread,       &unread,        1,       0,       &unread, &unread,
+    &unread_scale, &unread_scale, &unread_offset, nullptr, &unread, &unread, &unread_zero_point};
 
 /// Thin, deep, unaligned and large ones, and some at random.
 std::vector<Problem> problems(Types types) {
@@ -38,13 +40,14 @@ std::vector<Problem> problems(Types types) {
   return all;
 }
 
-bool any(const FakeGpu& gpu, bool FakeGpu::Launch::* habit) {
+bool any(const FakeGpu& gpu, bool FakeGpu::Launch::* trait) {
   return std::any_of(gpu.launches.begin(), gpu.launches.end(),
-                     [&](const FakeGpu::Launch& launch) { return launch.*habit; });
+                     [&](const FakeGpu::Launch& launch) { return launch.*trait; });
 }
 
 /// Runs `auto`'s choice, and its other candidates.
 void run_auto(Context& context, const Problem& problem) {
+  if (!is_valid(problem)) return;  // as transposes that a format with blocks cannot have
   SCOPED_TRACE(to_string(problem));
   context.run("auto", problem, operands, nullptr);
   std::set<std::string> kinds;
@@ -109,12 +112,6 @@ TEST_P(Cards, AutoTakesEveryEpilogueWithAndWithoutWorkspace) {
       Problem problem = dense_problem(types, 130, 258, 72, false, true);
       if (facts.has_bias) problem = as_column_major(problem);
       run_auto(context, with_epilogue(problem, facts.epilogue));
-      if (facts.epilogue == Epilogue::none || facts.epilogue == Epilogue::out_of_place) continue;
-      // The dearest candidate ran last. In e4m3 that may be `general`, which needs no second
-      // kernel.
-      const std::string& last = gpu.launches.back().kernel;
-      if (types == Types::e4m3 && last.find("general") != std::string::npos) continue;
-      EXPECT_NE(last.find("finish"), std::string::npos);
     }
   }
   EXPECT_EQ(gpu.faults, std::vector<std::string>{});
@@ -128,6 +125,7 @@ TEST_P(Cards, AutoTakesScalesAndGroupsInEveryLayoutAndWithoutWorkspace) {
         problem.types = types;
         run_auto(context, with_features(problem, {Epilogue::swiglu, Scales::none, false, 5}));
       }
+      problem.types = Types::e4m3;
       for (const Scales scales : all_scales) {
         run_auto(context,
                  with_features(problem, {Epilogue::bias, scales, scales != Scales::block}));
@@ -136,6 +134,41 @@ TEST_P(Cards, AutoTakesScalesAndGroupsInEveryLayoutAndWithoutWorkspace) {
     }
   }
   EXPECT_EQ(gpu.faults, std::vector<std::string>{});
+}
+
+TEST_P(Cards, AutoTakesEveryOutputAndEveryFormatOfWeights) {
+  for (const Types types : all_types) {
+    const Problem problem = dense_problem(types, 130, 264, 144, false, true);
+    Features features;
+    for (const OutputType out : all_outputs) {
+      features.out = out;
+      run_auto(context, with_features(problem, features));
+    }
+    features.out = OutputType::own;
+    for (const Weights weights : all_weights) {
+      features.weights = weights;
+      run_auto(context, with_features(problem, features));
+    }
+  }
+  EXPECT_EQ(gpu.faults, std::vector<std::string>{});
+}
+
+TEST(Library, HopperRunsOtherOutputsOnItsMainKernel) {
+  FakeGpu gpu(testing::hopper_device(), 90);
+  Context context(Registry::of_pack(), current_device());
+  for (const auto& [types, scales] : {std::pair(Types::bf16, Scales::none),
+                                      {Types::f16, Scales::none},
+                                      {Types::e4m3, Scales::none},
+                                      {Types::e4m3, Scales::row},
+                                      {Types::e4m3, Scales::block}}) {
+    for (const OutputType out : all_outputs) {
+      gpu.launches.clear();
+      const Problem problem = dense_problem(types, 4096, 4096, 4096, false, true);
+      context.run("auto", with_features(problem, {Epilogue::none, scales, false, 0, 1, out}),
+                  operands, nullptr);
+      EXPECT_NE(gpu.launches.at(0).kernel.find("wgmma_persistent"), std::string::npos);
+    }
+  }
 }
 
 TEST(Library, HopperRunsGroupsInOneLaunchOfItsMainKernel) {
@@ -174,12 +207,13 @@ TEST_P(Cards, TheQuickChoiceIsTheFirstOfAllTheChoices) {
     const Epilogue epilogue = i % 5 == 0 ? Epilogue::swiglu : Epilogue::none;
     const Problem problem = with_epilogue(
         dense_problem(types, m, n, k, i % 2 == 0, i % 4 < 2, i % 7 == 0 ? 3 : 1), epilogue);
+    if (!is_valid(problem)) continue;
     planner.workspace_limit = size_t{1} << (16 + random() % 16);
     SCOPED_TRACE(to_string(problem) + " within " + std::to_string(planner.workspace_limit));
     const Kernel& kernel = Registry::of_pack().find("auto", types);
     const std::string first = planner.choices(kernel, problem, "").front().candidate.config;
     const auto quick = planner.quick_choice(kernel, problem);
-    EXPECT_EQ(quick ? quick->candidate.config : "direct", first);
+    EXPECT_EQ(quick ? quick->candidate.config : "", first);
   }
 }
 

@@ -4,75 +4,82 @@
 #include <cstdint>
 #include <vector>
 
-#include "gemm/elements.hpp"
+#include "core/fusion.cuh"
+#include "gemm/input.hpp"
 #include "reference/groups.hpp"
 #include "reference/reference.hpp"
 
 namespace gemm::reference {
 namespace {
 
-/// op(X) as a dense row-major matrix, each element times `scale(row, col)`.
-template <class In, class Scale>
-std::vector<double> unpack(const In* x, int64_t rows, int64_t cols, int64_t ld, bool transposed,
-                           const Scale& scale) {
-  std::vector<double> dense(static_cast<size_t>(rows * cols));
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t col = 0; col < cols; ++col) {
-      dense[row * cols + col] =
-          static_cast<float>(x[transposed ? col * ld + row : row * ld + col]) * scale(row, col);
+/// Some lines of one matrix of an input.
+struct Lines {
+  int64_t first, count;
+};
+
+/// The product of some rows of op(A) and some columns of op(B), which is dense and row-major.
+std::vector<double> sums_of(const Problem& p, const Operands& o, int64_t matrix, Lines rows,
+                            Lines cols) {
+  const Input a = input_a(p, o), b = input_b(p, o);
+  std::vector<double> of_b, sums(static_cast<size_t>(rows.count * cols.count));
+  of_b.reserve(static_cast<size_t>(p.k * cols.count));
+  for (int64_t k = 0; k < p.k; ++k) {
+    for (int64_t col = 0; col < cols.count; ++col)
+      of_b.push_back(b.value<double>(matrix, cols.first + col, k));
+  }
+  for (int64_t row = 0; row < rows.count; ++row) {
+    double* const line = &sums[row * cols.count];
+    for (int64_t k = 0; k < p.k; ++k) {
+      const auto factor = a.value<double>(matrix, rows.first + row, k);
+      const double* const terms = &of_b[k * cols.count];
+      for (int64_t col = 0; col < cols.count; ++col) line[col] += factor * terms[col];
     }
   }
-  return dense;
+  return sums;
 }
 
-void row_times_matrix(const double* row, const double* b, int64_t k, std::vector<double>& sums) {
-  std::fill(sums.begin(), sums.end(), 0.0);
-  for (int64_t i = 0; i < k; ++i) {
-    const double factor = row[i];
-    for (double& sum : sums) sum += factor * *b++;
-  }
-}
-
-template <class In, class Out>
-void multiply(const Problem& p, const Operands& o) {
-  std::vector<double> sums(static_cast<size_t>(p.n));
-  const ScaleGrid of_a = p.scale_a(), of_b = p.scale_b();
-  for (int64_t batch = 0; batch < p.batch; ++batch) {
-    const auto scale = [&](const float* scales, const ScaleGrid& grid, int64_t line, int64_t k) {
-      return p.scales == Scales::none ? 1.0 : scales[grid.offset(batch, line, k)];
-    };
-    const auto a =
-        unpack(static_cast<const In*>(o.a) + batch * p.stride_a, p.m, p.k, p.lda, p.trans_a,
-               [&](int64_t row, int64_t k) { return scale(o.scale_a, of_a, row, k); });
-    const auto b =
-        unpack(static_cast<const In*>(o.b) + batch * p.stride_b, p.k, p.n, p.ldb, p.trans_b,
-               [&](int64_t k, int64_t col) { return scale(o.scale_b, of_b, col, k); });
-    for (int64_t row = 0; row < p.m; ++row) {
-      row_times_matrix(&a[row * p.k], b.data(), p.k, sums);
-      Out* c = static_cast<Out*>(o.c) + batch * p.stride_c + row * p.ldc;
-      for (int64_t col = 0; col < p.n; ++col) {
-        const double old = o.beta != 0 ? static_cast<float>(c[col]) : 0;
-        c[col] = static_cast<Out>(static_cast<float>(o.alpha * sums[col] + o.beta * old));
+template <class Out>
+void multiply(const Problem& p, const Operands& o, int64_t matrix, Lines rows, Lines cols) {
+  const std::vector<double> sums = sums_of(p, o, matrix, rows, cols);
+  const int64_t batch = p.groups != 0 ? 0 : matrix;
+  const Fusion<Out> fusion = make_fusion<Out>(p, o);
+  const Strided<Out> d{static_cast<Out*>(p.has_d() ? o.d : o.c), p.d().ld, p.d().stride};
+  const auto finished = [&](int64_t row, int64_t col) {
+    float sum[] = {static_cast<float>(o.alpha * sums[row * cols.count + col])};
+    fusion.add_to(sum, o.beta, batch, rows.first + row, cols.first + col);
+    return sum[0];
+  };
+  const int down = fusion.gated && fusion.on_rows ? 1 : 0;
+  const int right = fusion.gated && !fusion.on_rows ? 1 : 0;
+  for (int64_t row = 0; row < rows.count; row += 1 + down) {
+    for (int64_t col = 0; col < cols.count; col += 1 + right) {
+      Out& out = *d.at(batch, (rows.first + row) >> down, (cols.first + col) >> right);
+      if constexpr (std::is_integral_v<Out>) {
+        out = static_cast<Out>(static_cast<int64_t>(sums[row * cols.count + col]) +
+                               (o.beta != 0 ? out : 0));
+      } else {
+        const float next = fusion.gated ? finished(row + down, col + right) : 0;
+        out = static_cast<Out>(activate<float>(p.epilogue, finished(row, col), next));
       }
     }
+  }
+}
+
+template <class Out>
+void multiply_all(const Problem& p, const Operands& o) {
+  const Lines rows{0, p.m}, cols{0, p.n};
+  for (int64_t batch = 0; p.groups == 0 && batch < p.batch; ++batch)
+    multiply<Out>(p, o, batch, rows, cols);
+  for (const Group& group : groups_in(p, o.offsets)) {
+    const Lines own{group.first, group.size};
+    multiply<Out>(p, o, group.index, p.weights_in_a ? rows : own, p.weights_in_a ? own : cols);
   }
 }
 
 Offer offer(const Problem& p, const Device& /*device*/) {
-  if (p.has_d()) {
-    Offer fused = then_epilogue(offer(product_of(p), {}), p, {});
-    add_direct(fused, p, {});
-    return fused;
-  }
   const auto run = [p](const Operands& o, const Queue&) {
-    with_elements(p.types, [&](auto input, auto output) {
-      constexpr auto product = multiply<decltype(input), decltype(output)>;
-      if (p.groups == 0) return product(p, o);
-      for (const Group& group : groups_in(p, o.offsets)) {
-        const Part part = part_of(p, o, group);
-        product(part.problem, part.operands);
-      }
-    });
+    if (p.output() == Element::i32) return multiply_all<int32_t>(p, o);
+    with_output_type(p.output(), [&](auto out) { multiply_all<decltype(out)>(p, o); });
   };
   return {{Candidate{"default", 0, 0, [run] { return Plan{run, {}}; }}}, {}};
 }

@@ -59,7 +59,7 @@ class Call {
  private:
   cublasStatus_t gemm_ex(cublasHandle_t handle, const Operands& o) const {
     const cudaDataType_t in = data_type(input_element(p_.types));
-    const cudaDataType_t out = data_type(output_element(p_.types));
+    const cudaDataType_t out = data_type(p_.output());
     const cublasComputeType_t compute = compute_type(p_.types);
     if (batch_ == 1) {
       return cublasGemmEx(handle, op_b_, op_a_, n_, m_, k_, &o.alpha, o.b, in, ldb_, o.a, in, lda_,
@@ -93,7 +93,7 @@ class Call {
     return cublasGemmGroupedBatchedEx(
         handle, each(op_b_).data(), each(op_a_).data(), n.data(), m.data(), each(k_).data(),
         each(o.alpha).data(), list(1), in, each(ldb_).data(), list(0), in, each(lda_).data(),
-        each(o.beta).data(), list(2), data_type(output_element(p_.types)), each(ldc_).data(),
+        each(o.beta).data(), list(2), data_type(p_.output()), each(ldc_).data(),
         static_cast<int>(count), each(1).data(), compute_type(p_.types));
   }
 
@@ -131,13 +131,14 @@ Plan prepare(const Problem& p, int device) {
 /// cuBLAS cannot see the pointers, and takes them for aligned.
 bool takes_groups(const Problem& p) {
   const bool starts_anywhere = p.weights_in_a || p.trans_a;
-  return p.types != Types::f16_acc16 && p.types != Types::f16_f32 && !starts_anywhere &&
+  return p.types != Types::f16_acc16 && p.output() == p.a().element && !starts_anywhere &&
          p.a().rows_aligned(16) && p.b().rows_aligned(16) && p.c().rows_aligned(16);
 }
 
 Offer offer(const Problem& p, const Device& device) {
   if (p.has_d()) return then_epilogue(offer(product_of(p), device), p, device);
   if (p.types == Types::e4m3) return decline("cublasGemmEx takes no FP8; cublaslt does");
+  if (!has_output(p)) return decline(lacks_output);
   if (std::max({p.m, p.n, p.k, p.lda, p.ldb, p.ldc, p.batch}) > INT_MAX) {
     return decline("cublasGemmEx takes sizes below 2^31");
   }
@@ -152,7 +153,8 @@ Offer offer(const Problem& p, const Device& device) {
   return {{Candidate{"default", 0, peer_workspace_bytes + 3 * p.groups * sizeof(void*), plan}}, {}};
 }
 
-const ForAllTypes registration("cublas", Architectures::any_gpu(), offer);
+const ForAllTypes registration("cublas", Architectures::any_gpu(), offer,
+                               [](Types types) { return types <= Types::e4m3; });
 
 }  // namespace
 }  // namespace gemm::reference

@@ -44,6 +44,7 @@ bool has_usual_scales(const Problem& p) {
 
 Offer offer(const Problem& p, const Device& device) {
   if (p.batch > INT_MAX) return decline("cuBLASLt takes batches below 2^31");
+  if (!has_output(p)) return decline(lacks_output);
   if (const std::string reason = precision_override(p.types); !reason.empty())
     return decline(reason);
   if (p.scales != Scales::none && (p.batch > 1 || !has_usual_scales(p)))
@@ -64,7 +65,10 @@ Offer offer(const Problem& p, const Device& device) {
   return result;
 }
 
-const ForAllTypes registration("cublaslt", Architectures::any_gpu(), offer);
+// It multiplies no two E5M2 inputs, and takes block formats only with tiled scales, from Blackwell
+// on.
+const ForAllTypes registration("cublaslt", Architectures::any_gpu(), offer,
+                               [](Types types) { return types <= Types::int8; });
 
 }  // namespace
 }  // namespace gemm::reference

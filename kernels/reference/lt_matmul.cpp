@@ -39,6 +39,13 @@ Owned<cublasLtMatrixLayout_t> make_layout(const Storage& s) {
   return layout;
 }
 
+/// Beside an FP8 output, it wants a C of 16 bits, and so is given none.
+Storage addend_of(const Problem& p) {
+  Storage c = p.c();
+  if (c.element == Element::e4m3) c.element = Element::bf16;
+  return c;
+}
+
 int32_t scale_mode(Scales scales, const ScaleGrid& grid) {
   if (scales == Scales::tensor) return CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F;
   if (scales == Scales::row) return CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F;
@@ -53,7 +60,9 @@ void set_scales(const Owned<cublasLtMatmulDesc_t>& matmul, Address of_a, Address
 }
 
 Owned<cublasLtMatmulDesc_t> make_operation(const Problem& p, cublasComputeType_t compute) {
-  const cudaDataType_t scalars = p.types == Types::f16_acc16 ? CUDA_R_16F : CUDA_R_32F;
+  const cudaDataType_t scalars = compute == CUBLAS_COMPUTE_16F   ? CUDA_R_16F
+                                 : compute == CUBLAS_COMPUTE_32I ? CUDA_R_32I
+                                                                 : CUDA_R_32F;
   cublasLtMatmulDesc_t raw = nullptr;
   check_cublas(cublasLtMatmulDescCreate(&raw, compute, scalars), "cublasLtMatmulDescCreate");
   Owned<cublasLtMatmulDesc_t> matmul(raw, cublasLtMatmulDescDestroy);
@@ -76,8 +85,8 @@ Owned<cublasLtMatmulDesc_t> make_operation(const Problem& p, cublasComputeType_t
 }
 
 /// The parts of a split K may be added in C's type only where that is the accumulator's too.
-uint32_t reduction_schemes(Types types) {
-  const bool c_is_accumulator = output_element(types) == Element::f32 || types == Types::f16_acc16;
+uint32_t reduction_schemes(const Problem& p) {
+  const bool c_is_accumulator = size_of(p.output()) == 4 || p.types == Types::f16_acc16;
   return c_is_accumulator ? CUBLASLT_REDUCTION_SCHEME_MASK : CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
 }
 
@@ -89,7 +98,7 @@ Owned<cublasLtMatmulPreference_t> make_preference(const Problem& p, size_t works
     set(cublasLtMatmulPreferenceSetAttribute, preference, attribute, value);
   };
   prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{workspace_bytes});
-  prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, reduction_schemes(p.types));
+  prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, reduction_schemes(p));
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, static_cast<uint32_t>(p.align_b));
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, static_cast<uint32_t>(p.align_a));
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, static_cast<uint32_t>(p.align_c));
@@ -102,8 +111,9 @@ Owned<cublasLtMatmulPreference_t> make_preference(const Problem& p, size_t works
 /// Its bias goes by the rows of a column-major D, which are the columns of a row-major one.
 std::optional<cublasLtEpilogue_t> own_epilogue(const Problem& p) {
   if (p.epilogue_on_rows) return std::nullopt;
-  // Its heuristic offers FP8 kernels that then crash on such a bias.
-  if (p.types == Types::e4m3 && facts_of(p.epilogue).has_bias && p.align_bias < 16)
+  // With FP8, its heuristic offers kernels that crash on a misaligned bias, and no bias is FP32.
+  if (p.types == Types::e4m3 && facts_of(p.epilogue).has_bias &&
+      (p.align_bias < 16 || p.output() == Element::f32))
     return std::nullopt;
   switch (p.epilogue) {
     case Epilogue::none:
@@ -131,7 +141,7 @@ Matmul::Matmul(const Problem& p, cublasComputeType_t compute, int device)
       operation_(make_operation(p, compute)),
       a_(make_layout(p.a())),
       b_(make_layout(p.b())),
-      c_(make_layout(p.c())),
+      c_(make_layout(addend_of(p))),
       d_(make_layout(p.d())) {}
 
 std::vector<cublasLtMatmulHeuristicResult_t> Matmul::heuristics(size_t max_workspace_bytes) const {
@@ -162,7 +172,10 @@ void Matmul::run(const cublasLtMatmulAlgo_t& algorithm, size_t workspace_bytes, 
   }
   void* const d = problem_.has_d() ? o.d : o.c;
   // At beta = 0 there may be no C, and cuBLASLt is given D for it.
-  const void* const c = o.c != nullptr ? o.c : d;
+  const bool lacks_c = problem_.output() == Element::e4m3;
+  if (lacks_c && o.beta != 0)
+    throw Error(GEMM_UNSUPPORTED, "cuBLASLt takes an FP8 output only at beta = 0");
+  const void* const c = lacks_c ? nullptr : o.c != nullptr ? o.c : d;
   const auto& c_layout = o.c != nullptr ? c_ : d_;
   const auto call = [&](auto alpha, auto beta) {
     check_cublas(cublasLtMatmul(handle_, operation_.get(), &alpha, o.b, b_.get(), o.a, a_.get(),
@@ -171,6 +184,8 @@ void Matmul::run(const cublasLtMatmulAlgo_t& algorithm, size_t workspace_bytes, 
                  "cublasLtMatmul");
   };
   if (problem_.types == Types::f16_acc16) return call(__float2half(o.alpha), __float2half(o.beta));
+  if (problem_.types == Types::int8)
+    return call(static_cast<int32_t>(o.alpha), static_cast<int32_t>(o.beta));
   call(o.alpha, o.beta);
 }
 

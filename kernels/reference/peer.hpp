@@ -31,21 +31,20 @@ inline void check_cublas(cublasStatus_t status, const char* call) {
 inline cudaDataType_t data_type(Element element) { return facts_of(element).cuda_type; }
 
 inline cublasComputeType_t compute_type(Types types) {
-  switch (types) {
-    case Types::tf32:
-      return CUBLAS_COMPUTE_32F_FAST_TF32;
-    case Types::f16_acc16:
-      return CUBLAS_COMPUTE_16F;
-    case Types::f32:
-    case Types::f32_split:
-    case Types::f16:
-    case Types::bf16:
-    case Types::f16_f32:
-    case Types::e4m3:
-      return CUBLAS_COMPUTE_32F;
-  }
-  __builtin_unreachable();
+  const Arithmetic arithmetic = facts_of(types).arithmetic;
+  if (arithmetic == Arithmetic::tf32) return CUBLAS_COMPUTE_32F_FAST_TF32;
+  if (arithmetic == Arithmetic::f16_acc16) return CUBLAS_COMPUTE_16F;
+  return arithmetic == Arithmetic::int8 ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F;
 }
+
+/// FP8 may give any output, and the other floating types their own or FP32.
+inline bool has_output(const Problem& p) {
+  if (p.types == Types::int8) return p.output() == Element::i32;
+  if (p.types == Types::e4m3 || p.out == OutputType::own) return true;
+  return p.types != Types::f16_acc16 && (p.out == OutputType::f32 || p.output() == p.a().element);
+}
+
+inline constexpr const char* lacks_output = "cuBLAS has no such output for these types";
 
 inline cublasOperation_t operation(bool transposed) {
   return transposed ? CUBLAS_OP_T : CUBLAS_OP_N;

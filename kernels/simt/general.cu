@@ -1,13 +1,14 @@
-// Scaled and grouped products on any GPU, in any layout and alignment, with any epilogue and no
-// workspace. It is a plain tiled loop in FP32 that scales each element as it loads it, and uses
-// no tensor cores whatever the types.
+// Any product on any GPU: in any format, layout and alignment, with any epilogue and no workspace.
+// It is a plain tiled loop that decodes and scales each element as it loads it, and uses no tensor
+// cores whatever the types.
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 #include "core/fusion.cuh"
 #include "device/launch.cuh"
 #include "device/unfused.hpp"
-#include "gemm/elements.hpp"
+#include "gemm/input.hpp"
 
 namespace gemm::simt {
 namespace {
@@ -15,8 +16,13 @@ namespace {
 constexpr int tile = 64, depth = 16, per_thread = 4;
 constexpr int side = tile / per_thread, threads = side * side;
 
-using Slice = float[depth][tile + 4];
-using Sums = float[per_thread][per_thread];
+/// Sums are in FP32, but for an INT32 output, which is exact.
+template <class Out>
+using Sum = std::conditional_t<std::is_integral_v<Out>, Out, float>;
+template <class Out>
+using Slice = Sum<Out>[depth][tile + 4];
+template <class Out>
+using Sums = Sum<Out>[per_thread][per_thread];
 
 /// Some rows of op(A), or columns of op(B).
 struct Range {
@@ -25,45 +31,23 @@ struct Range {
   __device__ int64_t tiles() const { return ceil_div(end - begin, tile); }
 };
 
-/// The rows of op(A) or the columns of op(B).
-template <class In>
-struct Input {
-  Input(const Storage& s, const void* first, bool k_major, const float* factors,
-        const ScaleGrid& at)
-      : data(static_cast<const In*>(first)),
-        line_step(k_major ? s.ld : 1),
-        k_step(k_major ? 1 : s.ld),
-        stride(s.batch > 1 ? s.stride : 0),
-        scales(at.lines > 0 ? factors : nullptr),
-        grid(at) {}
-
-  /// Neighbouring threads read neighbouring addresses, whichever way it lies.
-  __device__ void load(Slice& slice, int64_t matrix, Range lines, int64_t first_k,
-                       int64_t k) const {
-#pragma unroll
-    for (int pass = 0; pass < tile * depth / threads; ++pass) {
-      const int index = pass * threads + static_cast<int>(threadIdx.x);
-      const int across = k_step == 1 ? index / depth : index % tile;
-      const int along = k_step == 1 ? index % depth : index / tile;
-      const int64_t line = lines.begin + across, at = first_k + along;
-      float value = 0;
-      if (line < lines.end && at < k) {
-        value = static_cast<float>(data[matrix * stride + line * line_step + at * k_step]);
-        if (scales != nullptr) value *= scales[grid.offset(matrix, line, at)];
-      }
-      slice[along][across] = value;
-    }
+/// Neighbouring threads read neighbouring addresses, whichever way the input lies.
+template <class Out>
+__device__ void load(Slice<Out>& slice, const Input& input, int64_t matrix, Range lines,
+                     int64_t first_k, int64_t k) {
+#pragma unroll 1
+  for (int index = static_cast<int>(threadIdx.x); index < tile * depth; index += threads) {
+    const int across = input.k_step == 1 ? index / depth : index % tile;
+    const int along = input.k_step == 1 ? index % depth : index / tile;
+    const int64_t line = lines.begin + across, at = first_k + along;
+    const float value = line < lines.end && at < k ? input.value<float>(matrix, line, at) : 0;
+    slice[along][across] = static_cast<Sum<Out>>(value);
   }
+}
 
-  const In* data;
-  int64_t line_step, k_step, stride;
-  const float* scales;
-  ScaleGrid grid;
-};
-
-template <class In, class Out>
+template <class Out>
 struct Product {
-  Input<In> a, b;
+  Input a, b;
   int64_t m, n, k, matrices;
   const int32_t* offsets;  // null without groups
   bool weights_in_a;
@@ -73,8 +57,19 @@ struct Product {
 };
 
 /// `rows` and `cols` begin at this thread's first sum.
-template <class In, class Out>
-__device__ void store(const Product<In, Out>& p, Sums& sums, int64_t batch, Range rows,
+__device__ void store(const Product<int32_t>& p, Sums<int32_t>& sums, int64_t batch, Range rows,
+                      Range cols) {
+#pragma unroll
+  for (int index = 0; index < per_thread * per_thread; ++index) {
+    const int i = index / per_thread, j = index % per_thread;
+    if (rows.begin + i >= rows.end || cols.begin + j >= cols.end) continue;
+    int32_t& c = *p.d.at(batch, rows.begin + i, cols.begin + j);
+    c = sums[i][j] + (p.beta != 0 ? c : 0);
+  }
+}
+
+template <class Out>
+__device__ void store(const Product<Out>& p, Sums<float>& sums, int64_t batch, Range rows,
                       Range cols) {
   const auto exists = [&](int i, int j) {
     return rows.begin + i < rows.end && cols.begin + j < cols.end;
@@ -99,16 +94,16 @@ __device__ void store(const Product<In, Out>& p, Sums& sums, int64_t batch, Rang
 }
 
 /// `rows` and `cols` begin at the tile.
-template <class In, class Out>
-__device__ void compute_tile(const Product<In, Out>& p, int64_t matrix, Range rows, Range cols) {
-  __shared__ __align__(16) Slice a;
-  __shared__ __align__(16) Slice b;
+template <class Out>
+__device__ void compute_tile(const Product<Out>& p, int64_t matrix, Range rows, Range cols) {
+  __shared__ __align__(16) Slice<Out> a;
+  __shared__ __align__(16) Slice<Out> b;
   const int row = static_cast<int>(threadIdx.x) / side * per_thread;
   const int col = static_cast<int>(threadIdx.x) % side * per_thread;
-  Sums sums = {};
+  Sums<Out> sums = {};
   for (int64_t first_k = 0; first_k < p.k; first_k += depth) {
-    p.a.load(a, matrix, rows, first_k, p.k);
-    p.b.load(b, matrix, cols, first_k, p.k);
+    load<Out>(a, p.a, matrix, rows, first_k, p.k);
+    load<Out>(b, p.b, matrix, cols, first_k, p.k);
     __syncthreads();
 #pragma unroll
     for (int k = 0; k < depth; ++k) {
@@ -125,8 +120,8 @@ __device__ void compute_tile(const Product<In, Out>& p, int64_t matrix, Range ro
 }
 
 /// The blocks take the tiles of all groups, or of all products of a batch, in turn.
-template <class In, class Out>
-__global__ void __launch_bounds__(threads) general(const __grid_constant__ Product<In, Out> p) {
+template <class Out>
+__global__ void __launch_bounds__(threads) general(const __grid_constant__ Product<Out> p) {
   int64_t next = blockIdx.x;
   Range group{0, 0};
   for (int64_t matrix = 0; matrix < p.matrices; ++matrix) {
@@ -147,8 +142,8 @@ __global__ void __launch_bounds__(threads) general(const __grid_constant__ Produ
   }
 }
 
-template <class In, class Out>
-Offer offer(const Problem& p, const Device& device) {
+template <class Out>
+Offer offer_with(const Problem& p, const Device& device) {
   constexpr int blocks_per_sm = 4;
   constexpr double start_us = 20, flops_per_sm_cycle = 64;
   const double tiles = static_cast<double>(ceil_div(p.m, tile) + p.groups) *
@@ -158,46 +153,43 @@ Offer offer(const Problem& p, const Device& device) {
       2.0 * tile * tile * static_cast<double>(p.k) / (flops_per_sm_cycle * device.clock_ghz * 1e3);
   const LaunchShape shape{dim3(static_cast<unsigned>(blocks)), threads};
   const auto run = [=](const Operands& o, const Queue& queue) {
-    const Product<In, Out> product{
-        {p.a(), o.a, !p.trans_a, o.scale_a, p.scale_a()},
-        {p.b(), o.b, p.trans_b, o.scale_b, p.scale_b()},
-        p.m,
-        p.n,
-        p.k,
-        std::max(p.batch, p.groups),
-        p.groups != 0 ? o.offsets : nullptr,
-        p.weights_in_a,
-        {static_cast<Out*>(p.has_d() ? o.d : o.c), p.d().ld, p.d().stride},
-        make_fusion<Out>(p, o),
-        o.alpha,
-        o.beta};
-    launch(general<In, Out>, shape, queue.stream, product);
+    const Product<Out> product{input_a(p, o),
+                               input_b(p, o),
+                               p.m,
+                               p.n,
+                               p.k,
+                               std::max(p.batch, p.groups),
+                               p.groups != 0 ? o.offsets : nullptr,
+                               p.weights_in_a,
+                               {static_cast<Out*>(p.has_d() ? o.d : o.c), p.d().ld, p.d().stride},
+                               make_fusion<Out>(p, o),
+                               o.alpha,
+                               o.beta};
+    launch(general<Out>, shape, queue.stream, product);
   };
   return {{Candidate{"default", start_us + blocks_per_sm * tile_us * std::ceil(tiles / blocks), 0,
-                     [=] { return Plan{run, prepare_launch(general<In, Out>, shape)}; }}},
+                     [=] { return Plan{run, prepare_launch(general<Out>, shape)}; }}},
           {}};
 }
 
-template <class In, class Out = In>
-Kernel general_kernel(Types types) {
-  KernelInfo info{"general", types, Architectures::any_gpu()};
-  info.dispatchable = true;
-  info.declared = every_feature(types);
-  info.batched = types == Types::e4m3;
-  if (types != Types::e4m3) {
-    info.declared.groups = Takes::only;
-    info.declared.epilogues = {Epilogue::none, Epilogue::swiglu, Epilogue::out_of_place};
-  }
-  return {info, offer<In, Out>};
+Offer offer(const Problem& p, const Device& device) {
+  if (p.output() == Element::i32) return offer_with<int32_t>(p, device);
+  return with_output_type(p.output(),
+                          [&](auto out) { return offer_with<decltype(out)>(p, device); });
 }
 
-// `auto` also has these serve the other types of their elements.
-const Registration registrations[] = {
-    Registration(general_kernel<float>(Types::f32)),
-    Registration(general_kernel<__half>(Types::f16)),
-    Registration(general_kernel<__nv_bfloat16>(Types::bf16)),
-    Registration(general_kernel<__half, float>(Types::f16_f32)),
-    Registration(general_kernel<__nv_fp8_e4m3, __nv_bfloat16>(Types::e4m3))};
+const struct Registrations {
+  Registrations() {
+    for (const Types types : all_types) {
+      // `auto` has the more accurate types of their elements serve these.
+      if (types == Types::tf32 || types == Types::f32_split || types == Types::f16_acc16) continue;
+      KernelInfo info{"general", types, Architectures::any_gpu()};
+      info.dispatchable = info.batched = true;
+      info.declared = every_feature(types);
+      const Registration registration({info, offer});
+    }
+  }
+} registrations;
 
 }  // namespace
 }  // namespace gemm::simt

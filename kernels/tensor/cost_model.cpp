@@ -92,7 +92,7 @@ double seam_bytes(const Storage& storage, bool k_major, int width) {
 /// The time that DRAM needs for the operands, and for what straddles two tiles.
 double dram_us(const Problem& p, const Device& device, const TileShape& tile) {
   const auto rows = static_cast<double>(p.m * p.batch);
-  const double written = rows * static_cast<double>(p.n) * size_of(output_element(p.types));
+  const double written = rows * static_cast<double>(p.n) * size_of(p.output());
   const double seams =
       p.c().rows_aligned(32) ? 0 : rows * static_cast<double>(ceil_div(p.n, tile.n) - 1);
   const double read =
@@ -125,7 +125,7 @@ BlockCost block_cost(const Problem& p, const TileShape& tile, const Load& load, 
 
   const bool finished = tile.warps_k == 1 && !load.splits_k && holds_vectors(p.c()) && !p.adds_c;
   const double staging = finished ? finished_share : 1;
-  const double written_lines = lines(rows, cols * size_of(output_element(p.types)), p.c());
+  const double written_lines = lines(rows, cols * size_of(p.output()), p.c());
   const double throughput =
       load.steps * step + staging * per_sums_byte * tile.sums_bytes() + per_thread * threads +
       (per_written_line + (p.adds_c ? per_read_line : 0)) * written_lines + extra;

@@ -6,75 +6,56 @@ import math
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ._form import Form, element_of, view_of
 from ._library import Call, call_of
 from ._product import Product, View, product_of, result_shape
+from ._quantized import Choice, choice_for, own_scaling, require_blocks
 from ._scales import Scaling, scaling_of
-from ._types import EPILOGUES, TYPES, Types, types_named, usual_types
+from ._types import EPILOGUES, OUTPUTS, WEIGHTS, Element, output_named
 
 if TYPE_CHECKING:
     import torch
 
 HOST_KERNEL = "cpu_reference"
-NAMES = ("a", "b", "bias", "scale_a", "scale_b", "offsets", "out")
+# The tensors of a call. But for the last, they are also fields of gemm_call.
+EXTRAS = ("bias", "scale_a", "scale_b", "offsets", "block_scale_a", "block_scale_b", "zero_points")
+NAMES = ("a", "b", *EXTRAS, "out")
 
 
-class Form(NamedTuple):
-    """A tensor without its memory."""
+class Options(NamedTuple):
+    """The arguments of matmul() that are neither tensors nor scalars."""
 
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-    dtype: torch.dtype
-    device: torch.device
-    is_neg: bool
-
-    def is_vector(self, size: int, element: str) -> bool:
-        fits = self.shape == (size,) and (size < 2 or self.strides == (1,))
-        return fits and element_of(self) == element
+    epilogue: str | None
+    fast_accum: bool
+    types: str | None
+    kernel: str | None
+    weights: str | None
+    out_dtype: torch.dtype | None
 
 
 class Checked(NamedTuple):
     call: Call
+    extras: list[tuple[str, int]]  # those that it has, and their places among NAMES
     device: torch.device
     result: View
     dtype: torch.dtype
 
 
-def element_of(tensor: torch.Tensor | Form) -> str:
-    return str(tensor.dtype).removeprefix("torch.")
-
-
-def view_of(form: Form) -> View:
-    return View(form.shape, form.strides)
-
-
-def types_for(name: str | None, a: str, b: str, out: str | None) -> Types:
-    """From the names of the operands' elements."""
-    if a != b:
-        raise TypeError(f"a is {a} and b is {b}; they must be alike")
-    if name is None and (name := usual_types(a, out)) is None:
-        known = ", ".join(
-            dict.fromkeys(f"{t.input.name} to {t.output.name}" for t in TYPES.values())
-        )
-        raise TypeError(f"no kernel takes {a}{f' to {out}' if out else ''}; they take {known}")
-    types = types_named(name)
-    if a != types.input.name or out not in (None, types.output.name):
-        raise TypeError(f"{name} takes {types.input.name} and gives {types.output.name}")
-    return types
-
-
-def epilogue_for(name: str | None, bias: Form | None, n: int, types: Types) -> str:
+def epilogue_for(name: str | None, bias: Form | None, n: int, output: Element) -> str:
     name = name or ("none" if bias is None else "bias")
     taken = [each for each in EPILOGUES if each != "out_of_place"]
     if name not in taken:
         raise ValueError(f"epilogue must be among {', '.join(taken)}, not {name!r}")
     if ("bias" in name) == (bias is None):
         raise ValueError(f"the epilogue {name} {'needs a' if bias is None else 'takes no'} bias")
-    if bias is not None and not bias.is_vector(n, types.output.name):
-        raise ValueError(f"bias must be a contiguous vector of {n} {types.output.name} elements")
+    if bias is not None and not bias.is_vector(n, output.name):
+        raise ValueError(f"bias must be a contiguous vector of {n} {output.name} elements")
     return name
 
 
-def scaling_for(p: Product, given: dict[str, Form]) -> Scaling | None:
+def scaling_for(p: Product, given: dict[str, Form], chosen: Choice) -> Scaling | None:
+    if chosen.b.has_own_scales():
+        return own_scaling(p, given, chosen)
     scales = [given[name] for name in ("scale_a", "scale_b") if name in given]
     if not scales:
         return None
@@ -103,32 +84,39 @@ def contiguous(shape: tuple[int, ...]) -> View:
 
 
 @lru_cache(maxsize=4096)
-def checked(
-    epilogue: str | None,
-    fast_accum: bool,
-    types: str | None,
-    kernel: str | None,
-    as_rows: bool,
-    *forms: tuple[Any, ...] | None,
-) -> Checked:
-    """`forms` go with NAMES. With `as_rows`, a is contiguous and counts as one matrix."""
+def checked(stated: tuple[Any, ...], as_rows: bool, *forms: tuple[Any, ...] | None) -> Checked:
+    """`stated` are the Options, and `forms` go with NAMES. With `as_rows`, a is contiguous and counts
+    as one matrix.
+    """
     import torch
 
+    options = Options(*stated)
     given = {name: Form(*form) for name, form in zip(NAMES, forms, strict=True) if form}
     a, b, offsets, out = given["a"], given["b"], given.get("offsets"), given.get("out")
-    chosen = types_for(types, element_of(a), element_of(b), out and element_of(out))
+    if out and options.out_dtype not in (None, out.dtype):
+        raise TypeError(f"out is {element_of(out)}, but out_dtype is {options.out_dtype}")
+    wanted = out.dtype if out else options.out_dtype
+    chosen = choice_for(
+        options.types, options.weights, a.dtype, b.dtype, wanted, "scale_a" in given
+    )
     left = contiguous((math.prod(a.shape[:-1]), a.shape[-1])) if as_rows else view_of(a)
-    kind = (epilogue == "swiglu", offsets is not None)
+    kind = (options.epilogue == "swiglu", offsets is not None, (chosen.a.codes, chosen.b.codes))
     shape = result_shape(left.shape, b.shape, *kind)
     if offsets and not (b.shape[0] > 0 and offsets.is_vector(b.shape[0], "int32")):
         raise ValueError(
             f"offsets must be a contiguous int32 vector, one for each of b's {b.shape[0]} matrices"
         )
-    epilogue = epilogue_for(epilogue, given.get("bias"), b.shape[-1], chosen)
-    kernel = kernel_for(kernel, given)
+    epilogue = epilogue_for(options.epilogue, given.get("bias"), b.shape[-1], chosen.output)
+    kernel = kernel_for(options.kernel, given)
     product = product_of(left, view_of(b), view_of(out) if out else contiguous(shape), *kind)
+    scaling = scaling_for(product, given, chosen)
+    call = call_of(kernel, chosen.types.value, product, epilogue, scaling, options.fast_accum)
+    call.out = [None, *OUTPUTS].index(output_named(chosen.output.name))
+    call.weights = [None, *WEIGHTS].index(options.weights)
+    call.weight_group = require_blocks(product, given, chosen)
     return Checked(
-        call_of(kernel, chosen.value, product, epilogue, scaling_for(product, given), fast_accum),
+        call,
+        [(name, NAMES.index(name)) for name in EXTRAS if name in given],
         a.device,
         contiguous((*a.shape[:-1], shape[-1]) if as_rows else shape),
         getattr(torch, chosen.output.name),

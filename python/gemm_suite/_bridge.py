@@ -17,18 +17,19 @@ from ._dlpack import CPU, CUDA, Matrix
 from ._expected import BadOperation, is_lack_of_memory
 from ._kernel import Kernel
 from ._launch import Refusal
-from ._types import F32, I32, TYPES, Element, Types
+from ._types import ELEMENTS
 
 DONE, FAULT, DECLINED, LACKING, WRONG, BAD_OPERATION, NO_MEMORY = range(7)
 
 
-class Operand(ctypes.Structure):
+class Array(ctypes.Structure):
     _fields_ = (
+        ("role", c_char_p),
+        ("element", c_char_p),
         ("data", c_void_p),
-        ("shape", c_int64 * 2),
-        ("strides", c_int64 * 2),
-        ("groups", c_int64),
-        ("group_stride", c_int64),
+        ("dimensions", c_int64),
+        ("shape", c_int64 * 3),
+        ("strides", c_int64 * 3),
     )
 
 
@@ -39,17 +40,12 @@ class Call(ctypes.Structure):
         ("config", c_char_p),
         ("is_set_up", c_int32),
         ("gpu", c_int32),
+        ("arrays", POINTER(Array)),
+        ("array_count", c_int64),
         ("epilogue", c_char_p),
-        ("a", Operand),
-        ("b", Operand),
-        ("output", Operand),
-        ("c", Operand),
-        ("bias", c_void_p),
-        ("bias_length", c_int64),
         ("scales", c_char_p),
-        ("scale_a", Operand),
-        ("scale_b", Operand),
-        ("offsets", c_void_p),
+        ("weights", c_char_p),
+        ("weight_group", c_int64),
         ("fast_accum", c_int32),
         ("alpha", c_float),
         ("beta", c_float),
@@ -96,35 +92,31 @@ def listing(kernels: Iterable[Kernel]) -> list[dict[str, object]]:
     return [{"name": k.name, "types": k.types} | k.declarations for k in kernels]
 
 
-def launch_of(call: Call, types: Types) -> _launch.Launch:
+def launch_of(call: Call) -> _launch.Launch:
     device = (CPU, 0) if call.gpu < 0 else (CUDA, call.gpu)
-
-    def matrix(operand: Operand, element: Element) -> Matrix:
-        shape, strides = tuple(operand.shape), tuple(operand.strides)
-        if operand.groups:
-            shape, strides = (operand.groups, *shape), (operand.group_stride, *strides)
-        return Matrix(operand.data, shape, strides, element, device)
-
-    def vector(address: int | None, length: int, element: Element) -> Matrix | None:
-        return Matrix(address, (length,), (1,), element, device) if address else None
-
+    arrays = {
+        x.role.decode(): Matrix(
+            x.data,
+            tuple(x.shape[: x.dimensions]),
+            tuple(x.strides[: x.dimensions]),
+            ELEMENTS[x.element.decode()],
+            device,
+        )
+        for x in call.arrays[: call.array_count]
+    }
+    names = {name: getattr(call, name).decode() for name in ("epilogue", "scales", "weights")}
+    numbers = {name: getattr(call, name) for name in ("alpha", "beta", "weight_group")}
+    stream = call.stream or 0
+    others = {"addend": arrays["c"], "stream": stream, "fast_accum": bool(call.fast_accum)}
+    output = arrays.get("d", arrays["c"])
     return _launch.Launch(
-        problem=call.problem.decode(),
-        a=matrix(call.a, types.input),
-        b=matrix(call.b, types.input),
-        c=matrix(call.output, types.output),
-        alpha=call.alpha,
-        beta=call.beta,
-        gpu=call.gpu,
-        stream=call.stream or 0,
-        epilogue=call.epilogue.decode(),
-        bias=vector(call.bias, call.bias_length, types.output),
-        addend=matrix(call.c, types.output),
-        scales=call.scales.decode(),
-        scale_a=matrix(call.scale_a, F32) if call.scale_a.data else None,
-        scale_b=matrix(call.scale_b, F32) if call.scale_b.data else None,
-        fast_accum=bool(call.fast_accum),
-        offsets=vector(call.offsets, call.b.groups, I32),
+        call.problem.decode(),
+        arrays["a"],
+        arrays["b"],
+        output,
+        call.gpu,
+        stream,
+        arrays | names | numbers | others,
     )
 
 
@@ -173,6 +165,9 @@ class Pack:
         self.kernels: dict[bytes, Kernel] = {}  # by "<types>/<name>"
         self.failure: str | None = None
         self.results: dict[int, _launch.Result] = {}  # by the address of the output
+        # What `prepare` returned for one problem, by the kernel and the address of b.
+        self.prepared: dict[tuple[bytes, int], object] = {}
+        self.prepared_for = b""
         self.choices: dict[tuple[bytes, bytes, bytes], _autotune.Choice] = {}
         self.trial: _operation.Trial | None = None
         table.prepare = Entry(self.guarded(self.prepare))
@@ -219,15 +214,20 @@ class Pack:
 
     def launch(self, call: Call) -> None:
         kernel = self.kernel_of(call)
-        launch = launch_of(call, TYPES[kernel.types])
+        launch = launch_of(call)
         self.results.pop(launch.c.address, None)
         # torch.compile would generalize from other problems, and after eight stop compiling.
         if call.problem != Pack.problem and "torch._dynamo" in sys.modules:
             sys.modules["torch._dynamo"].reset()
         Pack.problem = call.problem
+        weights = (call.kernel, launch.b.address)
         if call.is_set_up and kernel.set_up:
             _autotune.current = _autotune.Choice(_autotune.DEFAULT)
-            return _launch.set_up(kernel, kernel.set_up, launch)
+            if call.problem != self.prepared_for:
+                self.prepared, self.prepared_for = {}, call.problem
+            self.prepared[weights] = _launch.set_up(kernel, kernel.set_up, launch)
+            return
+        launch.arguments["prepared"] = self.prepared.get(weights)
         plan = (call.kernel, call.problem, call.config)
         choice = _autotune.current = self.choices.get(plan) or _autotune.Choice(plan[2].decode())
         if kernel.operation:

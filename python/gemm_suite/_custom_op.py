@@ -6,50 +6,48 @@ import torch
 from torch import Tensor
 
 from . import _direct, _matmul
-from ._arguments import element_of, types_for
+from ._arguments import Options
 from ._product import result_shape
+from ._quantized import choice_for
+
+# Inductor cannot pass an argument that is named kernel.
+SCHEMA = (
+    "(Tensor a, Tensor b, Tensor? bias=None, Tensor? scale_a=None, Tensor? scale_b=None, "
+    "Tensor? offsets=None, Tensor? block_scale_a=None, Tensor? block_scale_b=None, "
+    "Tensor? zero_points=None, float alpha=1.0, str? epilogue=None, bool fast_accum=False, "
+    "str? types=None, str? kernel_name=None, str? weights=None, ScalarType? out_dtype=None) "
+    "-> Tensor"
+)
+DEFAULTS = (*[None] * 9, 1.0, None, False, *[None] * 4)
 
 
-def call(
-    a: Tensor,
-    b: Tensor,
-    bias: Tensor | None = None,
-    scale_a: Tensor | None = None,
-    scale_b: Tensor | None = None,
-    offsets: Tensor | None = None,
-    alpha: float = 1.0,
-    epilogue: str | None = None,
-    fast_accum: bool = False,
-    types: str | None = None,
-    kernel_name: str | None = None,
-) -> Tensor:
-    """Inductor cannot pass an argument that is named kernel."""
-    inputs = (a, b, bias, scale_a, scale_b, offsets)
-    return _direct.run(inputs, alpha, epilogue, fast_accum, types, kernel_name)
+def parts(given: tuple[Any, ...]) -> tuple[tuple[Any, ...], float, Options]:
+    """The tensors, alpha and the rest. The dispatcher leaves out defaults at the end."""
+    arguments = given + DEFAULTS[len(given) :]
+    return arguments[:9], arguments[9], Options(*arguments[10:])
 
 
-def empty_result(
-    a: Tensor,
-    b: Tensor,
-    bias: Tensor | None = None,
-    scale_a: Tensor | None = None,
-    scale_b: Tensor | None = None,
-    offsets: Tensor | None = None,
-    alpha: float = 1.0,
-    epilogue: str | None = None,
-    fast_accum: bool = False,
-    types: str | None = None,
-    kernel_name: str | None = None,
-) -> Tensor:
-    chosen = types_for(types, element_of(a), element_of(b), None)
-    shape = result_shape(a.shape, b.shape, epilogue == "swiglu", offsets is not None)
-    return a.new_empty(shape, dtype=getattr(torch, chosen.output.name))
+def call(*arguments: Any) -> Tensor:
+    return _direct.run(*parts(arguments))
+
+
+def empty_result(*arguments: Any) -> Tensor:
+    (a, b, _, scale_a, _, offsets, *_), _, options = parts(arguments)
+    chosen = choice_for(
+        options.types, options.weights, a.dtype, b.dtype, options.out_dtype, scale_a is not None
+    )
+    gated, codes = options.epilogue == "swiglu", (chosen.a.codes, chosen.b.codes)
+    shape = result_shape(a.shape, b.shape, gated, offsets is not None, codes)
+    result: Tensor = a.new_empty(shape, dtype=getattr(torch, chosen.output.name))
+    return result
 
 
 def save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    a, b, bias, _, _, offsets, ctx.alpha, ctx.epilogue, _, ctx.types, ctx.kernel = inputs
-    if a.element_size() == 1 or offsets is not None:
-        raise ValueError("FP8 and grouped products have no gradient; use torch.no_grad()")
+    (a, b, bias, _, _, offsets, *_), ctx.alpha, options = parts(inputs)
+    if 1 in (b.element_size(), output.element_size()) or offsets is not None:
+        raise ValueError("quantized and grouped products have no gradient; use torch.no_grad()")
+    ctx.epilogue, ctx.types, ctx.kernel = options.epilogue, options.types, options.kernel
+    ctx.out_dtype = options.out_dtype
     ctx.save_for_backward(a, b, bias)
 
 
@@ -75,7 +73,15 @@ def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
     a, b, bias = ctx.saved_tensors
 
     def times(x: Tensor, y: Tensor, bias: Tensor | None = None) -> Tensor:
-        return _matmul.matmul(x, y, bias=bias, alpha=ctx.alpha, types=ctx.types, kernel=ctx.kernel)
+        return _matmul.matmul(
+            x,
+            y,
+            bias=bias,
+            alpha=ctx.alpha,
+            types=ctx.types,
+            kernel=ctx.kernel,
+            out_dtype=ctx.out_dtype,
+        )
 
     if ctx.epilogue not in (None, "none", "bias"):
         gradient = before_activation(gradient, times(a, b, bias), ctx.epilogue)
@@ -104,6 +110,6 @@ class Matmul(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         return result
 
 
-matmul = torch.library.custom_op("gemm_suite::matmul", call, mutates_args=())
+matmul = torch.library.custom_op("gemm_suite::matmul", call, mutates_args=(), schema=SCHEMA)
 matmul.register_fake(empty_result)
 matmul.register_autograd(backward, setup_context=save)

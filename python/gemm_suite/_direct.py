@@ -5,7 +5,7 @@ A model makes it for every layer, so each line here counts in the host's time.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from ._arguments import NAMES, checked
 from ._library import context
@@ -13,11 +13,8 @@ from ._library import context
 if TYPE_CHECKING:
     import torch
 
-    Given: TypeAlias = torch.Tensor | None
-    Inputs = tuple[torch.Tensor, torch.Tensor, Given, Given, Given, Given]
 
-
-def require_writable(out: torch.Tensor, inputs: Inputs) -> None:
+def require_writable(out: torch.Tensor, inputs: tuple[Any, ...]) -> None:
     import torch
 
     for name, tensor in zip(NAMES, (*inputs, out), strict=True):
@@ -30,29 +27,26 @@ def require_writable(out: torch.Tensor, inputs: Inputs) -> None:
 
 
 def run(
-    inputs: Inputs,
+    inputs: tuple[Any, ...],
     alpha: float,
-    epilogue: str | None,
-    fast_accum: bool,
-    types: str | None,
-    kernel: str | None,
+    options: tuple[Any, ...],
     out: torch.Tensor | None = None,
     beta: float = 0.0,
     as_rows: bool = False,
 ) -> torch.Tensor:
-    """matmul() for matrices or batches of them. `inputs` go with NAMES, but for the last."""
+    """matmul() for matrices or batches of them, with NAMES' inputs and the fields of Options."""
     import torch
 
     forms = [
         x if x is None else (x.shape, x.stride(), x.dtype, x.device, x.is_neg())
         for x in (*inputs, out)
     ]
-    call, device, result, dtype = checked(epilogue, fast_accum, types, kernel, as_rows, *forms)
+    call, extras, device, result, dtype = checked(options, as_rows, *forms)
     index = device.index
     if index is not None and index != torch._C._cuda_getDevice():
         with torch.cuda.device(index):
-            return run(inputs, alpha, epilogue, fast_accum, types, kernel, out, beta, as_rows)
-    if beta != 0 and epilogue == "swiglu":
+            return run(inputs, alpha, options, out, beta, as_rows)
+    if beta != 0 and options[0] == "swiglu":
         raise ValueError("beta scales out, which swiglu makes too narrow for that")
     if out is not None:
         require_writable(out, inputs)
@@ -63,17 +57,14 @@ def run(
     else:
         out = torch.empty_strided(*result, dtype=dtype, device=device)
 
-    a, b, bias, scale_a, scale_b, offsets = inputs
     target = context(index)
     with target.lock:
-        call.a, call.b, call.c = a.data_ptr(), b.data_ptr(), out.data_ptr()
+        call.a, call.b, call.c = inputs[0].data_ptr(), inputs[1].data_ptr(), out.data_ptr()
         call.alpha, call.beta = alpha, beta
         if call.epilogue:
-            call.bias, call.d = None if bias is None else bias.data_ptr(), call.c
-        if scale_a is not None and scale_b is not None:
-            call.scale_a, call.scale_b = scale_a.data_ptr(), scale_b.data_ptr()
-        if offsets is not None:
-            call.offsets = offsets.data_ptr()
+            call.d = call.c
+        for name, place in extras:
+            setattr(call, name, inputs[place].data_ptr())
         if index is not None:  # torch.cuda.current_stream() takes as long as a launch.
             call.stream = torch._C._cuda_getCurrentRawStream(index)
         target.run(call)

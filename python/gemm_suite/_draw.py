@@ -9,7 +9,7 @@ from typing import Any
 from ._arrays import Arrays
 from ._expected import BadOperation, Expected, is_lack_of_memory, rms
 from ._kernel import Operation
-from ._types import E4M3, TYPES
+from ._types import TYPES
 
 Values = tuple[Any, ...]
 
@@ -38,7 +38,7 @@ class Draw:
         arrays.seed(seed)
         self.inputs = self.kept("inputs", self.call("inputs", operation.inputs, (*sizes, seed)))
         self.expected = self.exact_results(operation.reference)
-        element = TYPES[types].input if TYPES[types].input != E4M3 else TYPES[types].output
+        element = TYPES[types].input if TYPES[types].input.size > 1 else TYPES[types].output
         rounded = self.inputs_in(element.name)
         self.set_tolerances(operation, rounded, k=sizes[2])
         self.for_peer = self.inputs if operation.peer else rounded

@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from ._types import EPILOGUES, F16, F32, SCALES, types_named
+from ._formats import Formats, formats_of
+from ._names import names_among
+from ._types import EPILOGUES
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -68,7 +70,7 @@ def callee(function: Callable[..., object], offered: Sequence[str] = FEATURES) -
     others = [p for p in parameters if p.name not in offered]
     operands = [p for p in others if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)][:3]
     # In matmul(a, b, scale_a, scale_b), neither is the third matrix.
-    operands = [p for p in operands if p.name not in ("scale_a", "scale_b")]
+    operands = [p for p in operands if "scale_" not in p.name]
     # In matmul(a, b, activation=""), the third parameter is no matrix.
     if len(operands) == 3 and operands[2].default is not operands[2].empty:
         operands = operands[: 3 if operands[2].name.lower() in ("c", "out") else 2]
@@ -79,24 +81,9 @@ def callee(function: Callable[..., object], offered: Sequence[str] = FEATURES) -
             raise TypeError(
                 f"the parameter {p.name} needs a default: "
                 f"beside its matrices, a kernel is given only {', '.join(FEATURES)}, offsets, "
-                "and with scales= or fast_accum= their parameters"
+                "and the parameters that go with its formats, scales=, fast_accum= and prepare="
             )
     return Callee(function, len(operands), features)
-
-
-def names(value: str | Sequence[str], what: str) -> list[str]:
-    listed = list(dict.fromkeys([value] if isinstance(value, str) else value))
-    if not listed:
-        raise ValueError(f"{what} is empty")
-    return listed
-
-
-def names_among(value: str | Sequence[str], known: Sequence[str], what: str) -> list[str]:
-    listed = names(value, what)
-    for each in listed:
-        if each not in known:
-            raise ValueError(f"{what} must be among {', '.join(known)}, not {each!r}")
-    return listed
 
 
 def require_whole(values: object, count: int, what: str) -> None:
@@ -144,15 +131,6 @@ def takes(value: object, what: str) -> int:
     return TAKES.index(value)
 
 
-def scales_of(named: str | Sequence[str], fast_accum: object, types: Sequence[str]) -> list[str]:
-    listed = names_among(named, SCALES, "scales")
-    if (listed != ["none"] or fast_accum) and list(types) != ["e4m3"]:
-        raise ValueError('scales and fast_accum are for types="e4m3" only')
-    if fast_accum is True and "block" in listed:
-        raise ValueError("block scales apply to each 128 of K, which leaves no fast accumulation")
-    return listed
-
-
 def operation_of(
     inputs: Any, reference: Any, tolerance: Any, peer: Any, prepare: Any, arrays: str
 ) -> Operation:
@@ -178,9 +156,12 @@ def kernel(
     name: str,
     *,
     types: str | Sequence[str],
-    transposes: str | Sequence[str] = "nn",
+    transposes: str | Sequence[str] | None = None,
     epilogues: str | Sequence[str] | None = None,
     scales: str | Sequence[str] = "none",
+    out: str | Sequence[str] = "own",
+    weights: str | Sequence[str] = "none",
+    weight_group: int | Sequence[int] = 128,
     fast_accum: bool | Literal["also"] = False,
     groups: bool | Literal["also"] = False,
     max_groups: int | None = None,
@@ -213,6 +194,8 @@ def kernel(
     scale_b have a matrix for each group; `max_groups` limits their number, and `group_multiple`
     their rows. "also" means products without the feature too. `arrays` names the module whose
     from_dlpack makes the views: by default "torch", or "numpy" with device="cpu".
+    A format with blocks brings block_scale_a, block_scale_b and zero_points, as docs/quantized.md
+    describes. A parameter named prepared is given what `prepare` returned.
     The other arguments are gemm::Launcher's limits and declarations.
 
     With `inputs(m, n, k, seed)` and `reference`, it is an operation of your own: it takes what
@@ -225,10 +208,11 @@ def kernel(
     module = arrays or ("numpy" if device == "cpu" else "torch")
     if module == "numpy" and device != "cpu":
         raise ValueError('NumPy\'s arrays need device="cpu"')
-    for each in names(types, "types"):
-        if types_named(each).input not in (F32, F16) and module == "numpy":
-            raise ValueError(f'NumPy has no elements for {each}; give arrays="torch"')
-    layouts = names_among(transposes, TRANSPOSES, "transposes")
+    formats = formats_of(types, scales, fast_accum, out, weights, weight_group)
+    if module == "numpy":
+        formats.require_numpy()
+    usual = ("tn" if column_major else "nt") if formats.has_own_scales() else "nn"
+    layouts = names_among(usual if transposes is None else transposes, TRANSPOSES, "transposes")
     require_whole(multiples, 3, "multiples")
     require_whole(architectures, 2, "architectures")
     if max_groups is not None:
@@ -236,33 +220,29 @@ def kernel(
     require_count(group_multiple, LARGEST, "group_multiple")
     if alignment not in [2**power for power in range(9)]:
         raise ValueError(f"alignment must be a power of two up to 256, not {alignment!r}")
-    kinds = scales_of(scales, fast_accum, names(types, "types"))
     takes_fast_accum, takes_groups = takes(fast_accum, "fast_accum"), takes(groups, "groups")
     file = sys._getframe(1).f_globals.get("__file__")
     operation = None
     if any(each is not None for each in (inputs, reference, tolerance, peer)):
         operation = operation_of(inputs, reference, tolerance, peer, prepare, module)
         of_products = (epilogues, takes_fast_accum, takes_groups, padded, column_major, reads_c)
-        if any(
-            (*of_products, accumulates, rounds_partial_sums, layouts != ["nn"], kinds != ["none"])
-        ):
-            raise ValueError("with inputs=, a kernel has none of a product's layouts or features")
+        is_plain = formats == Formats(formats.types) and formats.have_floating_elements()
+        if any((*of_products, accumulates, rounds_partial_sums, layouts != ["nn"], not is_plain)):
+            raise ValueError(
+                "with inputs=, a kernel has none of a product's layouts, formats or features"
+            )
 
     def register(given: Function) -> Function:
         # To the harness, an operation is a plain product.
         function = (lambda a, b: None) if operation else given
         grouping = takes_groups or takes(has_required(function, "offsets"), "groups")
         # Otherwise a parameter of one of these names is the function's own, and keeps its default.
-        needed = ("scale_a", "scale_b") * (kinds != ["none"]) + ("offsets",) * bool(grouping)
-        offered = (
-            *FEATURES,
-            *needed,
-            *["scales"] * (kinds != ["none"]),
-            *["fast_accum"] * bool(fast_accum),
-        )
-        launcher = callee(function, offered)
+        needed = [*formats.operands(), *["offsets"] * bool(grouping)]
+        offered = (*FEATURES, *needed, *formats.facts(), *["fast_accum"] * bool(fast_accum))
+        set_up = callee(prepare, offered) if prepare and not operation else None
+        launcher = callee(function, (*offered, *["prepared"] * bool(set_up)))
         for each in needed:
-            if each not in launcher.features:
+            if each not in launcher.features + (set_up.features if set_up else ()):
                 raise TypeError(f"with scales or groups, a kernel needs a parameter named {each}")
         has_c = launcher.operands == 3 or "addend" in launcher.features
         if not has_c and (accumulates or "beta" in launcher.features):
@@ -271,7 +251,10 @@ def kernel(
         declarations = {
             "transposes": layouts,
             "epilogues": epilogues_of(launcher, epilogues),
-            "scales": kinds,
+            "scales": formats.scales,
+            "outputs": formats.outputs,
+            "weights": formats.weights,
+            "weight_groups": formats.weight_groups,
             "fast_accum": takes_fast_accum,
             "groups": grouping,
             "max_groups": max_groups,
@@ -291,10 +274,9 @@ def kernel(
             "takes_alpha": "alpha" in launcher.features,
             "takes_beta": "beta" in launcher.features,
         }
-        set_up = callee(prepare, offered) if prepare and not operation else None
         if operation:
             launcher, declarations["operation"] = Callee(given, 0, ()), operation.description()
-        for each in names(types, "types"):
+        for each in formats.types:
             declared.append(
                 Kernel(name, each, launcher, set_up, module, file, declarations, operation)
             )

@@ -23,18 +23,9 @@ class Launch:
     a: Matrix
     b: Matrix
     c: Matrix  # the output
-    alpha: float
-    beta: float
     gpu: int  # -1 for the host
     stream: int
-    epilogue: str
-    bias: Matrix | None
-    addend: Matrix  # what beta multiplies
-    scales: str
-    scale_a: Matrix | None
-    scale_b: Matrix | None
-    fast_accum: bool
-    offsets: Matrix | None
+    arguments: dict[str, object]  # by the parameter that takes each; absent operands are None
 
 
 @dataclass(frozen=True)
@@ -90,17 +81,19 @@ def as_result(array: Borrowed, c: Matrix, column_major: bool) -> Result:
 def call(callee: Callee, launch: Launch, arrays: Any) -> tuple[object, float]:
     """What it returns, and its microseconds on the host."""
     operands = [view(x, arrays) for x in (launch.a, launch.b, launch.c)[: callee.operands]]
-    given = {name: getattr(launch, name) for name in callee.features}
+    given = {name: launch.arguments.get(name) for name in callee.features}
+    if "out_dtype" in given:
+        given["out_dtype"] = getattr(arrays, launch.c.element.name)
     features = {name: view(x, arrays) if isinstance(x, Matrix) else x for name, x in given.items()}
     start = time.perf_counter()
     returned = callee.function(*operands, **features)
     return returned, (time.perf_counter() - start) * 1e6
 
 
-def set_up(kernel: Kernel, callee: Callee, launch: Launch) -> None:
+def set_up(kernel: Kernel, callee: Callee, launch: Launch) -> object:
     arrays = importlib.import_module(kernel.arrays)
     with on_stream(launch.gpu, launch.stream, arrays):
-        call(callee, launch, arrays)
+        return call(callee, launch, arrays)[0]
 
 
 def multiply(kernel: Kernel, launch: Launch) -> tuple[Result | None, float]:

@@ -35,6 +35,9 @@ class Call(ctypes.Structure):
         *(("scale_b", c_void_p), ("scale_b_steps", c_int64 * 3)),
         ("groups", c_int64),
         ("offsets", c_void_p),
+        *((name, c_int) for name in ("out", "weights")),
+        ("weight_group", c_int64),
+        *((name, c_void_p) for name in ("block_scale_a", "block_scale_b", "zero_points")),
     )
 
 

@@ -47,12 +47,18 @@ def matmul(
     offsets: torch.Tensor | None = None,
     types: str | None = None,
     kernel: str | None = None,
+    out_dtype: torch.dtype | None = None,
+    weights: str | None = None,
+    block_scale_a: torch.Tensor | None = None,
+    block_scale_b: torch.Tensor | None = None,
+    zero_points: torch.Tensor | None = None,
 ) -> torch.Tensor:
     """out = f(alpha * a @ b + beta * out + bias), on the current stream.
 
     `epilogue` names f, as in "bias_gelu"; with "swiglu", out has half as many columns as b.
-    FP8 inputs may have scales, whose shapes tell their kind as in torch._scaled_mm. With `offsets`,
+    8-bit inputs may have scales, whose shapes tell their kind as in torch._scaled_mm. With `offsets`,
     b[g] multiplies the rows of a from offsets[g - 1] up to offsets[g].
+    `weights` names the format of a quantized b, and docs/quantized.md the tensors that come with it.
     No matrix is copied, so each needs contiguous rows or columns, and out must not overlap the
     others. `types` defaults to the usual ones for the elements, with FP32 arithmetic for float32.
     `kernel` defaults to "auto", and on the host to "cpu_reference".
@@ -61,12 +67,12 @@ def matmul(
     """
     import torch
 
-    if out is None and types is None:
+    if out is None and types is None and weights is None:
         a, b, bias = autocast((a, b, bias))
-    inputs = (a, b, bias, scale_a, scale_b, offsets)
-    options = (alpha, epilogue, bool(fast_accum), types, kernel)
+    inputs = (a, b, bias, scale_a, scale_b, offsets, block_scale_a, block_scale_b, zero_points)
+    options = (epilogue, bool(fast_accum), types, kernel, weights, out_dtype)
     if out is not None or beta != 0:
-        return _direct.run(inputs, *options, out, beta)
+        return _direct.run(inputs, alpha, options, out, beta)
     # The dispatcher costs the host more than the call itself, so it is used only where it is needed.
     is_traced = (
         torch.compiler.is_compiling()
@@ -79,20 +85,23 @@ def matmul(
             is_traced = is_traced or type(x) not in (torch.Tensor, torch.nn.Parameter)
             needs_gradient = needs_gradient or (x.requires_grad and torch.is_grad_enabled())
     is_direct = not (is_traced or needs_gradient)
-    is_plain = offsets is None and scale_a is None and b.dim() >= 2 and a.dim() >= 1
+    is_plain = offsets is None and scale_a is None and block_scale_a is None
+    is_plain = is_plain and a.dim() >= 1 and (b.dim() == 2 or (b.dim() > 2 and weights is None))
     if is_direct and is_plain and b.dim() == 2 and a.is_contiguous():
-        return _direct.run(inputs, *options, None, 0.0, True)
+        return _direct.run(inputs, alpha, options, None, 0.0, True)
 
     leading = None
     if is_plain and (max(a.dim(), b.dim()) > 3 or (a.dim() != 2 and b.dim() == 2)):
         a, b, leading = as_batches(a, b)
         inputs = (a, b, *inputs[2:])
     if is_direct:
-        result = _direct.run(inputs, *options)
+        result = _direct.run(inputs, alpha, options)
     else:
         from . import _custom_op
 
-        result = (_custom_op.matmul if is_traced else _custom_op.Matmul.apply)(*inputs, *options)
+        result = (_custom_op.matmul if is_traced else _custom_op.Matmul.apply)(
+            *inputs, alpha, *options
+        )
     return result if leading is None else result.view(*leading, result.shape[-1])
 
 

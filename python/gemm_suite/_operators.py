@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ._arguments import element_of
+from ._form import element_of
 from ._product import Stored, View, stored
+from ._quantized import name_of as name_of_element
 from ._scales import kind_of
-from ._types import usual_types
+from ._types import TYPES, output_named, usual_types, weight_group_of
 
 if TYPE_CHECKING:
     import torch
@@ -28,6 +29,9 @@ FIRST_FACTOR = {
     "addmv": 1,
     "_addmm_activation": 1,
     "baddbmm": 1,
+    "_weight_int8pack_mm": 0,
+    "_weight_int4pack_mm": 0,
+    "_weight_int4pack_mm_for_cpu": 0,
 }
 # The names of other operators that multiply matrices, and of those among them that do not.
 PRODUCT_LIKE = re.compile(
@@ -58,6 +62,9 @@ class Row(NamedTuple):
     scales: str = "none"
     accum: str = ""
     groups: int = 0
+    out: str = ""
+    weights: str = ""
+    weight_group: int | None = None
 
 
 class Entry(NamedTuple):
@@ -105,15 +112,45 @@ def on_gpu(types: str) -> str:
     return types
 
 
-def plain_row(operator: str, a: torch.Tensor, b: torch.Tensor, result: torch.Tensor) -> Row:
+def types_with_blocks(a: torch.Tensor, given: Arguments) -> str | None:
+    """Those whose codes and block scales are the elements of a and of its first scales."""
+    scales = given.get("scale_a")
+    if scales is None:
+        return None
+    found = (
+        name_of_element(a.dtype),
+        name_of_element((scales[0] if "recipe_a" in given else scales).dtype),
+    )
+    for name, types in TYPES.items():
+        if types.format.block_scale and (types.input.name, types.format.block_scale.name) == found:
+            return name
+    return None
+
+
+def weights_row(operator: str, given: Arguments, result: torch.Tensor) -> Row:
+    """PyTorch keeps these weights in a layout of its own, so the row has only their format."""
+    a, group = given["self"], given.get("qGroupSize", -1)
+    types, (m, k), n = usual_types(element_of(a)), a.shape, result.shape[-1]
+    if types not in ("f16", "bf16") or (group > 0 and not weight_group_of(k, k // group)):
+        raise NoSuchProductError(f"{operator} of {element_of(a)} in groups of {group}")
+    weights, ldb = ("int8", k) if "int8" in operator else ("uint4", k // 2)
+    return Row(m, n, k, types, "nt", k, ldb, 1, None, None, weights=weights, weight_group=group)
+
+
+def plain_row(
+    operator: str, a: torch.Tensor, b: torch.Tensor, result: torch.Tensor, named: str | None
+) -> Row:
+    """`named` are the types, where the elements do not tell them."""
     import torch
 
     if a.is_nested or b.is_nested:
         raise NoSuchProductError(f"{operator} of nested tensors")
     if {a.layout, b.layout} != {torch.strided}:
         raise NoSuchProductError(f"{operator} of the layouts {a.layout} and {b.layout}")
-    types = usual_types(element_of(a), element_of(result))
-    if types is None or a.dtype != b.dtype:
+    types = named or usual_types(element_of(a), element_of(result))
+    is_own = types is not None and TYPES[types].output.name == element_of(result)
+    out = "" if is_own else output_named(element_of(result))
+    if types is None or out is None or a.dtype != b.dtype:
         raise NoSuchProductError(
             f"{operator} of {element_of(a)} and {element_of(b)} to {element_of(result)}"
         )
@@ -125,7 +162,7 @@ def plain_row(operator: str, a: torch.Tensor, b: torch.Tensor, result: torch.Ten
     return Row(
         m=a.shape[-2],
         n=columns.shape[-1],
-        k=a.shape[-1],
+        k=a.shape[-1] * TYPES[types].format.codes,
         types=on_gpu(types) if a.is_cuda else types,
         transposes="nt"[left.transposed] + "nt"[right.transposed],
         lda=left.ld,
@@ -134,6 +171,7 @@ def plain_row(operator: str, a: torch.Tensor, b: torch.Tensor, result: torch.Ten
         stride_a=left.stride if batch > 1 else None,
         stride_b=right.stride if batch > 1 else None,
         groups=b.shape[0] if b.dim() > a.dim() else 0,
+        out=out,
     )
 
 
@@ -158,17 +196,24 @@ def entries_of(operator: str, given: Arguments, result: torch.Tensor) -> list[En
     a, b = list(given.values())[first : first + 2]
     if a.numel() == 0 or b.numel() == 0:
         return []
+    in_blocks = types_with_blocks(a, given)
     try:
-        plain = plain_row(operator, a, b, result)._replace(alpha=given.get("alpha", 1))
+        if operator.startswith("_weight"):
+            return [Entry(weights_row(operator, given, result))]
+        plain = plain_row(operator, a, b, result, in_blocks)._replace(alpha=given.get("alpha", 1))
     except NoSuchProductError as call:
         return [f"{call}, which the suite lacks"]
 
     if "scaled" in operator:
         has_bias = given.get("bias") is not None
+        if in_blocks:
+            return [Entry(plain._replace(epilogue="bias" if has_bias else "none"))]
         bare = Entry(plain, ("scales", "bias") if has_bias else ("scales",))
         if not (scales := scales_of(operator, plain, given)):
             return [bare]
         accum = "fast" if given.get("use_fast_accum") and scales != "block" else ""
+        if has_bias and plain.out == "e4m3":
+            return [Entry(plain._replace(scales=scales, accum=accum), ("bias",))]
         epilogue = "bias" if has_bias else "none"
         return [
             bare._replace(is_twin=True),

@@ -56,24 +56,38 @@ def stored(view: View, name: str, column_major: bool = False) -> Stored:
 
 
 def result_shape(
-    a: Sequence[int], b: Sequence[int], gated: bool = False, grouped: bool = False
+    a: Sequence[int],
+    b: Sequence[int],
+    gated: bool = False,
+    grouped: bool = False,
+    codes: tuple[int, int] = (1, 1),
 ) -> tuple[int, ...]:
-    """A lone matrix, or a batch of one, goes with every matrix of the other's batch."""
+    """A lone matrix, or a batch of one, goes with every matrix of the other's batch.
+
+    `codes` are those in an element of each input.
+    """
     if grouped:
         if (len(a), len(b)) != (2, 3):
             raise ValueError("with offsets, a must be one matrix, and b have one for each group")
-        return result_shape(a, b[1:], gated)
+        return result_shape(a, b[1:], gated, codes=codes)
     if not (2 <= len(a) <= 3 and 2 <= len(b) <= 3):
         raise ValueError(f"a and b must have 2 or 3 dimensions, not {len(a)} and {len(b)}")
     batches = [*a[:-2], *b[:-2]]  # Under torch.compile, sizes cannot be hashed.
     several = [size for size in batches if size != 1]
-    if a[-1] != b[-2] or any(size != several[0] for size in several):
+    if a[-1] * codes[0] != b[-2] * codes[1] or any(size != several[0] for size in several):
         raise ValueError(f"the shapes {tuple(a)} and {tuple(b)} cannot be multiplied")
     return (*(several or batches)[:1], a[-2], b[-1] // 2 if gated else b[-1])
 
 
-def product_of(a: View, b: View, c: View, gated: bool = False, grouped: bool = False) -> Product:
-    shape = result_shape(a.shape, b.shape, gated, grouped)
+def product_of(
+    a: View,
+    b: View,
+    c: View,
+    gated: bool = False,
+    grouped: bool = False,
+    codes: tuple[int, int] = (1, 1),
+) -> Product:
+    shape = result_shape(a.shape, b.shape, gated, grouped, codes)
     if tuple(c.shape) != shape:
         raise ValueError(f"out has the shape {tuple(c.shape)}, but the product's is {shape}")
     *batch, m, _ = shape
@@ -81,7 +95,7 @@ def product_of(a: View, b: View, c: View, gated: bool = False, grouped: bool = F
     return Product(
         m,
         b.shape[-1],
-        a.shape[-1],
+        a.shape[-1] * codes[0],
         batch[0] if batch else 1,
         column_major,
         stored(a, "a", column_major),

@@ -7,11 +7,11 @@
 
 namespace gemm::python {
 
-/// A view of op(A), op(B), their scales, the output or C. Strides are in elements.
-struct Operand {
+/// A gemm::Operand at its address, without the dimensions that the problem does not use.
+struct Array {
+  const char *role, *element;
   const void* data;
-  int64_t shape[2], strides[2];
-  int64_t groups = 0, group_stride = 0;  // if there is one for each group
+  int64_t dimensions, shape[3], strides[3];
 };
 
 struct Call {
@@ -19,13 +19,10 @@ struct Call {
   const char *problem, *config;
   int32_t is_set_up;
   int32_t gpu;  // -1 for the host
-  const char* epilogue;
-  Operand a, b, output, c;
-  const void* bias;  // null if the epilogue has none
-  int64_t bias_length;
-  const char* scales;
-  Operand scale_a, scale_b;  // without data if there are none
-  const int32_t* offsets;    // one for each of b's groups
+  const Array* arrays;
+  int64_t array_count;
+  const char *epilogue, *scales, *weights;
+  int64_t weight_group;
   int32_t fast_accum;
   float alpha, beta;
   CUstream_st* stream;

@@ -12,7 +12,9 @@
 
 #include "bridge.hpp"
 #include "core/boundary.hpp"
+#include "gemm/elements.hpp"
 #include "gemm/launcher.hpp"
+#include "gemm/operand_list.hpp"
 #include "plumbing/text.hpp"
 
 namespace gemm::python {
@@ -28,18 +30,35 @@ void call_python(Table::Entry entry, Call& call) {
   throw Error(file->status == Status::declined ? GEMM_UNSUPPORTED : GEMM_BAD_KERNEL, file->error);
 }
 
-Operand view_of(const Storage& s, const void* data, bool transposed) {
-  if (transposed) return {data, {s.cols, s.rows}, {1, s.ld}};
-  return {data, {s.rows, s.cols}, {s.ld, 1}};
+/// Only the weights of groups are several matrices.
+Array array_of(const Operand& x, const Problem& p, const Operands& o) {
+  const bool is_vector = x.role == Role::bias || x.role == Role::offsets;
+  const bool has_matrices = p.groups != 0 && belongs_to_a(x.role, p) == false;
+  Array array{to_string(x.role).data(),
+              facts_of(x.element).name,
+              address_of(o, x.role),
+              is_vector      ? 1
+              : has_matrices ? 3
+                             : 2,
+              {},
+              {}};
+  for (int64_t i = 0, from = 3 - array.dimensions; i < array.dimensions; ++i, ++from) {
+    array.shape[i] = x.shape.at(from);
+    array.strides[i] = std::max<int64_t>(1, x.strides.at(from));
+  }
+  if (has_matrices && p.groups == 1) array.strides[0] = x.storage().span();
+  return array;
 }
 
-/// With a row for each line that has its own scales, or if `transposed` a column.
-Operand view_of(const ScaleGrid& grid, const float* data, bool transposed) {
-  if (grid.lines == 0) return {};
-  const int64_t line = std::max<int64_t>(1, grid.steps.line),
-                k = std::max<int64_t>(1, grid.steps.k);
-  if (transposed) return {data, {grid.depth, grid.lines}, {k, line}};
-  return {data, {grid.lines, grid.depth}, {line, k}};
+/// Those of `all` whose names are in the list, in the list's order.
+template <class All>
+auto named(const nlohmann::json& list, const All& all) {
+  std::vector<typename All::value_type> found;
+  for (const nlohmann::json& name : list) {
+    std::copy_if(all.begin(), all.end(), std::back_inserter(found),
+                 [&](auto each) { return name == to_string(each); });
+  }
+  return found;
 }
 
 /// A decorated function, for one Types.
@@ -79,21 +98,15 @@ class Function {
     void* const output = p.has_d() ? o.d : o.c;
     Call call = new_call();
     call.is_set_up = is_set_up;
-    call.a = view_of(p.a(), o.a, p.trans_a != p.column_major);
-    call.b = view_of(p.b(), o.b, p.trans_b != p.column_major);
-    call.output = view_of(p.d(), output, p.column_major);
+    std::vector<Array> arrays;
+    for (const Operand& operand : operands_of(p)) arrays.push_back(array_of(operand, p, o));
+    call.arrays = arrays.data();
+    call.array_count = static_cast<int64_t>(arrays.size());
     call.epilogue = to_string(p.epilogue).data();
-    call.bias = facts_of(p.epilogue).has_bias ? o.bias : nullptr;
-    call.bias_length = p.bias().cols;
-    call.c = view_of(p.c(), o.c, p.column_major);
     call.scales = to_string(p.scales).data();
-    call.scale_a = view_of(p.scale_a(), o.scale_a, false);
-    call.scale_b = view_of(p.scale_b(), o.scale_b, true);
+    call.weights = to_string(p.weights).data();
+    call.weight_group = p.weight_group;
     call.fast_accum = p.fast_accum ? 1 : 0;
-    call.offsets = o.offsets;
-    call.b.groups = call.scale_b.groups = p.groups;
-    call.b.group_stride = p.groups > 1 ? p.stride_b : p.b().rows * p.ldb;
-    call.scale_b.group_stride = p.groups > 1 ? p.scale_b().steps.matrix : p.scale_b().span();
     call.alpha = o.alpha;
     call.beta = o.beta;
     call.stream = stream;
@@ -157,16 +170,12 @@ Launcher launcher_of(const nlohmann::json& d, const std::shared_ptr<Function>& f
       .multiples(d["multiples"][0], d["multiples"][1], d["multiples"][2])
       .alignment(d["alignment"])
       .architectures({d["architectures"][0], d["architectures"][1]});
-  std::vector<Epilogue> epilogues;
-  for (const EpilogueFacts& facts : all_epilogues) {
-    const nlohmann::json& named = d["epilogues"];
-    if (std::count(named.begin(), named.end(), facts.name) > 0) epilogues.push_back(facts.epilogue);
-  }
-  std::vector<Scales> scales;
-  std::copy_if(all_scales.begin(), all_scales.end(), std::back_inserter(scales), [&](Scales kind) {
-    return std::count(d["scales"].begin(), d["scales"].end(), to_string(kind)) > 0;
-  });
-  launcher.epilogues(epilogues).scales(scales).fast_accum(d["fast_accum"]).groups(d["groups"]);
+  launcher.epilogues(named(d["epilogues"], first_values<Epilogue, all_epilogues.size()>()))
+      .scales(named(d["scales"], all_scales))
+      .outputs(named(d["outputs"], all_outputs))
+      .weights(named(d["weights"], all_weights), d["weight_groups"])
+      .fast_accum(d["fast_accum"])
+      .groups(d["groups"]);
   launcher.group_multiple(d["group_multiple"]);
   if (d["max_groups"].is_number()) {
     const int64_t most = d["max_groups"];

@@ -48,7 +48,7 @@ def test_other_signatures_are_refused(function, cause):
         ({"group_multiple": 0}, "group_multiple must be a whole number"),
         ({"device": "gpu"}, "device must be"),
         ({"arrays": "numpy"}, 'need device="cpu"'),
-        ({"types": "bf16", "device": "cpu"}, "NumPy has no elements for bf16"),
+        ({"types": "bf16", "device": "cpu"}, "NumPy has no elements for bfloat16"),
     ],
 )
 def test_a_bad_declaration_names_itself(arguments, cause):

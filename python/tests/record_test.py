@@ -190,7 +190,6 @@ def test_a_list_of_products_is_rows(tmp_path):
         (lambda: ones(4) @ ones(4), "dot"),
         (lambda: torch.addr(ones(3, 4), ones(3), ones(4)), "addr"),
         (lambda: ones(3, 4).to_sparse() @ ones(4, 5), "mm of the layouts torch.sparse_coo"),
-        (lambda: torch._int_mm(ones(32, 8).char(), ones(8, 8).char()), "_int_mm of int8"),
         (lambda: torch.bmm(*[torch.nested.nested_tensor([ones(2, 2)])] * 2), "nested tensors"),
         (lambda: torch.conv2d(ones(1, 2, 5, 5), ones(3, 2, 2, 2)), "conv"),
         (lambda: torch.nn.functional.scaled_dot_product_attention(*[ones(1, 1, 4, 8)] * 3), "atte"),

@@ -48,12 +48,12 @@ def test_scaled_kernels_are_verified_and_timed(run, bench, write):
     [
         (lambda a, b: 0, {"scales": "column"}, "scales must be among none, tensor,"),
         (lambda a, b, scale_a: 0, {"scales": "row"}, "needs a parameter named scale_b"),
-        (lambda a, b, c, scale_a, scale_b: 0, {}, "with scales= or fast_accum="),
-        (lambda a, b, scale_a, scale_b: 0, {}, "with scales= or fast_accum="),
+        (lambda a, b, c, scale_a, scale_b: 0, {}, "its formats, scales=, fast_accum="),
+        (lambda a, b, scale_a, scale_b: 0, {}, "its formats, scales=, fast_accum="),
         (lambda a, b: 0, {"groups": True}, "needs a parameter named offsets"),
         (lambda a, b, offsets: 0, {"max_groups": 0}, "max_groups must be a whole number"),
         (lambda a, b: 0, {"groups": 8}, 'must be True, False or "also"'),
-        (lambda a, b: 0, {"fast_accum": True, "types": "bf16"}, 'for types="e4m3" only'),
+        (lambda a, b: 0, {"fast_accum": True, "types": "bf16"}, "for the types e4m3 and e5m2 only"),
         (lambda a, b: 0, {"fast_accum": True, "scales": "block"}, "leaves no fast accumulation"),
     ],
 )

@@ -1,4 +1,4 @@
-add_library(gemm_verify_cases STATIC cases.cpp config_sample.cpp feature_cases.cpp)
+add_library(gemm_verify_cases STATIC cases.cpp combinations.cpp config_sample.cpp feature_cases.cpp)
 target_link_libraries(gemm_verify_cases PUBLIC gemm_subject)
 
 gemm_add_program(gemm_verify

@@ -26,13 +26,12 @@ Problem interleaved(const Problem& given) {
 
 bool is_defined(const Case& item) {
   const Problem& p = item.problem;
-  if (p.groups != 0 && (p.batch != 1 || p.grouped_rows() % p.group_multiple != 0)) return false;
+  if (!is_valid(p)) return false;
   const auto values = item.distribution;
-  if (facts_of(p.epilogue).gated && (p.epilogue_on_rows ? p.m : p.n) % 2 != 0) return false;
   if (values == Distribution::full_range) return oracle::takes_full_range(p);
   if (values == Distribution::non_finite || values == Distribution::wide_range ||
       values == Distribution::subnormal || values == Distribution::huge) {
-    return !p.has_d();
+    return !p.has_d() && p.out == OutputType::own && p.weights == Weights::none;
   }
   return true;
 }
@@ -47,6 +46,10 @@ Cases as_taken(const Declarations& declared, const Limits& limits, const Cases& 
     if (reaches_kernel(item) && !declared.takes(item.alpha, item.beta)) {
       item.alpha = 1;
       item.beta = declared.plain_beta();
+    }
+    if (!allows_scalars(item.problem, item.alpha, item.beta)) {
+      item.alpha = 1;
+      item.beta = declared.scalars == Scalars::any && item.beta != 0 ? 1 : declared.plain_beta();
     }
     if (std::count(taken.begin(), taken.end(), item) == 0) taken.push_back(item);
   }
@@ -121,6 +124,9 @@ Cases accuracy_cases(Limits& limits) {
   Cases cases;
   for_each(limits, {{128, 128, 8192}}, {nn, nt},
            [&](const Problem& p) { cases.push_back(on(Distribution::normal, p)); });
+  for_each(limits, {{8, 16, 8192}}, {nt}, [&](const Problem& p) {
+    if (oracle::could_hide_floating_sums(p)) cases.push_back(on(Distribution::positive, p));
+  });
   for_each(limits, {{64, 64, 256}, {256, 256, 256}, {256, 256, 16384}}, {nn, nt},
            [&](const Problem& p) {
              cases.push_back(on(Distribution::normal, p));
@@ -173,10 +179,11 @@ Cases huge_cases(Limits& limits, Storage (Problem::*operand)() const, int64_t el
                                                : Shape{16, lines, side};
   Cases cases;
   const auto add = [&](const Problem& p) {
-    if ((limits.posed(p).*operand)().span() > elements) cases.push_back(exact(p));
+    const Storage s = (limits.posed(p).*operand)();
+    if (s.span() * codes_in(s.element) > elements) cases.push_back(exact(p));
   };
   if (is_c) {
-    for_each(limits, {shape}, {limits.types() == Types::e4m3 ? nt : nn}, add);
+    for_each(limits, {shape}, {is_quantized(limits.types()) ? nt : nn}, add);
   } else {
     for_each(limits, {shape}, {nn, operand == &Problem::a ? tn : nt}, add);
   }

@@ -18,8 +18,8 @@ using subject::Limits;
 Cases reuse_cases(Limits& limits);
 /// The library settles the others itself.
 bool reaches_kernel(const Case& item);
-/// Activations are not held to infinities and the ends of FP32's range, pairs need an even size,
-/// and groups come in no batch and fill M.
+/// Whether it is a product at all. Activations, weights and other outputs are not held to
+/// infinities and the ends of FP32's range.
 bool is_defined(const Case& item);
 /// Those that are defined, with the features of `limits` and with scalars that the kernel takes.
 Cases as_taken(const Declarations& declared, const Limits& limits, const Cases& cases);
@@ -42,8 +42,6 @@ Cases config_probes(Limits& limits);
 /// Problems with beta = 0 in which blocks or warps must cooperate.
 Cases race_cases(Limits& limits);
 
-/// Every way in which the features that a kernel declares can meet.
-std::vector<Features> combinations_of(const Declarations& declared);
 // These have the features of `limits`. Only a kernel that `is_ours` promises to take a D that is C,
 // and offsets that are out of order and range.
 /// Sizes on and beside whole tiles, and odd ones in seeded mixtures of layouts, values and groups.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "app/combinations.hpp"
 #include "app/common_checks.hpp"
 #include "app/feature_checks.hpp"
 #include "app/neighbours.hpp"
@@ -76,8 +77,8 @@ void no_workspace(Examiner& examiner) {
   examiner.limit_workspace(0);
   verify_list<config_probes>(examiner);
   verify_list<layout_cases>(examiner);
-  const bool fp8 = examiner.subject().info.types == Types::e4m3;
-  examiner.use({Epilogue::swiglu, fp8 ? Scales::block : Scales::none, false, 5});
+  const bool is_scaled = takes_scales(examiner.subject().info.types);
+  examiner.use({Epilogue::swiglu, is_scaled ? Scales::block : Scales::none, false, 5});
   examiner.verify_each(feature_cases(examiner.limits(), true, examiner.options().seed));
 }
 
@@ -170,7 +171,7 @@ bool full_size(const Subject& subject, const Options& options) {
 
 template <FeatureCheck check>
 bool declares(const Subject& subject, const Options&) {
-  const std::vector<Features> all = combinations_of(subject.info.declared);
+  const std::vector<Features> all = combinations_of(subject.info);
   return std::any_of(all.begin(), all.end(),
                      [](const Features& f) { return check_of(f) == check; });
 }
@@ -198,6 +199,7 @@ const std::vector<Check>& all_checks() {
       {"epilogues", declares<FeatureCheck::epilogues>, epilogues},
       {"scales", declares<FeatureCheck::scales>, scales},
       {"groups", declares<FeatureCheck::groups>, groups},
+      {"formats", declares<FeatureCheck::formats>, formats},
       {"configs", always, configs, true},
       {"no_workspace", is_auto, no_workspace},
       {"repeats", always, repeats},

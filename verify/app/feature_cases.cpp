@@ -1,5 +1,5 @@
-// Generates the cases for epilogues, scales and groups. A case is a size and one variation from
-// each of a few lists, and the same lists serve every combination of features.
+// Generates the cases for epilogues, scales, groups and formats. A case is a size and one variation
+// from each of a few lists, and the same lists serve every combination of features.
 #include <functional>
 #include <random>
 
@@ -60,7 +60,7 @@ class Generator {
 
   /// Positive values show sums in too few bits, where that is not their type's own way.
   Variation long_sums() const {
-    return values(limits_.types() == Types::e4m3 ? Distribution::positive : Distribution::integers);
+    return values(is_quantized(limits_.types()) ? Distribution::positive : Distribution::integers);
   }
 
   Variations contents() const {
@@ -82,7 +82,7 @@ class Generator {
   Variations oddities() const {
     const Problem p = limits_.posed(dense(limits_.types(), {2, 2, 2}));
     Variations all = {values(Distribution::integers, 0, 0), values(Distribution::integers, 0, 2)};
-    if (p.scales != Scales::none) all.emplace_back(spread_scales);
+    if (p.scale_b().lines > 0) all.emplace_back(spread_scales);
     if (!p.has_d()) return all;
     for (const auto alignment : {&Problem::align_c, &Problem::align_d, &Problem::align_bias}) {
       if (alignment == &Problem::align_bias && !facts_of(p.epilogue).has_bias) continue;
@@ -106,7 +106,7 @@ class Generator {
   static void spread_scales(Case& item) {
     Problem& p = item.problem;
     const ScaleGrid a = p.scale_a(), b = p.scale_b();
-    p.scale_a_steps = {a.depth + 1, 1, a.lines * (a.depth + 1) + 1};
+    if (a.lines > 0) p.scale_a_steps = {a.depth + 1, 1, a.lines * (a.depth + 1) + 1};
     p.scale_b_steps = {2, 2 * b.lines + 1, b.depth * (2 * b.lines + 1)};
   }
 
@@ -115,26 +115,6 @@ class Generator {
 };
 
 }  // namespace
-
-std::vector<Features> combinations_of(const Declarations& declared) {
-  const auto takes = [](Takes which, bool has) {
-    return which != (has ? Takes::never : Takes::only);
-  };
-  std::vector<Features> all;
-  for (const Epilogue epilogue : declared.epilogues) {
-    for (const Scales scales : declared.scales) {
-      for (const bool fast : {false, true}) {
-        for (const int64_t groups : {0, 5}) {
-          const bool exists =
-              !(fast && scales == Scales::block) && !(groups != 0 && facts_of(epilogue).has_bias);
-          if (exists && takes(declared.fast_accum, fast) && takes(declared.groups, groups != 0))
-            all.push_back({epilogue, scales, fast, groups});
-        }
-      }
-    }
-  }
-  return all;
-}
 
 Cases feature_cases(Limits& limits, bool is_ours, uint64_t seed) {
   constexpr int64_t tile = 256;

@@ -1,9 +1,8 @@
 #include "app/feature_checks.hpp"
 
-#include <algorithm>
-#include <array>
 #include <set>
 
+#include "app/combinations.hpp"
 #include "app/common_checks.hpp"
 
 namespace gemm::verify {
@@ -19,7 +18,7 @@ class Combinations {
         taken_(examiner.limits().nearest(dense_problem(subject_.info.types, 256, 256, 256))) {}
 
   void verify_those(FeatureCheck check) {
-    for (const Features& features : combinations_of(subject_.info.declared)) {
+    for (const Features& features : combinations_of(subject_.info)) {
       if (check_of(features) == check) verify(features);
     }
   }
@@ -62,15 +61,12 @@ class Combinations {
 
   bool adds_a_pair(const Features& f) {
     const size_t before = pairs_.size();
-    const EpilogueFacts& facts = facts_of(f.epilogue);
-    // In pairs, all activations of a bias count as one.
-    const Epilogue kind = facts.has_bias ? std::min(f.epilogue, Epilogue::bias_relu) : f.epilogue;
-    const std::array<int64_t, 4> values = {static_cast<int>(kind), static_cast<int>(f.scales),
-                                           f.fast_accum, f.groups};
-    for (int i = 0; i < 4; ++i) {
-      for (int j = 0; j < i; ++j) pairs_.insert({i, values.at(i), j, values.at(j)});
+    if (check_of(f) == FeatureCheck::formats) {
+      // They have many pairs, and each output or format of weights one way of its own.
+      pairs_.insert({{-3, static_cast<int>(f.out)}, {-4, static_cast<int>(f.weights)}});
+    } else {
+      pairs_.merge(pairs_in(f));
     }
-    pairs_.insert({0, static_cast<int>(f.epilogue)});
     return pairs_.size() > before;
   }
 
@@ -78,12 +74,14 @@ class Combinations {
   const Subject& subject_;
   std::optional<Problem> taken_;  // with its usual features
   std::set<Features> done_;
-  std::set<std::array<int64_t, 4>> pairs_;
+  FeaturePairs pairs_;
 };
 
 }  // namespace
 
 FeatureCheck check_of(const Features& features) {
+  if (features.out != OutputType::own || features.weights != Weights::none)
+    return FeatureCheck::formats;
   if (features.groups != 0) return FeatureCheck::groups;
   if (features.scales != Scales::none || features.fast_accum) return FeatureCheck::scales;
   return features.epilogue != Epilogue::none ? FeatureCheck::epilogues : FeatureCheck::none;
@@ -92,6 +90,8 @@ FeatureCheck check_of(const Features& features) {
 void epilogues(Examiner& examiner) { Combinations(examiner).verify_those(FeatureCheck::epilogues); }
 
 void scales(Examiner& examiner) { Combinations(examiner).verify_those(FeatureCheck::scales); }
+
+void formats(Examiner& examiner) { Combinations(examiner).verify_those(FeatureCheck::formats); }
 
 void groups(Examiner& examiner) {
   const Declarations& declared = examiner.subject().info.declared;

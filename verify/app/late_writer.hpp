@@ -15,7 +15,7 @@ struct LateCopies {
     size_t bytes;
   };
 
-  static constexpr int most = 8;
+  static constexpr int most = 12;
   Copy each[most] = {};
   int count = 0;
 };

@@ -5,6 +5,7 @@
 #include "app/case_builders.hpp"
 #include "app/late_writer.hpp"
 #include "gemm/cuda_check.hpp"
+#include "gemm/operand_list.hpp"
 #include "subject/advice.hpp"
 #include "subject/gpu.hpp"
 
@@ -24,7 +25,7 @@ class Withheld {
  public:
   explicit Withheld(cudaStream_t stream) : stream_(stream) {}
 
-  void add(const void* data, int64_t bytes, int fill = nan_bytes) {
+  void add(const void* data, int64_t bytes, int fill) {
     if (data == nullptr || bytes == 0) return;
     void* copy = nullptr;
     check_cuda(cudaMalloc(&copy, bytes), "allocating a copy of an operand");
@@ -37,38 +38,25 @@ class Withheld {
                                      static_cast<size_t>(bytes)};
   }
 
-  void add(const void* data, const Storage& storage) {
-    add(data, storage.span() * size_of(storage.element));
-  }
-
-  void add(const float* data, const ScaleGrid& grid) {
-    add(data, grid.span() * int64_t{sizeof(float)});
-  }
-
   void write_late() const { enqueue_late_writer(copies_, stream_); }
 
  private:
-  static constexpr int nan_bytes = 0xFF;  // in every floating format
-
   cudaStream_t stream_;
   LateCopies copies_;
   std::vector<std::shared_ptr<void>> memory_;
 };
 
 void withhold(Withheld& late, const Problem& p, const Operands& o, const Declarations& declared) {
+  constexpr int nan_bytes = 0xFF;  // in every floating format
   const bool has_weights_early = declared.constant_weights || declared.prepares;
-  if (!(has_weights_early && declared.column_major)) {
-    late.add(o.a, p.a());
-    late.add(o.scale_a, p.scale_a());
+  for (const Operand& operand : operands_of(p)) {
+    const Role role = operand.role;
+    const bool is_weights = role == Role::bias || belongs_to_a(role, p) == declared.column_major;
+    // The output is among them, so that what it writes too early is written over.
+    if ((is_weights && has_weights_early) || (role == Role::c && p.has_d())) continue;
+    late.add(address_of(o, role), operand.storage().span() * size_of(operand.element),
+             role == Role::offsets ? 0 : nan_bytes);
   }
-  if (!(has_weights_early && !declared.column_major)) {
-    late.add(o.b, p.b());
-    late.add(o.scale_b, p.scale_b());
-  }
-  if (!has_weights_early && facts_of(p.epilogue).has_bias) late.add(o.bias, p.bias());
-  late.add(o.offsets, p.groups * int64_t{sizeof(int32_t)}, 0);
-  // What it writes too early is written over.
-  late.add(p.has_d() ? o.d : o.c, p.d());
 }
 
 void follow(cudaStream_t later, cudaStream_t earlier) {

@@ -9,11 +9,8 @@
 
 namespace gemm::oracle {
 
-struct ContentsPass;
-struct EpiloguePass;
-struct ResultPass;
+struct AnyPass;
 struct UpdatePass;
-struct WordsPass;
 
 class Backend {
  public:
@@ -27,20 +24,14 @@ class Backend {
 
   virtual void enqueue(const Reference& reference, CUstream_st* stream) = 0;
   virtual void enqueue(const UpdatePass& pass, CUstream_st* stream) = 0;
-  /// These four report to one Alarm.
-  virtual void enqueue(const ContentsPass& pass, CUstream_st* stream) = 0;
-  virtual void enqueue(const WordsPass& pass, CUstream_st* stream) = 0;
-  virtual void enqueue(const ResultPass& pass, CUstream_st* stream) = 0;
-  virtual void enqueue(const EpiloguePass& pass, CUstream_st* stream) = 0;
+  /// All of these report to one Alarm.
+  virtual void enqueue(const AnyPass& pass, CUstream_st* stream) = 0;
   virtual void clear_alarm(CUstream_st* stream) = 0;
   /// Waits for the whole device.
   virtual Alarm finish() = 0;
 
-  /// The same passes at length, on an idle device.
-  virtual Tally tally(const ContentsPass& pass) = 0;
-  virtual Tally tally(const WordsPass& pass) = 0;
-  virtual Tally tally(const ResultPass& pass) = 0;
-  virtual Tally tally(const EpiloguePass& pass) = 0;
+  /// The same pass at length, on an idle device.
+  virtual Tally tally(const AnyPass& pass) = 0;
 
   /// Stalls the stream for long enough that what follows is queued before any of it starts.
   virtual void hold(CUstream_st* /*stream*/) {}

@@ -19,22 +19,32 @@ double rounded_sum(double roundoff, double k) { return roundoff * (4 * std::sqrt
 double truncated_sum(double k) { return rounded_sum(fp32.roundoff, k) + fp32.roundoff * k / 2; }
 
 double summation_error(Types types, double k) {
-  switch (types) {
-    case Types::f32:
-    case Types::f32_split:
+  switch (facts_of(types).arithmetic) {
+    case Arithmetic::f32:
+    case Arithmetic::f32_split:
+    case Arithmetic::int8:  // With scales, its sums may be FP32's.
       return rounded_sum(fp32.roundoff, k);
-    case Types::tf32:  // Both factors may be cut to 10 fraction bits.
+    case Arithmetic::tf32:  // Both factors may be cut to 10 fraction bits.
       return truncated_sum(k) + 3 * 0x1p-10;
-    case Types::f16_acc16:
+    case Arithmetic::f16_acc16:
       return rounded_sum(fp16.roundoff, k);
-    case Types::e4m3:  // Runs of 128 products keep 13 fraction bits and lose a quarter step each.
+    case Arithmetic::fp8:  // Runs of 128 products keep 13 fraction bits and lose a quarter step
+                           // each.
       return rounded_sum(fp32.roundoff, k) + 128 * 0x1p-13 / 4;
-    case Types::f16:
-    case Types::bf16:
-    case Types::f16_f32:
+    case Arithmetic::f16:
+    case Arithmetic::fp4:
       return truncated_sum(k);
   }
   __builtin_unreachable();
+}
+
+/// A weight may be dequantized to the other input's format, and so be rounded once.
+double dequantized_weights(const Problem& p) {
+  return p.weights != Weights::none ? 3 * facts_of(input_element(p.types)).roundoff : 0;
+}
+
+bool has_scales(const Problem& p) {
+  return p.format_a().has_own_scales() || p.format_b().has_own_scales();
 }
 
 /// Fast accumulation keeps 13 fraction bits throughout. Where all products have one sign, each
@@ -49,7 +59,7 @@ bool rounds_parts(const TrialSpec& spec) {
   return spec.rounds_partial_sums && has_partial_sums(spec.problem);
 }
 
-/// FP8 is dequantized to its output's format.
+/// Codes are dequantized to BF16.
 ElementFacts part_of(Types types) { return input_element(types) == Element::f16 ? fp16 : bf16; }
 
 /// The running sum is rounded after each part, a random walk; and both factors of each term once.
@@ -61,10 +71,13 @@ double sum_of_parts(const Problem& p) {
 double summation_error(const TrialSpec& spec, Distribution values) {
   const Problem& p = spec.problem;
   const auto k = static_cast<double>(p.k);
-  const double usual = summation_error(p.types, k);
+  if (p.output() == Element::i32) return 0;
+  const double usual = summation_error(p.types, k) + dequantized_weights(p);
   return (p.fast_accum ? std::max(usual, fast_sum(k, values == Distribution::positive)) : usual) +
          (rounds_parts(spec) ? sum_of_parts(p) : 0);
 }
+
+bool sums_as_fp8(const Problem& p) { return facts_of(p.types).arithmetic == Arithmetic::fp8; }
 
 bool sums_are_exact(const TrialSpec& spec) {
   return drawn_from(spec.distribution) == Distribution::integers &&
@@ -77,12 +90,13 @@ int64_t thinning_for(const TrialSpec& spec) {
   // A sum of K products of whole numbers from -2 to 2 has a deviation of 2 sqrt(K). These depths
   // keep eleven deviations within the whole numbers that the accumulator holds.
   const Problem& p = spec.problem;
-  const bool narrow = p.types == Types::f16_acc16 || p.types == Types::e4m3;
+  const bool narrow = p.types == Types::f16_acc16 || sums_as_fp8(p);
   int64_t deepest = narrow ? 8192 : 1 << 30;
   if (rounds_parts(spec)) {
-    // Scales of 2 make a term up to four times as large.
-    const double room = 1 / part_of(p.types).roundoff / (p.scales == Scales::none ? 1 : 4);
-    deepest = static_cast<int64_t>(std::pow(room / 22, 2));
+    double room = 1 / part_of(p.types).roundoff;
+    for (const Format& format : {p.format_a(), p.format_b()})  // Each kind of scale may be 2.
+      room /= (format.scales != Scales::none ? 2 : 1) * (format.block != 0 ? 2 : 1);
+    deepest = std::max<int64_t>(1, static_cast<int64_t>(std::pow(room / 22, 2)));
   }
   return std::max<int64_t>(1, (p.k + deepest - 1) / deepest);
 }
@@ -94,20 +108,25 @@ bool bound_is_loose(const TrialSpec& spec) {
 }
 
 bool has_partial_sums(const Problem& p) {
-  return input_element(p.types) != Element::f32 &&
-         (p.k > shallowest_part || p.scales != Scales::none);
+  return input_element(p.types) != Element::f32 && p.output() != Element::i32 &&
+         (p.k > shallowest_part || has_scales(p));
 }
 
 bool takes_full_range(const Problem& p) { return !p.has_d() || p.epilogue == Epilogue::bias; }
 
 bool could_hide_fast_accumulation(const Problem& p) {
-  return p.types == Types::e4m3 && !p.fast_accum && p.scales != Scales::block && p.k > scale_block;
+  return takes_fast_accum(p.types) && !p.fast_accum && p.scales != Scales::block &&
+         p.k > scale_block;
+}
+
+bool could_hide_floating_sums(const Problem& p) {
+  return p.output() == Element::i32 && p.k > 1 << 12 && p.k <= 1 << 17;
 }
 
 Bound bound_for(const TrialSpec& spec) {
   const Types types = spec.problem.types;
   const auto k = static_cast<double>(spec.problem.k);
-  const ElementFacts output = facts_of(output_element(types));
+  const ElementFacts output = facts_of(spec.problem.output());
   const ElementFacts accumulator = types == Types::f16_acc16 ? fp16 : fp32;
   Bound bound;
   bound.summation = summation_error(spec, spec.distribution);
@@ -119,8 +138,12 @@ Bound bound_for(const TrialSpec& spec) {
     // element of the other line, whose magnitudes sum to at most K^(3/4) times its 4-norm.
     bound.input_underflow = bf16.smallest / 2 * std::pow(k, 0.75);
   }
+  if (spec.problem.weights != Weights::none)  // The same holds of weights that are dequantized.
+    bound.input_underflow = facts_of(input_element(types)).smallest / 2 * std::pow(k, 0.75);
   bound.exact_up_to = sums_are_exact(spec) ? 1 / output.roundoff : -1;
+  if (spec.problem.output() == Element::i32) bound.exact_up_to = INFINITY;
   bound.largest_output = output.largest;
+  bound.saturates = !output.has_infinity;
   // FP32 leaves room for a quick exponential and division; the others for tanh.approx.
   bound.activation = types == Types::f32 || types == Types::f32_split ? 0x1p-20 : 0x1p-11;
   return bound;

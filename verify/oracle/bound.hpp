@@ -26,7 +26,8 @@ struct Bound {
   double input_underflow = 0;  // relative to the size of the inputs
   double exact_up_to = -1;     // whole numbers this small leave nothing to round
   double largest_output = 0;
-  double activation = 0;  // of a sigmoid or a tanh, relative to 1
+  bool saturates = false;  // to that, for want of an infinity
+  double activation = 0;   // of a sigmoid or a tanh, relative to 1
 
   ORACLE_ANYWHERE double allowed(const Expectation& e) const {
     const double terms = fabs(e.product) + fabs(e.addend);
@@ -38,11 +39,10 @@ struct Bound {
   /// The error as a fraction of its limit; above 1 is wrong.
   ORACLE_ANYWHERE double fraction(double actual, double expected, double limit) const {
     if (actual == expected || (std::isnan(actual) && std::isnan(expected))) return 0;
+    const bool may_overflow = (actual > 0 ? expected : -expected) + limit > largest_output;
+    if (saturates && fabs(actual) == largest_output && may_overflow) return 0;
     if (!std::isfinite(expected) || std::isnan(actual)) return INFINITY;
-    if (std::isinf(actual)) {
-      const bool may_overflow = actual * expected > 0 && fabs(expected) + limit > largest_output;
-      return may_overflow ? 0 : INFINITY;
-    }
+    if (std::isinf(actual)) return may_overflow ? 0 : INFINITY;
     return limit > 0 ? fabs(actual - expected) / limit : INFINITY;
   }
 
@@ -68,5 +68,8 @@ bool takes_full_range(const Problem& problem);
 /// Whether a kernel could use fast accumulation where the problem forbids it. Its errors mostly
 /// cancel on normal values.
 bool could_hide_fast_accumulation(const Problem& problem);
+
+/// Whether positive values have sums that INT32 holds and FP32 does not.
+bool could_hide_floating_sums(const Problem& problem);
 
 }  // namespace gemm::oracle

@@ -117,10 +117,9 @@ class GpuBackend final : public Backend {
     check_cuda(cudaDeviceSynchronize(), "waiting for the GPU");
   }
 
-  void enqueue(const ContentsPass& pass, cudaStream_t stream) override { start(pass, stream); }
-  void enqueue(const WordsPass& pass, cudaStream_t stream) override { start(pass, stream); }
-  void enqueue(const ResultPass& pass, cudaStream_t stream) override { start(pass, stream); }
-  void enqueue(const EpiloguePass& pass, cudaStream_t stream) override { start(pass, stream); }
+  void enqueue(const AnyPass& any, cudaStream_t stream) override {
+    std::visit([&](const auto& pass) { start(pass, stream); }, any.pass);
+  }
 
   void enqueue(const UpdatePass& pass, cudaStream_t stream) override {
     const auto blocks = static_cast<unsigned>((pass.count + pass_threads - 1) / pass_threads);
@@ -136,8 +135,10 @@ class GpuBackend final : public Backend {
       measure_lines<<<blocks, threads, 0, stream>>>(lines, job.k, all);
     }
     const int64_t tiles = tiles_of(job, job.a) * tiles_of(job, job.b) * job.batch;
+    const bool has_blocks = job.a.block_scales != nullptr || job.b.block_scales != nullptr;
+    const auto kernel = has_blocks ? multiply<true> : multiply<false>;
     for (const Part& part : parts_of(tiles, job.k, sm_count_))
-      multiply<<<static_cast<unsigned>(part.tiles), threads, 0, stream>>>(job, part);
+      kernel<<<static_cast<unsigned>(part.tiles), threads, 0, stream>>>(job, part);
     check_launch();
   }
 
@@ -152,10 +153,9 @@ class GpuBackend final : public Backend {
     return mailbox_->alarm;
   }
 
-  Tally tally(const ContentsPass& pass) override { return tally_of(pass); }
-  Tally tally(const WordsPass& pass) override { return tally_of(pass); }
-  Tally tally(const ResultPass& pass) override { return tally_of(pass); }
-  Tally tally(const EpiloguePass& pass) override { return tally_of(pass); }
+  Tally tally(const AnyPass& any) override {
+    return std::visit([&](const auto& pass) { return tally_of(pass); }, any.pass);
+  }
 
   void hold(cudaStream_t stream) override {
     spin<<<1, 1, 0, stream>>>();

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "oracle/formats.hpp"
+#include "oracle/matrix.hpp"
 #include "oracle/reference_parts.hpp"
 
 namespace gemm::oracle::reference {
@@ -18,7 +18,9 @@ constexpr int loads = tile * depth / threads;
 
 using SharedSlice = double[depth][tile + 1];
 
-/// One thread's share of a tile x depth slice of an operand, on its way to shared memory.
+/// One thread's share of a tile x depth slice of an operand, on its way to shared memory. Unless
+/// the product `has_blocks`, it is decoded only there, so that the loads are not waited for.
+template <bool has_blocks>
 class Slice {
  public:
   /// `share` begins at the tile.
@@ -30,8 +32,13 @@ class Slice {
       const int64_t line = share_.begin + line_of(i);
       const int64_t k = first_k + k_of(i);
       const bool exists = line < share_.end && k < length;
-      bits_[i] = exists ? lines_.matrix.load(lines_.offset(share_.matrix, line, k)) : 0;
-      scales_[i] = exists ? lines_.scale(share_.matrix, line, k) : 0;
+      if constexpr (has_blocks) {
+        values_[i] = exists ? lines_.value<double>(share_.matrix, line, k) : 0;
+      } else {
+        const int64_t offset = lines_.offset(share_.matrix, line, k);
+        bits_[i] = exists ? bits_at(lines_.data, lines_.size, offset) : 0;
+        scales_[i] = exists ? lines_.scale(share_.matrix, line, k) : 0;
+      }
     }
   }
 
@@ -39,7 +46,7 @@ class Slice {
 #pragma unroll
     for (int i = 0; i < loads; ++i) {
       shared[k_of(i)][line_of(i)] =
-          double{scales_[i]} * decode(lines_.matrix.storage.element, bits_[i]);
+          has_blocks ? values_[i] : double{scales_[i]} * decode(lines_.element, bits_[i]);
     }
   }
 
@@ -55,8 +62,9 @@ class Slice {
 
   const Lines& lines_;
   Lines::Share share_;
-  uint32_t bits_[loads];
-  float scales_[loads];
+  uint32_t bits_[loads] = {};
+  float scales_[loads] = {};
+  double values_[loads] = {};
 };
 
 using Sums = double[per_thread][per_thread];
@@ -108,6 +116,7 @@ __device__ void for_each_sum(const Reference& job, int64_t batch, Lines::Share r
 }
 
 /// One block for each of the part's tiles, which are counted through the matrices of the batch.
+template <bool has_blocks>
 __global__ void __launch_bounds__(threads)
     multiply(const __grid_constant__ Reference job, Part part) {
   __shared__ SharedSlice shared_a;
@@ -120,8 +129,8 @@ __global__ void __launch_bounds__(threads)
   rows.matrix = job.a.share_of(product).matrix;
   if (rows.begin >= rows.end || cols.begin >= cols.end) return;
 
-  Slice a(job.a, rows);
-  Slice b(job.b, cols);
+  Slice<has_blocks> a(job.a, rows);
+  Slice<has_blocks> b(job.b, cols);
   Sums sums = {};
   if (part.first_k > 0)
     for_each_sum(job, batch, rows, cols, sums, [](double& sum, double& stored) { sum = stored; });
@@ -145,11 +154,9 @@ __global__ void __launch_bounds__(threads) measure_lines(Lines lines, int64_t le
   const int64_t index = int64_t{blockIdx.x} * lines_per_block + threadIdx.x / 32;
   if (index >= all) return;
   const int64_t matrix = index / lines.count, line = index % lines.count;
-  const int64_t first = lines.offset(matrix, line, 0);
   double fourth_powers = 0;
   for (int64_t k = threadIdx.x % 32; k < length; k += 32) {
-    const double value =
-        value_at(lines.matrix, first + k * lines.k_step) * lines.scale(matrix, line, k);
+    const auto value = lines.value<double>(matrix, line, k);
     fourth_powers += value * value * value * value;
   }
   for (int distance = 16; distance > 0; distance /= 2) {

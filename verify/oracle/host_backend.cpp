@@ -16,19 +16,14 @@
 namespace gemm::oracle {
 namespace {
 
-template <class Pass, class Findings>
-void run(const Pass& pass, Findings& findings) {
-  const Matrix& matrix = pass.matrix;
-  for (int64_t offset = -matrix.guard; offset < matrix.span + matrix.guard; ++offset) {
-    pass(offset, findings);
-  }
-}
-
-template <class Pass>
-Tally tally_of(const Pass& pass) {
-  Tally tally;
-  run(pass, tally);
-  return tally;
+template <class Findings>
+void run(const AnyPass& any, Findings& findings) {
+  const auto visit = [&](const auto& pass) {
+    const Matrix& matrix = pass.matrix;
+    for (int64_t offset = -matrix.guard; offset < matrix.span + matrix.guard; ++offset)
+      pass(offset, findings);
+  };
+  std::visit(visit, any.pass);
 }
 
 /// One product's lines, each contiguous. Also stores their norms.
@@ -39,8 +34,7 @@ std::vector<double> gather(const Lines& lines, const Lines::Share& share, int64_
   for (int64_t line = share.begin; line < share.end; ++line) {
     double fourth_powers = 0;
     for (int64_t k = 0; k < length; ++k) {
-      const double value =
-          value_at(lines.matrix, lines.offset(batch, line, k)) * lines.scale(batch, line, k);
+      const auto value = lines.value<double>(batch, line, k);
       fourth_powers += value * value * value * value;
       values.push_back(value);
     }
@@ -66,10 +60,7 @@ class HostBackend final : public Backend {
     std::memcpy(target, source, bytes);
   }
 
-  void enqueue(const ContentsPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
-  void enqueue(const WordsPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
-  void enqueue(const ResultPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
-  void enqueue(const EpiloguePass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
+  void enqueue(const AnyPass& pass, CUstream_st* /*stream*/) override { run(pass, alarm_); }
 
   void enqueue(const UpdatePass& pass, CUstream_st* /*stream*/) override {
     for (int64_t index = 0; index < pass.count; ++index) pass(index);
@@ -92,10 +83,12 @@ class HostBackend final : public Backend {
 
   void clear_alarm(CUstream_st* /*stream*/) override { alarm_ = {}; }
   Alarm finish() override { return alarm_; }
-  Tally tally(const ContentsPass& pass) override { return tally_of(pass); }
-  Tally tally(const WordsPass& pass) override { return tally_of(pass); }
-  Tally tally(const ResultPass& pass) override { return tally_of(pass); }
-  Tally tally(const EpiloguePass& pass) override { return tally_of(pass); }
+
+  Tally tally(const AnyPass& pass) override {
+    Tally tally;
+    run(pass, tally);
+    return tally;
+  }
 
  private:
   Alarm alarm_;

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "gemm/problem.hpp"
+#include "gemm/input.hpp"
 
 #ifdef __CUDACC__
 #define ORACLE_ANYWHERE __host__ __device__ inline
@@ -81,9 +81,7 @@ struct Matrix {
   }
 
   ORACLE_ANYWHERE uint32_t load(int64_t offset) const {
-    if (element_bytes == 4) return static_cast<const uint32_t*>(data)[offset];
-    if (element_bytes == 2) return static_cast<const uint16_t*>(data)[offset];
-    return static_cast<const uint8_t*>(data)[offset];
+    return bits_at(data, element_bytes, offset);
   }
 
   ORACLE_ANYWHERE void store(int64_t offset, uint32_t bits) const {
@@ -97,19 +95,14 @@ struct Matrix {
   }
 };
 
-/// The rows of op(A) or the columns of op(B): lines of K elements each.
-struct Lines {
-  Matrix matrix;
-  int64_t count = 0;  // in one matrix of the batch
-  int64_t line_step = 0, k_step = 0;
-  double* norms = nullptr;  // each line's 4-norm, by matrix and then line
-  const float* scales = nullptr;
-  ScaleGrid grid = {};
+struct Lines : Input {
+  int64_t count = 0, matrices = 0;  // lines in one matrix, and how many of those there are
+  double* norms = nullptr;          // each line's 4-norm, by matrix and then line
   /// If the groups share these lines out: where each group ends, and each line's group.
   const int32_t *ends = nullptr, *owners = nullptr;
 
   /// In all its matrices.
-  ORACLE_ANYWHERE int64_t all() const { return count * matrix.storage.batch; }
+  ORACLE_ANYWHERE int64_t all() const { return count * matrices; }
 
   /// The lines of a product of a batch or of a group, and the matrix that they are in.
   struct Share {
@@ -118,14 +111,6 @@ struct Lines {
   ORACLE_ANYWHERE Share share_of(int64_t product) const {
     if (ends == nullptr) return {product, 0, count};
     return {0, product > 0 ? ends[product - 1] : 0, ends[product]};
-  }
-
-  ORACLE_ANYWHERE float scale(int64_t batch, int64_t line, int64_t k) const {
-    return scales != nullptr ? scales[grid.offset(batch, line, k)] : 1;
-  }
-
-  ORACLE_ANYWHERE int64_t offset(int64_t batch, int64_t line, int64_t k) const {
-    return batch * matrix.storage.stride + line * line_step + k * k_step;
   }
 };
 

@@ -28,6 +28,10 @@ class OperandSet {
   /// `random` decides what the change is.
   void change(Change change, Side side, uint64_t random);
   void start_c(Start start, float alpha, float beta, bool reads_c);
+  /// Gives it the inputs of `problem`, the dequantized one, too.
+  void add_dequantized(const Problem& problem) { memory_.add_dequantized(problem, backend_); }
+  /// Whether the next launch takes those, and so is judged as one that has rounded them.
+  void dequantize(bool wanted) { dequantizes_ = wanted; }
   /// Assumes nothing more of what its memory holds.
   void distrust();
   void reinterpret(const Problem& from);
@@ -47,36 +51,43 @@ class OperandSet {
 
   const Placement& memory() const { return memory_; }
   const Operands& operands() const { return operands_; }
+  /// `given`, which are this set's, with the dequantized inputs in place of its own.
+  Operands dequantized(Operands given) const;
 
  private:
-  struct Input {
+  struct State {
     Variation variation;
     uint64_t mark = 0;
     bool written = false;
-    float rescaling = 1;  // of its scales, since its values last changed
+    bool rescaled = false;  // since its values last changed
   };
 
-  Input& input(Side side) { return inputs_[static_cast<size_t>(side)]; }
-  const Input& input(Side side) const { return inputs_[static_cast<size_t>(side)]; }
+  State& input(Side side) { return inputs_[static_cast<size_t>(side)]; }
+  const State& input(Side side) const { return inputs_[static_cast<size_t>(side)]; }
   const Lines& lines(Side side) const { return side == Side::left ? reference_.a : reference_.b; }
   LineUpdate* updates(Side side) const;
   void vary(Side side, const Variation& variation);
   uint64_t key_of(Side side) const;
+  Format format(Side side) const;
   Contents contents(Side side) const;
+  Coding coding(Side side) const;
+  ScaleValues scale_values(Side side) const;
+  /// Of all that input's scales together.
+  double gain(Side side) const;
   Values like_c(uint64_t key) const;
   /// Whether this launch must add a C of NaN.
   bool adds_nan() const;
   Contents contents_of_output() const;
   Contents contents_of_c() const;
   Contents contents_of_bias() const;
-  /// What an epilogue reads beside the product, with the names. It is written for every launch.
-  std::vector<std::pair<const char*, Contents>> addends() const;
-  ScaleValues scale_values(Side side) const;
-  /// The scales and the offsets, with the names. With `only`, all but that input's are hidden.
-  std::vector<std::pair<const char*, WordsPass>> words(bool writes,
-                                                       std::optional<Side> only = {}) const;
-  ResultPass result_pass(Leniency leniency = Leniency::none) const;
-  EpiloguePass epilogue_pass(Leniency leniency = Leniency::none) const;
+  std::optional<Side> side_of(Role role) const;
+  /// The operands that a kernel only reads.
+  std::vector<Role> inputs() const;
+  /// Writes or checks one of those. If it is `hidden`, it holds NaN.
+  AnyPass pass_over(Role role, bool writes, bool hidden = false) const;
+  std::string name_of(Role role) const;
+  AnyPass output_pass(Leniency leniency = Leniency::none) const;
+  ResultPass result_pass(Leniency leniency) const;
 
   const TrialSpec& spec_;
   const Reference& reference_;
@@ -85,9 +96,9 @@ class OperandSet {
   Placement memory_;
   Operands operands_;
   uint64_t key_ = 0, c_key_ = 0;
-  std::array<Input, 2> inputs_;
+  std::array<State, 2> inputs_;
   Start start_ = Start::nan;
-  bool c_is_read_ = false, holds_a_result_ = false;
+  bool c_is_read_ = false, holds_a_result_ = false, dequantizes_ = false;
 };
 
 }  // namespace gemm::oracle

@@ -4,13 +4,29 @@
 
 #include <cmath>
 #include <cstdint>
+#include <variant>
 
 #include "oracle/activation.hpp"
-#include "oracle/formats.hpp"
+#include "oracle/coding.hpp"
 #include "oracle/tally.hpp"
 #include "oracle/values.hpp"
 
 namespace gemm::oracle {
+
+/// NaN in every floating format that has one, and -1 as an integer.
+ORACLE_ANYWHERE uint32_t all_ones(const Matrix& matrix) {
+  return 0xffffffffU >> (32 - 8 * matrix.element_bytes);
+}
+
+template <class Pass, class Findings>
+ORACLE_ANYWHERE void settle(const Pass& pass, int64_t offset, uint32_t found, uint32_t expected,
+                            Findings& findings) {
+  if (pass.writes) {
+    pass.matrix.store(offset, expected);
+  } else if (found != expected) {
+    findings.add_damage(offset);
+  }
+}
 
 /// An operand and what it holds before a launch.
 struct Contents {
@@ -22,9 +38,9 @@ struct Contents {
   bool rows_are_lines = true;
 
   ORACLE_ANYWHERE uint32_t bits(int64_t offset, const Position& position) const {
-    const uint32_t nan = 0xffffffffU >> (32 - 8 * matrix.element_bytes);  // in every format
+    const uint32_t nan = all_ones(matrix);
     // Around an input, NaN spoils whatever uses it. Around C, a NaN could survive a stray update.
-    if (!position.is_element()) return values.operand == Operand::c ? nan & 0xc5c5c5c5U : nan;
+    if (!position.is_element()) return values.operand == Role::c ? nan & 0xc5c5c5c5U : nan;
     if (fill != Fill::values) return fill == Fill::nan ? nan : 0;
     const int64_t line = rows_are_lines ? position.row : position.col;
     const float value = values.at(offset, line, rows_are_lines ? position.col : position.row);
@@ -33,7 +49,7 @@ struct Contents {
 
   ORACLE_ANYWHERE double value(const Position& at) const {
     const Storage& s = matrix.storage;
-    return decode(s.element, bits(at.batch * s.stride + at.row * s.ld + at.col, at));
+    return decode<double>(s.element, bits(at.batch * s.stride + at.row * s.ld + at.col, at));
   }
 };
 
@@ -45,35 +61,77 @@ struct ContentsPass : Contents {
   template <class Findings>
   ORACLE_ANYWHERE void operator()(int64_t offset, Findings& findings) const {
     const uint32_t found = writes ? 0 : matrix.load(offset);
-    const uint32_t expected = bits(offset, matrix.locate(offset));
-    if (writes) {
-      matrix.store(offset, expected);
-    } else if (found != expected) {
-      findings.add_damage(offset);
-    }
+    settle(*this, offset, found, bits(offset, matrix.locate(offset)), findings);
   }
 };
 
-/// The same for scales or offsets. Around them lie NaN, or as integers -1.
-struct WordsPass {
-  Matrix matrix;  // of one row
-  ScaleValues scales;
-  const int32_t* offsets = nullptr;  // if not null, in place of the scales
-  bool hidden = false;               // as if there were none
-  bool writes = true;
+/// The same for an input of integers or with blocks. It is a pass of its own so that plain
+/// products' passes stay short.
+struct CodesPass : ContentsPass {
+  Coding coding;
+  int codes = 1;  // in an element
 
   template <class Findings>
   ORACLE_ANYWHERE void operator()(int64_t offset, Findings& findings) const {
-    uint32_t expected = UINT32_MAX;
-    if (offset >= 0 && offset < matrix.span && !hidden) {
-      expected = offsets != nullptr ? static_cast<uint32_t>(offsets[offset])
-                                    : same_bits<uint32_t>(scales.drawn(offset) * scales.gain);
+    const uint32_t found = writes ? 0 : matrix.load(offset);
+    const Position at = matrix.locate(offset);
+    const bool has_values = at.is_element() && fill == Fill::values;
+    uint32_t expected = has_values ? 0 : all_ones(matrix);
+    const int64_t line = rows_are_lines ? at.row : at.col;
+    for (int i = 0; has_values && i < codes; ++i) {
+      const int64_t k = (rows_are_lines ? at.col : at.row) * codes + i;
+      const uint32_t code =
+          coding.code(values.at(offset * codes + i, line, k),
+                      coding.blocks.offset(at.batch, line, k), values.variation.flips(line));
+      expected |= (codes == 1 ? code : code & 15) << 4 * i;
     }
-    if (writes) {
-      matrix.store(offset, expected);
-    } else if (matrix.load(offset) != expected) {
-      findings.add_damage(offset);
-    }
+    settle(*this, offset, found, expected, findings);
+  }
+};
+
+/// The same for what comes with the inputs: scales, zero points or offsets.
+struct SidePass {
+  Matrix matrix;
+  Role role = Role::offsets;
+  bool hidden = false;  // as if there were none
+  bool writes = true;
+  ScaleValues scales = {};
+  Coding coding = {};
+  Variation variation = {};
+  const int32_t* offsets = nullptr;
+
+  template <class Findings>
+  ORACLE_ANYWHERE void operator()(int64_t offset, Findings& findings) const {
+    const bool is_shown = offset >= 0 && offset < matrix.span && !hidden;
+    settle(*this, offset, writes ? 0 : matrix.load(offset),
+           is_shown ? bits(offset) : all_ones(matrix), findings);
+  }
+
+ private:
+  ORACLE_ANYWHERE uint32_t bits(int64_t offset) const {
+    if (role == Role::offsets) return static_cast<uint32_t>(offsets[offset]);
+    if (role == Role::scale_a || role == Role::scale_b)
+      return same_bits<uint32_t>(scales.drawn(offset) * scales.gain);
+    return encode(matrix.storage.element,
+                  role == Role::zero_points
+                      ? coding.zero_point(offset, variation.flips(matrix.locate(offset).row))
+                      : coding.scale(offset) * coding.rescaling);
+  }
+};
+
+/// Writes an input's values in 16 bits.
+struct DequantizePass {
+  Matrix matrix;
+  Input from;
+  bool rows_are_lines = true;
+
+  template <class Findings>
+  ORACLE_ANYWHERE void operator()(int64_t offset, Findings& /*findings*/) const {
+    const Position at = matrix.locate(offset);
+    if (!at.is_element()) return;
+    const auto value = from.value<float>(at.batch, rows_are_lines ? at.row : at.col,
+                                         rows_are_lines ? at.col : at.row);
+    matrix.store(offset, encode(matrix.storage.element, value));
   }
 };
 
@@ -85,17 +143,20 @@ struct UpdatePass {
   Divisor by_lines;
   LineUpdate* updates = nullptr;
   ScaleValues scales = {};
+  Coding coding = {};
 
   ORACLE_ANYWHERE void operator()(int64_t index) const {
     LineUpdate update{lines.norms[index], 0, 0};
     if (const int64_t k = values.variation.k; k >= 0) {
       const int64_t batch = by_lines.quotient(index);
       const int64_t line = index - batch * lines.count;
-      const int64_t offset = lines.offset(batch, line, k);
+      const int64_t offset =
+          (lines.offset(batch, line, k) << lines.codes_log2) + (k & lines.codes_log2);
+      const int64_t block = lines.blocks.offset(batch, line, k);
       const float scale =
           lines.scales != nullptr ? scales.drawn(lines.grid.offset(batch, line, k)) : 1;
-      update.was = scale * stored(values.drawn(values.key, offset, line, k));
-      update.now = scale * stored(values.at(offset, line, k));
+      update.was = scale * coding.stored(values.drawn(values.key, offset, line, k), block);
+      update.now = scale * coding.stored(values.at(offset, line, k), block);
       const double sum = fourth(update.norm) - fourth(update.was);
       update.norm = sqrt(sqrt(fmax(sum, 0.0) + fourth(update.now)));
     }
@@ -104,20 +165,17 @@ struct UpdatePass {
 
  private:
   ORACLE_ANYWHERE static double fourth(double x) { return x * x * x * x; }
-  ORACLE_ANYWHERE float stored(float value) const {
-    return decode(lines.matrix.storage.element, encode(lines.matrix.storage.element, value));
-  }
 };
 
 /// Judges each element of C, and checks what lies around them.
 struct ResultPass : Contents {
-  struct Input {
+  struct Factor {
     Variation variation;
     const LineUpdate* updates = nullptr;
   };
 
   Reference reference;  // without a product when A and B do not count
-  Input left, right;
+  Factor left, right;
   Bound bound;
   double alpha = 1, beta = 0;  // alpha has the gains of the scales in it
 
@@ -131,8 +189,8 @@ struct ResultPass : Contents {
       if (result != start) findings.add_damage(offset);
       return;
     }
-    if (beta != 0) expected.addend = beta * decode(matrix.storage.element, start);
-    const double actual = decode(matrix.storage.element, result);
+    if (beta != 0) expected.addend = beta * decode<double>(matrix.storage.element, start);
+    const double actual = decode<double>(matrix.storage.element, result);
     findings.add({offset, position, result, start, actual, expected.value(),
                   bound.allowed(expected), bound.fraction(actual, expected)});
   }
@@ -172,7 +230,7 @@ struct EpiloguePass : ResultPass {
     }
     Estimate expected =
         Activation{epilogue, bound}(input(position, 0), gated ? input(position, 1) : Estimate{});
-    const double actual = decode(matrix.storage.element, result);
+    const double actual = decode<double>(matrix.storage.element, result);
     // Libraries disagree on relu(NaN), which is 0 by fmax.
     if (epilogue == Epilogue::bias_relu && std::isnan(expected.value) && actual == 0) expected = {};
     findings.add({offset, position, result, start, actual, expected.value, expected.error,
@@ -190,6 +248,10 @@ struct EpiloguePass : ResultPass {
     terms.addend = fabs(of_c) + fabs(of_bias);
     return {terms.product + of_c + of_bias, bound.allowed(terms)};
   }
+};
+
+struct AnyPass {
+  std::variant<ContentsPass, CodesPass, SidePass, DequantizePass, ResultPass, EpiloguePass> pass;
 };
 
 }  // namespace gemm::oracle

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 namespace gemm::oracle {
 namespace {
@@ -45,75 +46,72 @@ double reference_bytes(const TrialSpec& spec) {
   return (elements + count_lines(spec)) * sizeof(double);
 }
 
-bool needs_own_d(const TrialSpec& spec) { return spec.problem.has_d() && !spec.in_place; }
-bool needs_bias(const TrialSpec& spec) { return facts_of(spec.problem.epilogue).has_bias; }
-
-Storage words(int64_t count) {
-  return {Element::f32, 1, count, count, 1, 0, Problem::max_alignment};
-}
-
-/// cuBLASLt may read the padding after the last scales too.
-Storage scale_words(const ScaleGrid& grid) {
-  return words(grid.lines_log2 != 0 ? (grid.span() + 3) / 4 * 4 : grid.span());
+/// In row-major terms. What only comes with the matrices is fully aligned.
+std::vector<std::pair<Role, Storage>> storages_of(const TrialSpec& spec) {
+  std::vector<std::pair<Role, Storage>> all;
+  for (const Operand& operand : operands_of(as_row_major(spec.problem))) {
+    if (operand.role == Role::d && spec.in_place) continue;
+    Storage s = operand.storage();
+    if (operand.role > Role::bias) s.alignment = Problem::max_alignment;
+    // cuBLASLt may read the padding after the last scales too.
+    if (is_fp32_scales(operand.role) && spec.problem.scales == Scales::block)
+      s.ld = std::max<int64_t>(1, s.cols = (s.cols + 3) / 4 * 4);
+    all.emplace_back(operand.role, s);
+  }
+  return all;
 }
 
 double set_bytes(const TrialSpec& spec) {
-  const Problem& p = spec.problem;
-  const auto block = [&](const Storage& s) { return BlockLayout(s, spec.guard_bands).bytes(); };
-  return count_lines(spec) * sizeof(LineUpdate) + block(p.a()) + block(p.b()) + block(p.c()) +
-         (needs_own_d(spec) ? block(p.d()) : 0) + (needs_bias(spec) ? block(p.bias()) : 0) +
-         (p.scales != Scales::none
-              ? block(scale_words(p.scale_a())) + block(scale_words(p.scale_b()))
-              : 0) +
-         (p.groups != 0 ? block(words(p.groups)) : 0);
+  double bytes = count_lines(spec) * sizeof(LineUpdate);
+  for (const auto& [role, storage] : storages_of(spec))
+    bytes += BlockLayout(storage, spec.guard_bands).bytes();
+  return bytes;
 }
 
 size_t saturated(double bytes) { return bytes < 0x1p63 ? static_cast<size_t>(bytes) : SIZE_MAX; }
 
-Lines lines_of(const Matrix& matrix, int64_t count, bool k_is_contiguous, double* norms,
-               const Matrix& scales, const ScaleGrid& grid) {
-  const int64_t ld = matrix.storage.ld;
-  return {matrix,
-          count,
-          k_is_contiguous ? ld : 1,
-          k_is_contiguous ? 1 : ld,
-          norms,
-          static_cast<const float*>(scales.data),
-          grid};
-}
-
 }  // namespace
 
 Placement::Placement(const TrialSpec& spec, Backend& backend) {
-  const Problem p = as_row_major(spec.problem);
-  const auto place = [&](const Storage& storage) {
-    BlockLayout layout(storage, spec.guard_bands);
-    blocks_.push_back(backend.allocate(saturated(layout.bytes()), !spec.guard_bands));
-    layout.matrix.data = static_cast<char*>(blocks_.back().get()) + layout.lead_bytes;
-    return layout.matrix;
-  };
-  a = place(p.a());
-  b = place(p.b());
-  c = place(p.c());
-  d = needs_own_d(spec) ? place(p.d()) : c;
-  if (needs_bias(spec)) bias = place(p.bias());
-  if (p.scales != Scales::none) {
-    scale_a = place(scale_words(p.scale_a()));
-    scale_b = place(scale_words(p.scale_b()));
+  for (const auto& [role, storage] : storages_of(spec)) {
+    at(role) = place(storage, spec.guard_bands, backend);
+    roles.push_back(role);
   }
-  if (p.groups != 0) offsets = place(words(p.groups));
+  if (at(Role::d).data == nullptr) at(Role::d) = at(Role::c);
   if (count_lines(spec) == 0) return;
   blocks_.push_back(backend.allocate(saturated(count_lines(spec) * sizeof(LineUpdate)), false));
   updates = static_cast<LineUpdate*>(blocks_.back().get());
 }
 
+Matrix Placement::place(const Storage& storage, bool guard_bands, Backend& backend) {
+  BlockLayout layout(storage, guard_bands);
+  blocks_.push_back(backend.allocate(saturated(layout.bytes()), !guard_bands));
+  layout.matrix.data = static_cast<char*>(blocks_.back().get()) + layout.lead_bytes;
+  return layout.matrix;
+}
+
+Operands Placement::addresses() const {
+  Operands operands;
+  for (const Role role : all_roles) set_address(operands, role, (*this)[role].data);
+  return operands;
+}
+
+void Placement::add_dequantized(const Problem& problem, Backend& backend) {
+  const Problem p = as_row_major(problem);
+  for (const Role role : {Role::a, Role::b}) {
+    const Storage storage = role == Role::a ? p.a() : p.b();
+    Matrix& matrix = dequantized.at(static_cast<size_t>(role));
+    if (matrix.data == nullptr && storage.element != at(role).storage.element)
+      matrix = place(storage, true, backend);
+  }
+}
+
 void Placement::reinterpret(const Problem& from, const Problem& to) {
-  if (from.column_major != to.column_major) std::swap(a, b);
+  if (from.column_major != to.column_major) std::swap(at(Role::a), at(Role::b));
   const Problem p = as_row_major(to);
-  a = {a.data, p.a(), a.guard};
-  b = {b.data, p.b(), b.guard};
-  c = {c.data, p.c(), c.guard};
-  d = {d.data, p.d(), d.guard};
+  for (const auto& [role, storage] :
+       {std::pair(Role::a, p.a()), {Role::b, p.b()}, {Role::c, p.c()}, {Role::d, p.d()}})
+    at(role) = {at(role).data, storage, at(role).guard};
 }
 
 std::shared_ptr<void> allocate_reference(const TrialSpec& spec, Backend& backend) {
@@ -127,8 +125,8 @@ Reference reference_of(const Problem& problem, const Placement& operands, const 
   const Problem p = as_row_major(problem);
   auto* product = static_cast<double*>(memory);
   double* norms = product + p.m * p.n * p.batch;
-  Lines a = lines_of(operands.a, p.m, !p.trans_a, norms, operands.scale_a, p.scale_a());
-  Lines b = lines_of(operands.b, p.n, p.trans_b, norms + a.all(), operands.scale_b, p.scale_b());
+  Lines a{input_a(p, operands.addresses()), p.m, p.a().batch, norms};
+  Lines b{input_b(p, operands.addresses()), p.n, p.b().batch, norms + a.all()};
   (p.weights_in_a ? b : a).ends = groups.ends();
   (p.weights_in_a ? b : a).owners = groups.owners();
   return {a, b, p.k, p.batch, product, p.groups};
@@ -146,8 +144,9 @@ Problem with_offset(Problem problem, int64_t elements) {
                       Problem::max_alignment;
     return bytes == 0 ? Problem::max_alignment : bytes & -bytes;
   };
-  problem.align_a = problem.align_b = alignment(input_element(problem.types));
-  problem.align_c = alignment(output_element(problem.types));
+  problem.align_a = alignment(problem.a().element);
+  problem.align_b = alignment(problem.b().element);
+  problem.align_c = alignment(problem.output());
   return problem;
 }
 

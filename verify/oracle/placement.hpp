@@ -1,9 +1,11 @@
 // Allocates a trial's operands and reference, and says beforehand how much that takes.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
+#include "gemm/operand_list.hpp"
 #include "oracle/backend.hpp"
 #include "oracle/groups.hpp"
 #include "oracle/trial.hpp"
@@ -18,15 +20,23 @@ class Placement {
   /// Takes the same memory for a plain problem of the same sizes that lies in it differently.
   void reinterpret(const Problem& from, const Problem& to);
 
-  bool has_own_d() const { return d.data != c.data; }
+  /// Without data if the problem has none. D is the output, and so may be C.
+  const Matrix& operator[](Role role) const { return matrices_[static_cast<size_t>(role)]; }
+  bool has_own_d() const { return (*this)[Role::d].data != (*this)[Role::c].data; }
+  Operands addresses() const;
 
-  Matrix a, b, c;
-  Matrix d;  // the output, which may be C
-  // These are without data if the problem has none. All but the bias are one row of words.
-  Matrix bias, scale_a, scale_b, offsets;
-  LineUpdate* updates = nullptr;  // of a's lines, then of b's; null when A and B do not count
+  /// Makes room for the inputs of `problem`, the dequantized one, that are not this one's too.
+  void add_dequantized(const Problem& problem, Backend& backend);
+
+  std::vector<Role> roles;            // those that have memory of their own
+  std::array<Matrix, 2> dequantized;  // of a and b
+  LineUpdate* updates = nullptr;      // of a's lines, then of b's; null when A and B do not count
 
  private:
+  Matrix& at(Role role) { return matrices_[static_cast<size_t>(role)]; }
+  Matrix place(const Storage& storage, bool guard_bands, Backend& backend);
+
+  std::array<Matrix, all_roles.size()> matrices_;
   std::vector<std::shared_ptr<void>> blocks_;
 };
 

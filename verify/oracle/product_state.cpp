@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gemm/error.hpp"
+#include "oracle/dequantized.hpp"
 #include "oracle/operand_set.hpp"
 #include "oracle/trial_state.hpp"
 
@@ -38,8 +39,11 @@ class ProductState final : public TrialState {
     if (!can_vary()) return 1;
     const size_t most = most_sets(sets_.size(), memory_of_a_set(spec));
     try {
-      while (sets_.size() < std::min(wanted, most))
-        sets_.emplace_back(spec, reference_, groups_, backend).reset(key_);
+      while (sets_.size() < std::min(wanted, most)) {
+        OperandSet set(spec, reference_, groups_, backend);
+        if (dequantized_) set.add_dequantized(*dequantized_);
+        sets_.emplace_back(std::move(set)).reset(key_);
+      }
     } catch (const Error& error) {
       if (error.status() != GEMM_OUT_OF_MEMORY) throw;
     }
@@ -47,6 +51,17 @@ class ProductState final : public TrialState {
   }
 
   const Operands& operands(size_t set) const override { return sets_.at(set).operands(); }
+
+  Launchable on_dequantized(const Launch& launch) override {
+    dequantized_ = dequantized(spec.problem).value();
+    for (OperandSet& set : sets_) set.add_dequantized(*dequantized_);
+    Launchable kernel{[this, launch](const Operands& given, CUstream_st* stream) {
+      const auto has_them = [&](const OperandSet& set) { return set.operands().a == given.a; };
+      launch(std::find_if(sets_.begin(), sets_.end(), has_them)->dequantized(given), stream);
+    }};
+    kernel.takes_dequantized = true;
+    return kernel;
+  }
 
   void restart(bool new_distribution) override {
     random_ = mix(spec.seed);
@@ -92,6 +107,7 @@ class ProductState final : public TrialState {
     const bool sets_up = kernel.set_up && kernel.set_up_for != state;
     if (sets_up) set.reveal_only(kernel.weights());
     set.start_c(step.c, alpha, beta, kernel.declared.reads_c);
+    set.dequantize(kernel.takes_dequantized);
     staged_.push_back(&set);
     if (kernel.collect) to_collect_.emplace_back(&kernel, &set);
     if (!sets_up) return;
@@ -107,7 +123,7 @@ class ProductState final : public TrialState {
 
   void watch(size_t set, CUstream_st* stream) override {
     collect(stream);
-    const Matrix& output = sets_.at(set).memory().d;
+    const Matrix& output = sets_.at(set).memory()[Role::d];
     is_watched_ = spec.problem.flops() >= flops_that_fill_a_gpu;
     if (is_watched_) backend.watch(output, output.span - 1, stream);
   }
@@ -152,7 +168,9 @@ class ProductState final : public TrialState {
 
   /// A line of one matrix cannot change alone where it is part of other lines in another.
   bool can_vary() const {
-    return !sets_[0].memory().a.overlaps_itself() && !sets_[0].memory().b.overlaps_itself();
+    const Placement& memory = sets_[0].memory();
+    return !memory[Role::a].overlaps_itself() && !memory[Role::b].overlaps_itself() &&
+           !has_lowest_codes(spec.problem, spec.distribution);
   }
 
   void collect(CUstream_st* stream) {
@@ -175,6 +193,7 @@ class ProductState final : public TrialState {
 
   Groups groups_;
   Reference reference_;
+  std::optional<Problem> dequantized_;  // once a kernel has asked for its inputs
   std::shared_ptr<void> reference_memory_;
   std::deque<OperandSet> sets_;
   std::vector<OperandSet*> staged_;

@@ -65,6 +65,7 @@ void Trial::restart(Distribution distribution) {
 }
 
 void Trial::reinterpret(const Problem& problem) { state_->reinterpret(problem); }
+Launchable Trial::on_dequantized(const Launch& launch) { return state_->on_dequantized(launch); }
 void Trial::redraw() { state_->redraw(); }
 Step Trial::fresh_step(size_t set, int turn) { return state_->fresh_step(set, turn); }
 Digest Trial::digest() { return state_->digest(); }

@@ -93,6 +93,7 @@ struct Launchable {
   double enqueue_us = 0;  // the host's time for a launch, where it is known
   /// If `launch` does more than the kernel's author wrote: where it leaves the time of that part.
   const double* own_host_us = nullptr;
+  bool takes_dequantized = false;  // see Trial::on_dequantized
 
   /// The input that it calls B.
   Side weights() const { return declared.column_major ? Side::left : Side::right; }
@@ -179,6 +180,9 @@ class Trial {
   /// Takes the same bytes for another dense problem of the same sizes and types. With features,
   /// only the transposes may differ.
   void reinterpret(const Problem& problem);
+  /// For a launch of the dequantized() problem. The trial writes those inputs for it, untimed, and
+  /// allows for their rounding. The result must not outlive the trial.
+  Launchable on_dequantized(const Launch& launch);
   /// Until it restarts, an operation has inputs that no launch has seen yet.
   void redraw();
   /// A step to new inputs, with any start of C.

@@ -20,6 +20,7 @@ class TrialState {
   virtual void restart(bool new_distribution) = 0;
   virtual void redraw() {}
   virtual void reinterpret(const Problem& /*problem*/) {}
+  virtual Launchable on_dequantized(const Launch& launch) { return {launch}; }
   virtual Step fresh_step(size_t set, int turn) = 0;
   virtual Digest digest() { return {}; }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "gemm/operand_list.hpp"
 #include "oracle/distribution.hpp"
 #include "oracle/matrix.hpp"
 
@@ -44,21 +45,19 @@ struct Draw {
   }
 };
 
-/// D and the bias are drawn as C is.
-enum class Operand { a, b, c };
-
 /// An input's scales. They span three orders of magnitude, and are no powers of two; but beside
 /// whole numbers they are 1 or 2, which keeps every sum exact.
 struct ScaleValues {
   uint64_t key = 0;
   bool whole = false;
   float gain = 1;  // on all of them, which makes them new while the product stays known
+  float unit = 1;  // of those that are not whole, which makes up for large codes
 
   /// Without the gain.
   ORACLE_ANYWHERE float drawn(int64_t offset) const {
     const Draw draw{mix(key + static_cast<uint64_t>(offset))};
     if (whole) return draw.sign() > 0 ? 2 : 1;
-    return (1 + draw.uniform()) * static_cast<float>(1U << (draw.bits >> 32) % 10) * 0x1p-8F;
+    return (1 + draw.uniform()) * static_cast<float>(1U << (draw.bits >> 32) % 10) * 0x1p-8F * unit;
   }
 };
 
@@ -87,7 +86,7 @@ struct Magnitudes {
 
 struct Values {
   Distribution distribution = Distribution::normal;
-  Operand operand = Operand::a;
+  Role operand = Role::a;  // D and the bias are drawn as C is
   uint64_t key = 0;
   int64_t length = 0;    // of a line
   int64_t thinning = 1;  // of whole numbers: all but one in this many are 0
@@ -107,13 +106,13 @@ struct Values {
       return thinning == 1 || draw.one_in(thinning) ? draw.integer() : 0;
     }
     if (distribution == Distribution::positive) return draw.uniform();
-    if (distribution == Distribution::normal || operand == Operand::c) return draw.normal();
+    if (distribution == Distribution::normal || operand == Role::c) return draw.normal();
     return extreme(draw, line, k);
   }
 
  private:
   ORACLE_ANYWHERE float extreme(Draw draw, int64_t line, int64_t k) const {
-    const bool is_a = operand == Operand::a;
+    const bool is_a = operand == Role::a;
     switch (distribution) {
       case Distribution::near_identity:
         if (!is_a) return draw.integer();

@@ -14,5 +14,8 @@ gemm_add_pack(fused SOURCES fused.cu)
 # The same with scales, fast accumulation or groups.
 gemm_add_pack(scaled SOURCES scaled.cu)
 
+# The same in quantized formats.
+gemm_add_pack(quantized SOURCES quantized.cu)
+
 # Kernels that are right alone.
 gemm_add_pack(neighbours SOURCES neighbours.cu)

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "oracle/formats.hpp"
+#include "oracle/matrix.hpp"
 
 namespace gemm::planted {
 
@@ -176,11 +176,11 @@ struct Product {
 
  private:
   ORACLE_ANYWHERE static float get(const oracle::Matrix& x, int64_t offset) {
-    return oracle::decode(x.storage.element, x.load(offset));
+    return decode(x.storage.element, x.load(offset));
   }
 
   ORACLE_ANYWHERE static void put(const oracle::Matrix& x, int64_t offset, float value) {
-    x.store(offset, oracle::encode(x.storage.element, value));
+    x.store(offset, encode(x.storage.element, value));
   }
 
   /// Its first element, or something of every row.
@@ -197,7 +197,7 @@ struct Product {
     if (fault == Fault::signed_offsets_in_a && &x == &a) offset &= INT32_MAX;
     if (fault == Fault::unsigned_offsets_in_b && &x == &b) offset &= UINT32_MAX;
     if (fault != Fault::computes_in_tf32) return get(x, offset);
-    return oracle::decode(Element::f32, (x.load(offset) + 0x1000) & 0xffffe000);
+    return decode(Element::f32, (x.load(offset) + 0x1000) & 0xffffe000);
   }
 
   static constexpr int64_t run = 64;
@@ -225,7 +225,7 @@ struct Product {
       sum += input(a, row * lda + i) * input(b, i * b.storage.ld + col);
       // Tensor cores round an FP16 sum only every 16 terms, which is the harder case to see.
       if (fault == Fault::accumulates_in_fp16 && i % 16 == 15) {
-        sum = oracle::decode(Element::f16, oracle::encode(Element::f16, sum));
+        sum = decode(Element::f16, encode(Element::f16, sum));
       }
     }
     for (int64_t i = k; fault == Fault::multiplies_next_row && i % 32 != 0; ++i) {

@@ -102,11 +102,12 @@ class Adviser {
   bool find_layout(oracle::Trial& trial) {
     const Sizes sizes = {asked_.m, asked_.n, asked_.k};
     // In the other layout, a feature's operands would have other sizes.
-    const int layouts = features_ == Features{} ? 2 : 1;
+    const int layouts = features_ == Features{} && !asked_.scaled_or_grouped() ? 2 : 1;
     for (int changes = 0; changes < 4 * layouts; ++changes) {
       computed_ = featured(dense(asked_.types, sizes, asked_.column_major != (changes >= 4),
                                  asked_.trans_a != ((changes & 2) != 0),
                                  asked_.trans_b != (changes % 2 != 0)));
+      if (!is_valid(computed_)) continue;
       trial.reinterpret(computed_);
       if (!is_right(trial, asked_, on_zeros())) continue;
       if (asked_.column_major && !computed_.column_major) return false;
@@ -131,7 +132,7 @@ class Adviser {
     }
     if (!right_on(Start::nan, 1, 0, true)) found_ = found_.with("reads_c");
     try {
-      if (!right_on(Start::random, -1, 2, false))
+      if (allows_scalars(asked_, -1, 2) && !right_on(Start::random, -1, 2, false))
         found_ = found_.with(".without_scalars()", "no parameter alpha or beta");
     } catch (const Error& error) {
       if (error.status() != GEMM_UNSUPPORTED) throw;

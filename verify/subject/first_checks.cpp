@@ -41,10 +41,9 @@ Steps product_steps(oracle::Trial& trial) {
   };
   alone("with one element of A changed, and C left as it was: ", Change::one_element, a);
   alone("with one element of B changed, and C left as it was: ", Change::one_element, other(a));
-  if (p.scales != Scales::none) {
-    alone("with only A's scales changed: ", Change::scales, a);
+  if (p.format_a().has_own_scales()) alone("with only A's scales changed: ", Change::scales, a);
+  if (p.format_b().has_own_scales())
     alone("with only B's scales changed: ", Change::scales, other(a));
-  }
   if (facts_of(p.epilogue).has_bias) alone("with only the bias changed: ", Change::bias, a);
   steps.insert(steps.end(),
                {{"on new values, and zeros in C: ", {Change::both_inputs, a, Start::zeros}},
@@ -104,7 +103,8 @@ Verdict check_other_values(oracle::Trial& trial, const oracle::Launchable& kerne
   if (p.groups > 1) all = check_other_groups(trial, kernel, stream);
   if (oracle::bound_is_loose(spec)) check(Distribution::integers);
   if ((p.m | p.n | p.k) % usual_tile != 0) check(Distribution::nan_lines);
-  if (oracle::could_hide_fast_accumulation(p)) check(Distribution::positive);
+  if (oracle::could_hide_fast_accumulation(p) || oracle::could_hide_floating_sums(p))
+    check(Distribution::positive);
   if (oracle::takes_full_range(p)) check(Distribution::full_range);
   check(Distribution::sparse);
   try {

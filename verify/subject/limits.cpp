@@ -62,6 +62,16 @@ Sizes sizes_from(int64_t wanted, int64_t taken) {
   return {sizes.begin(), sizes.end()};
 }
 
+/// The least problem with the declared multiples, which leaves the search only what `only_if`
+/// hides.
+std::vector<Problem> with_declared(const KernelInfo& kernel, std::vector<Problem> known) {
+  const std::vector<int64_t>& steps = kernel.declared.multiples;
+  if (*std::max_element(steps.begin(), steps.end()) <= 1) return known;
+  const Problem p = dense_problem(kernel.types, steps[0], steps[1], steps[2]);
+  known.push_back(kernel.declared.column_major ? dense_problem(p.types, p.n, p.m, p.k) : p);
+  return known;
+}
+
 Features within(const Declarations& declared, Features wanted) {
   if (wanted.groups != 0) wanted.group_multiple = declared.group_multiple;
   return wanted;
@@ -92,7 +102,8 @@ Limits::Limits(const PackContext& context, const KernelInfo& kernel, const Featu
               return error.what();
             }
           },
-          std::move(known), within(kernel.declared, features), kernel.declared.column_major) {}
+          with_declared(kernel, std::move(known)), within(kernel.declared, features),
+          kernel.declared.column_major) {}
 
 /// Kernels are often compiled for one number of experts, or for powers of two.
 void Limits::settle_groups() {

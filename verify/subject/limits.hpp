@@ -1,5 +1,5 @@
-// Finds problems that a kernel takes. It only asks the kernel, so it needs no list of its limits,
-// and works for any condition and for packs of any release.
+// Finds problems that a kernel takes. It starts from the declared multiples and asks the kernel, so
+// it works for any condition.
 #pragma once
 
 #include <functional>

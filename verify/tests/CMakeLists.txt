@@ -11,11 +11,11 @@ add_library(test_clock MODULE test_clock.cpp)
 if("bench" IN_LIST GEMM_PARTS)
   gemm_add_test(gemm_planted_test
     SOURCES declarations_test.cpp fused_test.cpp neighbours_test.cpp planted_test.cpp
-            scaled_test.cpp
+            quantized_test.cpp scaled_test.cpp
     LIBRARIES gemm_host nlohmann_json::nlohmann_json)
   target_include_directories(gemm_planted_test PRIVATE ..)
   add_dependencies(gemm_planted_test gemm_bench gemm_tune gemm_verify declarations fused neighbours
-                   planted_gpu planted_host scaled)
+                   planted_gpu planted_host quantized scaled)
 endif()
 
 if(CMAKE_CUDA_HOST_COMPILER)

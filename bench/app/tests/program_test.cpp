@@ -186,7 +186,7 @@ TEST_F(GemmBench, RefusesBadUsageWithTheCause) {
 
 TEST_F(GemmBench, AnswersHelpAndVersion) {
   EXPECT_TRUE(ends(run("gemm_bench --help"), 0, "Examples:"));
-  EXPECT_TRUE(ends(run("gemm_bench --help"), 0, "moe, random, scaled"));
+  EXPECT_TRUE(ends(run("gemm_bench --help"), 0, "moe, quantized, random, scaled"));
   EXPECT_TRUE(ends(run("gemm_bench --version"), 0, "gemm_bench "));
 }
 

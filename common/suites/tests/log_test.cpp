@@ -2,6 +2,8 @@
 // on 192 tokens, with addresses and process ids blanked.
 #include <gtest/gtest.h>
 
+#include <regex>
+
 #include <fstream>
 #include <sstream>
 #include <tuple>
@@ -111,10 +113,18 @@ TEST(CublasLog, AScaledCallGivesThePlainProductAndItself) {
   EXPECT_EQ(describe(parse_cublas_log(fp8_call(""), "log")), Lines{fp8 + " 1 call"});
 }
 
+TEST(CublasLog, TheModesOfBlockScalesTellTheFormat) {
+  for (const auto& [mode, types] : {std::pair("VEC16_UE4M3", "nvfp4"), {"VEC32_UE8M0", "mxfp4"}}) {
+    const std::string modes = both_scales + " aScaleMode=" + mode + " bScaleMode=" + mode;
+    const std::string call = std::regex_replace(fp8_call(modes), std::regex("8F_E4M3"), "4F_E2M1");
+    EXPECT_EQ(describe(parse_cublas_log(call, "log")), Lines{types + fp8.substr(4) + " 1 call"});
+  }
+}
+
 TEST(CublasLog, ScalesThatNoKernelTakesAreNamed) {
   const std::pair<std::string, std::string> calls[] = {
-      {both_scales + " aScaleMode=VEC32_UE8M0 bScaleMode=VEC32_UE8M0",
-       R"(the scales "VEC32_UE8M0" by "VEC32_UE8M0")"},
+      {both_scales + " aScaleMode=VEC32_UE8M0 bScaleMode=VEC16_UE4M3",
+       R"(the scales "VEC32_UE8M0" by "VEC16_UE4M3")"},
       {both_scales + " aScaleMode=VEC128_32F bScaleMode=BLK128x128_32F",
        R"(the scales "VEC128_32F" by "BLK128x128_32F")"},
       {both_scales + " aScaleMode=OUTER_VEC_32F", R"(the scales "OUTER_VEC_32F" by "SCALAR_32F")"},

@@ -82,22 +82,26 @@ TEST(OtherColumns, TypesComeFromAllTheColumnsThatNameThem) {
 }
 
 TEST(OtherColumns, ARowThatCannotRunIsPassedOverWithOneWarning) {
-  for (const auto& [column, values] : Examples{
-           {"dtype", "fp64 torch.int8 s8 nvfp4 MXFP8 float8_e5m2 f8_fnuz_r cf32 CUDA_R_8I w4a16"},
-           {"accum", "i32_r bf16"},
-           {"dtype,out_dtype", "bf16,f32 fp8,e5m2"},
-           {"dtype,scales", "bf16,row fp8,mxfp8"},
-           {"dtype,fast_accum", "bf16,True"},
-           {"groups,epilogue", "4,bias"},
-           {"groups,batch", "4,2"},
-           {"epilogue", "relu bias_sigmoid"},
-           {"bias,activation", "False,relu True,tanh True,swiglu"},
-           {"bias,epilogue", "True,swiglu"},
-           {"trans_a", "C"},
-           {"alpha", "1+i0"},
-           {"sparsity", "0.5"},
-           {"scaleAB", "True"},
-           {"num_groups", "4"}}) {
+  for (const auto& [column, values] :
+       Examples{{"dtype", "fp64 int4 mxfp6 f8_fnuz_r cf32 w4a16"},
+                {"accum", "bf16"},
+                {"dtype,accum", "f16,i32_r"},
+                {"dtype,out_dtype", "bf16,int32 fp8,e5m2 int8,int8"},
+                {"dtype,weight_dtype", "f32,int4 fp8,e5m2 bf16,nf4"},
+                {"weights,weight_group", "int4,48"},
+                {"weights,transposes", "int4,nn"},
+                {"dtype,scales", "bf16,row fp8,mxfp8"},
+                {"dtype,fast_accum", "bf16,True"},
+                {"groups,epilogue", "4,bias"},
+                {"groups,batch", "4,2"},
+                {"epilogue", "relu bias_sigmoid"},
+                {"bias,activation", "False,relu True,tanh True,swiglu"},
+                {"bias,epilogue", "True,swiglu"},
+                {"trans_a", "C"},
+                {"alpha", "1+i0"},
+                {"sparsity", "0.5"},
+                {"scaleAB", "True"},
+                {"num_groups", "4"}}) {
     for (const std::string_view value : plumbing::split(values, ' ')) {
       const std::string text = "m,n,k," + column + "\n1,1,1," + std::string(value) + "\n8,4,2";
       EXPECT_EQ(products(text), Lines{"*/nn/8x4x2"}) << text;
@@ -106,6 +110,29 @@ TEST(OtherColumns, ARowThatCannotRunIsPassedOverWithOneWarning) {
       EXPECT_PRED2(mentions, warnings[0], "file: passed over 1 row, from line 2: ");
     }
   }
+}
+
+TEST(OtherColumns, QuantizedFormatsAreReadByTheirUsualNames) {
+  expect_products(
+      "transposes,m,n,k,",
+      {{"dtype\nnt,8,4,64,torch.int8", "int8/nt/8x4x64"},
+       {"dtype,out_dtype,accum\nnt,8,4,64,s8,int32,i32_r", "int8/nt/8x4x64"},
+       {"dtype,out_dtype,scales\nnt,8,4,64,int8,bf16,row", "int8/nt/8x4x64/scales:row"},
+       {"dtype\nnt,8,4,64,float8_e5m2", "e5m2/nt/8x4x64"},
+       {"dtype\nnt,8,4,64,NVFP4", "nvfp4/nt/8x4x64"},
+       {"dtype,out_dtype\nnt,8,4,64,bf16,float32", "bf16/nt/8x4x64/out:f32"},
+       {"dtype,out_dtype\nnt,8,4,64,f16,float32", "f16_f32/nt/8x4x64"},
+       {"dtype,out\nnt,8,4,64,fp8,fp8", "e4m3/nt/8x4x64/out:e4m3"},
+       {"dtype,out\nnt,8,4,64,bf16,4096", "bf16/nt/8x4x64"},
+       {"weights\nnt,8,4,64,uint4", "bf16/nt/8x4x64/weights:uint4"},
+       {"weights,weight_group\nnt,8,4,64,mxfp4,32", "bf16/nt/8x4x64/weights:mxfp4"},
+       {"dtype,weight_dtype,group_size\nnt,8,4,64,half,int4,32",
+        "f16/nt/8x4x64/weights:int4/weight_group:32"},
+       {"dtype,weight_dtype,out_dtype\nnt,8,4,64,half,fp8,f32",
+        "f16/nt/8x4x64/weights:e4m3/out:f32"},
+       {"weights,group_size\nnt,8,4,64,int8,-1", "bf16/nt/8x4x64/weights:int8/weight_group:-1"},
+       {"weights,group_size\nnt,8,4,2880,int8,2880",
+        "bf16/nt/8x4x2880/weights:int8/weight_group:-1"}});
 }
 
 TEST(OtherColumns, TheWarningCountsEveryRowAndNamesTheFirstCauses) {
@@ -139,8 +166,8 @@ TEST(OtherColumns, AListWithNoRowThatCanRunIsRefusedWithTheCause) {
        {"transA\n8,4,2,C", "trans_a is \"C\""},
        {"dtype\n8,4,2,torch.complex64", "\"dtype\" is \"torch.complex64\""},
        {"dtype\n8,4,2,torch.float8_e4m3fnuz", "\"dtype\" is"},
-       {"dtype,outdtype\n8,4,2,bf16,f32", "\"dtype\" is \"bf16\", out_dtype is \"f32\": no kernel"},
-       {"dtype,weight_dtype\n8,4,2,bf16,fp8", "\"weight_dtype\" is \"fp8\": no kernel"},
+       {"dtype,outdtype\n8,4,2,bf16,i8", "\"dtype\" is \"bf16\", out_dtype is \"i8\": no kernel"},
+       {"dtype,weight_dtype\n8,4,2,f32,fp8", "\"weight_dtype\" is \"fp8\": no kernel"},
        {"dtype,accum\n8,4,2,bf16,f16", "accum is \"f16\": no kernel"},
        {"a_t,transpose_a\n8,4,2,n,t", "two columns give"}});
   const std::string off =
@@ -251,7 +278,7 @@ TEST(BlasBenchmarks, ScalesAndEpiloguesBelongToTheRowMajorProduct) {
                           {"f16_r,0,0,1,gelu", "f16/nt/32x64x16/epilogue:bias_gelu"}});
   expect_refusals(start, {{"f8_r,3,3,0,none", "not both scalars or both vectors"},
                           {"f8_r,2,1,0,none", "not both scalars or both vectors"},
-                          {"f16_r,1,1,0,none", "for e4m3 only"}});
+                          {"f16_r,1,1,0,none", "for e4m3, int8, e5m2 only"}});
 }
 
 const std::string cutlass =
@@ -402,12 +429,13 @@ TEST(TunableOp, AScaledRowThatIsBrokenOrOfOtherTypesIsRefused) {
                    {"_rw_1_bias_", "the signature is"},
                    {"_rw_1_bias_No", "the signature is"},
                    {"_rw_1_bias_None_more_1", "the signature is"}});
-  expect_refusals("ScaledGemmTunableOp_",
-                  {{"Float8_e4m3fn_Float8_e4m3fn_float_TN,tn_8_8_8", "no kernel has this mix"},
-                   {"Float8_e4m3fn_Float8_e5m2_BFloat16_TN,tn_8_8_8", "is \"Float8_e5m2\""},
-                   {"Float8_e4m3fnuz_Float8_e4m3fnuz_Half_TN,tn_8_8_8", "is \"Float8_e4m3fnuz\""},
-                   {"Float4_e2m1fn_x2_Float4_e2m1fn_x2_Half_TN,tn_8_8_8", "\"Float4_e2m1fn_x2\""},
-                   {"Float8_e4m3fn_TN,tn_8_8_8", "is not a TunableOp product"}});
+  expect_refusals(
+      "ScaledGemmTunableOp_",
+      {{"Float8_e4m3fn_Float8_e4m3fn_Float8_e5m2_TN,tn_8_8_8", "no kernel has this mix"},
+       {"Float8_e4m3fn_Float8_e5m2_BFloat16_TN,tn_8_8_8", "is \"Float8_e5m2\""},
+       {"Float8_e4m3fnuz_Float8_e4m3fnuz_Half_TN,tn_8_8_8", "is \"Float8_e4m3fnuz\""},
+       {"Float4_e2m1fn_x2_Float4_e2m1fn_x2_Half_TN,tn_8_8_8", "\"Float4_e2m1fn_x2\""},
+       {"Float8_e4m3fn_TN,tn_8_8_8", "is not a TunableOp product"}});
 }
 
 TEST(OtherColumns, AnEpilogueKeepsItsColumnsInAnyLayout) {

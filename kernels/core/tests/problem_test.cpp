@@ -34,7 +34,7 @@ TEST(Problem, ColumnMajorIsTheRowMajorProductOfTheSwappedOperands) {
 
 TEST(Problem, EachBadFieldHasItsOwnStatus) {
   const std::pair<gemm_status, std::function<void(Problem&)>> faults[] = {
-      {GEMM_BAD_TYPES, [](Problem& p) { p.types = static_cast<Types>(8); }},
+      {GEMM_BAD_TYPES, [](Problem& p) { p.types = static_cast<Types>(all_types.size()); }},
       {GEMM_BAD_M, [](Problem& p) { p.m = -1; }},
       {GEMM_BAD_N, [](Problem& p) { p.n = INT64_MAX; }},
       {GEMM_BAD_K, [](Problem& p) { p.k = -1; }},

@@ -31,8 +31,28 @@ typedef GEMM_ENUM(gemm_types){
     GEMM_BF16 = 4,      /* BF16 in and out, FP32 accumulation */
     GEMM_F16_F32 = 5,   /* FP16 in, FP32 out */
     GEMM_F16_ACC16 = 6, /* FP16 throughout */
-    GEMM_E4M3 = 7       /* FP8 in, BF16 out, FP32 accumulation */
+    GEMM_E4M3 = 7,      /* FP8 in, BF16 out, FP32 accumulation */
+    GEMM_INT8 = 8,      /* INT8 in, exact INT32 out; with scales, BF16 out */
+    GEMM_E5M2 = 9,      /* as GEMM_E4M3 */
+    GEMM_MXFP4 = 10,    /* E2M1 with an E8M0 scale for each 32 of K, BF16 out */
+    GEMM_NVFP4 = 11,    /* E2M1 with an E4M3 scale for each 16 of K and one in FP32, BF16 out */
 } gemm_types;
+
+/* The element of C, D and the bias. */
+typedef GEMM_ENUM(gemm_output){GEMM_OUT_OWN = 0, /* that of the types */
+                               GEMM_OUT_F32 = 1, GEMM_OUT_F16 = 2, GEMM_OUT_BF16 = 3,
+                               GEMM_OUT_E4M3 = 4 /* it saturates */} gemm_output;
+
+/* B's format, under an A of GEMM_F16, GEMM_BF16 or GEMM_F16_ACC16. docs/quantized.md has the
+ * layouts. */
+typedef GEMM_ENUM(gemm_weights){
+    GEMM_WEIGHTS_NONE = 0,  /* as A */
+    GEMM_WEIGHTS_INT4 = 1,  /* with a scale of A's type for each weight group */
+    GEMM_WEIGHTS_UINT4 = 2, /* with such a scale and a zero point */
+    GEMM_WEIGHTS_INT8 = 3,  /* with such a scale */
+    GEMM_WEIGHTS_E4M3 = 4,  /* with an FP32 scale for each column of op(B) */
+    GEMM_WEIGHTS_MXFP4 = 5, GEMM_WEIGHTS_NVFP4 = 6,
+} gemm_weights;
 
 typedef GEMM_ENUM(gemm_layout){GEMM_ROW_MAJOR = 101, GEMM_COL_MAJOR = 102} gemm_layout;
 
@@ -49,7 +69,7 @@ typedef GEMM_ENUM(gemm_epilogue){
     GEMM_EPILOGUE_BIAS_GELU_ERF = 7 /* the form that PyTorch takes by default */
 } gemm_epilogue;
 
-/* The FP32 factors that the elements of FP8 inputs are multiplied by. */
+/* The FP32 factors that the elements of FP8 and INT8 inputs are multiplied by. */
 typedef GEMM_ENUM(gemm_scales){
     GEMM_SCALES_NONE = 0,   /* as they are */
     GEMM_SCALES_TENSOR = 1, /* one for each matrix */
@@ -66,26 +86,51 @@ typedef struct gemm_scale_array {
 } gemm_scale_array;
 
 typedef GEMM_ENUM(gemm_status){
-    GEMM_SUCCESS = 0,       GEMM_BAD_CONTEXT = 1,
-    GEMM_BAD_KERNEL = 2,    GEMM_BAD_TYPES = 3,
-    GEMM_BAD_LAYOUT = 4,    GEMM_BAD_TRANS_A = 5,
-    GEMM_BAD_TRANS_B = 6,   GEMM_BAD_M = 7,
-    GEMM_BAD_N = 8,         GEMM_BAD_K = 9,
-    GEMM_BAD_A = 10,        GEMM_BAD_LDA = 11,
-    GEMM_BAD_B = 12,        GEMM_BAD_LDB = 13,
-    GEMM_BAD_C = 14,        GEMM_BAD_LDC = 15,
-    GEMM_BAD_BATCH = 16,    GEMM_BAD_STRIDE_A = 17,
-    GEMM_BAD_STRIDE_B = 18, GEMM_BAD_STRIDE_C = 19,
-    GEMM_BAD_CONFIG = 20,   GEMM_BAD_TUNING_TABLE = 21,
-    GEMM_BAD_CALL = 22,     GEMM_BAD_EPILOGUE = 23,
-    GEMM_BAD_BIAS = 24,     GEMM_BAD_D = 25,
-    GEMM_BAD_LDD = 26,      GEMM_BAD_STRIDE_D = 27,
-    GEMM_BAD_SCALES = 28,   GEMM_BAD_SCALE_A = 29,
-    GEMM_BAD_SCALE_B = 30,  GEMM_BAD_FAST_ACCUM = 31,
-    GEMM_BAD_GROUPS = 32,   GEMM_BAD_OFFSETS = 33,
+    GEMM_SUCCESS = 0,
+    GEMM_BAD_CONTEXT = 1,
+    GEMM_BAD_KERNEL = 2,
+    GEMM_BAD_TYPES = 3,
+    GEMM_BAD_LAYOUT = 4,
+    GEMM_BAD_TRANS_A = 5,
+    GEMM_BAD_TRANS_B = 6,
+    GEMM_BAD_M = 7,
+    GEMM_BAD_N = 8,
+    GEMM_BAD_K = 9,
+    GEMM_BAD_A = 10,
+    GEMM_BAD_LDA = 11,
+    GEMM_BAD_B = 12,
+    GEMM_BAD_LDB = 13,
+    GEMM_BAD_C = 14,
+    GEMM_BAD_LDC = 15,
+    GEMM_BAD_BATCH = 16,
+    GEMM_BAD_STRIDE_A = 17,
+    GEMM_BAD_STRIDE_B = 18,
+    GEMM_BAD_STRIDE_C = 19,
+    GEMM_BAD_CONFIG = 20,
+    GEMM_BAD_TUNING_TABLE = 21,
+    GEMM_BAD_CALL = 22,
+    GEMM_BAD_EPILOGUE = 23,
+    GEMM_BAD_BIAS = 24,
+    GEMM_BAD_D = 25,
+    GEMM_BAD_LDD = 26,
+    GEMM_BAD_STRIDE_D = 27,
+    GEMM_BAD_SCALES = 28,
+    GEMM_BAD_SCALE_A = 29,
+    GEMM_BAD_SCALE_B = 30,
+    GEMM_BAD_FAST_ACCUM = 31,
+    GEMM_BAD_GROUPS = 32,
+    GEMM_BAD_OFFSETS = 33,
+    GEMM_BAD_OUT = 34,
+    GEMM_BAD_WEIGHTS = 35,
+    GEMM_BAD_WEIGHT_GROUP = 36,
+    GEMM_BAD_BLOCK_SCALE_A = 37,
+    GEMM_BAD_BLOCK_SCALE_B = 38,
+    GEMM_BAD_ZERO_POINTS = 39,
     GEMM_UNSUPPORTED = 100, /* the kernel declines this problem or this GPU */
-    GEMM_NO_DEVICE = 101,   GEMM_OUT_OF_MEMORY = 102,
-    GEMM_CUDA_ERROR = 103,  GEMM_INTERNAL_ERROR = 104,
+    GEMM_NO_DEVICE = 101,
+    GEMM_OUT_OF_MEMORY = 102,
+    GEMM_CUDA_ERROR = 103,
+    GEMM_INTERNAL_ERROR = 104,
 } gemm_status;
 
 /* Device facts, workspace, tuning tables and prepared launches. It belongs to the device that is
@@ -137,6 +182,13 @@ typedef struct gemm_call {
    * from offsets[g - 1], or from 0, up to offsets[g]. The GPU reads them as the product runs. */
   int64_t groups;
   const int32_t* offsets;
+  gemm_output out;
+  gemm_weights weights;
+  int64_t weight_group; /* how much of K shares a scale: 0 for 128, or -1 for all of it */
+  /* Of formats with blocks: a dense row for each row of op(A), or column of op(B). The leading
+   * dimension and the stride of a 4-bit input count bytes. */
+  const void *block_scale_a, *block_scale_b;
+  const uint8_t* zero_points;
 } gemm_call;
 
 /* Start from this: one row-major product without transposes, alpha = 1, and all else 0 or NULL. */

@@ -22,6 +22,7 @@
 struct __half;
 struct __nv_bfloat16;
 struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace gemm {
@@ -64,13 +65,28 @@ Matrix<T> col_major(T* data, int64_t rows, int64_t cols, std::optional<int64_t> 
   return row_major(data, cols, rows, ld).transposed();
 }
 
-/// The scales of FP8 inputs a (m x k) and b (k x n). They are batches where those are.
+/// Two 4-bit codes, of which the first in K has the low bits. A matrix of them has k / 2 along K.
+struct FourBitPair {
+  uint8_t bits;
+};
+
+/// The FP32 scales of a (m x k) and b (k x n). They are batches where those are. A format that
+/// always has such scales needs no `kind`.
 struct Scaling {
   gemm_scales kind = GEMM_SCALES_NONE;
   /// 1 x 1, m x 1, or m x ceil(k / 128).
   Matrix<const float> a = row_major<const float>(nullptr, 0, 0);
   /// 1 x 1, 1 x n, or ceil(k / 128) x ceil(n / 128).
   Matrix<const float> b = row_major<const float>(nullptr, 0, 0);
+};
+
+/// What a format with blocks has beside its codes, laid out as docs/quantized.md says.
+struct Quantization {
+  gemm_weights weights = GEMM_WEIGHTS_NONE;
+  const void* block_scale_b = nullptr;
+  const uint8_t* zero_points = nullptr;
+  int64_t weight_group = 0;  // 0 for 128, or -1 for all of K
+  const void* block_scale_a = nullptr;
 };
 
 struct Options {
@@ -82,6 +98,7 @@ struct Options {
   bool fast_accum = false;  // FP8 products may be summed with fewer bits than FP32's
   /// Makes a group of each matrix of b's batch: the row of a at which each ends, in GPU memory.
   const int32_t* offsets = nullptr;
+  Quantization quantization = {};
 };
 
 /// What follows a product whose output has elements of T.
@@ -95,34 +112,61 @@ struct Fusion {
 
 namespace detail {
 
-template <class In, class Out>
-constexpr bool takes(gemm_types types) {
+template <class In>
+constexpr bool is_input_of(gemm_types types) {
   using std::is_same_v;
   switch (types) {
     case GEMM_F32:
     case GEMM_TF32:
     case GEMM_F32_SPLIT:
-      return is_same_v<In, float> && is_same_v<Out, float>;
+      return is_same_v<In, float>;
     case GEMM_F16:
-    case GEMM_F16_ACC16:
-      return is_same_v<In, __half> && is_same_v<Out, __half>;
-    case GEMM_BF16:
-      return is_same_v<In, __nv_bfloat16> && is_same_v<Out, __nv_bfloat16>;
     case GEMM_F16_F32:
-      return is_same_v<In, __half> && is_same_v<Out, float>;
-    case GEMM_E4M3:
-      return is_same_v<In, __nv_fp8_e4m3> && is_same_v<Out, __nv_bfloat16>;
+    case GEMM_F16_ACC16:
+      return is_same_v<In, __half>;
+    case GEMM_BF16:
+      return is_same_v<In, __nv_bfloat16>;
+    case GEMM_INT8:
+      return is_same_v<In, int8_t>;
+    case GEMM_E5M2:
+      return is_same_v<In, __nv_fp8_e5m2>;
+    case GEMM_MXFP4:
+    case GEMM_NVFP4:
+      return is_same_v<In, FourBitPair>;
+    default:
+      return is_same_v<In, __nv_fp8_e4m3>;
   }
-  return false;
 }
 
-/// Never a type that gives up accuracy: those must be asked for.
-template <class In, class Out>
+template <class B>
+constexpr bool is_stored_as(gemm_weights weights) {
+  if (weights == GEMM_WEIGHTS_INT8) return std::is_same_v<B, int8_t>;
+  if (weights == GEMM_WEIGHTS_E4M3) return std::is_same_v<B, __nv_fp8_e4m3>;
+  return std::is_same_v<B, FourBitPair>;
+}
+
+/// GEMM_OUT_OWN for INT32, and for what is no output.
+template <class C>
+constexpr gemm_output output_of() {
+  if (std::is_same_v<C, float>) return GEMM_OUT_F32;
+  if (std::is_same_v<C, __half>) return GEMM_OUT_F16;
+  if (std::is_same_v<C, __nv_bfloat16>) return GEMM_OUT_BF16;
+  return std::is_same_v<C, __nv_fp8_e4m3> ? GEMM_OUT_E4M3 : GEMM_OUT_OWN;
+}
+
+/// Never a type that gives up accuracy or has blocks: those must be asked for.
+template <class In>
 constexpr gemm_types default_types() {
-  for (const gemm_types types : {GEMM_F16, GEMM_BF16, GEMM_F16_F32, GEMM_E4M3}) {
-    if (takes<In, Out>(types)) return types;
+  for (const gemm_types types : {GEMM_F16, GEMM_BF16, GEMM_E4M3, GEMM_INT8, GEMM_E5M2}) {
+    if (is_input_of<In>(types)) return types;
   }
   return GEMM_F32;
+}
+
+template <class In, class Out>
+constexpr gemm_types default_types() {
+  const bool widens_f16 = std::is_same_v<In, __half> && std::is_same_v<Out, float>;
+  return widens_f16 ? GEMM_F16_F32 : default_types<In>();
 }
 
 inline void check(gemm_status status) {
@@ -167,11 +211,23 @@ inline void set_scales(gemm_call& call, const Scaling& s, int64_t a_batch, int64
 template <gemm_types types, class A, class B, class C>
 gemm_call call_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
                   const Options& options) {
-  static_assert(takes<std::remove_const_t<A>, C>(types) && takes<std::remove_const_t<B>, C>(types),
+  using Left = std::remove_const_t<A>;
+  using Right = std::remove_const_t<B>;
+  constexpr bool has_weights = !std::is_same_v<Left, Right>;
+  constexpr bool is_exact = types == GEMM_INT8 && std::is_same_v<C, int32_t>;
+  static_assert(is_input_of<Left>(types) && (output_of<C>() != GEMM_OUT_OWN || is_exact) &&
+                    (!has_weights || (sizeof(Left) == 2 && sizeof(Right) == 1)),
                 "the elements of a, b and c are not those of a gemm_types, or of the one named");
+  const Quantization& format = options.quantization;
+  require(format.weights == GEMM_WEIGHTS_NONE ? !has_weights : is_stored_as<Right>(format.weights),
+          GEMM_BAD_WEIGHTS, "quantization.weights does not name a format of b's elements");
+  require(!is_exact || options.scaling.kind == GEMM_SCALES_NONE, GEMM_BAD_OUT,
+          "with scales, c cannot be INT32");
+  const int64_t k = a.cols * (std::is_same_v<Left, FourBitPair> ? 2 : 1);
   require(a.rows == c.rows, GEMM_BAD_M, "a and c differ in their number of rows");
   require(b.cols == c.cols, GEMM_BAD_N, "b and c differ in their number of columns");
-  require(a.cols == b.rows, GEMM_BAD_K, "a must have as many columns as b has rows");
+  require(k == b.rows * (std::is_same_v<Right, FourBitPair> ? 2 : 1), GEMM_BAD_K,
+          "a must have as many columns as b has rows");
   const auto fits = [&](const auto& input) { return input.batch == 1 || input.batch == c.batch; };
   const bool grouped = options.offsets != nullptr;
   require(fits(a) && (grouped || fits(b)), GEMM_BAD_BATCH,
@@ -179,11 +235,12 @@ gemm_call call_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
 
   gemm_call call = gemm_default_call();
   call.kernel = options.kernel;
-  call.types = types;
+  call.types = has_weights && types == GEMM_F16_F32 ? GEMM_F16 : types;
+  call.out = output_of<C>();
   call.layout = c.layout;
   call.trans_a = a.layout == c.layout ? GEMM_NO_TRANS : GEMM_TRANS;
   call.trans_b = b.layout == c.layout ? GEMM_NO_TRANS : GEMM_TRANS;
-  std::tie(call.m, call.n, call.k, call.batch) = std::tie(c.rows, c.cols, a.cols, c.batch);
+  std::tie(call.m, call.n, call.k, call.batch) = std::tie(c.rows, c.cols, k, c.batch);
   std::tie(call.alpha, call.beta, call.stream) =
       std::tie(options.alpha, options.beta, options.stream);
   std::tie(call.a, call.lda, call.stride_a) = place_of(a);
@@ -192,6 +249,9 @@ gemm_call call_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
   call.fast_accum = options.fast_accum ? 1 : 0;
   call.groups = grouped ? b.batch : 0;
   call.offsets = options.offsets;
+  std::tie(call.weights, call.weight_group) = std::tie(format.weights, format.weight_group);
+  std::tie(call.block_scale_a, call.block_scale_b, call.zero_points) =
+      std::tie(format.block_scale_a, format.block_scale_b, format.zero_points);
   return call;
 }
 

@@ -3,7 +3,7 @@
 // A kernel sees only problems that are valid, row-major and not empty (m, n, k, batch >= 1), and
 // only operands with alpha != 0. It must not read C when beta is 0, unless it declares that.
 // One that declares epilogues must honour Problem::epilogue_on_rows, or decline it; and likewise
-// Problem::weights_in_a, if it declares block scales or groups.
+// Problem::weights_in_a, if it declares block scales, groups or weights.
 #pragma once
 
 #include <cuda_runtime_api.h>

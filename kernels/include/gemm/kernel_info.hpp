@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "gemm/problem.hpp"
@@ -51,22 +52,32 @@ struct Declarations {
   bool one_stream = false;  // two calls must not run at once
   /// It may read its B, that one's scales and the bias before the previous kernel has ended.
   bool constant_weights = false;
+  std::vector<OutputType> outputs = {OutputType::own};
+  std::vector<Weights> weights = {Weights::none};
+  std::vector<int64_t> weight_groups = {usual_weight_group};  // the first is its usual one
+  std::vector<int64_t> multiples = {1, 1, 1};                 // of M, N and K
 
   bool takes(Scales kind) const { return std::count(scales.begin(), scales.end(), kind) > 0; }
   bool takes(Epilogue epilogue) const {
     return std::count(epilogues.begin(), epilogues.end(), epilogue) > 0;
   }
-  /// The one with which it runs where none is asked for.
-  Epilogue usual_epilogue() const {
-    return epilogues.empty() ? Epilogue::none
-                             : *std::min_element(epilogues.begin(), epilogues.end());
-  }
   /// Those with which it runs where none are asked for.
   Features usual_features() const {
     constexpr int64_t usual_groups = 8;
-    return {usual_epilogue(),
-            scales.empty() ? Scales::none : *std::min_element(scales.begin(), scales.end()),
-            fast_accum == Takes::only, groups == Takes::only ? usual_groups : 0};
+    const auto least = [](const auto& list) {
+      return list.empty() ? std::decay_t<decltype(list[0])>{}
+                          : *std::min_element(list.begin(), list.end());
+    };
+    Features usual{least(epilogues),
+                   least(scales),
+                   fast_accum == Takes::only,
+                   groups == Takes::only ? usual_groups : 0,
+                   1,
+                   least(outputs),
+                   least(weights)};
+    if (has_weight_group(usual.weights) && !weight_groups.empty())
+      usual.weight_group = weight_groups.front();
+    return usual;
   }
   bool takes(float alpha, float beta) const {
     return scalars == Scalars::any || (alpha == 1 && beta == plain_beta());

@@ -1,4 +1,4 @@
-// Registers a launcher that you already have, with its limits and habits:
+// Registers a launcher that you already have, with its limits and declarations:
 //
 //   const gemm::Registration registration(
 //       gemm::Launcher("my_sgemm", gemm::Types::f32, my_sgemm).multiples(128, 128, 8).reads_c());
@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -29,7 +30,6 @@ class Launcher {
   Launcher(std::string name, Types types, Function function) : function_(std::move(function)) {
     info_.name = std::move(name);
     info_.types = types;
-    info_.declared.transposes = {"nn"};
   }
 
   /// `function(M, N, K, alpha, A, B, beta, C)`; or `function(M, N, K, A, B, C)` or
@@ -47,8 +47,7 @@ class Launcher {
             "its signature has no scales or offsets; wrap it in a lambda that passes them");
     only_if(
         [](const Problem& p) {
-          return holds<typename Form::In>(input_element(p.types)) &&
-                 holds<typename Form::Out>(output_element(p.types));
+          return holds<typename Form::In>(p.a().element) && holds<typename Form::Out>(p.output());
         },
         "its pointers do not match the types it is registered with");
     only_if(
@@ -67,6 +66,7 @@ class Launcher {
 
   /// M, N and K must be multiples of these.
   Launcher& multiples(int64_t m, int64_t n, int64_t k) {
+    info_.declared.multiples = {m, n, k};
     const auto divides = [](int64_t step, int64_t size) { return step <= 1 || size % step == 0; };
     return only_if(
         [=](const Problem& p) { return divides(m, p.m) && divides(n, p.n) && divides(k, p.k); },
@@ -85,14 +85,14 @@ class Launcher {
         "every row must be aligned to " + std::to_string(bytes) + " bytes");
   }
 
-  /// The transposes that it computes, among "nn" (the default), "nt", "tn" and "tt". Without "nn",
-  /// the first is the one in which it is measured by default.
+  /// The transposes that it computes, among "nn", "nt", "tn" and "tt". Without "nn", the first is
+  /// the one in which it is measured. The default is "nn", or for a format that needs it "nt".
   Launcher& transposes(std::vector<std::string> names) {
     const auto unknown = [](const std::string& name) {
       return name.size() != 2 || name.find_first_not_of("nt") != std::string::npos;
     };
     names.erase(std::remove_if(names.begin(), names.end(), unknown), names.end());
-    info_.declared.transposes = std::move(names);
+    transposes_ = std::move(names);
     return *this;
   }
 
@@ -107,6 +107,20 @@ class Launcher {
   /// also takes products without any.
   Launcher& scales(std::vector<Scales> list) {
     info_.declared.scales = std::move(list);
+    return *this;
+  }
+
+  /// The elements that it can write. List OutputType::own too if it also writes its types' own.
+  Launcher& outputs(std::vector<OutputType> list) {
+    info_.declared.outputs = std::move(list);
+    return *this;
+  }
+
+  /// The formats of B that it takes under a 16-bit A, and for integers how much of K may share a
+  /// scale. List Weights::none too if it also takes a B like A.
+  Launcher& weights(std::vector<Weights> list, std::vector<int64_t> groups = {usual_weight_group}) {
+    info_.declared.weights = std::move(list);
+    info_.declared.weight_groups = std::move(groups);
     return *this;
   }
 
@@ -218,9 +232,15 @@ class Launcher {
   }
 
   operator Kernel() const {
-    KernelInfo info = info_;
+    Launcher self = *this;
+    KernelInfo& info = self.info_;
     if (info.architectures.is_host()) info.default_stream = false;
-    return {info, [self = *this](const Problem& p, const Device&) {
+    const bool needs_k_contiguous = facts_of(info.types).input.has_own_scales() ||
+                                    info.declared.usual_features().weights != Weights::none;
+    const char* along_k = info.declared.column_major ? "tn" : "nt";
+    info.declared.transposes =
+        transposes_.value_or(std::vector<std::string>{needs_k_contiguous ? along_k : "nn"});
+    return {info, [self](const Problem& p, const Device&) {
               return self.offer(self.info_.declared.column_major ? as_column_major(p) : p);
             }};
   }
@@ -253,7 +273,8 @@ class Launcher {
     const Problem dense = with_groups(p, p.groups);
     if (!padded_ && !(with_scales(dense, p.scales) == p))
       return decline("it takes only dense groups, and scales in their usual layout");
-    if (p.weights_in_a) return decline("it takes groups and block scales in its own layout only");
+    if (p.weights_in_a)
+      return decline("it takes groups, block scales and weights in its own layout only");
     if (p.epilogue_on_rows) return decline("its epilogue goes by the columns of its own layout");
     for (const Limit& limit : limits_) {
       if (!limit.accepts(p)) return decline(limit.reason);
@@ -277,6 +298,7 @@ class Launcher {
   }
 
   KernelInfo info_;
+  std::optional<std::vector<std::string>> transposes_;
   Function function_, set_up_;
   std::vector<Limit> limits_;
   bool padded_ = false;

@@ -2,7 +2,8 @@
  *
  * A pack exports one function, gemm_pack_entry, and keeps all else hidden, so that two builds of it
  * load into one process without sharing anything. Kernel authors use kernel.hpp and programs use
- * loader.hpp; both sit on this. Within an ABI version, gemm_pack only grows at its end. */
+ * loader.hpp; both sit on this. A new feature is a new attribute or role, and changes nothing here:
+ * a pack declines a problem that sets an attribute which it does not know. */
 #ifndef GEMM_PACK_H
 #define GEMM_PACK_H
 
@@ -12,56 +13,43 @@
 extern "C" {
 #endif
 
-#define GEMM_PACK_ABI_VERSION 1
+#define GEMM_PACK_ABI_VERSION 2
+
+/* One that is left out has its default. A name that comes several times gives a list. */
+typedef struct gemm_pack_attribute {
+  const char* name;
+  int64_t value;
+} gemm_pack_attribute;
+
+/* See gemm::Operand. */
+typedef struct gemm_pack_operand {
+  int32_t role, element;
+  int64_t shape[3], strides[3];
+  int32_t by_columns, alignment;
+} gemm_pack_operand;
 
 typedef struct gemm_pack_problem {
-  int32_t types, column_major, trans_a, trans_b;
-  int64_t m, n, k, lda, ldb, ldc, batch, stride_a, stride_b, stride_c;
-  int32_t align_a, align_b, align_c;
+  int64_t m, n, k, batch;
+  const gemm_pack_operand* operands;
+  size_t operand_count;
+  const gemm_pack_attribute* attributes;
+  size_t attribute_count;
 } gemm_pack_problem;
 
+/* The attributes are those of gemm::KernelInfo and its declarations. */
 typedef struct gemm_pack_kernel {
   const char* name;
-  int32_t types, min_capability, max_capability, rung;
-  int32_t dispatchable, batched, reference, default_stream;
+  const gemm_pack_attribute* attributes;
+  size_t attribute_count;
 } gemm_pack_kernel;
 
-/* See gemm::Declarations. The caller zeroes it and sets `size`; it only grows at its end. */
-typedef struct gemm_pack_declarations {
-  uint32_t size;
-  int32_t reads_c, scalars, column_major, prepares;
-  char transposes[4][3]; /* such as "nt"; the unused ones are empty */
-  int32_t returns;
-  uint32_t epilogues; /* a bit for each gemm::Epilogue; 0 stands for "none" alone */
-  uint32_t scales;    /* the same for gemm::Scales */
-  int32_t fast_accum, groups;
-  int32_t group_multiple; /* 0 stands for 1 */
-  int32_t rounds_partial_sums, one_stream, constant_weights;
-} gemm_pack_declarations;
-
-/* What a problem has beyond gemm_pack_problem. This and the next only grow at their end. */
-typedef struct gemm_pack_features {
-  uint64_t size;
-  int32_t epilogue, epilogue_on_rows;
-  int64_t ldd, stride_d;
-  int32_t align_d, align_bias;
-  int64_t adds_c;
-  int32_t scales, fast_accum;
-  int64_t scale_a_steps[3], scale_b_steps[3]; /* line, k, matrix */
-  int64_t groups, weights_in_a;
-  int64_t group_multiple; /* 0 stands for 1 */
-} gemm_pack_features;
-
-typedef struct gemm_pack_operands {
-  uint64_t size;
-  const void *a, *b;
-  void* c;
+typedef struct gemm_pack_launch {
+  const void* const* addresses; /* by role */
+  size_t address_count;
+  const int32_t* host_offsets;
   float alpha, beta;
-  const void* bias;
-  void* d;
-  const float *scale_a, *scale_b;
-  const int32_t *offsets, *host_offsets;
-} gemm_pack_operands;
+  struct CUstream_st* stream;
+} gemm_pack_launch;
 
 /* The strings live as long as the plan. Resources are -1 where unknown. */
 typedef struct gemm_pack_plan_info {
@@ -79,7 +67,6 @@ typedef void (*gemm_pack_visitor)(void* user, const char* config, double cost_us
 
 typedef struct gemm_pack {
   uint32_t abi_version; /* first in every version */
-  uint32_t size;        /* sizeof(gemm_pack) in the pack's build */
   const char* version;
   const char* (*last_error)(void);
   gemm_status (*kernels)(const gemm_pack_kernel** kernels, size_t* count);
@@ -96,36 +83,16 @@ typedef struct gemm_pack {
                       const char* config, gemm_pack_plan** plan);
   void (*destroy_plan)(gemm_pack_plan* plan);
   gemm_status (*describe)(gemm_pack_plan* plan, gemm_pack_plan_info* info);
-  gemm_status (*run)(gemm_pack_plan* plan, float alpha, const void* a, const void* b, float beta,
-                     void* c, struct CUstream_st* stream);
-
-  /* A pack has those below only if its `size` covers them. */
-
-  /* Of the kernel with this index in `kernels`. */
-  gemm_status (*declarations)(size_t kernel, gemm_pack_declarations* declarations);
+  /* Unless `path` is null, it also names the way of computing that the operands' values chose, and
+   * may wait for the stream to find it. The string is empty if there is only one, and lasts until
+   * the next call. */
+  gemm_status (*run)(gemm_pack_plan* plan, const gemm_pack_launch* launch, const char** path);
   /* Runs the plan's set-up for these addresses and B's present values. Without this call, `run`
    * does that each time. The plan then has its own workspace, so its launches must not overlap. */
-  gemm_status (*set_up)(gemm_pack_plan* plan, const gemm_pack_operands* operands,
-                        struct CUstream_st* stream);
+  gemm_status (*set_up)(gemm_pack_plan* plan, const gemm_pack_launch* launch);
   /* For a kernel that declares `returns`: moves the product of the last `run` with these arguments
    * into C. */
-  gemm_status (*collect)(gemm_pack_plan* plan, const gemm_pack_operands* operands,
-                         struct CUstream_st* stream);
-  void (*unused)(void);
-  /* `configs`, `plan` and `run` for any problem. `features` may be null. */
-  gemm_status (*configs_ex)(gemm_context* context, const char* kernel,
-                            const gemm_pack_problem* problem, const gemm_pack_features* features,
-                            gemm_pack_visitor visit, void* user);
-  gemm_status (*plan_ex)(gemm_context* context, const char* kernel,
-                         const gemm_pack_problem* problem, const gemm_pack_features* features,
-                         const char* config, gemm_pack_plan** plan);
-  gemm_status (*run_ex)(gemm_pack_plan* plan, const gemm_pack_operands* operands,
-                        struct CUstream_st* stream);
-  /* `run_ex`, which also names the way of computing that the operands' values chose, and may wait
-   * for the stream to find it. The string is empty if there is only one, and lasts until the next
-   * call. This may be null. */
-  gemm_status (*run_for_path)(gemm_pack_plan* plan, const gemm_pack_operands* operands,
-                              struct CUstream_st* stream, const char** path);
+  gemm_status (*collect)(gemm_pack_plan* plan, const gemm_pack_launch* launch);
 } gemm_pack;
 
 GEMM_EXPORT const gemm_pack* gemm_pack_entry(void);

@@ -1,7 +1,6 @@
 // What to multiply (Problem) and with what (Operands).
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -11,26 +10,11 @@
 #include <utility>
 
 #include "gemm/epilogue.hpp"
+#include "gemm/formats.hpp"
 #include "gemm/gemm.h"
 #include "gemm/scales.hpp"
 
 namespace gemm {
-
-/// Input, output and arithmetic of a product. The values are those of gemm_types.
-enum class Types : int { f32, tf32, f32_split, f16, bf16, f16_f32, f16_acc16, e4m3 };
-
-inline constexpr std::array<Types, 8> all_types = {Types::f32,       Types::tf32, Types::f32_split,
-                                                   Types::f16,       Types::bf16, Types::f16_f32,
-                                                   Types::f16_acc16, Types::e4m3};
-
-/// How one element is stored.
-enum class Element : int { f32, f16, bf16, e4m3 };
-
-Element input_element(Types types);
-Element output_element(Types types);
-int size_of(Element element);
-std::string_view to_string(Types types);
-std::optional<Types> parse_types(std::string_view name);
 
 /// Where one operand lies in memory: `rows` runs of `cols` contiguous elements, `ld` apart.
 struct Storage {
@@ -80,16 +64,27 @@ struct Problem {
   /// rows, which Operands::offsets gives.
   int64_t groups = 0;
   /// A and B have changed roles: there is an A for each group, and it has the 128 x 128 blocks of
-  /// scales. as_row_major() makes this of a column-major problem.
+  /// scales, or the format of the weights. as_row_major() makes this of a column-major problem.
   bool weights_in_a = false;
   /// Every group's rows, and so M, are a multiple of this.
   int64_t group_multiple = 1;
 
+  OutputType out = OutputType::own;
+  Weights weights = Weights::none;
+  int64_t weight_group = usual_weight_group;  // how much of K shares a scale of integer weights
+
   bool has_d() const { return epilogue != Epilogue::none; }
   /// Whether the product takes more than A and B.
-  bool scaled_or_grouped() const { return scales != Scales::none || groups != 0; }
+  bool scaled_or_grouped() const {
+    return scales != Scales::none || groups != 0 || format_a().has_own_scales() ||
+           format_b().has_own_scales();
+  }
   /// The rows that groups share out.
   int64_t grouped_rows() const { return weights_in_a ? n : m; }
+  /// With the problem's own scales and weight group in them.
+  Format format_a() const;
+  Format format_b() const;
+  Element output() const;
   Storage a() const;
   Storage b() const;
   Storage c() const;
@@ -99,6 +94,11 @@ struct Problem {
   Storage bias() const;
   ScaleGrid scale_a() const;
   ScaleGrid scale_b() const;
+  /// A dense row for each row of op(A), or column of op(B); empty if its format has no blocks.
+  Storage block_scale_a() const;
+  Storage block_scale_b() const;
+  /// The weights', which lie as their block scales do.
+  Storage zero_points() const;
   double flops() const;
   /// Bytes moved when every input but C is read once and the output is written once.
   double bytes() const;
@@ -125,17 +125,25 @@ struct Features {
   Scales scales = Scales::none;
   bool fast_accum = false;
   int64_t groups = 0, group_multiple = 1;
+  OutputType out = OutputType::own;
+  Weights weights = Weights::none;
+  int64_t weight_group = usual_weight_group;
 
-  auto fields() const { return std::tie(epilogue, scales, fast_accum, groups, group_multiple); }
+  auto fields() const {
+    return std::tie(epilogue, scales, fast_accum, groups, group_multiple, out, weights,
+                    weight_group);
+  }
   bool operator==(const Features& other) const { return fields() == other.fields(); }
   bool operator<(const Features& other) const { return fields() < other.fields(); }
 };
 
 inline Features features_of(const Problem& p) {
-  return {p.epilogue, p.scales, p.fast_accum, p.groups, p.group_multiple};
+  return {p.epilogue,       p.scales, p.fast_accum, p.groups,
+          p.group_multiple, p.out,    p.weights,    p.weight_group};
 }
 
-/// All of the above at once.
+/// All of the above at once. Weights keep the padding of their rows, and an output that is the
+/// types' own is called so.
 Problem with_features(Problem problem, const Features& features);
 
 /// The plain product that an epilogue follows. Its C lies as D does, or, where D is too small for
@@ -153,6 +161,10 @@ std::string transposes_of(const Problem& problem);
 
 /// Throws an Error that names the first bad field.
 void validate(const Problem& problem);
+bool is_valid(const Problem& problem);
+
+/// An exact INT32 output allows only alpha = 1, and a beta of 0 or 1.
+bool allows_scalars(const Problem& problem, float alpha, float beta);
 
 /// "f32/nn/64x32x16", then "/key:value" for all that is not dense, row-major and 16-byte aligned.
 std::string to_string(const Problem& problem);
@@ -172,19 +184,24 @@ struct Operands {
   /// Only with an epilogue. `c` may then be null if beta is 0.
   const void* bias = nullptr;
   void* d = nullptr;
-  /// Only with scales.
+  /// Only with FP32 scales.
   const float* scale_a = nullptr;
   const float* scale_b = nullptr;
   /// Only with groups: for each, the row at which it ends. They lie in the same memory as A.
   const int32_t* offsets = nullptr;
   /// Their copy on the host, if there is one. Only cuBLAS, which needs that, is given it.
   const int32_t* host_offsets = nullptr;
+  /// Only for formats with blocks.
+  const void* block_scale_a = nullptr;
+  const void* block_scale_b = nullptr;
+  const uint8_t* zero_points = nullptr;
 };
 
 /// For the same product in the other layout.
 inline Operands with_inputs_swapped(Operands operands) {
   std::swap(operands.a, operands.b);
   std::swap(operands.scale_a, operands.scale_b);
+  std::swap(operands.block_scale_a, operands.block_scale_b);
   return operands;
 }
 

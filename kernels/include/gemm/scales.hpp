@@ -1,4 +1,4 @@
-// The FP32 factors that FP8 inputs are multiplied by. See docs/scaled.md.
+// The FP32 factors that quantized inputs are multiplied by. See docs/scaled.md.
 #pragma once
 
 #include <array>

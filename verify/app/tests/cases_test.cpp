@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "app/combinations.hpp"
 #include "app/config_sample.hpp"
 
 namespace gemm::verify {
@@ -18,47 +19,77 @@ Limits any(Types types) {
 constexpr auto lists = {reuse_cases, edge_cases,    layout_cases,  scalar_cases, accuracy_cases,
                         batch_cases, extreme_cases, config_probes, large_cases,  race_cases};
 
-TEST(Cases, AreValidForEveryTypes) {
-  for (const Types types : all_types) {
-    Limits limits = any(types);
-    for (const auto list : lists) {
-      for (const Case& item : list(limits)) EXPECT_NO_THROW(validate(item.problem));
-    }
-  }
+Limits valid_ones(Types types, const Features& features) {
+  const auto ask = [](const Problem& p) {
+    return is_valid(p) ? std::nullopt : std::optional<std::string>("no");
+  };
+  return {types, ask, {}, features};
 }
 
-TEST(Cases, AreValidInEveryCombinationOfFeatures) {
+KernelInfo with_every_feature(Types types) {
+  KernelInfo kernel{"all", types};
+  Declarations& declared = kernel.declared;
+  declared.epilogues.clear();
+  for (const EpilogueFacts& facts : all_epilogues) declared.epilogues.push_back(facts.epilogue);
+  declared.scales = {all_scales.begin(), all_scales.end()};
+  declared.fast_accum = declared.groups = Takes::also;
+  declared.outputs = {all_outputs.begin(), all_outputs.end()};
+  declared.weights = {all_weights.begin(), all_weights.end()};
+  declared.weight_groups = {all_weight_groups.begin(), all_weight_groups.end()};
+  return kernel;
+}
+
+// What is no product is left out, so no list may lose all its cases that way.
+TEST(Cases, EveryListHasSomeForEveryCombinationOfFeatures) {
   uint64_t seed = 0;
-  for (const Types types : {Types::bf16, Types::e4m3}) {
-    Declarations declared;
-    declared.epilogues.clear();
-    for (const EpilogueFacts& facts : all_epilogues) declared.epilogues.push_back(facts.epilogue);
-    declared.groups = Takes::also;
-    if (types == Types::e4m3) {
-      declared.scales = {all_scales.begin(), all_scales.end()};
-      declared.fast_accum = Takes::also;
-    }
-    for (Features features : combinations_of(declared)) {
+  for (const Types types : {Types::bf16, Types::e4m3, Types::int8, Types::nvfp4}) {
+    const KernelInfo kernel = with_every_feature(types);
+    for (Features features : combinations_of(kernel)) {
       features.group_multiple = features.groups != 0 && features.fast_accum ? 128 : 1;
-      Limits limits(types, [](const Problem&) { return std::nullopt; }, {}, features);
+      Limits limits = valid_ones(types, features);
       std::vector<Cases> all = {feature_cases(limits, true, ++seed),
                                 single_variations(limits, true), feature_probes(limits, true),
                                 random_cases(limits, seed)};
-      for (const auto list : lists) all.push_back(list(limits));
+      for (const auto list : lists) {
+        if (list != batch_cases || features.groups == 0) all.push_back(list(limits));
+      }
       for (const Cases& cases : all) {
-        for (const Case& item : as_taken(declared, limits, cases))
-          ASSERT_NO_THROW(validate(item.problem)) << to_string(item.problem);
+        const Cases taken = as_taken(kernel.declared, limits, cases);
+        ASSERT_GE(taken.size(), 2U) << to_string(limits.posed(cases.front().problem));
+        for (const Case& item : taken) {
+          ASSERT_NO_THROW(validate(item.problem));
+          ASSERT_TRUE(allows_scalars(item.problem, item.alpha, item.beta));
+        }
       }
     }
   }
 }
 
+TEST(Cases, FewCombinationsOfFormatsHaveEveryPairOfFeatures) {
+  const std::vector<Features> all = combinations_of(with_every_feature(Types::bf16));
+  EXPECT_LT(all.size(), 70U);
+  const auto has = [&](const auto& holds) { return std::any_of(all.begin(), all.end(), holds); };
+  for (const Weights weights : all_weights) {
+    for (const OutputType out :
+         {OutputType::own, OutputType::f32, OutputType::f16, OutputType::e4m3})
+      EXPECT_TRUE(has([&](const Features& f) { return f.weights == weights && f.out == out; }));
+    for (const Epilogue epilogue : {Epilogue::none, Epilogue::bias, Epilogue::swiglu})
+      EXPECT_TRUE(
+          has([&](const Features& f) { return f.weights == weights && f.epilogue == epilogue; }));
+    EXPECT_TRUE(has([&](const Features& f) { return f.weights == weights && f.groups != 0; }));
+  }
+  for (const int64_t group : all_weight_groups)
+    EXPECT_TRUE(has(
+        [&](const Features& f) { return f.weights == Weights::uint4 && f.weight_group == group; }));
+}
+
 TEST(Cases, EveryDeclaredFeatureMeetsEveryOther) {
-  Declarations declared;
+  KernelInfo kernel{"mine", Types::e4m3};
+  Declarations& declared = kernel.declared;
   declared.epilogues = {Epilogue::none, Epilogue::bias};
   declared.scales = {Scales::row, Scales::block};
   declared.fast_accum = declared.groups = Takes::also;
-  const std::vector<Features> all = combinations_of(declared);
+  const std::vector<Features> all = combinations_of(kernel);
   // Block scales leave no fast accumulation, and groups take no bias.
   EXPECT_EQ(std::set(all.begin(), all.end()).size(), 3U * 3U);
   EXPECT_EQ(std::count(all.begin(), all.end(), Features{Epilogue::bias, Scales::row, true, 0}), 1);
@@ -116,13 +147,13 @@ TEST(Cases, EachOperandPassesTwoToThe31) {
   }
 }
 
-TEST(Cases, EveryTypesMeetsNaNAndAllButFp8Infinity) {
+TEST(Cases, EveryTypesMeetsNaNAndAllButQuantizedOnesInfinity) {
   for (const Types types : all_types) {
     Limits limits = any(types);
     std::set<oracle::Distribution> kinds;
     for (const Case& item : extreme_cases(limits)) kinds.insert(item.distribution);
     EXPECT_EQ(kinds.count(oracle::Distribution::nan_lines), 1U);
-    EXPECT_EQ(kinds.count(oracle::Distribution::non_finite), types == Types::e4m3 ? 0U : 1U);
+    EXPECT_EQ(kinds.count(oracle::Distribution::non_finite), is_quantized(types) ? 0U : 1U);
   }
 }
 

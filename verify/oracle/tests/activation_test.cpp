@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "oracle/formats.hpp"
+#include "oracle/matrix.hpp"
 #include "oracle/trial.hpp"
 
 namespace gemm::oracle {

@@ -243,11 +243,16 @@ TEST(Matrix, LocatesExactlyItsElementsWhateverTheStride) {
 void expect_same_references(const Problem& p) {
   const Placement host({p}, host_backend());
   const Placement gpu({p}, gpu_backend());
-  for (const auto side : {&Placement::a, &Placement::b}) {
-    const Matrix& matrix = host.*side;
-    const Values values{Distribution::normal, Operand::a, side == &Placement::a ? mix(1) : mix(2)};
-    host_backend().enqueue(ContentsPass{{matrix, values}}, nullptr);
-    check_cuda(cudaMemcpy((gpu.*side).data, matrix.data, matrix.span * matrix.element_bytes,
+  for (const Role role : host.roles) {
+    if (!belongs_to_a(role, p)) continue;
+    const Matrix& matrix = host[role];
+    // As A's, every operand gets values of both signs, and a byte of codes any two.
+    const Values values{Distribution::normal, Role::a, mix(static_cast<uint64_t>(role))};
+    Coding coding{matrix.storage.element, 2, 6};
+    if (matrix.storage.element == Element::e8m0) coding.largest = 0;
+    host_backend().enqueue({CodesPass{{{matrix, values}}, coding, codes_in(coding.element)}},
+                           nullptr);
+    check_cuda(cudaMemcpy(gpu[role].data, matrix.data, matrix.span * matrix.element_bytes,
                           cudaMemcpyHostToDevice),
                "copying an operand");
   }
@@ -255,12 +260,6 @@ void expect_same_references(const Problem& p) {
   const auto gpu_memory = allocate_reference({p}, gpu_backend());
   Groups host_groups(p, host_backend()), gpu_groups(p, gpu_backend());
   for (Groups* groups : {&host_groups, &gpu_groups}) groups->draw(Routing::gaps, 1);
-  for (const auto& [placement, backend] :
-       {std::pair(&host, &host_backend()), {&gpu, &gpu_backend()}}) {
-    if (p.scales == Scales::none) break;
-    backend->enqueue(WordsPass{placement->scale_a, {1}}, nullptr);
-    backend->enqueue(WordsPass{placement->scale_b, {2}}, nullptr);
-  }
   const Reference on_host = reference_of(p, host, host_groups, host_memory.get());
   const Reference on_gpu = reference_of(p, gpu, gpu_groups, gpu_memory.get());
   host_backend().enqueue(on_host, nullptr);
@@ -272,7 +271,8 @@ void expect_same_references(const Problem& p) {
                         cudaMemcpyDeviceToHost),
              "copying the reference");
   for (size_t i = 0; i < from_gpu.size(); ++i) {
-    ASSERT_NEAR(from_gpu[i], on_host.product[i], p.scales == Scales::none ? 1e-12 : 1e-12 * 16)
+    ASSERT_NEAR(from_gpu[i], on_host.product[i],
+                1e-12 * std::max(1.0, on_host.a.norms[0] * on_host.b.norms[0]))
         << to_string(p) << " at " << i;
   }
 }
@@ -289,6 +289,14 @@ TEST(GpuReference, AgreesWithTheHost) {
     Problem p = dense_problem(Types::e4m3, 400, 259, 140, false, true);
     p.weights_in_a = weights_in_a;
     expect_same_references(with_features(p, {Epilogue::none, Scales::block, false, 6}));
+  }
+  for (const Types types : all_types)
+    expect_same_references(dense_problem(types, 33, 140, 74, false, true, 2));
+  for (const Weights weights : all_weights) {
+    Features features;
+    features.weights = weights;
+    expect_same_references(
+        with_features(dense_problem(Types::bf16, 33, 140, 274, false, true, 2), features));
   }
 }
 
