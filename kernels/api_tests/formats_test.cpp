@@ -106,6 +106,16 @@ TEST_F(FormatsApi, BothInputsMayHaveBlocks) {
   EXPECT_EQ(c, (-1.5F + 2) * 4 + 6.0F / 64);
 }
 
+TEST_F(FormatsApi, Mxfp8HasAPowerOfTwoForEach32) {
+  const std::vector x(k, __nv_fp8_e4m3(3.0F));
+  const Bytes powers{127, 129};
+  options.quantization.block_scale_a = options.quantization.block_scale_b = powers.data();
+  float c = 0;
+  Context().run<GEMM_MXFP8>(row_major(x.data(), 1, k), row_major(x.data(), 1, k).transposed(),
+                            row_major(&c, 1, 1), options);
+  EXPECT_EQ(c, 32 * 9 * (1 + 16));
+}
+
 TEST_F(FormatsApi, Int8IsExactBeyondFp32) {
   constexpr int64_t deep = 4099;
   const std::vector<int8_t> x(deep, 127);

@@ -88,6 +88,7 @@ TYPES = {
     "e5m2": Types(9, Format(E5M2), BF16),
     "mxfp4": Types(10, MXFP4, BF16),
     "nvfp4": Types(11, NVFP4, BF16),
+    "mxfp8": Types(12, Format(E4M3, 1, 32, U8), BF16),
 }
 
 # In the order of gemm_weights, after none.

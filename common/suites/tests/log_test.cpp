@@ -114,6 +114,9 @@ TEST(CublasLog, AScaledCallGivesThePlainProductAndItself) {
 }
 
 TEST(CublasLog, TheModesOfBlockScalesTellTheFormat) {
+  const std::string mx = both_scales + " aScaleMode=VEC32_UE8M0 bScaleMode=VEC32_UE8M0";
+  EXPECT_EQ(describe(parse_cublas_log(fp8_call(mx), "log")),
+            Lines{"mxfp8" + fp8.substr(4) + " 1 call"});
   for (const auto& [mode, types] : {std::pair("VEC16_UE4M3", "nvfp4"), {"VEC32_UE8M0", "mxfp4"}}) {
     const std::string modes = both_scales + " aScaleMode=" + mode + " bScaleMode=" + mode;
     const std::string call = std::regex_replace(fp8_call(modes), std::regex("8F_E4M3"), "4F_E2M1");

@@ -47,6 +47,7 @@ enum class Types : int {
   e5m2,
   mxfp4,
   nvfp4,
+  mxfp8,
 };
 
 struct TypesFacts {
@@ -72,6 +73,7 @@ inline constexpr std::array types_table = {
     TypesFacts{"e5m2", {Element::e5m2}, Element::bf16, Arithmetic::fp8},
     TypesFacts{"mxfp4", mxfp4_format, Element::bf16, Arithmetic::fp4},
     TypesFacts{"nvfp4", nvfp4_format, Element::bf16, Arithmetic::fp4},
+    TypesFacts{"mxfp8", {Element::e4m3, 32, Element::e8m0}, Element::bf16, Arithmetic::fp8},
 };
 
 /// B's format under a 16-bit A. The values are those of gemm_weights.

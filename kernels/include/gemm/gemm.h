@@ -36,6 +36,7 @@ typedef GEMM_ENUM(gemm_types){
     GEMM_E5M2 = 9,      /* as GEMM_E4M3 */
     GEMM_MXFP4 = 10,    /* E2M1 with an E8M0 scale for each 32 of K, BF16 out */
     GEMM_NVFP4 = 11,    /* E2M1 with an E4M3 scale for each 16 of K and one in FP32, BF16 out */
+    GEMM_MXFP8 = 12,    /* E4M3 with an E8M0 scale for each 32 of K, BF16 out */
 } gemm_types;
 
 /* The element of C, D and the bias. */
