@@ -22,7 +22,6 @@ die() {
 }
 
 compile_pack() {
-  [[ -f $prefix/lib/libgemm_sdk.a ]] || die "this runs from an installed gemm: ci/build.sh --install=FOLDER"
   PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
   command -v nvcc >/dev/null || die "nvcc is missing: put the CUDA Toolkit's bin folder on PATH"
 
@@ -73,6 +72,7 @@ for argument; do
 done
 ((${#sources[@]} + ${#loads[@]})) || die "name a .cu or .py file; --help has examples"
 ((${#sources[@]} || !(${#nvcc_flags[@]} + ${#pack}))) || die "--pack and --nvcc are for .cu files"
+[[ -f $prefix/lib/libgemm_sdk.a ]] || die "this runs from an installed gemm: ci/build.sh --install=FOLDER"
 
 if ((build_only && ${#loads[@]})); then
   "$prefix/bin/gemm_bench" "${loads[@]}" --kernels=loaded --benchmark_list_tests >/dev/null
