@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ._form import Form, element_of, view_of
 from ._library import Call, call_of
@@ -17,9 +16,6 @@ if TYPE_CHECKING:
     import torch
 
 HOST_KERNEL = "cpu_reference"
-# The tensors of a call. But for the last, they are also fields of gemm_call.
-EXTRAS = ("bias", "scale_a", "scale_b", "offsets", "block_scale_a", "block_scale_b", "zero_points")
-NAMES = ("a", "b", *EXTRAS, "out")
 
 
 class Options(NamedTuple):
@@ -35,9 +31,9 @@ class Options(NamedTuple):
 
 class Checked(NamedTuple):
     call: Call
-    extras: list[tuple[str, int]]  # those that it has, and their places among NAMES
     device: torch.device
-    result: View
+    shape: tuple[int, ...]  # of the result, as are the next two
+    strides: tuple[int, ...]
     dtype: torch.dtype
 
 
@@ -83,23 +79,23 @@ def contiguous(shape: tuple[int, ...]) -> View:
     return View(shape, tuple(math.prod(sizes[i + 1 :]) for i in range(len(shape))))
 
 
-@lru_cache(maxsize=4096)
-def checked(stated: tuple[Any, ...], as_rows: bool, *forms: tuple[Any, ...] | None) -> Checked:
-    """`stated` are the Options, and `forms` go with NAMES. With `as_rows`, a is contiguous and counts
-    as one matrix.
+def checked(given: dict[str, Form], options: Options, reading: str) -> Checked:
+    """With a `reading` of "rows", a is contiguous and counts as one matrix. With "linear", b is also
+    transposed, as a layer's weight is.
     """
     import torch
 
-    options = Options(*stated)
-    given = {name: Form(*form) for name, form in zip(NAMES, forms, strict=True) if form}
+    given = {"out" if name == "c" else name: form for name, form in given.items()}
     a, b, offsets, out = given["a"], given["b"], given.get("offsets"), given.get("out")
+    if reading == "linear":
+        b = b._replace(shape=b.shape[::-1], strides=b.strides[::-1])
     if out and options.out_dtype not in (None, out.dtype):
         raise TypeError(f"out is {element_of(out)}, but out_dtype is {options.out_dtype}")
     wanted = out.dtype if out else options.out_dtype
     chosen = choice_for(
         options.types, options.weights, a.dtype, b.dtype, wanted, "scale_a" in given
     )
-    left = contiguous((math.prod(a.shape[:-1]), a.shape[-1])) if as_rows else view_of(a)
+    left = contiguous((math.prod(a.shape[:-1]), a.shape[-1])) if reading else view_of(a)
     kind = (options.epilogue == "swiglu", offsets is not None, (chosen.a.codes, chosen.b.codes))
     shape = result_shape(left.shape, b.shape, *kind)
     if offsets and not (b.shape[0] > 0 and offsets.is_vector(b.shape[0], "int32")):
@@ -114,10 +110,11 @@ def checked(stated: tuple[Any, ...], as_rows: bool, *forms: tuple[Any, ...] | No
     call.out = [None, *OUTPUTS].index(output_named(chosen.output.name))
     call.weights = [None, *WEIGHTS].index(options.weights)
     call.weight_group = require_blocks(product, given, chosen)
+    result = contiguous((*a.shape[:-1], shape[-1]) if reading else shape)
     return Checked(
         call,
-        [(name, NAMES.index(name)) for name in EXTRAS if name in given],
         a.device,
-        contiguous((*a.shape[:-1], shape[-1]) if as_rows else shape),
+        tuple(result.shape),
+        tuple(result.strides),
         getattr(torch, chosen.output.name),
     )

@@ -18,6 +18,17 @@ SCHEMA = (
     "str? types=None, str? kernel_name=None, str? weights=None, ScalarType? out_dtype=None) "
     "-> Tensor"
 )
+TENSORS = (
+    "a",
+    "b",
+    "bias",
+    "scale_a",
+    "scale_b",
+    "offsets",
+    "block_scale_a",
+    "block_scale_b",
+    "zero_points",
+)
 DEFAULTS = (*[None] * 9, 1.0, None, False, *[None] * 4)
 
 
@@ -28,7 +39,9 @@ def parts(given: tuple[Any, ...]) -> tuple[tuple[Any, ...], float, Options]:
 
 
 def call(*arguments: Any) -> Tensor:
-    return _direct.run(*parts(arguments))
+    tensors, alpha, options = parts(arguments)
+    given = {name: x for name, x in zip(TENSORS, tensors, strict=True) if x is not None}
+    return _direct.run(given, options, "", alpha)
 
 
 def empty_result(*arguments: Any) -> Tensor:
@@ -110,6 +123,6 @@ class Matmul(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         return result
 
 
-matmul = torch.library.custom_op("gemm_suite::matmul", call, mutates_args=(), schema=SCHEMA)
-matmul.register_fake(empty_result)
-matmul.register_autograd(backward, setup_context=save)
+operator = torch.library.custom_op("gemm_suite::matmul", call, mutates_args=(), schema=SCHEMA)
+operator.register_fake(empty_result)
+operator.register_autograd(backward, setup_context=save)

@@ -1,71 +1,109 @@
 """One call of the suite's own kernels on PyTorch's tensors, past PyTorch's dispatcher.
 
-A model makes it for every layer, so each line here counts in the host's time.
+A model makes it for every layer, so each line of run() counts in the host's time.
 """
 
-from __future__ import annotations
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from typing import TYPE_CHECKING, Any
+import torch
+from torch import Tensor
 
-from ._arguments import NAMES, checked
-from ._library import context
+from ._arguments import Checked, Options, checked
+from ._form import Form
+from ._library import context, failure
 
-if TYPE_CHECKING:
-    import torch
+MOST_PLANS = 4096
+PLAIN = (Tensor, torch.nn.Parameter)
+
+# These have public forms too, of which one alone takes as long as a launch.
+current_device = getattr(torch._C, "_cuda_getDevice", int)
+current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", int)
+count_modes, is_jit_tracing = torch._C._len_torch_dispatch_stack, torch._C._is_tracing
+is_compiling, is_grad_enabled = torch.compiler.is_compiling, torch.is_grad_enabled
 
 
-def require_writable(out: torch.Tensor, inputs: tuple[Any, ...]) -> None:
-    import torch
+class Plan(NamedTuple):
+    checked: Checked
+    gpu: int | None
+    lock: Any
+    launch: Callable[[], int]
 
-    for name, tensor in zip(NAMES, (*inputs, out), strict=True):
-        if tensor is None:
-            continue
-        if name != "out" and tensor.data_ptr() == out.data_ptr() and out.numel() > 0:
+
+plans: dict[tuple[Any, ...], Plan] = {}
+
+
+def is_traced(tensors: dict[str, Tensor]) -> bool:
+    """Whether anything but autograd must see the call."""
+    if is_compiling() or count_modes() or is_jit_tracing():
+        return True
+    for x in tensors.values():
+        if type(x) not in PLAIN:
+            return True
+    return False
+
+
+def needs_gradient(tensors: dict[str, Tensor]) -> bool:
+    return is_grad_enabled() and any(x.requires_grad for x in tensors.values())
+
+
+def plan_for(tensors: dict[str, Tensor], options: tuple[Any, ...], reading: str) -> Plan:
+    forms = {
+        n: Form(x.shape, x.stride(), x.dtype, x.device, x.is_neg()) for n, x in tensors.items()
+    }
+    found = checked(forms, Options(*options), reading)
+    gpu = found.device.index
+    with torch.cuda.device(-1 if gpu is None else gpu):
+        target = context(gpu)
+    return Plan(found, gpu, target.lock, target.launcher(found.call))
+
+
+def require_writable(out: Tensor, tensors: dict[str, Tensor]) -> None:
+    for name, tensor in tensors.items():
+        if name != "c" and tensor.data_ptr() == out.data_ptr() and out.numel() > 0:
             raise ValueError(f"out must not overlap {name}")
-        if tensor.requires_grad and torch.is_grad_enabled():
-            raise ValueError(f"{name} requires a gradient; leave out out=, or use torch.no_grad()")
+    if needs_gradient(tensors):
+        raise ValueError("a tensor requires a gradient; leave out out=, or use torch.no_grad()")
+    if not out.is_inference():
+        torch.autograd.graph.increment_version(out)
 
 
 def run(
-    inputs: tuple[Any, ...],
-    alpha: float,
+    tensors: dict[str, Tensor],
     options: tuple[Any, ...],
-    out: torch.Tensor | None = None,
+    reading: str = "",
+    alpha: float = 1.0,
     beta: float = 0.0,
-    as_rows: bool = False,
-) -> torch.Tensor:
-    """matmul() for matrices or batches of them, with NAMES' inputs and the fields of Options."""
-    import torch
+) -> Tensor:
+    """`tensors` go by their fields in gemm_call, so that `out` is "c". See checked() for the rest."""
+    key: tuple[Any, ...] = (options, reading)
+    for name, x in tensors.items():
+        key += (name, x.shape, x.stride(), x.dtype, x.device, x.is_neg())
+    plan = plans.get(key)
+    if plan is None:
+        if len(plans) >= MOST_PLANS:
+            plans.clear()
+        plan = plans[key] = plan_for(tensors, options, reading)
+    (call, device, shape, strides, dtype), gpu, lock, launch = plan
+    if gpu is not None and gpu != current_device():
+        with torch.cuda.device(gpu):
+            return run(tensors, options, reading, alpha, beta)
 
-    forms = [
-        x if x is None else (x.shape, x.stride(), x.dtype, x.device, x.is_neg())
-        for x in (*inputs, out)
-    ]
-    call, extras, device, result, dtype = checked(options, as_rows, *forms)
-    index = device.index
-    if index is not None and index != torch._C._cuda_getDevice():
-        with torch.cuda.device(index):
-            return run(inputs, alpha, options, out, beta, as_rows)
-    if beta != 0 and options[0] == "swiglu":
-        raise ValueError("beta scales out, which swiglu makes too narrow for that")
-    if out is not None:
-        require_writable(out, inputs)
-        if not out.is_inference():
-            torch.autograd.graph.increment_version(out)
-    elif beta != 0:
-        raise ValueError("beta scales out, so it needs one")
+    out = tensors.get("c")
+    if beta != 0 and (out is None or options[0] == "swiglu"):
+        raise ValueError("beta scales out, so it needs one that is as wide as the product")
+    if out is None:
+        out = torch.empty_strided(shape, strides, dtype=dtype, device=device)
     else:
-        out = torch.empty_strided(*result, dtype=dtype, device=device)
-
-    target = context(index)
-    with target.lock:
-        call.a, call.b, call.c = inputs[0].data_ptr(), inputs[1].data_ptr(), out.data_ptr()
-        call.alpha, call.beta = alpha, beta
+        require_writable(out, tensors)
+    with lock:
+        for name, x in tensors.items():
+            setattr(call, name, x.data_ptr())
+        call.c, call.alpha, call.beta = out.data_ptr(), alpha, beta
         if call.epilogue:
             call.d = call.c
-        for name, place in extras:
-            setattr(call, name, inputs[place].data_ptr())
-        if index is not None:  # torch.cuda.current_stream() takes as long as a launch.
-            call.stream = torch._C._cuda_getCurrentRawStream(index)
-        target.run(call)
+        if gpu is not None:
+            call.stream = current_stream(gpu)
+        if status := launch():
+            raise failure(status)
     return out

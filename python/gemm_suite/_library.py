@@ -2,8 +2,9 @@
 
 import ctypes
 import threading
+from collections.abc import Callable
 from ctypes import c_char_p, c_float, c_int, c_int64, c_size_t, c_void_p
-from functools import cache
+from functools import cache, partial
 
 from . import _installation
 from ._product import Product
@@ -79,13 +80,17 @@ class Context:
     def __init__(self) -> None:
         self.handle = c_void_p()
         self.lock = threading.Lock()
-        self.run_ex = library().gemm_run_ex
         if status := library().gemm_create(ctypes.byref(self.handle)):
             raise failure(status)
 
-    def run(self, call: Call) -> None:
-        if status := self.run_ex(self.handle, ctypes.byref(call)):
-            raise failure(status)
+    def launcher(self, call: Call) -> Callable[[], int]:
+        """Runs the call as it is filled in by then, and returns its status."""
+        return partial(library().gemm_run_ex, self.handle, ctypes.byref(call))
+
+    def load_tuning(self, path: bytes) -> None:
+        with self.lock:
+            if status := library().gemm_load_tuning(self.handle, path):
+                raise failure(status)
 
 
 CONTEXTS: dict[int | None, Context] = {}

@@ -2,10 +2,10 @@
 
 import torch
 
-from ._matmul import autocast, matmul
+from ._calls import autocast, multiply
+from ._direct import PLAIN, is_traced, needs_gradient, run
 from ._types import F32, types_named
 
-PLAIN = (torch.Tensor, torch.nn.Parameter)
 NARROW = {torch.float16: "f16", torch.bfloat16: "bf16"}
 
 
@@ -14,12 +14,21 @@ class Linear(torch.nn.Linear):  # type: ignore[misc, unused-ignore]
     kernel: str | None
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        x, weight, bias = autocast((input, self.weight, self.bias))
-        types = self.f32 if x.dtype == torch.float32 else NARROW.get(x.dtype)
-        is_plain = type(x) in PLAIN and type(weight) in PLAIN and not x.is_nested
-        if not (types and is_plain and (x.is_cuda or self.kernel)):
-            return torch.nn.functional.linear(x, weight, bias)
-        return matmul(x.contiguous(), weight.T, bias=bias, types=types, kernel=self.kernel)
+        weight, bias = self.weight, self.bias
+        if type(input) not in PLAIN or type(weight) not in PLAIN or input.is_nested:
+            return torch.nn.functional.linear(input, weight, bias)
+        tensors = {"a": input.contiguous(), "b": weight}
+        if bias is not None:
+            tensors["bias"] = bias
+        tensors = autocast(tensors)
+        dtype = tensors["a"].dtype
+        types = self.f32 if dtype == torch.float32 else NARROW.get(dtype)
+        if not (types and (input.is_cuda or self.kernel)):
+            return torch.nn.functional.linear(input, weight, bias)
+        options = (None, False, types, self.kernel, None, None)
+        if is_traced(tensors) or needs_gradient(tensors):
+            return multiply(tensors | {"b": tensors["b"].T}, options)
+        return run(tensors, options, "linear")
 
 
 def swap(model: torch.nn.Module, f32: str, kernel: str | None) -> int:

@@ -2,34 +2,24 @@
 
 from __future__ import annotations
 
-import math
+import os
 from typing import TYPE_CHECKING, Any
 
-from . import _direct
+from ._library import context
 
 if TYPE_CHECKING:
     import torch
 
 
-def autocast(tensors: tuple[Any, ...]) -> tuple[Any, ...]:
-    import torch
-
-    device = "cuda" if tensors[0].is_cuda else "cpu"
-    if not torch.is_autocast_enabled(device):
-        return tensors
-    wide, narrow = (torch.float32, torch.float16, torch.bfloat16), torch.get_autocast_dtype(device)
-    return tuple(x.to(narrow) if x is not None and x.dtype in wide else x for x in tensors)
+_calls: Any = None
 
 
-def as_batches(a: torch.Tensor, b: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, list[int]]:
-    """With at most three dimensions each; and the result's sizes but the last."""
-    import torch
+def load_calls() -> None:
+    """It imports PyTorch, which the package needs for nothing else. An import in each call is slow."""
+    global _calls
+    from . import _calls as module
 
-    if b.dim() == 2:
-        return a.reshape(math.prod(a.shape[:-1]), a.shape[-1]), b, [*a.shape[:-1]]
-    batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    a, b = (x.expand(*batch, -1, -1).reshape(math.prod(batch), *x.shape[-2:]) for x in (a, b))
-    return a, b, [*batch, a.shape[-2]]
+    _calls = module
 
 
 def matmul(
@@ -65,44 +55,36 @@ def matmul(
     Without `out` it is a PyTorch operator: it has gradients, follows autocast, compiles, and takes
     any leading dimensions, as torch.matmul does.
     """
+    tensors = {"a": a, "b": b}
+    # A loop would add a tenth to the host's time for a call.
+    if bias is not None:
+        tensors["bias"] = bias
+    if scale_a is not None:
+        tensors["scale_a"] = scale_a
+    if scale_b is not None:
+        tensors["scale_b"] = scale_b
+    if offsets is not None:
+        tensors["offsets"] = offsets
+    if block_scale_a is not None:
+        tensors["block_scale_a"] = block_scale_a
+    if block_scale_b is not None:
+        tensors["block_scale_b"] = block_scale_b
+    if zero_points is not None:
+        tensors["zero_points"] = zero_points
+    options = (epilogue, bool(fast_accum), types, kernel, weights, out_dtype)
+    if _calls is None:
+        load_calls()
+    product: torch.Tensor = _calls.multiply(tensors, options, out, alpha, beta)
+    return product
+
+
+def load_tuning(path: str | os.PathLike[str]) -> None:
+    """Has matmul() on the current GPU follow a table of gemm_tune, before those that are built in."""
     import torch
 
-    if out is None and types is None and weights is None:
-        a, b, bias = autocast((a, b, bias))
-    inputs = (a, b, bias, scale_a, scale_b, offsets, block_scale_a, block_scale_b, zero_points)
-    options = (epilogue, bool(fast_accum), types, kernel, weights, out_dtype)
-    if out is not None or beta != 0:
-        return _direct.run(inputs, alpha, options, out, beta)
-    # The dispatcher costs the host more than the call itself, so it is used only where it is needed.
-    is_traced = (
-        torch.compiler.is_compiling()
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._is_tracing()
+    context(torch.cuda.current_device() if torch.cuda.is_available() else None).load_tuning(
+        os.fsencode(path)
     )
-    needs_gradient = False
-    for x in inputs:
-        if x is not None:
-            is_traced = is_traced or type(x) not in (torch.Tensor, torch.nn.Parameter)
-            needs_gradient = needs_gradient or (x.requires_grad and torch.is_grad_enabled())
-    is_direct = not (is_traced or needs_gradient)
-    is_plain = offsets is None and scale_a is None and block_scale_a is None
-    is_plain = is_plain and a.dim() >= 1 and (b.dim() == 2 or (b.dim() > 2 and weights is None))
-    if is_direct and is_plain and b.dim() == 2 and a.is_contiguous():
-        return _direct.run(inputs, alpha, options, None, 0.0, True)
-
-    leading = None
-    if is_plain and (max(a.dim(), b.dim()) > 3 or (a.dim() != 2 and b.dim() == 2)):
-        a, b, leading = as_batches(a, b)
-        inputs = (a, b, *inputs[2:])
-    if is_direct:
-        result = _direct.run(inputs, alpha, options)
-    else:
-        from . import _custom_op
-
-        result = (_custom_op.matmul if is_traced else _custom_op.Matmul.apply)(
-            *inputs, alpha, *options
-        )
-    return result if leading is None else result.view(*leading, result.shape[-1])
 
 
 def swap_linear(model: torch.nn.Module, *, f32: str = "f32", kernel: str | None = None) -> int:

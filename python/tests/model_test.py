@@ -1,6 +1,8 @@
 """matmul as a PyTorch operator, and in a model."""
 
 import copy
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import gemm_suite
@@ -145,6 +147,28 @@ def test_a_swapped_model_trains_as_before_on_our_kernels(device, compiles):
     assert not {"aten::mm", "aten::addmm"} & names
     gradients = ([p.grad for p in each.parameters()] for each in (ours, theirs))
     torch.testing.assert_close(*gradients, rtol=1e-4, atol=1e-4)
+
+
+def test_a_swapped_model_infers_as_before(device):
+    ours, theirs = swapped(device)
+    with torch.no_grad():
+        for x in (torch.randn(7), torch.randn(3, 7), torch.randn(4, 2, 7).transpose(0, 1)):
+            torch.testing.assert_close(ours(x.to(device)), theirs(x.to(device)))
+
+
+def test_the_very_first_call_may_be_compiled():
+    program = (
+        "import torch, gemm_suite; x = torch.ones(2, 2);"
+        "f = torch.compile(lambda a: gemm_suite.matmul(a, a), fullgraph=True, backend='aot_eager');"
+        "assert f(x).sum() == f(x).sum() == 8"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_tuning_table_is_read(tmp_path):
+    (tmp_path / "table.tsv").write_text("no table")
+    with pytest.raises(ValueError, match=r"table\.tsv"):
+        gemm_suite.load_tuning(tmp_path / "table.tsv")
 
 
 def test_a_swapped_layer_keeps_pytorchs_product_for_other_elements(device):

@@ -45,5 +45,5 @@ def test_every_layout_gives_the_product():
         call = call_of("cpu_reference", 0, product_of(*views))
         call.a, call.b, call.c = (x.ctypes.data for x in (a, b, c))
         call.alpha, call.beta = 2, -1
-        context(None).run(call)
+        assert context(None).launcher(call)() == 0
         np.testing.assert_array_equal(c, expected)
