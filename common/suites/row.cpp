@@ -107,9 +107,8 @@ int64_t parse_groups(const Column& column, std::string_view value) {
 
 /// GPTQ writes -1 for one scale in each channel.
 int64_t parse_weight_group(const Column& column, std::string_view value) {
-  if (trim(value) == "-1" || is_one_of(keyword(value), "channel perchannel channelwise"))
-    return per_channel;
-  return is_off(value) ? usual_weight_group : parse_whole(column.name, value, 1);
+  if (is_one_of(keyword(value), "channel perchannel channelwise")) return per_channel;
+  return is_off(value) ? usual_weight_group : parse_whole(column.name, value, per_channel);
 }
 
 /// Whether the value bears out a guess at the column's meaning.

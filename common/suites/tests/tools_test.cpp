@@ -130,6 +130,7 @@ TEST(OtherColumns, QuantizedFormatsAreReadByTheirUsualNames) {
         "f16/nt/8x4x64/weights:int4/weight_group:32"},
        {"dtype,weight_dtype,out_dtype\nnt,8,4,64,half,fp8,f32",
         "f16/nt/8x4x64/weights:e4m3/out:f32"},
+       {"weights,group_size\nnt,8,4,64,int8,-1.0", "bf16/nt/8x4x64/weights:int8/weight_group:-1"},
        {"weights,group_size\nnt,8,4,64,int8,-1", "bf16/nt/8x4x64/weights:int8/weight_group:-1"},
        {"weights,group_size\nnt,8,4,2880,int8,2880",
         "bf16/nt/8x4x2880/weights:int8/weight_group:-1"}});
