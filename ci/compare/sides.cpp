@@ -54,8 +54,7 @@ class Library : public Sides {
     if (abi_of(work_ / "source") != abi_of(top_)) {
       refuse(
           "the library of commit {} has another pack ABI than this checkout's, so the two cannot "
-          "be "
-          "paired. Compare with a later commit, or record the baseline again with --accept",
+          "be paired. Compare with a later commit, or record the baseline again with --accept",
           short_hash(commit));
     }
     compile(work_ / "source", work_ / "build", file);

@@ -104,3 +104,6 @@ expect 0 gemm_compare --bisect library library-last
 found library-slow
 expect 0 gemm_compare library-slow
 expect 1 gemm_compare library
+echo '#define GEMM_PACK_ABI_VERSION 3' >kernels/include/gemm/pack.h
+expect 2 gemm_compare library
+printed 'another pack ABI'
