@@ -92,17 +92,16 @@ std::vector<Operand> operands_of(const Problem& p) {
   return all;
 }
 
-void lay_out(Problem& p, const Operand& x) {
-  const auto placed = [&] {
-    return std::tuple(x.strides[x.by_columns ? 2 : 1], x.strides[0], x.alignment);
-  };
-  if (x.role == Role::a) std::tie(p.lda, p.stride_a, p.align_a) = placed();
-  if (x.role == Role::b) std::tie(p.ldb, p.stride_b, p.align_b) = placed();
-  if (x.role == Role::c) std::tie(p.ldc, p.stride_c, p.align_c) = placed();
-  if (x.role == Role::d) std::tie(p.ldd, p.stride_d, p.align_d) = placed();
-  if (x.role == Role::bias) p.align_bias = x.alignment;
-  if (x.role == Role::scale_a) p.scale_a_steps = {x.strides[1], x.strides[2], x.strides[0]};
-  if (x.role == Role::scale_b) p.scale_b_steps = {x.strides[2], x.strides[1], x.strides[0]};
+void lay_out(Problem& p, const Operand& operand) {
+  const auto& [role, element, shape, strides, by_columns, alignment] = operand;
+  const std::tuple placed(strides[by_columns ? 2 : 1], strides[0], alignment);
+  if (role == Role::a) std::tie(p.lda, p.stride_a, p.align_a) = placed;
+  if (role == Role::b) std::tie(p.ldb, p.stride_b, p.align_b) = placed;
+  if (role == Role::c) std::tie(p.ldc, p.stride_c, p.align_c) = placed;
+  if (role == Role::d) std::tie(p.ldd, p.stride_d, p.align_d) = placed;
+  if (role == Role::bias) p.align_bias = alignment;
+  if (role == Role::scale_a) p.scale_a_steps = {strides[1], strides[2], strides[0]};
+  if (role == Role::scale_b) p.scale_b_steps = {strides[2], strides[1], strides[0]};
 }
 
 std::optional<bool> belongs_to_a(Role role, const Problem& p) {

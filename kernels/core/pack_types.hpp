@@ -52,8 +52,8 @@ class AbiKernels {
 };
 
 /// Throws GEMM_UNSUPPORTED if it has an attribute that this build does not know.
-Problem from_abi(const gemm_pack_problem& problem);
-Operands from_abi(const gemm_pack_launch& launch);
-KernelInfo from_abi(const gemm_pack_kernel& kernel);
+Problem from_abi(const gemm_pack_problem& form);
+Operands from_abi(const gemm_pack_launch& form);
+KernelInfo from_abi(const gemm_pack_kernel& form);
 
 }  // namespace gemm

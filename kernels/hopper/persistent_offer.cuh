@@ -214,7 +214,7 @@ Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVarian
 /// `kernel`, which leaves problems with that output to `other`.
 inline Kernel with_output(Kernel kernel, OutputType out, const Kernel& other) {
   kernel.info.declared.outputs.push_back(out);
-  const auto either = [out](auto own, auto theirs) {
+  const auto either = [out](const auto& own, const auto& theirs) {
     return [=](const Problem& problem, const auto&... rest) {
       return (problem.output() == facts_of(out).element ? theirs : own)(problem, rest...);
     };

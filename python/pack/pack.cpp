@@ -34,6 +34,7 @@ void call_python(Table::Entry entry, Call& call) {
 Array array_of(const Operand& x, const Problem& p, const Operands& o) {
   const bool is_vector = x.role == Role::bias || x.role == Role::offsets;
   const bool has_matrices = p.groups != 0 && belongs_to_a(x.role, p) == false;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are literals.
   Array array{to_string(x.role).data(),
               facts_of(x.element).name,
               address_of(o, x.role),

@@ -217,7 +217,7 @@ AnyPass OperandSet::pass_over(Role role, bool writes, bool hidden) const {
 std::string OperandSet::name_of(Role role) const {
   const std::optional<Side> side = side_of(role);
   if (!side) return role == Role::c ? "C" : "the " + std::string(to_string(role));
-  const std::string input = operand_of(*side, spec_.problem) == Role::a ? "A" : "B";
+  std::string input = operand_of(*side, spec_.problem) == Role::a ? "A" : "B";
   if (role == Role::a || role == Role::b) return input;
   return input + (is_fp32_scales(role)        ? "'s scales"
                   : role == Role::zero_points ? "'s zero points"
