@@ -25,12 +25,23 @@ void weigh_noise(const std::vector<Finding*>& findings, Method method, Observe o
   for (std::size_t i = 0; i < suite.size(); ++i) take(*having[i], noise.change(suite[i]));
 }
 
+// A graph that outlasts its time slice also times the other processes' work, which a single launch
+// escapes. A small change can then look many times as large.
+bool had_interrupted_graph(const Case& item) {
+  constexpr double most_over_a_launch = 1.25;
+  const double ours = item.graph.us.value / item.time.us.value;
+  const double theirs = ours * item.time.against_ratio.value / item.graph.against_ratio.value;
+  return item.card.other_processes > 0 && std::fmax(ours, theirs) > most_over_a_launch;
+}
+
 // The other side's figure; unknown if the two cannot be compared.
 double earlier_us(const Finding& finding, Quantity quantity) {
   const Case* before = finding.before;
   const Timing& now = (*finding.measured)[quantity];
   // With fewer than three repetitions, one stalled launch would be a tail.
   if (quantity == Quantity::tail && (before ? now.us : now.against_ratio).freedom < 2)
+    return unknown;
+  if (!before && quantity == Quantity::graph && had_interrupted_graph(*finding.measured))
     return unknown;
   if (!before) return now.us.value / now.against_ratio.value;
   return comparable(*before, *finding.measured, quantity) ? (*before)[quantity].us.value : unknown;

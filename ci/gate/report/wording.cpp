@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "io/text.hpp"
 #include "report/causes.hpp"
@@ -59,6 +60,19 @@ std::string tally(const Comparison& comparison) {
     if (count > 0) counts.push_back(fmt::format("{} {}", count, name));
   }
   return join(counts, ", ");
+}
+
+// A pass after an upgrade shows little unless it names the two versions.
+std::set<std::string> compiler_changes(const Comparison& comparison) {
+  std::set<std::string> lines;
+  for (const Finding& finding : comparison.findings) {
+    if (!finding.judged()) continue;
+    const std::string before(finding.measured->against_build.compiler());
+    const std::string now(finding.measured->build.compiler());
+    if (!before.empty() && !now.empty() && before != now)
+      lines.insert(fmt::format("The other build has {}; this one has {}.", before, now));
+  }
+  return lines;
 }
 
 }  // namespace
@@ -123,7 +137,11 @@ std::vector<std::string> advice(const Comparison& comparison) {
         "The two sides differ in their source, but every launch is the same. If the change should "
         "reach the GPU, check that each side builds and imports its own copy.");
   }
-  if (comparison.paired) return lines;
+  if (comparison.paired) {
+    const std::set<std::string> changes = compiler_changes(comparison);
+    lines.insert(lines.end(), changes.begin(), changes.end());
+    return lines;
+  }
   if (comparison.count(Verdict::missing) > 0) {
     lines.emplace_back("If only a part of the suite was meant to run, add --subset.");
   }

@@ -61,6 +61,29 @@ TEST_F(Readings, AGraphTimeShowsOnePercentInFiveMicroseconds) {
   EXPECT_TRUE(paired(5, ratios(1.014, 1.003)).is(0, "PASS: 1 unchanged\n"));
 }
 
+TEST_F(Readings, AGraphThatAnotherProcessInterruptedIsNotJudged) {
+  const auto run = [&](int others, double graph_us, double of_graph, double of_time = 1.001) {
+    return paired(
+        64, {5, fmt::format(
+                    R"("other_processes": {}, "against_ratio": {}, "against_train_ratio": {}, {})",
+                    others, of_time, of_graph, graph(graph_us))});
+  };
+  EXPECT_TRUE(run(1, 124, 2).is(0, "PASS: 1 unchanged"));
+  EXPECT_TRUE(run(1, 62, 0.5).is(0, "PASS: 1 unchanged"));
+  EXPECT_TRUE(run(1, 124, 4, 2).is(1, "+100.0%"));
+  EXPECT_TRUE(run(1, 62, 1.02).is(1, "in the graph time"));
+  EXPECT_TRUE(run(0, 124, 2).is(1, "in the graph time"));
+}
+
+TEST_F(Readings, APassAfterAnUpgradeNamesBothVersions) {
+  const auto against = [&](const std::string& older) {
+    const std::string row = R"("against_ratio": 1, "compiler": "triton 3.6", "against_compiler": )";
+    return paired(64, {5, row + '"' + older + '"'});
+  };
+  EXPECT_TRUE(against("triton 3.5").is(0, "has triton 3.5; this one has triton 3.6."));
+  EXPECT_FALSE(against("triton 3.6").is(0, "this one has"));
+}
+
 TEST_F(Readings, AGraphTimeDoesNotExcuseASingleLaunch) {
   EXPECT_TRUE(paired(5, ratios(1.1, 0.9)).is(1, "a single launch went from 4.545 us to 5.000 us"));
   EXPECT_TRUE(stored(one(20, graph(17)), one(23, graph(17))).is(1, "a single launch"));
