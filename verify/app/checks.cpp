@@ -171,7 +171,7 @@ bool full_size(const Subject& subject, const Options& options) {
 
 template <FeatureCheck check>
 bool declares(const Subject& subject, const Options&) {
-  const std::vector<Features> all = combinations_of(subject.info);
+  const std::vector<Features> all = every_combination(subject.info);
   return std::any_of(all.begin(), all.end(),
                      [](const Features& f) { return check_of(f) == check; });
 }

@@ -24,7 +24,8 @@ std::vector<T> without_and_with(Takes takes, T value) {
   return {takes == Takes::only ? value : T{}};
 }
 
-/// Those that a product can have, each once, as a problem states them.
+}  // namespace
+
 std::vector<Features> every_combination(const KernelInfo& kernel) {
   const Declarations& declared = kernel.declared;
   std::vector<Features> all(1), valid;
@@ -42,8 +43,6 @@ std::vector<Features> every_combination(const KernelInfo& kernel) {
   }
   return valid;
 }
-
-}  // namespace
 
 FeaturePairs pairs_in(const Features& f) {
   const bool has_bias = facts_of(f.epilogue).has_bias;

@@ -10,8 +10,11 @@
 
 namespace gemm::verify {
 
-/// Every combination of epilogues, scales, accumulation and groups in its usual formats. For its
-/// other outputs and weights, few that still have every pair of features.
+/// Those that a product can have, each once, as a problem states them.
+std::vector<Features> every_combination(const KernelInfo& kernel);
+
+/// Those to verify: every combination of epilogues, scales, accumulation and groups in its usual
+/// formats. For its other outputs and weights, few that still have every pair of features.
 std::vector<Features> combinations_of(const KernelInfo& kernel);
 
 /// Each two of the features, and its epilogue alone. In pairs, all activations of a bias count as
