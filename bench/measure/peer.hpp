@@ -11,8 +11,8 @@
 namespace gemm::measure {
 
 struct Peer {
-  std::string
-      name;  // "cublas", or "cublaslt:<config>"; then " in bf16" if it is given dequantized inputs
+  /// "cublas", or "cublaslt:<config>"; then " in bf16" if it is given dequantized inputs.
+  std::string name;
   oracle::Launchable kernel;
   double us = 0;
 };

@@ -7,6 +7,7 @@
 #include "failure.hpp"
 #include "io/error.hpp"
 #include "io/files.hpp"
+#include "io/text.hpp"
 
 namespace gemm::compare {
 namespace {
@@ -21,7 +22,7 @@ void replace_link(const fs::path& target, const fs::path& link) {
 std::string abi_of(const fs::path& checkout) {
   std::ifstream header(checkout / "kernels/include/gemm/pack.h");
   std::string line;
-  while (std::getline(header, line) && line.rfind("#define GEMM_PACK_ABI_VERSION", 0) != 0) {
+  while (std::getline(header, line) && !gate::starts_with(line, "#define GEMM_PACK_ABI_VERSION")) {
   }
   return line;
 }

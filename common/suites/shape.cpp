@@ -34,7 +34,7 @@ Problem checked_problem(const Shape& shape, Types types, Transposes transposes, 
   validate_so_far();
   p.fast_accum = shape.fast_accum.value_or(false);
   p = with_scales(p, shape.scales.value_or(Scales::none));
-  if (shape.out && facts_of(*shape.out).element != p.output()) p.out = *shape.out;
+  p = with_out(p, shape.out.value_or(OutputType::own));
   p = with_epilogue(p, shape.epilogue.value_or(Epilogue::none));
   validate(p);
   return p;

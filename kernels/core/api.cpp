@@ -53,9 +53,7 @@ gemm::Problem plain_problem(const gemm_call& call) {
   p.groups = call.groups;
   p.weights = static_cast<gemm::Weights>(call.weights);
   if (call.weight_group != 0) p.weight_group = call.weight_group;
-  const auto out = static_cast<gemm::OutputType>(call.out);
-  if (facts_of(out).element != p.output()) p.out = out;
-  return p;
+  return with_out(p, static_cast<gemm::OutputType>(call.out));
 }
 
 gemm::Operands operands_of(const gemm_call& call) {
@@ -76,10 +74,9 @@ gemm::Operands operands_of(const gemm_call& call) {
 }
 
 /// An operand that would be ignored shows that a field was forgotten.
-void refuse_unused(const gemm_call& call) {
+void refuse_unused(const gemm_call& call, const gemm::Problem& p) {
   if (call.bias != nullptr && !facts_of(static_cast<gemm::Epilogue>(call.epilogue)).has_bias)
     throw gemm::Error(GEMM_BAD_BIAS, "bias is given, but the epilogue has none");
-  const gemm::Problem p = plain_problem(call);
   const gemm::Format a = p.format_a(), b = p.format_b();
   if ((a.scales == gemm::Scales::none && call.scale_a.data != nullptr) ||
       (b.scales == gemm::Scales::none && call.scale_b.data != nullptr))
@@ -95,7 +92,7 @@ void refuse_unused(const gemm_call& call) {
 }
 
 /// For a call with an epilogue or a D.
-void run_fused(gemm::Context& context, const char* kernel, gemm_call call) {
+void run_fused(gemm::Context& context, const char* kernel, gemm_call call, gemm::Problem p) {
   using gemm::Epilogue;
   const Epilogue epilogue = call.epilogue == GEMM_EPILOGUE_NONE
                                 ? Epilogue::out_of_place
@@ -108,7 +105,6 @@ void run_fused(gemm::Context& context, const char* kernel, gemm_call call) {
     if (!gated)
       std::tie(call.d, call.ldd, call.stride_d) = std::tie(call.c, call.ldc, call.stride_c);
   }
-  gemm::Problem p = plain_problem(call);
   if (call.beta == 0 && (gated || has_own_d)) {
     // C is not read, so it is described as a tuning table has it: dense.
     call.c = nullptr;
@@ -181,10 +177,11 @@ gemm_status gemm_run_ex(gemm_context* context, const gemm_call* given) {
     if (static_cast<gemm::Epilogue>(call.epilogue) == gemm::Epilogue::out_of_place) {
       throw gemm::Error(GEMM_BAD_EPILOGUE, "epilogue is not a gemm_epilogue value");
     }
-    refuse_unused(call);
+    const gemm::Problem problem = plain_problem(call);
+    refuse_unused(call, problem);
     if (call.epilogue != GEMM_EPILOGUE_NONE || call.d != nullptr)
-      return run_fused(checked, kernel, call);
-    checked.run(kernel, plain_problem(call), operands_of(call), call.stream);
+      return run_fused(checked, kernel, call, problem);
+    checked.run(kernel, problem, operands_of(call), call.stream);
   });
 }
 

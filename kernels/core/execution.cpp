@@ -201,9 +201,8 @@ void Execution::launch(const Plan& plan, const Operands& o, const Queue& queue, 
   const auto is_unchanged = [&](Role role) {
     return address_of(o, role) == address_of(set_up_for_, role);
   };
-  const bool is_set_up =
-      &plan == &plan_ && std::all_of(all_roles.begin(), all_roles.end(), is_unchanged);
-  if (plan.set_up && !is_set_up) {
+  if (plan.set_up &&
+      (&plan != &plan_ || !std::all_of(all_roles.begin(), all_roles.end(), is_unchanged))) {
     plan.set_up(o, queue.stream);
     set_up_for_ = {};
   }

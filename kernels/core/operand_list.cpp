@@ -47,7 +47,7 @@ auto with_field(AnyOperands& o, Role role, const Action& action) {
 
 Input input_of(const Problem& p, const Operands& o, bool is_a) {
   const Storage s = is_a ? p.a() : p.b(), blocks = is_a ? p.block_scale_a() : p.block_scale_b();
-  const bool along_k = is_a ? p.trans_a == p.column_major : p.trans_b != p.column_major;
+  const bool along_k = p.k_is_contiguous(is_a);
   Input input{is_a ? o.a : o.b,          s.element,          size_of(s.element),
               codes_in(s.element) / 2,   along_k ? s.ld : 1, along_k ? 1 : s.ld,
               s.batch > 1 ? s.stride : 0};

@@ -39,7 +39,7 @@ int64_t blocks_in(int64_t size, int64_t block = scale_block) {
 Storage input(const Problem& p, bool is_a) {
   const Element element = format_of(p, is_a).element;
   const int64_t lines = is_a ? p.m : p.n, depth = blocks_in(p.k, codes_in(element));
-  const bool along_k = is_a ? p.trans_a == p.column_major : p.trans_b != p.column_major;
+  const bool along_k = p.k_is_contiguous(is_a);
   return {element,
           along_k ? lines : depth,
           along_k ? depth : lines,
@@ -222,13 +222,18 @@ Problem with_groups(Problem p, int64_t groups) {
   return p;
 }
 
+Problem with_out(Problem p, OutputType out) {
+  p.out = OutputType::own;
+  if (facts_of(out).element != p.output()) p.out = out;
+  return p;
+}
+
 Problem with_features(Problem p, const Features& features) {
   const Problem before = p;
   std::tie(p.fast_accum, p.group_multiple) = std::tie(features.fast_accum, features.group_multiple);
   std::tie(p.scales, p.weights) = std::tie(features.scales, features.weights);
   p.weight_group = has_weight_group(p.weights) ? features.weight_group : usual_weight_group;
-  p.out = OutputType::own;
-  if (facts_of(features.out).element != p.output()) p.out = features.out;
+  p = with_out(p, features.out);
   const auto fit = [](const Storage& was, const Storage& is, int64_t& ld, int64_t& stride,
                       int& alignment) {
     ld = std::max<int64_t>(1, ld + is.cols - was.cols);

@@ -119,7 +119,7 @@ void validate_formats(const Problem& p) {
     const bool is_weights = p.weights != Weights::none && is_a == p.weights_in_a;
     if (!is_weights && !facts_of(p.types).input.has_own_scales()) continue;
     const std::string name(is_weights ? to_string(p.weights) : to_string(p.types));
-    if (is_a ? p.trans_a != p.column_major : p.trans_b == p.column_major) {
+    if (!p.k_is_contiguous(is_a)) {
       throw Error(is_a ? GEMM_BAD_TRANS_A : GEMM_BAD_TRANS_B,
                   std::string(is_a ? "A" : "B") + " is " + name +
                       ", so K must be contiguous in it, as with the row-major transposes nt");

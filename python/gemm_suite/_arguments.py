@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ._form import Form, element_of, view_of
 from ._library import Call, call_of
 from ._product import Product, View, product_of, result_shape
-from ._quantized import Choice, choice_for, own_scaling, require_blocks
+from ._quantized import Choice, choice_for, matrices_of, own_scaling, require_blocks
 from ._scales import Scaling, scaling_of
 from ._types import EPILOGUES, OUTPUTS, WEIGHTS, Element, output_named
 
@@ -57,8 +57,8 @@ def scaling_for(p: Product, given: dict[str, Form], chosen: Choice) -> Scaling |
         return None
     if [element_of(each) for each in scales] != ["float32"] * 2:
         raise TypeError("scale_a and scale_b must both be given, in float32")
-    a, b = (given[name].shape[0] if len(given[name].shape) == 3 else 1 for name in "ab")
-    return scaling_of(p, view_of(scales[0]), view_of(scales[1]), (a, b))
+    matrices = (matrices_of(given["a"]), matrices_of(given["b"]))
+    return scaling_of(p, view_of(scales[0]), view_of(scales[1]), matrices)
 
 
 def kernel_for(name: str | None, given: dict[str, Form]) -> str:

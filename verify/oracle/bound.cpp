@@ -28,8 +28,8 @@ double summation_error(Types types, double k) {
       return truncated_sum(k) + 3 * 0x1p-10;
     case Arithmetic::f16_acc16:
       return rounded_sum(fp16.roundoff, k);
-    case Arithmetic::fp8:  // Runs of 128 products keep 13 fraction bits and lose a quarter step
-                           // each.
+    case Arithmetic::fp8:
+      // Runs of 128 products keep 13 fraction bits and lose a quarter step each.
       return rounded_sum(fp32.roundoff, k) + 128 * 0x1p-13 / 4;
     case Arithmetic::f16:
     case Arithmetic::fp4:
@@ -41,10 +41,6 @@ double summation_error(Types types, double k) {
 /// A weight may be dequantized to the other input's format, and so be rounded once.
 double dequantized_weights(const Problem& p) {
   return p.weights != Weights::none ? 3 * facts_of(input_element(p.types)).roundoff : 0;
-}
-
-bool has_scales(const Problem& p) {
-  return p.format_a().has_own_scales() || p.format_b().has_own_scales();
 }
 
 /// Fast accumulation keeps 13 fraction bits throughout. Where all products have one sign, each
@@ -109,7 +105,7 @@ bool bound_is_loose(const TrialSpec& spec) {
 
 bool has_partial_sums(const Problem& p) {
   return input_element(p.types) != Element::f32 && p.output() != Element::i32 &&
-         (p.k > shallowest_part || has_scales(p));
+         (p.k > shallowest_part || p.has_scales());
 }
 
 bool takes_full_range(const Problem& p) { return !p.has_d() || p.epilogue == Epilogue::bias; }

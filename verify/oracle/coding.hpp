@@ -12,8 +12,8 @@ namespace gemm::oracle {
 struct Coding {
   Element element = {};
   float gain = 1;  // on a drawn value, so that few bits are all used
-  float largest =
-      0;  // of a code less its zero point; 0 for floating elements, which take any value
+  /// Of a code less its zero point; 0 for floating elements, which take any value.
+  float largest = 0;
   BlockGrid blocks = {};
   uint64_t key = 0;
   /// A block's scale has one of this many exponents from the least on.

@@ -74,11 +74,12 @@ struct Problem {
   int64_t weight_group = usual_weight_group;  // how much of K shares a scale of integer weights
 
   bool has_d() const { return epilogue != Epilogue::none; }
+  /// Of any kind, on either input.
+  bool has_scales() const { return format_a().has_own_scales() || format_b().has_own_scales(); }
   /// Whether the product takes more than A and B.
-  bool scaled_or_grouped() const {
-    return scales != Scales::none || groups != 0 || format_a().has_own_scales() ||
-           format_b().has_own_scales();
-  }
+  bool scaled_or_grouped() const { return groups != 0 || has_scales(); }
+  /// In A, or else in B.
+  bool k_is_contiguous(bool is_a) const { return (is_a ? trans_a : !trans_b) == column_major; }
   /// The rows that groups share out.
   int64_t grouped_rows() const { return weights_in_a ? n : m; }
   /// With the problem's own scales and weight group in them.
@@ -115,6 +116,9 @@ Problem with_epilogue(Problem problem, Epilogue epilogue);
 
 /// With these scales, laid out as cuBLASLt and PyTorch take them. Set the groups first.
 Problem with_scales(Problem problem, Scales scales);
+
+/// With this output, which is called its own if it has that anyway. Set the scales first.
+Problem with_out(Problem problem, OutputType out);
 
 /// With this many groups, whose matrices lie one after the other.
 Problem with_groups(Problem problem, int64_t groups);
