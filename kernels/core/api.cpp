@@ -5,6 +5,8 @@
 #include <tuple>
 
 #include "core/boundary.hpp"
+#include "core/execution.hpp"
+#include "weights/packing.hpp"
 
 namespace {
 
@@ -15,7 +17,13 @@ bool is_second(int value, int first, int second, gemm_status status, const char*
 }
 
 /// What an older caller lacks is 0. What a newer one adds must be 0 too, or it would be ignored.
-gemm_call whole_call(const gemm_call& given) {
+gemm_call whole_call(const gemm_call* pointer) {
+  constexpr size_t first_size = offsetof(gemm_call, stride_d) + sizeof(int64_t), most_size = 4096;
+  if (pointer == nullptr || pointer->size < first_size || pointer->size > most_size) {
+    throw gemm::Error(GEMM_BAD_CALL,
+                      "call is null or its size is wrong; start from gemm_default_call()");
+  }
+  const gemm_call& given = *pointer;
   gemm_call known;
   std::memset(&known, 0, sizeof known);
   std::memcpy(&known, &given, std::min(given.size, sizeof known));
@@ -25,6 +33,18 @@ gemm_call whole_call(const gemm_call& given) {
       throw gemm::Error(GEMM_UNSUPPORTED, "call sets a field that this version lacks");
   }
   return known;
+}
+
+/// Packed weights are described as a tuning table has them: dense.
+gemm::Problem with_packed_weights(gemm::Problem p) {
+  const bool differ = p.groups != 0 || p.stride_b != 0 || p.scale_b_steps.matrix != 0;
+  p.packed = true;
+  p.trans_b = !p.column_major;
+  p.ldb = std::max<int64_t>(1, p.b().cols);
+  if (__builtin_mul_overflow(differ ? p.n : 0, p.ldb, &p.stride_b)) p.stride_b = INT64_MAX;
+  p.align_b = gemm::Problem::max_alignment;
+  p.scale_b_steps = with_scales(p, p.scales).scale_b_steps;
+  return p;
 }
 
 /// Without its epilogue.
@@ -53,7 +73,23 @@ gemm::Problem plain_problem(const gemm_call& call) {
   p.groups = call.groups;
   p.weights = static_cast<gemm::Weights>(call.weights);
   if (call.weight_group != 0) p.weight_group = call.weight_group;
+  if (call.packed_weights != nullptr) p = with_packed_weights(p);
   return with_out(p, static_cast<gemm::OutputType>(call.out));
+}
+
+/// The product of one row with the call's B, which is not packed yet.
+gemm::Problem packing_problem(gemm_call call) {
+  call.a = call.c = nullptr;
+  call.packed_weights = nullptr;
+  call.trans_a = GEMM_NO_TRANS;
+  call.m = 1;
+  call.lda = std::max<int64_t>(1, call.k);
+  call.stride_c = call.ldc = std::max<int64_t>(1, call.n);
+  call.stride_a = 0;
+  gemm::Problem p = plain_problem(call);
+  p.packed = true;
+  validate(p);
+  return p;
 }
 
 gemm::Operands operands_of(const gemm_call& call) {
@@ -70,7 +106,8 @@ gemm::Operands operands_of(const gemm_call& call) {
           nullptr,
           call.block_scale_a,
           call.block_scale_b,
-          call.zero_points};
+          call.zero_points,
+          const_cast<void*>(call.packed_weights)};
 }
 
 /// An operand that would be ignored shows that a field was forgotten.
@@ -167,12 +204,7 @@ gemm_status gemm_run_batched(gemm_context* context, const char* kernel, gemm_typ
 gemm_status gemm_run_ex(gemm_context* context, const gemm_call* given) {
   return gemm::guarded([&] {
     gemm::Context& checked = gemm::checked(context);
-    constexpr size_t first_size = offsetof(gemm_call, stride_d) + sizeof(int64_t), most_size = 4096;
-    if (given == nullptr || given->size < first_size || given->size > most_size) {
-      throw gemm::Error(GEMM_BAD_CALL,
-                        "call is null or its size is wrong; start from gemm_default_call()");
-    }
-    const gemm_call call = whole_call(*given);
+    const gemm_call call = whole_call(given);
     const char* kernel = call.kernel == nullptr ? "auto" : call.kernel;
     if (static_cast<gemm::Epilogue>(call.epilogue) == gemm::Epilogue::out_of_place) {
       throw gemm::Error(GEMM_BAD_EPILOGUE, "epilogue is not a gemm_epilogue value");
@@ -182,6 +214,26 @@ gemm_status gemm_run_ex(gemm_context* context, const gemm_call* given) {
     if (call.epilogue != GEMM_EPILOGUE_NONE || call.d != nullptr)
       return run_fused(checked, kernel, call, problem);
     checked.run(kernel, problem, operands_of(call), call.stream);
+  });
+}
+
+gemm_status gemm_packed_weights_size(const gemm_call* call, size_t* bytes) {
+  return gemm::guarded([&] {
+    if (bytes == nullptr) throw gemm::Error(GEMM_BAD_CALL, "bytes is null");
+    *bytes = static_cast<size_t>(packing_problem(whole_call(call)).packed_weights().span());
+  });
+}
+
+gemm_status gemm_pack_weights(const gemm_call* given, void* packed) {
+  return gemm::guarded([&] {
+    const gemm_call call = whole_call(given);
+    const gemm::Problem problem = packing_problem(call);
+    refuse_unused(call, problem);
+    if (!has_product(problem)) return;
+    gemm::Operands operands = operands_of(call);
+    operands.packed_weights = packed;
+    check_for_packing(problem, operands);
+    gemm::weights::pack(problem, operands, false, call.stream);
   });
 }
 
@@ -230,6 +282,7 @@ const char* gemm_status_name(gemm_status status) {
     GEMM_NAME(GEMM_BAD_BLOCK_SCALE_A);
     GEMM_NAME(GEMM_BAD_BLOCK_SCALE_B);
     GEMM_NAME(GEMM_BAD_ZERO_POINTS);
+    GEMM_NAME(GEMM_BAD_PACKED_WEIGHTS);
     GEMM_NAME(GEMM_UNSUPPORTED);
     GEMM_NAME(GEMM_NO_DEVICE);
     GEMM_NAME(GEMM_OUT_OF_MEMORY);

@@ -63,6 +63,7 @@ Kernel make_auto_kernel(const Registry& registry, Types types) {
   KernelInfo info{"auto", types, Architectures::ampere_or_later()};
   info.batched = true;
   info.declared = every_feature(types);
+  info.declared.packs_weights = takes_weights(types);
   const auto offer = [&registry](const Problem& problem, const Device& device) {
     return gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t) {
       return offer_of(kernel, own, device);

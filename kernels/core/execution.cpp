@@ -7,6 +7,7 @@
 #include "core/epilogue_pass.hpp"
 #include "core/kernel_loading.hpp"
 #include "gemm/operand_list.hpp"
+#include "weights/layout.hpp"
 
 namespace gemm {
 namespace {
@@ -23,23 +24,34 @@ void check_pointer(const void* pointer, int alignment, gemm_status status, const
   }
 }
 
+void check_input(const Problem& p, const Operands& o, bool is_a) {
+  is_a ? check_pointer(o.a, p.align_a, GEMM_BAD_A, "a")
+       : check_pointer(o.b, p.align_b, GEMM_BAD_B, "b");
+  const Format format = is_a ? p.format_a() : p.format_b();
+  if (format.scales != Scales::none) {
+    is_a ? check_pointer(o.scale_a, 4, GEMM_BAD_SCALE_A, "scale_a")
+         : check_pointer(o.scale_b, 4, GEMM_BAD_SCALE_B, "scale_b");
+  }
+  if (format.block != 0) {
+    is_a ? check_pointer(o.block_scale_a, p.block_scale_a().alignment, GEMM_BAD_BLOCK_SCALE_A,
+                         "block_scale_a")
+         : check_pointer(o.block_scale_b, p.block_scale_b().alignment, GEMM_BAD_BLOCK_SCALE_B,
+                         "block_scale_b");
+  }
+  if (format.has_zero_points) check_pointer(o.zero_points, 1, GEMM_BAD_ZERO_POINTS, "zero_points");
+}
+
+void check_packed(const Operands& o) {
+  check_pointer(o.packed_weights, weights::packed_alignment, GEMM_BAD_PACKED_WEIGHTS,
+                "packed_weights");
+}
+
 void check_inputs(const Problem& p, const Operands& o) {
-  check_pointer(o.a, p.align_a, GEMM_BAD_A, "a");
-  check_pointer(o.b, p.align_b, GEMM_BAD_B, "b");
   if (p.groups != 0) check_pointer(o.offsets, sizeof(int32_t), GEMM_BAD_OFFSETS, "offsets");
-  const Format a = p.format_a(), b = p.format_b();
-  if (a.scales != Scales::none) check_pointer(o.scale_a, 4, GEMM_BAD_SCALE_A, "scale_a");
-  if (b.scales != Scales::none) check_pointer(o.scale_b, 4, GEMM_BAD_SCALE_B, "scale_b");
-  if (a.block != 0) {
-    check_pointer(o.block_scale_a, p.block_scale_a().alignment, GEMM_BAD_BLOCK_SCALE_A,
-                  "block_scale_a");
+  for (const bool is_a : {true, false}) {
+    const bool is_packed = p.packed && is_a == p.weights_in_a;
+    is_packed ? check_packed(o) : check_input(p, o, is_a);
   }
-  if (b.block != 0) {
-    check_pointer(o.block_scale_b, p.block_scale_b().alignment, GEMM_BAD_BLOCK_SCALE_B,
-                  "block_scale_b");
-  }
-  if (a.has_zero_points || b.has_zero_points)
-    check_pointer(o.zero_points, 1, GEMM_BAD_ZERO_POINTS, "zero_points");
 }
 
 void check_outputs(const Problem& p, const Operands& o) {
@@ -92,6 +104,11 @@ void read_resources(const MainLaunch& main, const Device& device, gemm_pack_plan
 }
 
 }  // namespace
+
+void check_for_packing(const Problem& p, const Operands& o) {
+  check_input(p, o, p.weights_in_a);
+  check_packed(o);
+}
 
 bool has_product(const Problem& p) { return p.m > 0 && p.n > 0 && p.k > 0 && p.batch > 0; }
 
@@ -177,6 +194,10 @@ void Execution::run(Operands operands, cudaStream_t stream, std::string* path) {
 }
 
 void Execution::set_up(Operands operands, cudaStream_t stream) {
+  if (given_.packed && plan_.pack) {
+    check_for_packing(given_, operands);
+    plan_.pack(as_given_to_kernel(operands), stream);
+  }
   if (workspace_bytes_ > 0 && !own_workspace_ && !kernel_.info.architectures.is_host()) {
     const RelaxedCapture relaxed;
     void* data = nullptr;

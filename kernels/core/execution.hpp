@@ -57,6 +57,9 @@ class Execution {
   std::optional<std::chrono::steady_clock::time_point> lacked_memory_at_;
 };
 
+/// Throws unless the weights, their scales and the room to pack them in are all there.
+void check_for_packing(const Problem& problem, const Operands& operands);
+
 /// Whether there is anything to multiply.
 bool has_product(const Problem& problem);
 

@@ -75,8 +75,8 @@ std::string Pack::own_library(const std::string& name) {
 
 Pack Pack::builtin() { return Pack(own_library("libgemm.so")); }
 
-PackPlan::PackPlan(const gemm_pack* api, std::shared_ptr<gemm_pack_plan> plan)
-    : api_(api), plan_(std::move(plan)) {}
+PackPlan::PackPlan(const gemm_pack* api, std::shared_ptr<gemm_pack_plan> plan, bool is_packed)
+    : api_(api), plan_(std::move(plan)), is_packed_(is_packed) {}
 
 void PackPlan::run(const Operands& o, CUstream_st* stream) const {
   check(api_, api_->run(plan_.get(), AbiLaunch(o, stream).get(), nullptr));
@@ -138,7 +138,7 @@ PackPlan PackContext::plan(const std::string& kernel, const Problem& problem,
   const auto destroy = [api = api_, context = context_](gemm_pack_plan* p) {
     api->destroy_plan(p);
   };
-  return {api_, std::shared_ptr<gemm_pack_plan>(plan, destroy)};
+  return {api_, std::shared_ptr<gemm_pack_plan>(plan, destroy), problem.packed};
 }
 
 }  // namespace gemm

@@ -40,6 +40,7 @@ auto with_field(AnyOperands& o, Role role, const Action& action) {
     case Role::block_scale_b: return action(o.block_scale_b);
     case Role::zero_points: return action(o.zero_points);
     case Role::offsets: return action(o.offsets);
+    case Role::packed_weights: return action(o.packed_weights);
   }
   // clang-format on
   __builtin_unreachable();

@@ -42,6 +42,7 @@ void for_each_fact(AnyInfo& k, const Visit& visit) {
   visit("weights", d.weights);
   visit("weight_groups", d.weight_groups);
   visit("multiples", d.multiples);
+  visit("packs_weights", d.packs_weights);
 }
 
 /// The only strings are transposes, which cross as two bits.

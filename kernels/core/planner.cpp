@@ -45,6 +45,7 @@ std::string format_reason(const Declarations& declared, const Problem& p) {
     return only_these(declared.weights, "quantized weights", "weights");
   if (has_weight_group(p.weights) && lacks(declared.weight_groups, p.weight_group))
     return "it takes no weight_group of " + std::to_string(p.weight_group);
+  if (p.packed && !declared.packs_weights) return "it takes no packed weights";
   return {};
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gemm/operand_list.hpp"
+#include "weights/layout.hpp"
 
 namespace gemm {
 namespace {
@@ -107,7 +108,7 @@ auto fields(const Problem& p) {
                   p.batch, p.stride_a, p.stride_b, p.stride_c, p.align_a, p.align_b, p.align_c,
                   p.epilogue, p.epilogue_on_rows, p.ldd, p.stride_d, p.align_d, p.align_bias,
                   p.adds_c, p.scales, p.scale_a_steps, p.scale_b_steps, p.fast_accum, p.groups,
-                  p.weights_in_a, p.group_multiple, p.out, p.weights, p.weight_group);
+                  p.weights_in_a, p.group_multiple, p.out, p.weights, p.weight_group, p.packed);
 }
 
 }  // namespace
@@ -162,6 +163,11 @@ ScaleGrid Problem::scale_b() const { return scale_grid(*this, false); }
 Storage Problem::block_scale_a() const { return blocks(*this, true); }
 Storage Problem::block_scale_b() const { return blocks(*this, false); }
 Storage Problem::zero_points() const { return blocks(*this, weights_in_a, Element::u8); }
+
+Storage Problem::packed_weights() const {
+  const int64_t size = weights::Layout(*this).bytes();
+  return {Element::u8, 1, size, size, 1, 0, weights::packed_alignment};
+}
 
 double Problem::flops() const {
   return 2 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) *

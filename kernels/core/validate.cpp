@@ -105,6 +105,8 @@ void validate_formats(const Problem& p) {
     throw Error(GEMM_BAD_WEIGHTS, std::string(to_string(p.weights)) + " weights are" +
                                       only_for(takes_weights, p.types));
   }
+  if (p.packed && p.weights == Weights::none)
+    throw Error(GEMM_BAD_WEIGHTS, "only quantized weights are packed, but weights is none");
   if (p.weight_group != usual_weight_group && !has_weight_group(p.weights))
     throw Error(GEMM_BAD_WEIGHT_GROUP, "weight_group is given, but no integer weights");
   if (std::count(all_weight_groups.begin(), all_weight_groups.end(), p.weight_group) == 0) {

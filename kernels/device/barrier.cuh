@@ -19,6 +19,14 @@ __device__ __forceinline__ int warp_index() {
 
 __device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x % warp_threads); }
 
+/// lane_index(), read anew. It stops the compiler from computing a rare path's addresses ahead of
+/// the main loop, where they would take the registers that the sums and the held outputs need.
+__device__ __forceinline__ int fresh_lane_index() {
+  uint32_t lane = 0;
+  asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return static_cast<int>(lane % warp_threads);
+}
+
 /// This block's rank in its cluster.
 __device__ __forceinline__ int cluster_rank() {
   int rank = 0;

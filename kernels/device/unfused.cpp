@@ -25,6 +25,7 @@ Plan followed_by_pass(const Plan& of_product, const Problem& problem, bool on_ho
     run_epilogue_pass(problem, o, product, on_host, queue.stream);
   };
   Plan plan{run, of_product.main};
+  plan.pack = of_product.pack;
   if (of_product.path) {
     plan.path = [=, path = of_product.path](const Queue& queue) {
       return path({queue.stream, static_cast<char*>(queue.workspace) + bytes});

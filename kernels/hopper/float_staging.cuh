@@ -2,6 +2,8 @@
 // gets whole lines and not quarters.
 #pragma once
 
+#include <type_traits>
+
 #include "hopper/fragment_store.cuh"
 #include "hopper/shared_layout.hpp"
 #include "hopper/tma.cuh"
@@ -11,8 +13,8 @@ namespace gemm::hopper {
 inline constexpr int float_chunk_cols = 32;
 
 /// Writes `scale` times a chunk of the warp's sums to `buffer`: as 16 rows of 128 bytes, or
-/// `transposed` as 32 rows of 64, in TMA's swizzle for that width.
-template <bool paired_rows, bool transposed>
+/// `transposed` as 32 rows of 64, in TMA's swizzle for that width. The bits of `exact` sums stay.
+template <bool paired_rows, bool transposed, bool exact = false>
 __device__ __forceinline__ void stage_floats(uint32_t buffer, const float* sums, float scale) {
   static_assert(paired_rows || !transposed, "a transposed store needs neighbouring rows");
   const int lane = fresh_lane_index();
@@ -31,7 +33,8 @@ __device__ __forceinline__ void stage_floats(uint32_t buffer, const float* sums,
     const int away = transposed ? (pair / 2 * 8 + pair % 2) * 64
                                 : swizzled(pair % 2 * (paired_rows ? 1 : 8), pair / 2 * 32);
     const auto value = [&](int e) {
-      return scale * (exchanges ? sum(pair ^ exchange, e) : sum(pair, e));
+      const float own_sum = exchanges ? sum(pair ^ exchange, e) : sum(pair, e);
+      return exact ? own_sum : scale * own_sum;
     };
     const uint32_t place = (own ^ away % 512) + away / 512 * 512;
     *static_cast<float2*>(__cvta_shared_to_generic(place)) = {value(0), value(1)};
@@ -40,8 +43,8 @@ __device__ __forceinline__ void stage_floats(uint32_t buffer, const float* sums,
 
 /// Has TMA store the sums in C, or add them to it. `first` is their place there, and `cols` of
 /// their columns exist.
-template <bool paired_rows, bool transposed, int count>
-__device__ __forceinline__ void store_floats(const Destination<float>& to, const CUtensorMap& map,
+template <bool paired_rows, bool transposed, class Out, int count>
+__device__ __forceinline__ void store_floats(const Destination<Out>& to, const CUtensorMap& map,
                                              BoxOrigin first, int cols, const float (&sums)[count],
                                              uint32_t buffers) {
   static_assert(2 * count / float_chunk_cols % 2 == 0, "each tile starts with the same buffer");
@@ -50,7 +53,8 @@ __device__ __forceinline__ void store_floats(const Destination<float>& to, const
     const uint32_t buffer = buffers + col / float_chunk_cols % 2 * staging_buffer_bytes;
     wait_for_store_reads<1>();
     __syncwarp();
-    stage_floats<paired_rows, transposed>(buffer, sums + col / 2, to.out.alpha);
+    stage_floats<paired_rows, transposed, std::is_integral_v<Out>>(buffer, sums + col / 2,
+                                                                   to.out.alpha);
     fence_async_proxy();
     __syncwarp();
     const BoxOrigin box{first.col + (transposed ? 0 : col), first.row + (transposed ? col : 0),

@@ -21,14 +21,6 @@ struct Destination {
   bool adds = false;  // L2 adds the outputs to C, which stands in for a beta of 1
 };
 
-/// lane_index(), read anew. It stops the compiler from computing a rare path's addresses ahead of
-/// the main loop, where they would take the registers that the sums and the held outputs need.
-__device__ __forceinline__ int fresh_lane_index() {
-  uint32_t lane = 0;
-  asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
-  return static_cast<int>(lane % warp_threads);
-}
-
 /// Which of the warp's rows is this thread's first (`half` 0) or second.
 template <bool paired_rows>
 __device__ __forceinline__ int fragment_row(int half, int lane = lane_index()) {
@@ -120,6 +112,23 @@ __device__ __forceinline__ void store_fragment(const Output<Out>& out, int row, 
     for_each_inside([&](int i, Out& c) {
       c = static_cast<Out>(fmaf(out.beta, old[i - first], out.alpha * sums[i]));
     });
+  }
+}
+
+/// The same for sums that carry the bits of integers, and a beta of 0 or 1.
+template <int count>
+__device__ __forceinline__ void store_integers(const Output<int32_t>& out, int row, int col,
+                                               const float (&sums)[count]) {
+  const int lane = fresh_lane_index();
+  const Output<int32_t> own =
+      out.from(row + fragment_row<false>(0, lane), col + fragment_col(lane));
+  const auto rows = static_cast<int>(own.m), cols = static_cast<int>(own.n);
+#pragma unroll
+  for (int i = 0; i < count; ++i) {
+    const int down = i / 2 % 2 * 8, across = i / 4 * 8 + i % 2;
+    if (down >= rows || across >= cols) continue;
+    int32_t& c = own.c[down * own.ldc + across];
+    c = __float_as_int(sums[i]) + (own.beta != 0 ? c : 0);
   }
 }
 

@@ -1,4 +1,4 @@
-// The epilogue for FP32 outputs, which are too large to hold, and for FP8 ones, which are quickly
+// The epilogue for 32-bit outputs, which are too large to hold, and for FP8 ones, which are quickly
 // stored: nothing is left for later. It has the interface of StagedStore.
 #pragma once
 
@@ -51,10 +51,14 @@ class ImmediateStore {
       return store_floats<paired_rows, transposed>(
           to_, map_, first, row < to_.rows ? to_.cols - tile.col : 0, sums, buffers_);
     }
-    constexpr bool roomy = !paired_rows && Tile::consumers < 3 && Tile::n % 128 == 0;
-    constexpr int old_values = !fused || sizeof(Out) == 1 ? 0 : roomy ? 64 : 32;
-    store_fragment<paired_rows, transposed, old_values>(to_.out.of_batch(tile.batch), row, tile.col,
-                                                        sums);
+    if constexpr (std::is_integral_v<Out>) {
+      store_integers(to_.out.of_batch(tile.batch), row, tile.col, sums);
+    } else {
+      constexpr bool roomy = !paired_rows && Tile::consumers < 3 && Tile::n % 128 == 0;
+      constexpr int old_values = !fused || sizeof(Out) == 1 ? 0 : roomy ? 64 : 32;
+      store_fragment<paired_rows, transposed, old_values>(to_.out.of_batch(tile.batch), row,
+                                                          tile.col, sums);
+    }
   }
 
   static constexpr bool fused = stores == Stores::fused;

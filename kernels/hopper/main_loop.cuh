@@ -65,8 +65,8 @@ __device__ __forceinline__ void with_layouts(const StageOperands& at, const Use&
   use(yes, yes);
 }
 
-template <class In, bool a_k_major, bool b_k_major, int width>
-__device__ __forceinline__ void multiply_stage(float* sums, uint32_t a, uint32_t b, bool add) {
+template <class In, bool a_k_major, bool b_k_major, int width, class Sum>
+__device__ __forceinline__ void multiply_stage(Sum* sums, uint32_t a, uint32_t b, bool add) {
 #pragma unroll
   for (int i = 0; i < instructions_per_stage; ++i) {
     wgmma<In, a_k_major, b_k_major>(Width<width>{}, sums, descriptor<a_k_major>(a, i),
@@ -92,8 +92,8 @@ __device__ __forceinline__ void with_form(const StageOperands& at, const Use& us
 }
 
 /// Starts the products of one stage, from its column `first_col` on, as a group.
-template <class In, int width, bool a_k_major = true, bool b_k_major = true>
-__device__ __forceinline__ void start_products(float* sums, const StageOperands& at, int stage,
+template <class In, int width, bool a_k_major = true, bool b_k_major = true, class Sum>
+__device__ __forceinline__ void start_products(Sum* sums, const StageOperands& at, int stage,
                                                bool add, int first_col = 0) {
   const int offset = stage * at.stage_bytes;
   wgmma_begin();
@@ -158,10 +158,9 @@ struct DirectLoop : LoopTraits {
   static constexpr bool drains = true;
   static constexpr bool fast_accum = std::is_same_v<In, E4m3>;
 
-  template <class Tile, class Meanwhile>
-  static __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,
-                                             const StageOperands& at, int steps,
-                                             const Meanwhile& meanwhile) {
+  template <class Tile, class Sums, class Meanwhile>
+  static __device__ __forceinline__ void run(Sums& sums, StageRing& ring, const StageOperands& at,
+                                             int steps, const Meanwhile& meanwhile) {
     int previous = -1;
     int pause = steps - 1;
     bool add = false;

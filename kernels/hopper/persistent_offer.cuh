@@ -73,8 +73,9 @@ PersistentParams<Out> fixed_params(const PersistentConfig& config, const Problem
     p.opening = plan_opening(p.schedule, config.opening_steps());
   if (problem.groups != 0) {
     const int short_rows = std::max(warp_rows, config.tile_m - warpgroup_rows);
-    p.groups = {nullptr, static_cast<int>(problem.groups), p.to.rows,
-                Divisor(config.schedule.tile_cols), short_rows};
+    p.groups = {{nullptr, static_cast<int>(problem.groups), p.to.rows},
+                Divisor(config.schedule.tile_cols),
+                short_rows};
   }
   return p;
 }
@@ -167,6 +168,10 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
 inline const char* why_declined(const Problem& problem) {
   if (problem.groups != 0 && problem.out != OutputType::own)
     return "it takes groups only with the types' own output";
+  if (problem.output() == Element::i32)
+    return "it takes an INT32 output only without groups, and within TMA's range";
+  if (problem.types == Types::int8 && problem.k > deepest_int8)
+    return "with scales, its INT32 sums could overflow at this K";
   if (problem.has_d() && !stages_outputs(problem)) return "it fuses epilogues only into 16 bits";
   if (problem.groups != 0) {
     return "it takes groups only if C is row-major with aligned rows, and a 16-bit A is row-major";
@@ -212,15 +217,20 @@ Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVarian
 }
 
 /// `kernel`, which leaves problems with that output to `other`.
-inline Kernel with_output(Kernel kernel, OutputType out, const Kernel& other) {
-  kernel.info.declared.outputs.push_back(out);
-  const auto either = [out](const auto& own, const auto& theirs) {
+inline Kernel leaving_output(const Kernel& kernel, Element element, const Kernel& other) {
+  const auto either = [element](const auto& own, const auto& theirs) {
     return [=](const Problem& problem, const auto&... rest) {
-      return (problem.output() == facts_of(out).element ? theirs : own)(problem, rest...);
+      return (problem.output() == element ? theirs : own)(problem, rest...);
     };
   };
   return {kernel.info, either(kernel.offer, other.offer),
           either(kernel.shortlist, other.shortlist)};
+}
+
+/// The same for an output that is not its types' own.
+inline Kernel with_output(Kernel kernel, OutputType out, const Kernel& other) {
+  kernel.info.declared.outputs.push_back(out);
+  return leaving_output(kernel, facts_of(out).element, other);
 }
 
 /// The top rung of the three 16-bit ladders.

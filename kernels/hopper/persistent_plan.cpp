@@ -108,7 +108,8 @@ class Enumeration {
       });
     }
     // A cluster split deals out warps, but StagedStore transposes with whole warpgroups.
-    if (tile_.grouped || (route_.transposed && stages_outputs(problem_))) return;
+    if (tile_.grouped || !may_add_parts() || (route_.transposed && stages_outputs(problem_)))
+      return;
     for (const int blocks : {2, 3, 4, 6, 8}) {
       if (rows * cols > device_.resident_clusters[blocks]) continue;
       const ClusterShape cluster{1, 1, blocks};
@@ -122,6 +123,9 @@ class Enumeration {
     TileCost cost;
     double least_us;
   };
+
+  /// Parts of K are added in FP32.
+  bool may_add_parts() const { return problem_.output() != Element::i32; }
 
   double count_tiles(const Width& width, const ClusterShape& cluster) const {
     return static_cast<double>(ceil_div(problem_.m, tile_.tile_m * cluster.m) * problem_.batch) *
@@ -205,7 +209,7 @@ class Enumeration {
     if (tile_.grouped) return add_grouped(width, cluster, *whole, visit);
     if (least_us.whole <= ceiling_us) add_whole(width, cluster, *whole, visit);
     const int last_wave = whole->whole_tiles % workers;
-    if (last_wave == 0 || least_us.split > ceiling_us) return;
+    if (last_wave == 0 || !may_add_parts() || least_us.split > ceiling_us) return;
     for (int most = std::min(workers / last_wave, whole->k_steps); most >= 2; most /= 2) {
       const int splits = ceil_div(whole->k_steps, ceil_div(whole->k_steps, most));
       if (const auto split = schedule(width.columns, cluster, splits))

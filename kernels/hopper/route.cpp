@@ -52,10 +52,11 @@ ScaleUse Route::scale_use(const Problem& p) const {
 }
 
 std::vector<Route> routes(const Problem& p) {
+  if (p.types == Types::int8 && p.scales != Scales::none && p.k > deepest_int8) return {};
   if (p.types == Types::tf32) return tf32_routes(p);
   if (p.types == Types::f32_split) return split_routes(p);
   const Repack repack =
-      p.types == Types::e4m3
+      is_quantized(p.types)
           ? plan_repack(p, to_k_major(p.a(), !p.trans_a), to_k_major(p.b(), p.trans_b))
           : plan_repack(p, align_if_needed(p.a()), align_if_needed(p.b()));
   // Transposed, a tile's width runs along M, and can be trimmed to fit that.

@@ -30,6 +30,9 @@ struct Route {
 /// Whether C is written by StagedStore, which can transpose it and takes trimmed tiles.
 inline bool stages_outputs(const Problem& p) { return size_of(p.output()) == 2; }
 
+/// Up to this K, no sum of INT8 products overflows INT32.
+inline constexpr int64_t deepest_int8 = INT32_MAX / (128 * 128);
+
 std::vector<Route> routes(const Problem& problem);
 
 }  // namespace gemm::hopper

@@ -37,9 +37,9 @@ struct SplitRegisterLoop : LoopTraits {
 #pragma unroll
           for (int i = 0; i < instructions_per_stage; ++i) {
             constexpr bool k_major = decltype(b_k_major)::value;
-            wgmma_bf16<k_major>(step_sums, a[a_part][i],
-                                descriptor<k_major>(at.b + b_stage * Tile::stage_bytes, i),
-                                add || i > 0);
+            wgmma_16bit<__nv_bfloat16, k_major>(
+                step_sums, a[a_part][i], descriptor<k_major>(at.b + b_stage * Tile::stage_bytes, i),
+                add || i > 0);
           }
         };
         pin(step_sums);

@@ -26,6 +26,8 @@ CUtensorMapDataType data_type(Element element, bool round_to_tf32) {
   switch (element) {
     case Element::f32:
       return CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+    case Element::i32:
+      return CU_TENSOR_MAP_DATA_TYPE_INT32;
     case Element::f16:
       return CU_TENSOR_MAP_DATA_TYPE_FLOAT16;
     case Element::bf16:

@@ -26,6 +26,24 @@ __device__ __forceinline__ void tma_load(uint32_t target, const CUtensorMap& map
       : "memory");
 }
 
+/// The same for a run of bytes. They and both addresses are multiples of 16.
+__device__ __forceinline__ void bulk_load(uint32_t target, const void* source, int bytes,
+                                          Barrier landed, uint64_t cache_policy) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1], %2, [%3], %4;" ::"r"(target),
+      "l"(source), "r"(bytes), "r"(landed.offset), "l"(cache_policy)
+      : "memory");
+}
+
+/// What is `read_once` leaves L2 first.
+__device__ __forceinline__ uint64_t cache_policy(bool read_once) {
+  uint64_t first = 0, normal = 0;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
+  asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
+  return read_once ? first : normal;
+}
+
 /// Brings the box into L2.
 __device__ __forceinline__ void tma_prefetch(const CUtensorMap& map, BoxOrigin at) {
   asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),

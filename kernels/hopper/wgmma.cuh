@@ -36,10 +36,11 @@ __device__ __forceinline__ void wgmma_wait() {
 
 /// Keeps the compiler from moving uses of the sums across a wgmma_wait or a wgmma_begin.
 __device__ __forceinline__ void pin(float& sum) { asm volatile("" : "+f"(sum)::"memory"); }
-template <int count>
-__device__ __forceinline__ void pin(float (&sums)[count]) {
+__device__ __forceinline__ void pin(int32_t& sum) { asm volatile("" : "+r"(sum)::"memory"); }
+template <class Sum, int count>
+__device__ __forceinline__ void pin(Sum (&sums)[count]) {
 #pragma unroll
-  for (float& sum : sums) pin(sum);
+  for (Sum& sum : sums) pin(sum);
 }
 
 /// An instruction's n, as a type.
@@ -49,7 +50,8 @@ using Width = std::integral_constant<int, columns>;
 // PTX wants every register spelt out. The sums are operands 0 to n/2 - 1, and the macros take the
 // numbers of the operands that follow them.
 // clang-format off
-#define GEMM_REGISTERS_16 "%0, %1, %2, %3, %4, %5, %6, %7"
+#define GEMM_REGISTERS_8 "%0, %1, %2, %3"
+#define GEMM_REGISTERS_16 GEMM_REGISTERS_8 ", %4, %5, %6, %7"
 #define GEMM_REGISTERS_32 GEMM_REGISTERS_16 ", %8, %9, %10, %11, %12, %13, %14, %15"
 #define GEMM_REGISTERS_48 GEMM_REGISTERS_32 ", %16, %17, %18, %19, %20, %21, %22, %23"
 #define GEMM_REGISTERS_64 GEMM_REGISTERS_48 ", %24, %25, %26, %27, %28, %29, %30, %31"
@@ -69,6 +71,7 @@ using Width = std::integral_constant<int, columns>;
 #define GEMM_REGISTERS_120 GEMM_REGISTERS_112 ", %56, %57, %58, %59"
 #define GEMM_FOUR_SUMS(i) "+f"(d[i]), "+f"(d[(i) + 1]), "+f"(d[(i) + 2]), "+f"(d[(i) + 3])
 #define GEMM_EIGHT_SUMS(i) GEMM_FOUR_SUMS(i), GEMM_FOUR_SUMS((i) + 4)
+#define GEMM_SUMS_8 GEMM_FOUR_SUMS(0)
 #define GEMM_SUMS_16 GEMM_EIGHT_SUMS(0)
 #define GEMM_SUMS_32 GEMM_SUMS_16, GEMM_EIGHT_SUMS(8)
 #define GEMM_SUMS_48 GEMM_SUMS_32, GEMM_EIGHT_SUMS(16)
@@ -93,6 +96,11 @@ using Width = std::integral_constant<int, columns>;
                "wgmma.mma_async.sync.aligned.m64n" #width types " {" GEMM_REGISTERS_##width "}, " \
                operands ";}" : GEMM_SUMS_##width : "r"(static_cast<int>(add)), __VA_ARGS__)
 
+#define GEMM_WGMMA_16BIT(width, types, ADD, I1, I2, I3, I4, I5, I6)                             \
+  GEMM_WGMMA(width, types, ADD,                                                                 \
+             "{%" #I1 ", %" #I2 ", %" #I3 ", %" #I4 "}, %" #I5 ", add, 1, 1, %" #I6,            \
+             "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(b_k_major ? 0 : 1))
+
 #define GEMM_DEFINE_WGMMA(width, ADD, I1, I2, I3, I4, I5, I6)                                   \
   template <class In, bool a_k_major, bool b_k_major>                                           \
   __device__ __forceinline__ void wgmma(Width<width>, float* d, uint64_t a, uint64_t b, bool add) { \
@@ -114,16 +122,19 @@ using Width = std::integral_constant<int, columns>;
                "{%" #I1 ", %" #I2 ", %" #I3 ", %" #I4 "}, %" #I5 ", add, 1, 1",                 \
                "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));                             \
   }                                                                                             \
-  template <bool b_k_major>                                                                     \
-  __device__ __forceinline__ void wgmma_bf16(float (&d)[(width) / 2], const uint32_t (&a)[4],   \
-                                             uint64_t b, bool add) {                            \
-    GEMM_WGMMA(width, "k16.f32.bf16.bf16", ADD,                                                 \
-               "{%" #I1 ", %" #I2 ", %" #I3 ", %" #I4 "}, %" #I5 ", add, 1, 1, %" #I6,          \
-               "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(b_k_major ? 0 : 1));     \
+  template <class In, bool b_k_major>                                                           \
+  __device__ __forceinline__ void wgmma_16bit(float (&d)[(width) / 2], const uint32_t (&a)[4],  \
+                                              uint64_t b, bool add) {                           \
+    if constexpr (std::is_same_v<In, __half>) {                                                 \
+      GEMM_WGMMA_16BIT(width, "k16.f32.f16.f16", ADD, I1, I2, I3, I4, I5, I6);                  \
+    } else {                                                                                    \
+      GEMM_WGMMA_16BIT(width, "k16.f32.bf16.bf16", ADD, I1, I2, I3, I4, I5, I6);                \
+    }                                                                                           \
   }
 
 /// wgmma: d = a * b (+ d if `add`), from descriptors, in the first sums of d. Only 16-bit operands
-/// can be other than K-major. wgmma_tf32 and wgmma_bf16: the same with a in registers.
+/// can be other than K-major. wgmma_tf32 and wgmma_16bit: the same with a in registers.
+GEMM_DEFINE_WGMMA(8, 4, 5, 6, 7, 8, 9, 10)
 GEMM_DEFINE_WGMMA(16, 8, 9, 10, 11, 12, 13, 14)
 GEMM_DEFINE_WGMMA(32, 16, 17, 18, 19, 20, 21, 22)
 GEMM_DEFINE_WGMMA(48, 24, 25, 26, 27, 28, 29, 30)
@@ -142,6 +153,32 @@ GEMM_DEFINE_WGMMA(208, 104, 105, 106, 107, 108, 109, 110)
 GEMM_DEFINE_WGMMA(224, 112, 113, 114, 115, 116, 117, 118)
 GEMM_DEFINE_WGMMA(240, 120, 121, 122, 123, 124, 125, 126)
 GEMM_DEFINE_WGMMA(256, 128, 129, 130, 131, 132, 133, 134)
+
+// The same lists, of integers.
+#undef GEMM_FOUR_SUMS
+#define GEMM_FOUR_SUMS(i) "+r"(d[i]), "+r"(d[(i) + 1]), "+r"(d[(i) + 2]), "+r"(d[(i) + 3])
+#define GEMM_DEFINE_INT8_WGMMA(width, ADD, I1, I2)                                              \
+  template <class In, bool a_k_major, bool b_k_major>                                           \
+  __device__ __forceinline__ void wgmma(Width<width>, int32_t* d, uint64_t a, uint64_t b, bool add) { \
+    GEMM_WGMMA(width, "k32.s32.s8.s8", ADD, "%" #I1 ", %" #I2 ", add", "l"(a), "l"(b));         \
+  }
+
+GEMM_DEFINE_INT8_WGMMA(16, 8, 9, 10)
+GEMM_DEFINE_INT8_WGMMA(32, 16, 17, 18)
+GEMM_DEFINE_INT8_WGMMA(48, 24, 25, 26)
+GEMM_DEFINE_INT8_WGMMA(64, 32, 33, 34)
+GEMM_DEFINE_INT8_WGMMA(80, 40, 41, 42)
+GEMM_DEFINE_INT8_WGMMA(96, 48, 49, 50)
+GEMM_DEFINE_INT8_WGMMA(112, 56, 57, 58)
+GEMM_DEFINE_INT8_WGMMA(128, 64, 65, 66)
+GEMM_DEFINE_INT8_WGMMA(144, 72, 73, 74)
+GEMM_DEFINE_INT8_WGMMA(160, 80, 81, 82)
+GEMM_DEFINE_INT8_WGMMA(176, 88, 89, 90)
+GEMM_DEFINE_INT8_WGMMA(192, 96, 97, 98)
+GEMM_DEFINE_INT8_WGMMA(208, 104, 105, 106)
+GEMM_DEFINE_INT8_WGMMA(224, 112, 113, 114)
+GEMM_DEFINE_INT8_WGMMA(240, 120, 121, 122)
+GEMM_DEFINE_INT8_WGMMA(256, 128, 129, 130)
 // clang-format on
 
 }  // namespace gemm::hopper

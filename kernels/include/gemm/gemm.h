@@ -127,6 +127,7 @@ typedef GEMM_ENUM(gemm_status){
     GEMM_BAD_BLOCK_SCALE_A = 37,
     GEMM_BAD_BLOCK_SCALE_B = 38,
     GEMM_BAD_ZERO_POINTS = 39,
+    GEMM_BAD_PACKED_WEIGHTS = 40,
     GEMM_UNSUPPORTED = 100, /* the kernel declines this problem or this GPU */
     GEMM_NO_DEVICE = 101,
     GEMM_OUT_OF_MEMORY = 102,
@@ -190,6 +191,9 @@ typedef struct gemm_call {
    * dimension and the stride of a 4-bit input count bytes. */
   const void *block_scale_a, *block_scale_b;
   const uint8_t* zero_points;
+  /* From gemm_pack_weights, for the same types, weights, weight_group, n, k and matrices of B. The
+   * call then reads neither B nor its scales, and ignores trans_b and ldb. */
+  const void* packed_weights;
 } gemm_call;
 
 /* Start from this: one row-major product without transposes, alpha = 1, and all else 0 or NULL. */
@@ -205,6 +209,11 @@ static inline gemm_call gemm_default_call(void) {
 }
 
 GEMM_EXPORT gemm_status gemm_run_ex(gemm_context* context, const gemm_call* call);
+
+/* Quantized weights run fastest in a layout of this version's own. These two look only at what the
+ * call says of B. The second enqueues the packing, into that many bytes aligned to 16. */
+GEMM_EXPORT gemm_status gemm_packed_weights_size(const gemm_call* call, size_t* bytes);
+GEMM_EXPORT gemm_status gemm_pack_weights(const gemm_call* call, void* packed);
 
 /* Bounds the scratch memory of one call (default 1 GiB). "auto" stays right at any limit. */
 GEMM_EXPORT gemm_status gemm_set_workspace_limit(gemm_context* context, size_t bytes);

@@ -87,6 +87,8 @@ struct Quantization {
   const uint8_t* zero_points = nullptr;
   int64_t weight_group = 0;  // 0 for 128, or -1 for all of K
   const void* block_scale_a = nullptr;
+  /// From pack_weights(). The call then takes only the sizes of b, and none of its scales.
+  const void* packed = nullptr;
 };
 
 struct Options {
@@ -252,10 +254,35 @@ gemm_call call_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
   std::tie(call.weights, call.weight_group) = std::tie(format.weights, format.weight_group);
   std::tie(call.block_scale_a, call.block_scale_b, call.zero_points) =
       std::tie(format.block_scale_a, format.block_scale_b, format.zero_points);
+  call.packed_weights = format.packed;
   return call;
 }
 
+template <class A, class B>
+gemm_call packing_call(const Matrix<B>& b, Options options) {
+  const int64_t k = b.rows * (std::is_same_v<std::remove_const_t<B>, FourBitPair> ? 2 : 1);
+  options.offsets = nullptr;
+  return call_of<default_types<A>()>(row_major<A>(nullptr, 1, k), b,
+                                     row_major<A>(nullptr, 1, b.cols).batched(b.batch), options);
+}
+
 }  // namespace detail
+
+/// The bytes that pack_weights() writes.
+template <class A, class B>
+size_t packed_weights_size(const Matrix<B>& b, const Options& options) {
+  const gemm_call call = detail::packing_call<A>(b, options);
+  size_t bytes = 0;
+  detail::check(gemm_packed_weights_size(&call, &bytes));
+  return bytes;
+}
+
+/// Enqueues the packing of quantized weights and their scales, for activations of type A.
+template <class A, class B>
+void pack_weights(const Matrix<B>& b, void* packed, const Options& options) {
+  const gemm_call call = detail::packing_call<A>(b, options);
+  detail::check(gemm_pack_weights(&call, packed));
+}
 
 /// Owns a gemm_context: use it on any number of streams, from one thread at a time.
 class Context {

@@ -48,6 +48,8 @@ struct Plan {
   /// If the values decide on the device how it computes: names the way that the `run` just before
   /// took. It may wait for the stream.
   std::function<std::string(const Queue&)> path = {};
+  /// For a packed problem: fills Operands::packed_weights from the weights and their scales.
+  std::function<void(const Operands&, cudaStream_t)> pack = {};
 };
 
 /// One way in which a kernel can run a problem.

@@ -56,6 +56,7 @@ struct Declarations {
   std::vector<Weights> weights = {Weights::none};
   std::vector<int64_t> weight_groups = {usual_weight_group};  // the first is its usual one
   std::vector<int64_t> multiples = {1, 1, 1};                 // of M, N and K
+  bool packs_weights = false;  // it also takes problems that are Problem::packed
 
   bool takes(Scales kind) const { return std::count(scales.begin(), scales.end(), kind) > 0; }
   bool takes(Epilogue epilogue) const {

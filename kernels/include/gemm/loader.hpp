@@ -61,16 +61,19 @@ class PackPlan {
   /// need not. Call it again whenever the kernel's B has changed. Any plan then has a workspace of
   /// its own, which spares graphs an allocation, so its launches must not overlap.
   void set_up(const Operands& operands, CUstream_st* stream) const;
+  /// Whether its problem is Problem::packed. set_up() then enqueues the packing.
+  bool is_packed() const { return is_packed_; }
   /// For a kernel that declares `returns`, C holds the product of `run` only after this.
   void collect(const Operands& operands, CUstream_st* stream) const;
   PlanInfo info() const;
 
  private:
   friend class PackContext;
-  PackPlan(const gemm_pack* api, std::shared_ptr<gemm_pack_plan> plan);
+  PackPlan(const gemm_pack* api, std::shared_ptr<gemm_pack_plan> plan, bool is_packed);
 
   const gemm_pack* api_;
   std::shared_ptr<gemm_pack_plan> plan_;
+  bool is_packed_;
 };
 
 struct ConfigCost {

@@ -23,10 +23,11 @@ enum class Role : int {
   block_scale_b,
   zero_points,
   offsets,
+  packed_weights,
 };
 
 /// As Operands names them.
-inline constexpr std::array<std::string_view, 11> role_names = {"a",
+inline constexpr std::array<std::string_view, 12> role_names = {"a",
                                                                 "b",
                                                                 "c",
                                                                 "d",
@@ -36,7 +37,8 @@ inline constexpr std::array<std::string_view, 11> role_names = {"a",
                                                                 "block_scale_a",
                                                                 "block_scale_b",
                                                                 "zero_points",
-                                                                "offsets"};
+                                                                "offsets",
+                                                                "packed_weights"};
 inline constexpr auto all_roles = first_values<Role, role_names.size()>();
 inline std::string_view to_string(Role role) { return role_names.at(static_cast<size_t>(role)); }
 
@@ -55,7 +57,8 @@ struct Operand {
   Storage storage() const;
 };
 
-/// Those that it has, in the order of their roles. It has D only with an epilogue.
+/// Those that it has, in the order of their roles. It has D only with an epilogue. Packed
+/// weights only repeat others, and are never listed.
 std::vector<Operand> operands_of(const Problem& problem);
 
 /// Whether the operand describes A, or else B. Nothing for the others.
@@ -82,6 +85,7 @@ void for_each_attribute(AnyProblem& p, const Visit& visit) {
   visit("out", p.out);
   visit("weights", p.weights);
   visit("weight_group", p.weight_group);
+  visit("packed", p.packed);
 }
 
 /// Has the problem, whose attributes are set, lay that operand out so.

@@ -88,7 +88,8 @@ typedef struct gemm_pack {
    * the next call. */
   gemm_status (*run)(gemm_pack_plan* plan, const gemm_pack_launch* launch, const char** path);
   /* Runs the plan's set-up for these addresses and B's present values. Without this call, `run`
-   * does that each time. The plan then has its own workspace, so its launches must not overlap. */
+   * does that each time. The plan then has its own workspace, so its launches must not overlap.
+   * For a packed problem it enqueues the packing of the weights, which `run` never does. */
   gemm_status (*set_up)(gemm_pack_plan* plan, const gemm_pack_launch* launch);
   /* For a kernel that declares `returns`: moves the product of the last `run` with these arguments
    * into C. */

@@ -72,6 +72,8 @@ struct Problem {
   OutputType out = OutputType::own;
   Weights weights = Weights::none;
   int64_t weight_group = usual_weight_group;  // how much of K shares a scale of integer weights
+  /// The weights come in Operands::packed_weights, with their scales. It is no part of the name.
+  bool packed = false;
 
   bool has_d() const { return epilogue != Epilogue::none; }
   /// Of any kind, on either input.
@@ -100,6 +102,8 @@ struct Problem {
   Storage block_scale_b() const;
   /// The weights', which lie as their block scales do.
   Storage zero_points() const;
+  /// One row of bytes, which only the library that packed them can read.
+  Storage packed_weights() const;
   double flops() const;
   /// Bytes moved when every input but C is read once and the output is written once.
   double bytes() const;
@@ -199,6 +203,8 @@ struct Operands {
   const void* block_scale_a = nullptr;
   const void* block_scale_b = nullptr;
   const uint8_t* zero_points = nullptr;
+  /// Only for a packed problem, which then reads neither the weights nor their scales.
+  void* packed_weights = nullptr;
 };
 
 /// For the same product in the other layout.

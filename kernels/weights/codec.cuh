@@ -1,0 +1,225 @@
+// How a cell's codes become the registers that tensor cores take as A, and the reverse.
+//
+// In a step of 16 along K, a thread has four registers of two weights each. Those of even number
+// belong to its first line and the others to the next line, so that its sums are neighbours in the
+// output. A register's codes lie 16 bits apart in a word, and a mask or two makes 16-bit numbers of
+// both. These are the codes' values over a power of two, the gain, which the multiplier makes up.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "device/elements.cuh"
+#include "gemm/elements.hpp"
+#include "weights/layout.hpp"
+
+namespace gemm::weights {
+
+inline constexpr int cell_threads = 128, step_depth = 16;
+/// A thread reads its codes in parts of 16 bytes, which lie as [part][thread].
+inline constexpr int part_words = 4;
+inline constexpr int half_steps = cell_depth / step_depth / 2;
+
+/// The first of a thread's two lines in its strip.
+GEMM_HOST_DEVICE constexpr int first_line(int thread) { return thread / 4 * 2; }
+/// The first of a register's two places along K, in its step.
+GEMM_HOST_DEVICE constexpr int first_depth(int thread, int reg) {
+  return thread % 4 * 2 + reg / 2 * 8;
+}
+
+template <class In>
+struct Numbers {
+  static constexpr bool is_f16 = std::is_same_v<In, __half>;
+  static constexpr int fraction_bits = is_f16 ? 10 : 7, bias = is_f16 ? 15 : 127;
+  using Pair = std::conditional_t<is_f16, __half2, __nv_bfloat162>;
+
+  static GEMM_HOST_DEVICE constexpr int gain_log2(Codes codes) {
+    if (codes == Codes::e2m1) return bias - 1;
+    if (codes == Codes::e4m3) return bias - 7;
+    return is_f16 ? 0 : 6;
+  }
+  /// A byte that is a power of two has its exponent from this bit of the number on.
+  static constexpr int exponent_byte_at = is_f16 ? 8 : 7;
+};
+
+/// Where the fields of the E2M1 code for each register lie in 16 bits. Two of the four are as far
+/// apart as in the number, and need one shift or none.
+GEMM_HOST_DEVICE constexpr int sign_place(int reg) {
+  return reg == 0 ? 15 : reg == 1 ? 12 : 16 - reg;
+}
+template <class In>
+GEMM_HOST_DEVICE constexpr int magnitude_place(int reg) {
+  constexpr int in_number = Numbers<In>::fraction_bits - 1;
+  return reg < 2 ? in_number - 3 * reg : reg == 2 ? 0 : Numbers<In>::is_f16 ? 3 : 9;
+}
+
+/// A code's bits in the low half of its word. Integers come as unsigned ones.
+template <class In>
+GEMM_HOST_DEVICE constexpr uint32_t placed(Codes codes, int reg, uint32_t code) {
+  if (codes == Codes::e2m1)
+    return (code >> 3) << sign_place(reg) | (code & 7) << magnitude_place<In>(reg);
+  return code << (codes == Codes::int4 ? 4 * reg : 8 * (reg % 2));
+}
+
+GEMM_HOST_DEVICE constexpr uint32_t twice(uint32_t half) { return half * 0x10001; }
+
+/// word & mask | rest. The compiler would make two instructions of it if both were constants.
+GEMM_HOST_DEVICE uint32_t masked(uint32_t word, uint32_t mask, uint32_t rest) {
+#ifdef __CUDA_ARCH__
+  uint32_t result = 0;
+  asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(word), "r"(mask), "r"(rest));
+  return result;
+#else
+  return (word & mask) | rest;
+#endif
+}
+
+/// Half of a thread's share of a cell.
+template <class In, Codes codes, int blocks>
+class HalfCell {
+ public:
+  GEMM_HOST_DEVICE HalfCell(const uint8_t* cell, int half, int thread, bool has_zero_points) {
+    constexpr CellFormat format{codes, blocks};
+    for (int part = 0; part < parts; ++part)
+      codes_[part] =
+          reinterpret_cast<const Part*>(cell)[(half * parts + part) * cell_threads + thread];
+    const int run = blocks == 1 ? thread / 4 : thread / 4 * 2 + half;
+    multipliers_ =
+        reinterpret_cast<const Run<multiplier_size>*>(cell + format.multipliers_at())[run];
+    for (auto& word : zero_points_.values)
+      word = static_cast<Word<1>>(0x01010101U << (code_bits - 1));
+    if (codes == Codes::int4 && has_zero_points)
+      zero_points_ = reinterpret_cast<const Run<1>*>(cell + format.zero_points_at())[run];
+  }
+
+  /// `step` counts from the start of this half.
+  GEMM_HOST_DEVICE void decode(int step, uint32_t (&a)[4]) const {
+    const int block = step * own_blocks / half_steps;
+    const Pair multipliers = same_bits<Pair>(multipliers_of(block));
+    for (int reg = 0; reg < 4; ++reg) {
+      const int index = code_bits == 4 ? step : 2 * step + reg / 2;
+      const Pair values = value(codes_[index / part_words].values[index % part_words], reg, block);
+      a[reg] = same_bits<uint32_t>(__hmul2(values, of_line(multipliers, reg)));
+    }
+  }
+
+ private:
+  using N = Numbers<In>;
+  using Pair = typename N::Pair;
+  using Part = Vector<uint32_t, part_words>;
+  static constexpr int code_bits = CellFormat{codes, blocks}.code_bits();
+  static constexpr int multiplier_size = CellFormat{codes, blocks}.multiplier_size();
+  static constexpr int parts = code_bits / 4, own_blocks = ceil_div(blocks, 2);
+  /// Fields of `size` bytes, for both lines of each of the half's blocks.
+  template <int size>
+  using Word = std::conditional_t<size * own_blocks == 1, uint16_t, uint32_t>;
+  template <int size>
+  using Run = Vector<Word<size>, ceil_div(size* own_blocks, 2)>;
+
+  static GEMM_HOST_DEVICE Pair of_line(Pair both, int reg) {
+    return reg % 2 == 0 ? Pair(both.x, both.x) : Pair(both.y, both.y);
+  }
+
+  /// The two lines' bytes, each in its half of a word.
+  static GEMM_HOST_DEVICE uint32_t bytes_of(const Run<1>& run, int block) {
+    const uint32_t word = run.values[block / 2];
+#ifdef __CUDA_ARCH__
+    return __byte_perm(word, 0, block % 2 == 0 ? 0x4140 : 0x4342);
+#else
+    return (word >> (block % 2 * 16) & 0xff) | (word >> (block % 2 * 16) & 0xff00) << 8;
+#endif
+  }
+
+  GEMM_HOST_DEVICE uint32_t multipliers_of(int block) const {
+    if constexpr (multiplier_size == 1) {
+      return bytes_of(multipliers_, block) << N::exponent_byte_at;
+    } else {
+      return multipliers_.values[block];
+    }
+  }
+
+  static GEMM_HOST_DEVICE Pair fused(uint32_t x, uint32_t factor, uint32_t addend) {
+    const auto a = same_bits<Pair>(x), b = same_bits<Pair>(factor), c = same_bits<Pair>(addend);
+#ifdef __CUDA_ARCH__
+    return __hfma2(a, b, c);
+#else
+    return {In(fmaf(a.x, b.x, c.x)), In(fmaf(a.y, b.y, c.y))};
+#endif
+  }
+
+  /// A code less its zero point, exactly. In FP16 it is the fraction of a number near 1024, or for
+  /// the high four bits near 64. BF16's fraction is too short for that, but its smallest numbers
+  /// are evenly spaced through all eight bits.
+  GEMM_HOST_DEVICE Pair integer(uint32_t word, int reg, int block) const {
+    const bool high = code_bits == 4 && reg % 2 == 1;
+    const uint32_t mask = twice(code_bits == 8 ? 0xff : high ? 0xf0 : 0x0f);
+    if (code_bits == 8 ? reg % 2 == 1 : reg >= 2) word >>= 8;
+    const uint32_t zeros = bytes_of(zero_points_, block);
+    if constexpr (N::is_f16) {
+      constexpr uint32_t of_1024 = 0x6400, of_64 = 0x5400, minus_1 = 0xbc00, of_960 = 0x6380;
+      const Pair less =
+          fused(zeros | twice(of_1024), twice(minus_1), code_bits == 4 ? of_960 << 16 : 0);
+      return __hadd2(same_bits<Pair>(masked(word, mask, twice(high ? of_64 : of_1024))),
+                     of_line(less, reg));
+    } else {
+      constexpr uint32_t two_to_127 = 0x7f00, two_to_123 = 0x7d00, sign = 0x8000;
+      const Pair less = fused(zeros, twice(sign | two_to_127), 0);
+      return fused(word & mask, twice(high ? two_to_123 : two_to_127),
+                   same_bits<uint32_t>(of_line(less, reg)));
+    }
+  }
+
+  /// A small float's exponent and fraction become the low bits of the number's own.
+  static GEMM_HOST_DEVICE Pair floating(uint32_t word, int sign_at, int magnitude_at) {
+    constexpr int target = N::fraction_bits - (code_bits == 4 ? 1 : 3);
+    constexpr uint32_t sign = twice(0x8000),
+                       magnitude = twice(((1U << (code_bits - 1)) - 1) << target);
+    const int up = target - magnitude_at;
+    const uint32_t moved = up >= 0 ? word << up : word >> -up;
+    if (up == 15 - sign_at) return same_bits<Pair>(moved & (sign | magnitude));
+    return same_bits<Pair>(masked(moved, magnitude, word << (15 - sign_at) & sign));
+  }
+
+  GEMM_HOST_DEVICE Pair value(uint32_t word, int reg, int block) const {
+    if constexpr (codes == Codes::e2m1) {
+      return floating(word, sign_place(reg), magnitude_place<In>(reg));
+    } else if constexpr (codes == Codes::e4m3) {
+      return floating(word, reg % 2 * 8 + 7, reg % 2 * 8);
+    } else {
+      return integer(word, reg, block);
+    }
+  }
+
+  Part codes_[parts];
+  Run<multiplier_size> multipliers_;
+  Run<1> zero_points_;
+};
+
+template <class In, Codes codes, int blocks>
+struct KnownFormat {
+  using Half = HalfCell<In, codes, blocks>;
+};
+
+/// Calls `use` with the KnownFormat, so that a whole loop needs only one branch.
+#ifdef __NVCC__
+#pragma nv_exec_check_disable
+#endif
+template <class In, class Use>
+GEMM_HOST_DEVICE void with_known(const CellFormat& format, const Use& use) {
+  const auto is = [&](Codes codes, int blocks) {
+    return format.codes == codes && format.blocks == blocks;
+  };
+  // clang-format off
+  if (is(Codes::int4, 1)) return use(KnownFormat<In, Codes::int4, 1>{});
+  if (is(Codes::e2m1, 4)) return use(KnownFormat<In, Codes::e2m1, 4>{});
+  if (is(Codes::e2m1, 8)) return use(KnownFormat<In, Codes::e2m1, 8>{});
+  if (is(Codes::int4, 4)) return use(KnownFormat<In, Codes::int4, 4>{});
+  if (is(Codes::int4, 8)) return use(KnownFormat<In, Codes::int4, 8>{});
+  if (is(Codes::int8, 1)) return use(KnownFormat<In, Codes::int8, 1>{});
+  if (is(Codes::int8, 4)) return use(KnownFormat<In, Codes::int8, 4>{});
+  if (is(Codes::int8, 8)) return use(KnownFormat<In, Codes::int8, 8>{});
+  // clang-format on
+  use(KnownFormat<In, Codes::e4m3, 1>{});
+}
+
+}  // namespace gemm::weights

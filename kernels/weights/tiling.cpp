@@ -1,0 +1,165 @@
+#include "weights/tiling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace gemm::weights {
+namespace {
+
+constexpr int warpgroup_warps = 4;
+
+/// With groups, what is to be expected of rows that fall into them at random.
+struct Rows {
+  double matrices, tiles;
+  int64_t most_tiles;
+};
+
+Rows rows_of(const Problem& p, const Layout& layout, int width) {
+  const int64_t whole = ceil_div(p.m, width) * p.batch;
+  if (p.groups == 0)
+    return {static_cast<double>(layout.matrices), static_cast<double>(whole), whole};
+  const auto rows = static_cast<double>(p.m), groups = static_cast<double>(p.groups);
+  const double used = groups * (1 - std::pow(1 - 1 / groups, rows));
+  return {used, std::max(used, rows / width + used / 2), whole + std::min(p.m, p.groups) - 1};
+}
+
+class Planner {
+ public:
+  Planner(const Problem& problem, const Device& device, const BlockShape& shape)
+      : p_(problem),
+        device_(device),
+        shape_(shape),
+        layout_(problem),
+        rows_(rows_of(problem, layout_, shape.width)) {}
+
+  std::optional<Configuration> configure(int across, int cluster, bool shares) const {
+    Tiling t{};
+    t.across = across;
+    t.deep = shape_.warpgroups / across;
+    t.cluster = cluster;
+    const int workers = cluster == 1 ? device_.sm_count : device_.resident_clusters[cluster];
+    if (workers == 0 || !fit_stages(t)) return std::nullopt;
+    t.walk = walk_of(t, workers, shares);
+    if (shares && p_.groups == 0 &&
+        (t.walk.shares.tiles == 0 || t.walk.shares.quota == t.walk.steps.value()))
+      return std::nullopt;
+    const size_t warps = shares ? size_t{warpgroup_warps} * across * cluster * t.walk.workers : 0;
+    const size_t flag_bytes = round_up(warps * sizeof(uint64_t), Problem::max_alignment);
+    return Configuration{name_of(t),
+                         t,
+                         static_cast<size_t>(t.own_at + shape_.own_shared_bytes),
+                         flag_bytes,
+                         flag_bytes + warps * sums_bytes() / warpgroup_warps,
+                         cost_us(t)};
+  }
+
+ private:
+  int sums_bytes() const { return strip_lines * shape_.width * static_cast<int>(sizeof(float)); }
+
+  bool fit_stages(Tiling& t) const {
+    constexpr int swizzle_period = 1024, reserved_per_block = 1024;
+    t.cells_at = t.deep * cell_boxes * shape_.width * box_row_bytes;
+    t.stage_bytes = round_up(t.cells_at + shape_.warpgroups * layout_.cell.bytes(), swizzle_period);
+    const int slices_bytes = (shape_.warpgroups - t.across) * sums_bytes();
+    const auto room = static_cast<int>(std::min(
+        device_.shared_per_block, device_.shared_per_sm / shape_.resident - reserved_per_block));
+    t.stages = std::min(shape_.most_stages,
+                        (room - slices_bytes - shape_.own_shared_bytes) / t.stage_bytes);
+    t.sums_at = t.stages * t.stage_bytes;
+    t.own_at = t.sums_at + slices_bytes;
+    return t.stages >= shape_.least_stages;
+  }
+
+  Walk walk_of(const Tiling& t, int workers, bool shares) const {
+    constexpr int least_cells = 8;
+    Walk w{};
+    w.least_steps = shares ? ceil_div(least_cells, t.deep) : 0;
+    w.steps = Divisor(static_cast<int>(ceil_div(layout_.cells, t.deep)));
+    w.row_tiles = Divisor(static_cast<int>(ceil_div(p_.m, shape_.width)));
+    w.all_row_tiles = static_cast<int>(rows_.most_tiles);
+    w.columns = static_cast<int>(ceil_div(layout_.strips, t.across * t.cluster));
+    // A wave then reads about as many bytes of op(A) as of weights.
+    const double square = std::sqrt(1.0 * workers * t.across * t.cluster * layout_.cell.bytes() /
+                                    (cell_boxes * shape_.width * box_row_bytes));
+    w.band = p_.groups != 0
+                 ? 1
+                 : std::clamp(static_cast<int>(std::lround(square)), 1, w.row_tiles.value());
+    w.band_tiles = Divisor(w.band * w.columns);
+    const int tiles = w.all_row_tiles * w.columns;
+    const int64_t busy =
+        shares ? int64_t{tiles} * std::max(1, w.steps.value() / w.least_steps) : tiles;
+    w.workers = static_cast<int>(std::min<int64_t>(workers, busy));
+    w.shares = w.share_out(tiles);
+    return w;
+  }
+
+  std::string name_of(const Tiling& t) const {
+    return std::to_string(shape_.width) + 'x' + std::to_string(t.across * strip_lines) + 'x' +
+           std::to_string(t.deep * cell_depth) + (t.cluster > 1 ? "_pair" : "") +
+           (t.walk.least_steps != 0 ? "_stream" : "") + (shape_.resident > 1 ? "_r" : "");
+  }
+
+  double cost_us(const Tiling& t) const {
+    constexpr double start_us = 2.5, memory_share = 0.9, sm_bytes_per_cycle = 45,
+                     l2_bytes_per_cycle = 3300;
+    const Walk& w = t.walk;
+    const double tiles = rows_.tiles * w.columns, cycle_us = 1e-3 / device_.clock_ghz;
+    const bool shares = w.least_steps != 0;
+    const double each = shares ? tiles / w.workers : std::ceil(tiles / w.workers);
+    const double step_bytes =
+        shape_.warpgroups * layout_.cell.bytes() +
+        t.cells_at * std::min(1.0, static_cast<double>(p_.m) / shape_.width) / t.cluster;
+    const double step_cycles =
+        std::max(shape_.warpgroups * shape_.step_cycles, step_bytes / sm_bytes_per_cycle);
+    const double blocks_us =
+        (each * w.steps.value() * step_cycles + std::ceil(each) * 4 * t.across * shape_.width) *
+        cycle_us;
+    const double l2_us =
+        tiles * t.cluster * w.steps.value() * step_bytes / l2_bytes_per_cycle * cycle_us;
+    const double memory_us = rows_.matrices * static_cast<double>(layout_.strips * layout_.cells) *
+                             layout_.cell.bytes() / (memory_share * device_.memory_gbps * 1e3);
+    const double handover_us = !shares ? 0
+                                       : (each < 1 ? 1.5 : 0.3) + std::ceil(1 / each) * t.across *
+                                                                      sums_bytes() /
+                                                                      sm_bytes_per_cycle * cycle_us;
+    return start_us + std::max({blocks_us, l2_us, memory_us}) + 0.1 * (blocks_us + l2_us) +
+           handover_us;
+  }
+
+  const Problem& p_;
+  const Device& device_;
+  const BlockShape& shape_;
+  Layout layout_;
+  Rows rows_;
+};
+
+}  // namespace
+
+bool within_range(const Problem& p) {
+  constexpr int narrowest = 8;
+  constexpr int64_t most = int64_t{1} << 30, deepest = int64_t{1} << 27;
+  const double tiles =
+      (static_cast<double>(ceil_div(p.m, narrowest)) * static_cast<double>(p.batch) +
+       static_cast<double>(p.groups)) *
+      static_cast<double>(ceil_div(p.n, strip_lines));
+  return p.m <= most && p.n <= most && p.k <= deepest && tiles <= most;
+}
+
+std::vector<Configuration> configurations(const Problem& problem, const Device& device,
+                                          const BlockShape& shape) {
+  const Planner planner(problem, device, shape);
+  std::vector<Configuration> all;
+  for (int across = 1; across <= shape.warpgroups; ++across) {
+    if (shape.warpgroups % across != 0) continue;
+    for (int cluster = 1; cluster <= shape.most_cluster; ++cluster) {
+      for (const bool shares : {false, true}) {
+        if (auto found = planner.configure(across, cluster, shares))
+          all.push_back(*std::move(found));
+      }
+    }
+  }
+  return all;
+}
+
+}  // namespace gemm::weights
