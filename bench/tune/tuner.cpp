@@ -30,9 +30,11 @@ void require_context(oracle::Outcome outcome, const std::string& failure) {
 }
 
 /// The configuration that runs without being asked for, as PackContext::configs names it.
-std::string incumbent_of(const PackContext& context, const suites::Case& item) {
+std::string incumbent_of(const PackContext& context, const Job& job) {
   try {
-    const PlanInfo info = context.plan(item.kernel, item.problem).info();
+    const suites::Case& item = job.item;
+    const PlanInfo info =
+        context.plan(item.kernel, job.kernel.as_timed(item.problem, context)).info();
     return info.kernel == item.kernel ? info.config : info.kernel + ':' + info.config;
   } catch (const Error&) {
     return {};  // The search meets the same error, and reports it with the candidate's name.
@@ -79,7 +81,9 @@ class JobTrack final : public Track {
     try {
       if (is_new) {
         entry->second = oracle::launchable(
-            context_.plan(job_.item.kernel, job_.item.problem, config), job_.kernel.info.declared);
+            context_.plan(job_.item.kernel, job_.kernel.as_timed(job_.item.problem, context_),
+                          config),
+            job_.kernel.info.declared);
         passes(config, subject::check_reuse);
       }
     } catch (const Error& error) {
@@ -175,7 +179,8 @@ void Tuner::tune(const isolation::Message& request, const isolation::Sink& send)
         nullptr);
     require_context(first.outcome, first.failure);
   }
-  std::vector<ConfigCost> offered = own.configs(job.item.kernel, job.item.problem);
+  std::vector<ConfigCost> offered =
+      own.configs(job.item.kernel, job.kernel.as_timed(job.item.problem, own));
   const std::string count = std::to_string(offered.size());
   const auto left_out = [&](const ConfigCost& candidate) {
     return std::count(request.begin() + 4, request.end(), candidate.config) > 0;
@@ -184,7 +189,7 @@ void Tuner::tune(const isolation::Message& request, const isolation::Sink& send)
 
   const std::optional<measure::Peer> peer = find_peer(job);
   if (peer) send({message::peer, text_of(peer->us)});
-  const std::string incumbent = incumbent_of(own, job.item);
+  const std::string incumbent = incumbent_of(own, job);
   send({message::offered, count, incumbent});
   JobTrack track(job, own, trial(job), timer(job), number_in(request[2]), send);
   if (peer) track.set_peer(peer->kernel);

@@ -196,7 +196,7 @@ void Execution::run(Operands operands, cudaStream_t stream, std::string* path) {
 void Execution::set_up(Operands operands, cudaStream_t stream) {
   if (given_.packed && plan_.pack) {
     check_for_packing(given_, operands);
-    plan_.pack(as_given_to_kernel(operands), stream);
+    return plan_.pack(as_given_to_kernel(operands), stream);
   }
   if (workspace_bytes_ > 0 && !own_workspace_ && !kernel_.info.architectures.is_host()) {
     const RelaxedCapture relaxed;

@@ -14,7 +14,8 @@ struct Int8Loop : DirectLoop<int8_t> {
   static __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,
                                              const StageOperands& at, int steps,
                                              const Meanwhile& meanwhile) {
-    int32_t whole[Tile::n / 2];
+    int32_t whole[Tile::n / 2] = {};
+    pin(whole);
     DirectLoop::run<Tile>(whole, ring, at, steps, meanwhile);
 #pragma unroll
     for (int i = 0; i < Tile::n / 2; ++i)

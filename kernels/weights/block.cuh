@@ -9,6 +9,15 @@
 
 namespace gemm::weights {
 
+/// What a block copies for a step: a run of cells from each of its strips. In place of a strip past
+/// the last it multiplies whatever the stage holds, and stores nothing of that.
+struct Runs {
+  const uint8_t* first;
+  int64_t apart;
+  int count, room;  // the last, in a stage
+  int cells_left;
+};
+
 struct Job {
   const uint8_t* cells;
   int64_t matrix_strips;  // 0 if a batch shares its weights
@@ -23,11 +32,22 @@ struct Job {
   float4* handed;
   Outputs outputs;
 
-  /// A block that reaches past the last strip multiplies that one again, and stores nothing of it.
-  __device__ const uint8_t* first_cell(const Piece& piece, int strip) const {
-    return cells + ((piece.matrix * matrix_strips + min(strip, strips - 1)) * strip_cells +
-                    piece.first_step * tiling.deep) *
-                       cell_bytes;
+  __device__ int bytes_of(const Runs& runs) const {
+    return min(tiling.deep, runs.cells_left) * cell_bytes;
+  }
+
+  __device__ void advance(Runs& runs) const {
+    runs.first += runs.room;
+    runs.cells_left -= tiling.deep;
+  }
+
+  /// Its slices' cells lie together, and so do its steps.
+  __device__ Runs runs_of(const Piece& piece) const {
+    const int strip = piece.column * tiling.across, first_cell = piece.first_step * tiling.deep;
+    return {
+        cells + ((piece.matrix * matrix_strips + strip) * strip_cells + first_cell) * cell_bytes,
+        int64_t{strip_cells} * cell_bytes, max(0, min(tiling.across, strips - strip)),
+        tiling.deep * cell_bytes, strip_cells - first_cell};
   }
 };
 
@@ -89,8 +109,9 @@ class Multiplier {
     if (slice_ != 0) return;
     const int warps = 4 * job_.tiling.across,
               slot = static_cast<int>(blockIdx.x) * warps + warp_index();
-    if (piece.first_step != 0) return hand_over(sums, slot, lane);
-    if (piece.helpers != 0) take_over(sums, slot, warps * job_.tiling.cluster, piece.helpers, lane);
+    if (__any_sync(~0U, piece.first_step != 0) != 0) return hand_over(sums, slot, lane);
+    const int helpers = __shfl_sync(~0U, piece.helpers, 0);
+    if (helpers != 0) take_over(sums, slot, warps * job_.tiling.cluster, helpers, lane);
     const int row = piece.first_row + lane % 4 * 2, line = line_of(piece, thread);
     store<In>(job_.outputs, {piece.matrix, row, piece.end_row - row, line}, factors_of(piece, line),
               sums);
@@ -156,9 +177,11 @@ class Multiplier {
   __device__ __forceinline__ void take_over(Sums& sums, int slot, int apart, int helpers,
                                             int lane) const {
 #pragma unroll 1
-    for (int helper = lane + 1; helper <= helpers; helper += warp_threads) {
-      uint64_t* const flag = job_.flags + (slot - helper * apart);
-      for (uint64_t seen = 0; seen != raised;)
+    for (int first = 1; first <= helpers; first += warp_threads) {
+      uint64_t* const flag = job_.flags + (slot - min(first + lane, helpers) * apart);
+      uint64_t seen = 0;
+      // A loop that lanes left one by one would cost the main loop its uniform registers.
+      while (__any_sync(~0U, seen != raised) != 0)
         asm volatile("ld.acquire.gpu.global.b64 %0, [%1];" : "=l"(seen) : "l"(flag) : "memory");
       *flag = 0;
     }

@@ -42,6 +42,12 @@ struct Numbers {
   static constexpr int exponent_byte_at = is_f16 ? 8 : 7;
 };
 
+template <class In>
+GEMM_HOST_DEVICE float2 floats_of(uint32_t pair) {
+  if constexpr (Numbers<In>::is_f16) return __half22float2(same_bits<__half2>(pair));
+  return {same_bits<float>(pair << 16), same_bits<float>(pair & 0xffff0000)};
+}
+
 /// Where the fields of the E2M1 code for each register lie in 16 bits. Two of the four are as far
 /// apart as in the number, and need one shift or none.
 GEMM_HOST_DEVICE constexpr int sign_place(int reg) {
@@ -82,7 +88,7 @@ class HalfCell {
     constexpr CellFormat format{codes, blocks};
     for (int part = 0; part < parts; ++part)
       codes_[part] =
-          reinterpret_cast<const Part*>(cell)[(half * parts + part) * cell_threads + thread];
+          read_part(cell + ((half * parts + part) * cell_threads + thread) * sizeof(Part));
     const int run = blocks == 1 ? thread / 4 : thread / 4 * 2 + half;
     multipliers_ =
         reinterpret_cast<const Run<multiplier_size>*>(cell + format.multipliers_at())[run];
@@ -92,14 +98,23 @@ class HalfCell {
       zero_points_ = reinterpret_cast<const Run<1>*>(cell + format.zero_points_at())[run];
   }
 
+  /// Whether a cell's sums for `width` rows are scaled in place of its weights, which are more.
+  /// Small floats without their gain would vanish in the sums.
+  template <int width>
+  static constexpr bool scales_sums = blocks == 1 && codes != Codes::e4m3&& width <= 64;
+
+  /// Of the thread's two lines, if the cell is one block.
+  GEMM_HOST_DEVICE float2 multipliers() const { return floats_of<In>(multipliers_of(0)); }
+
   /// `step` counts from the start of this half.
+  template <bool scaled = true>
   GEMM_HOST_DEVICE void decode(int step, uint32_t (&a)[4]) const {
     const int block = step * own_blocks / half_steps;
     const Pair multipliers = same_bits<Pair>(multipliers_of(block));
     for (int reg = 0; reg < 4; ++reg) {
       const int index = code_bits == 4 ? step : 2 * step + reg / 2;
       const Pair values = value(codes_[index / part_words].values[index % part_words], reg, block);
-      a[reg] = same_bits<uint32_t>(__hmul2(values, of_line(multipliers, reg)));
+      a[reg] = same_bits<uint32_t>(scaled ? __hmul2(values, of_line(multipliers, reg)) : values);
     }
   }
 
@@ -115,6 +130,20 @@ class HalfCell {
   using Word = std::conditional_t<size * own_blocks == 1, uint16_t, uint32_t>;
   template <int size>
   using Run = Vector<Word<size>, ceil_div(size* own_blocks, 2)>;
+
+  /// The compiler would read it word by word, from a quarter of the banks.
+  static GEMM_HOST_DEVICE Part read_part(const uint8_t* at) {
+#ifdef __CUDA_ARCH__
+    Part part;
+    asm volatile("ld.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(part.values[0]), "=r"(part.values[1]), "=r"(part.values[2]),
+                   "=r"(part.values[3])
+                 : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(at))));
+    return part;
+#else
+    return *reinterpret_cast<const Part*>(at);
+#endif
+  }
 
   static GEMM_HOST_DEVICE Pair of_line(Pair both, int reg) {
     return reg % 2 == 0 ? Pair(both.x, both.x) : Pair(both.y, both.y);

@@ -26,28 +26,41 @@ __device__ __forceinline__ void add_product(float* sums, const uint32_t (&a)[4],
 
 #undef GEMM_MMA
 
+/// Each four sums are two of the thread's first line and two of its second.
+template <int count>
+__device__ __forceinline__ void add_scaled(float (&sums)[count], const float (&more)[count],
+                                           float2 multipliers) {
+#pragma unroll
+  for (int i = 0; i < count; ++i)
+    sums[i] = fmaf(more[i], i % 4 < 2 ? multipliers.x : multipliers.y, sums[i]);
+}
+
 template <class In, class Half, int count>
 __device__ __forceinline__ void multiply_cell(float (&sums)[count], const uint8_t* cell,
                                               uint32_t boxes, bool has_zero_points) {
   constexpr int width = 2 * count;
   const int lane = lane_index(), thread = static_cast<int>(threadIdx.x % cell_threads);
   const uint32_t own = boxes + lane % 8 * box_row_bytes + (lane / 8 ^ lane % 8) * 16;
+  const Half halves[] = {{cell, 0, thread, has_zero_points}, {cell, 1, thread, has_zero_points}};
+  constexpr bool scales_sums = Half::template scales_sums<width>;
+  float unscaled[count] = {};
+  float* const target = scales_sums ? unscaled : sums;
 #pragma unroll
   for (int half = 0; half < cell_boxes; ++half) {
-    const Half codes(cell, half, thread, has_zero_points);
 #pragma unroll
     for (int step = 0; step < half_steps; step += 2) {
       uint32_t a[2][4], b[4];
-      codes.decode(step, a[0]);
-      codes.decode(step + 1, a[1]);
+      halves[half].template decode<!scales_sums>(step, a[0]);
+      halves[half].template decode<!scales_sums>(step + 1, a[1]);
 #pragma unroll
       for (int row = 0; row < width; row += 8) {
         load_matrices<false>(b, (own ^ step * 32) + (half * width + row) * box_row_bytes);
-        add_product<In>(sums + row / 2, a[0], b);
-        add_product<In>(sums + row / 2, a[1], b + 2);
+        add_product<In>(target + row / 2, a[0], b);
+        add_product<In>(target + row / 2, a[1], b + 2);
       }
     }
   }
+  if constexpr (scales_sums) add_scaled(sums, unscaled, halves[0].multipliers());
 }
 
 }  // namespace gemm::weights

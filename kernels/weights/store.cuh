@@ -74,12 +74,12 @@ __device__ __forceinline__ void store_pairs(const Outputs& out, const Place& at,
     y = fmaf(y, factors.y, biases.y);
   });
   if (out.c.data != nullptr) {
-    const In* const c = out.c.at<In>(at.matrix, at.row, at.line);
+    const In* c = out.c.at<In>(at.matrix, at.row, at.line);
     for_each_row([&](int row, float& x, float& y) {
-      const Pair old =
-          row < at.rows ? *reinterpret_cast<const Pair*>(c + row * out.c.row_step) : Pair{};
+      const float2 old = floats_of<In>(row < at.rows ? *reinterpret_cast<const uint32_t*>(c) : 0);
       x = fmaf(out.beta, old.x, x);
       y = fmaf(out.beta, old.y, y);
+      c += (row % 2 == 0 ? 1 : 7) * out.c.row_step;
     });
   }
   gemm::with_known<std::tuple_size_v<decltype(all_epilogues)>>(out.epilogue, [&](auto known) {

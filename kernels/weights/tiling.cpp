@@ -58,12 +58,11 @@ class Planner {
   int sums_bytes() const { return strip_lines * shape_.width * static_cast<int>(sizeof(float)); }
 
   bool fit_stages(Tiling& t) const {
-    constexpr int swizzle_period = 1024, reserved_per_block = 1024;
+    constexpr int swizzle_period = 1024;
     t.cells_at = t.deep * cell_boxes * shape_.width * box_row_bytes;
     t.stage_bytes = round_up(t.cells_at + shape_.warpgroups * layout_.cell.bytes(), swizzle_period);
     const int slices_bytes = (shape_.warpgroups - t.across) * sums_bytes();
-    const auto room = static_cast<int>(std::min(
-        device_.shared_per_block, device_.shared_per_sm / shape_.resident - reserved_per_block));
+    const auto room = static_cast<int>(device_.shared_per_block);
     t.stages = std::min(shape_.most_stages,
                         (room - slices_bytes - shape_.own_shared_bytes) / t.stage_bytes);
     t.sums_at = t.stages * t.stage_bytes;
@@ -97,7 +96,7 @@ class Planner {
   std::string name_of(const Tiling& t) const {
     return std::to_string(shape_.width) + 'x' + std::to_string(t.across * strip_lines) + 'x' +
            std::to_string(t.deep * cell_depth) + (t.cluster > 1 ? "_pair" : "") +
-           (t.walk.least_steps != 0 ? "_stream" : "") + (shape_.resident > 1 ? "_r" : "");
+           (t.walk.least_steps != 0 ? "_stream" : "");
   }
 
   double cost_us(const Tiling& t) const {

@@ -21,7 +21,6 @@ struct BlockShape {
   int least_stages, most_stages;
   int own_shared_bytes;  // that it needs after the stages and the slices' sums
   int most_cluster = 1;
-  int resident = 1;    // it leaves room on its SM for this many blocks
   double step_cycles;  // of one warpgroup's cell, when all run
 };
 

@@ -27,6 +27,7 @@ class Options(NamedTuple):
     kernel: str | None
     weights: str | None
     out_dtype: torch.dtype | None
+    weight_group: int  # of packed weights
 
 
 class Checked(NamedTuple):
@@ -89,6 +90,9 @@ def checked(given: dict[str, Form], options: Options, reading: str) -> Checked:
     a, b, offsets, out = given["a"], given["b"], given.get("offsets"), given.get("out")
     if reading == "linear":
         b = b._replace(shape=b.shape[::-1], strides=b.strides[::-1])
+    if is_packed := "packed_weights" in given:
+        *matrices, depth, lines = b.shape
+        b = b._replace(strides=(*[depth * lines] * len(matrices), 1, depth))
     if out and options.out_dtype not in (None, out.dtype):
         raise TypeError(f"out is {element_of(out)}, but out_dtype is {options.out_dtype}")
     wanted = out.dtype if out else options.out_dtype
@@ -105,11 +109,11 @@ def checked(given: dict[str, Form], options: Options, reading: str) -> Checked:
     epilogue = epilogue_for(options.epilogue, given.get("bias"), b.shape[-1], chosen.output)
     kernel = kernel_for(options.kernel, given)
     product = product_of(left, view_of(b), view_of(out) if out else contiguous(shape), *kind)
-    scaling = scaling_for(product, given, chosen)
+    scaling = None if is_packed else scaling_for(product, given, chosen)
     call = call_of(kernel, chosen.types.value, product, epilogue, scaling, options.fast_accum)
     call.out = [None, *OUTPUTS].index(output_named(chosen.output.name))
     call.weights = [None, *WEIGHTS].index(options.weights)
-    call.weight_group = require_blocks(product, given, chosen)
+    call.weight_group = options.weight_group if is_packed else require_blocks(product, given, chosen)
     result = contiguous((*a.shape[:-1], shape[-1]) if reading else shape)
     return Checked(
         call,

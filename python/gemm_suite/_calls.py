@@ -44,7 +44,7 @@ def multiply(
     """`options` are the fields of Options."""
     if out is not None or beta != 0:
         return run(tensors if out is None else tensors | {"c": out}, options, "", alpha, beta)
-    _, _, types, _, weights, _ = options
+    _, _, types, _, weights, _, _ = options
     if types is None and weights is None:
         tensors = autocast(tensors)
     a, b = tensors["a"], tensors["b"]
@@ -67,6 +67,7 @@ def multiply(
     else:
         from ._custom_op import TENSORS, Matmul, operator
 
-        arguments = (*[tensors.get(name) for name in TENSORS], alpha, *options)
+        *others, packed = [tensors.get(name) for name in TENSORS]
+        arguments = (*others, alpha, *options, packed)
         result = (operator if traced else Matmul.apply)(*arguments)
     return result if leading is None else result.view(*leading, result.shape[-1])

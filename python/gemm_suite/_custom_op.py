@@ -15,8 +15,8 @@ SCHEMA = (
     "(Tensor a, Tensor b, Tensor? bias=None, Tensor? scale_a=None, Tensor? scale_b=None, "
     "Tensor? offsets=None, Tensor? block_scale_a=None, Tensor? block_scale_b=None, "
     "Tensor? zero_points=None, float alpha=1.0, str? epilogue=None, bool fast_accum=False, "
-    "str? types=None, str? kernel_name=None, str? weights=None, ScalarType? out_dtype=None) "
-    "-> Tensor"
+    "str? types=None, str? kernel_name=None, str? weights=None, ScalarType? out_dtype=None, "
+    "int weight_group=0, Tensor? packed_weights=None) -> Tensor"
 )
 TENSORS = (
     "a",
@@ -28,14 +28,15 @@ TENSORS = (
     "block_scale_a",
     "block_scale_b",
     "zero_points",
+    "packed_weights",
 )
-DEFAULTS = (*[None] * 9, 1.0, None, False, *[None] * 4)
+DEFAULTS = (*[None] * 9, 1.0, None, False, *[None] * 4, 0, None)
 
 
 def parts(given: tuple[Any, ...]) -> tuple[tuple[Any, ...], float, Options]:
     """The tensors, alpha and the rest. The dispatcher leaves out defaults at the end."""
     arguments = given + DEFAULTS[len(given) :]
-    return arguments[:9], arguments[9], Options(*arguments[10:])
+    return (*arguments[:9], arguments[-1]), arguments[9], Options(*arguments[10:-1])
 
 
 def call(*arguments: Any) -> Tensor:

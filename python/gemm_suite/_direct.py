@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ._arguments import Checked, Options, checked
-from ._form import Form
+from ._form import form_of
 from ._library import context, failure
 
 MOST_PLANS = 4096
@@ -48,10 +48,7 @@ def needs_gradient(tensors: dict[str, Tensor]) -> bool:
 
 
 def plan_for(tensors: dict[str, Tensor], options: tuple[Any, ...], reading: str) -> Plan:
-    forms = {
-        n: Form(x.shape, x.stride(), x.dtype, x.device, x.is_neg()) for n, x in tensors.items()
-    }
-    found = checked(forms, Options(*options), reading)
+    found = checked({name: form_of(x) for name, x in tensors.items()}, Options(*options), reading)
     gpu = found.device.index
     with torch.cuda.device(-1 if gpu is None else gpu):
         target = context(gpu)

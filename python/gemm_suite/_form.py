@@ -22,6 +22,10 @@ class Form(NamedTuple):
         return fits and element_of(self) == element
 
 
+def form_of(x: torch.Tensor) -> Form:
+    return Form(x.shape, x.stride(), x.dtype, x.device, x.is_neg())
+
+
 def element_of(tensor: torch.Tensor | Form) -> str:
     return str(tensor.dtype).removeprefix("torch.")
 

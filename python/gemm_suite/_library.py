@@ -39,6 +39,7 @@ class Call(ctypes.Structure):
         *((name, c_int) for name in ("out", "weights")),
         ("weight_group", c_int64),
         *((name, c_void_p) for name in ("block_scale_a", "block_scale_b", "zero_points")),
+        ("packed_weights", c_void_p),
     )
 
 

@@ -25,7 +25,7 @@ class Linear(torch.nn.Linear):  # type: ignore[misc, unused-ignore]
         types = self.f32 if dtype == torch.float32 else NARROW.get(dtype)
         if not (types and (input.is_cuda or self.kernel)):
             return torch.nn.functional.linear(input, weight, bias)
-        options = (None, False, types, self.kernel, None, None)
+        options = (None, False, types, self.kernel, None, None, 0)
         if is_traced(tensors) or needs_gradient(tensors):
             return multiply(tensors | {"b": tensors["b"].T}, options)
         return run(tensors, options, "linear")

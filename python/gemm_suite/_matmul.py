@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from ._library import context
+from ._packed import PackedWeights
 
 if TYPE_CHECKING:
     import torch
@@ -24,7 +25,7 @@ def load_calls() -> None:
 
 def matmul(
     a: torch.Tensor,
-    b: torch.Tensor,
+    b: torch.Tensor | PackedWeights,
     *,
     out: torch.Tensor | None = None,
     alpha: float = 1.0,
@@ -49,13 +50,23 @@ def matmul(
     8-bit inputs may have scales, whose shapes tell their kind as in torch._scaled_mm. With `offsets`,
     b[g] multiplies the rows of a from offsets[g - 1] up to offsets[g].
     `weights` names the format of a quantized b, and docs/quantized.md the tensors that come with it.
+    Such a b runs far faster as pack_weights() returns it, and then needs none of these.
     No matrix is copied, so each needs contiguous rows or columns, and out must not overlap the
     others. `types` defaults to the usual ones for the elements, with FP32 arithmetic for float32.
     `kernel` defaults to "auto", and on the host to "cpu_reference".
     Without `out` it is a PyTorch operator: it has gradients, follows autocast, compiles, and takes
     any leading dimensions, as torch.matmul does.
     """
-    tensors = {"a": a, "b": b}
+    weight_group = 0
+    if isinstance(b, PackedWeights):
+        if a.dtype != b.dtype:
+            raise TypeError(f"a is {a.dtype}, but b was packed for {b.dtype}")
+        if any(x is not None for x in (weights, block_scale_b, zero_points, scale_b)):
+            raise ValueError("packed weights hold their format, their scales and their zero points")
+        tensors = {"a": a, "b": b.like, "packed_weights": b.data}
+        weights, weight_group = b.weights, b.weight_group
+    else:
+        tensors = {"a": a, "b": b}
     # A loop would add a tenth to the host's time for a call.
     if bias is not None:
         tensors["bias"] = bias
@@ -71,7 +82,7 @@ def matmul(
         tensors["block_scale_b"] = block_scale_b
     if zero_points is not None:
         tensors["zero_points"] = zero_points
-    options = (epilogue, bool(fast_accum), types, kernel, weights, out_dtype)
+    options = (epilogue, bool(fast_accum), types, kernel, weights, out_dtype, weight_group)
     if _calls is None:
         load_calls()
     product: torch.Tensor = _calls.multiply(tensors, options, out, alpha, beta)

@@ -58,6 +58,8 @@ std::vector<std::pair<Role, Storage>> storages_of(const TrialSpec& spec) {
       s.ld = std::max<int64_t>(1, s.cols = (s.cols + 3) / 4 * 4);
     all.emplace_back(operand.role, s);
   }
+  if (spec.problem.weights != Weights::none)
+    all.emplace_back(Role::packed_weights, spec.problem.packed_weights());
   return all;
 }
 
@@ -75,7 +77,7 @@ size_t saturated(double bytes) { return bytes < 0x1p63 ? static_cast<size_t>(byt
 Placement::Placement(const TrialSpec& spec, Backend& backend) {
   for (const auto& [role, storage] : storages_of(spec)) {
     at(role) = place(storage, spec.guard_bands, backend);
-    roles.push_back(role);
+    if (role != Role::packed_weights) roles.push_back(role);
   }
   if (at(Role::d).data == nullptr) at(Role::d) = at(Role::c);
   if (count_lines(spec) == 0) return;

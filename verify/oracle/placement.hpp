@@ -28,7 +28,7 @@ class Placement {
   /// Makes room for the inputs of `problem`, the dequantized one, that are not this one's too.
   void add_dequantized(const Problem& problem, Backend& backend);
 
-  std::vector<Role> roles;            // those that have memory of their own
+  std::vector<Role> roles;            // with memory of their own, and known contents
   std::array<Matrix, 2> dequantized;  // of a and b
   LineUpdate* updates = nullptr;      // of a's lines, then of b's; null when A and B do not count
 

@@ -89,6 +89,7 @@ class ProductState final : public TrialState {
 
   void begin() override {
     staged_.clear();
+    to_pack_.clear();
     to_collect_.clear();
     is_watched_ = false;
   }
@@ -109,6 +110,7 @@ class ProductState final : public TrialState {
     set.start_c(step.c, alpha, beta, kernel.declared.reads_c);
     set.dequantize(kernel.takes_dequantized);
     staged_.push_back(&set);
+    if (kernel.pack) to_pack_.emplace_back(&kernel, &set);
     if (kernel.collect) to_collect_.emplace_back(&kernel, &set);
     if (!sets_up) return;
     kernel.set_up(set.operands(), nullptr);
@@ -119,6 +121,7 @@ class ProductState final : public TrialState {
   void write(CUstream_st* stream) override {
     backend.clear_alarm(stream);
     for (OperandSet* set : staged_) set->write(stream);
+    for (const auto& [kernel, set] : to_pack_) kernel->pack(set->operands(), stream);
   }
 
   void watch(size_t set, CUstream_st* stream) override {
@@ -197,7 +200,7 @@ class ProductState final : public TrialState {
   std::shared_ptr<void> reference_memory_;
   std::deque<OperandSet> sets_;
   std::vector<OperandSet*> staged_;
-  std::vector<std::pair<const Launchable*, const OperandSet*>> to_collect_;
+  std::vector<std::pair<const Launchable*, const OperandSet*>> to_pack_, to_collect_;
   uint64_t key_ = 0, groups_key_ = 0, random_ = 0;
   bool is_watched_ = false;
 };

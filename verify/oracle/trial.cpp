@@ -23,8 +23,9 @@ bool operator==(const TrialSpec& left, const TrialSpec& right) {
 Launchable launchable(const PackPlan& plan, const Declarations& declared) {
   Launchable kernel{[plan](const Operands& o, CUstream_st* stream) { plan.run(o, stream); },
                     declared};
-  if (declared.prepares) {
-    kernel.set_up = [plan](const Operands& o, CUstream_st* stream) { plan.set_up(o, stream); };
+  if (declared.prepares || plan.is_packed()) {
+    (plan.is_packed() ? kernel.pack : kernel.set_up) =
+        [plan](const Operands& o, CUstream_st* stream) { plan.set_up(o, stream); };
   }
   if (declared.returns) {
     kernel.collect = [plan](const Operands& o, CUstream_st* stream) { plan.collect(o, stream); };

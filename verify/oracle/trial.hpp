@@ -87,6 +87,7 @@ struct Launchable {
   Declarations declared = {};
   Launch set_up = {};   // only if it declares `prepares`
   Launch collect = {};  // only if it declares `returns`
+  Launch pack = {};     // only if it reads packed weights
   /// The trial's mark for the addresses and the B that the set-up last saw, and the scalars.
   mutable std::tuple<uint64_t, float, float> set_up_for = {};
 

@@ -3,9 +3,20 @@
 
 #include <locale>
 
+#include "gemm/error.hpp"
 #include "subject/python_operation.hpp"
 
 namespace gemm::subject {
+
+Problem PackedKernel::as_timed(const Problem& problem, const PackContext& context) const try {
+  Problem timed = problem;
+  timed.packed = info.declared.packs_weights && problem.weights != Weights::none;
+  if (timed.packed) context.configs(info.name, timed);
+  return timed;
+} catch (const Error& error) {
+  if (error.status() != GEMM_UNSUPPORTED) throw;
+  return problem;
+}
 
 std::vector<PackedKernel> kernels_of(const std::string& path, python::Table* table) {
   const Pack pack = table != nullptr ? program::open_python(path, *table) : Pack(path);

@@ -33,6 +33,8 @@ struct PackedKernel {
     spec.operation = operation.get();
     return spec;
   }
+  /// With packed weights if it takes them so: packing is done once, and is not timed.
+  Problem as_timed(const Problem& problem, const PackContext& context) const;
   /// How long a launch may take: longer than a naive kernel on a small card, or a plain loop on the
   /// host.
   double slowest_seconds(const Problem& problem) const {

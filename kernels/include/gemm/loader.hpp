@@ -61,7 +61,7 @@ class PackPlan {
   /// need not. Call it again whenever the kernel's B has changed. Any plan then has a workspace of
   /// its own, which spares graphs an allocation, so its launches must not overlap.
   void set_up(const Operands& operands, CUstream_st* stream) const;
-  /// Whether its problem is Problem::packed. set_up() then enqueues the packing.
+  /// Whether its problem is Problem::packed. set_up() then only enqueues the packing.
   bool is_packed() const { return is_packed_; }
   /// For a kernel that declares `returns`, C holds the product of `run` only after this.
   void collect(const Operands& operands, CUstream_st* stream) const;

@@ -1,0 +1,119 @@
+// Quantized weights under 16-bit activations, from Ampere on. The weights are mma.sync's A, and
+// are decoded in its registers. All threads fill the stages, with cp.async. Meant for up to 64 rows
+// of op(A), where memory limits it; more rows decode the weights again for each 64.
+#include "device/async_copy.cuh"
+#include "device/launch.cuh"
+#include "weights/block.cuh"
+#include "weights/mma_cell.cuh"
+#include "weights/offer.hpp"
+#include "weights/schedule.cuh"
+
+namespace gemm::weights {
+namespace {
+
+constexpr int warpgroups = 2, threads = warpgroups * cell_threads, vector_bytes = 16;
+
+template <int width>
+constexpr int stages = width < 64 ? 4 : 3;
+
+struct Params {
+  Job job;
+  Strided<const uint16_t> a;
+  int k;
+};
+
+template <int width>
+__device__ __forceinline__ void load_step(const Params& p, const Piece& piece, const Runs& runs,
+                                          uint32_t stage) {
+  const Job& job = p.job;
+  const Tiling& tiling = job.tiling;
+  const int thread = static_cast<int>(threadIdx.x), first_cell = job.strip_cells - runs.cells_left;
+  const int bytes = job.bytes_of(runs);
+#pragma unroll 1
+  for (int i = 0; i < runs.count; ++i) {
+#pragma unroll 1
+    for (int at = thread * vector_bytes; at < bytes; at += threads * vector_bytes)
+      copy_async<vector_bytes>(stage + tiling.cells_at + i * runs.room + at,
+                               runs.first + i * runs.apart + at, true);
+  }
+  constexpr int row_vectors = box_row_bytes / vector_bytes, vector_depth = box_depth / row_vectors;
+#pragma unroll 1
+  for (int line = thread / row_vectors; line < tiling.deep * cell_boxes * width;
+       line += threads / row_vectors) {
+    const int vector = thread % row_vectors, row = piece.first_row + line % width;
+    const int k = first_cell * cell_depth + line / width * box_depth + vector * vector_depth;
+    const bool exists = row < piece.end_row && k < p.k;
+    copy_async<vector_bytes>(
+        stage + line * box_row_bytes + (vector ^ line % row_vectors) * vector_bytes,
+        exists ? p.a.at(piece.matrix, row, k) : p.a.data, exists);
+  }
+}
+
+template <class In, int width>
+__global__ void __launch_bounds__(threads, 1) mma_weights(const __grid_constant__ Params p) {
+  extern __shared__ __align__(box_row_bytes) uint8_t stage_memory[];
+  constexpr int ahead = stages<width> - 1;
+  const Job& job = p.job;
+  const uint32_t base = shared_address(stage_memory);
+  const auto offset_of = [&](int step) { return step % stages<width> * job.tiling.stage_bytes; };
+  const Multiplier<In, width, warpgroups> self(job);
+  Schedule<width> schedule(job.tiling.walk, job.groups, static_cast<int>(blockIdx.x));
+#pragma unroll 1
+  for (Piece piece = schedule.next(); piece.steps != 0; piece = schedule.next()) {
+    self.prepare(piece);
+    Runs runs = job.runs_of(piece);
+    float sums[width / 2] = {};
+#pragma unroll 1
+    for (int step = -ahead; step < piece.steps; ++step) {
+      wait_for_copies<ahead - 1>();
+      __syncthreads();
+      if (step + ahead < piece.steps)
+        load_step<width>(p, piece, runs, base + offset_of(step + ahead));
+      job.advance(runs);
+      commit_copies();
+      if (step < 0 || step >= self.own_steps(piece)) continue;
+      with_known<In>(job.format, [&](auto known) {
+        multiply_cell<In, typename decltype(known)::Half>(
+            sums, stage_memory + offset_of(step) + self.cell_at(),
+            base + offset_of(step) + self.boxes_at(), job.format.has_zero_points);
+      });
+    }
+    self.finish(piece, sums, stage_memory);
+  }
+}
+
+template <class In, int width>
+void add_candidates(const Problem& p, const Device& device, Offer& offer) {
+  const BlockShape shape{width, warpgroups, stages<width>, stages<width>, 0, 1, 400 + 6.0 * width};
+  for (const Configuration& config : configurations(p, device, shape)) {
+    const LaunchShape launch_shape{dim3(config.tiling.walk.workers), threads, config.shared_bytes};
+    const auto run = [=](const Operands& o, const Queue& queue) {
+      launch(mma_weights<In, width>, launch_shape, queue.stream,
+             Params{job_of(p, config, o, queue.workspace),
+                    {static_cast<const uint16_t*>(o.a), p.lda, p.groups != 0 ? 0 : p.a().stride},
+                    static_cast<int>(p.k)});
+    };
+    offer.candidates.push_back(
+        {config.name, config.cost_us, config.workspace_bytes, [=] {
+           return Plan{run, prepare_launch(mma_weights<In, width>, launch_shape)};
+         }});
+  }
+}
+
+template <Types types>
+Kernel kernel_of() {
+  using In = typename Elements<types>::In;
+  return make_kernel("mma_weights", types, Architectures::ampere_or_later(),
+                     [](const Problem& p, const Device& device) {
+                       Offer offer = decline("its stages do not fit in shared memory");
+                       add_candidates<In, 16>(p, device, offer);
+                       add_candidates<In, 32>(p, device, offer);
+                       add_candidates<In, 64>(p, device, offer);
+                       return offer;
+                     });
+}
+
+const Registration f16(kernel_of<Types::f16>()), bf16(kernel_of<Types::bf16>());
+
+}  // namespace
+}  // namespace gemm::weights
