@@ -12,7 +12,7 @@ add_library(older_pack SHARED released/older_pack.cpp)
 
 gemm_add_test(gemm_api_test
   SOURCES epilogue_test.cpp formats_test.cpp gpu_test.cpp host_test.cpp launcher_test.cpp
-          released_test.cpp scaled_test.cpp split_test.cpp
+          packed_test.cpp released_test.cpp scaled_test.cpp split_test.cpp
   LIBRARIES gemm gemm_host CUDA::cublas)
 add_dependencies(gemm_api_test released_kernels older_pack)
 # These two fill or measure all of the GPU's memory.

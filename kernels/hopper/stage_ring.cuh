@@ -38,7 +38,6 @@ class StageRing {
 
   __device__ int stage() const { return stage_; }
 
-  __device__ uint32_t last_parity() const { return parity_ ^ (stage_ == 0); }  // DEV
   __device__ void advance() {
     if (++stage_ < stages_) return;
     stage_ = 0;

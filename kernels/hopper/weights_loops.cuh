@@ -65,20 +65,14 @@ __device__ __forceinline__ void multiply_by_warpgroup(float (&sums)[count], Stag
     const int stage = next;
     multiply(stage, 0);
     const float2 multipliers = decode(stage, 1);
-#if VARIANT == 0
-    if (--steps > 0) next = ring.take();
+    // After the last step it decodes its own stage again, which costs less than a branch. The
+    // widest tile has too few warpgroups to hide all that ptxas moves behind the last wait.
+    const bool goes_on = --steps > 0;
+    if (width > 128 && goes_on) next = ring.take();
     multiply(stage, 1);
     wgmma_wait<1>();
+    if (width <= 128 && goes_on) next = ring.take();
     decode(next, 0);
-#else
-    multiply(stage, 1);
-    wgmma_wait<1>();
-    if (--steps > 0) next = ring.take();
-    decode(next, 0);
-#if VARIANT == 2
-    ring.full(next).wait(ring.last_parity());
-#endif
-#endif
     wgmma_wait<0>();
     pin(target);
     ring.release(stage);

@@ -1,7 +1,7 @@
-// Quantized weights under 16-bit activations. The roles are exchanged: the weights are wgmma's A,
-// and are decoded in its registers, so a tile can be as narrow as 8 rows of op(A). One warp loads
-// cells and finds the pieces, another loads op(A), and the warpgroups multiply. Limited by memory
-// for a few rows, and by the tensor cores for many.
+// Quantized weights under 16-bit activations. The roles are exchanged: the weights are the tensor
+// cores' A, and are decoded in registers, so a tile can be as narrow as 8 rows of op(A). One warp
+// loads cells and finds the pieces, another loads op(A), and the warpgroups multiply. Limited by
+// memory for up to 8 rows, then by decoding, and from 128 on by the tensor cores.
 #pragma once
 
 #include "device/launch.cuh"
@@ -30,6 +30,7 @@ struct WeightsBlock {
       warpgroups * warpgroup_threads + (trades ? warpgroup_threads : 2 * warp_threads);
   static constexpr int producer_registers = warpgroups == 2 ? 40 : 32;
   static constexpr int consumer_registers = warpgroups == 2 ? 232 : 160;
+  static constexpr int most_cluster = width >= 32 ? 2 : 1;
   /// A loader is less than this many pieces ahead.
   static constexpr int pieces = 2 * max_stages;
   static constexpr int barriers_at = pieces * sizeof(weights::Piece);
@@ -183,7 +184,7 @@ __global__ void __launch_bounds__(Block::threads, 1)
   auto* const shared = static_cast<uint8_t*>(__cvta_shared_to_generic(aligned_shared_memory()));
   auto* const pieces = reinterpret_cast<weights::Piece*>(shared + tiling.own_at);
   const StageRing ring(aligned_shared_memory() + tiling.own_at + Block::barriers_at, tiling.stages,
-                       tiling.cluster);
+                       Block::most_cluster == 1 ? 1 : tiling.cluster);
   const int warp = warp_index();
   if (warp < 4 && elect_one()) ring.init<4>(2, consumer_warps, warp);
   __syncthreads();
@@ -205,13 +206,13 @@ template <class In, class Block>
 void add_candidates(const Problem& p, const Device& device, Offer& offer) {
   // A tile that is mostly empty is never the best.
   if (Block::width > 8 && Block::width >= 4 * p.m) return;
+  constexpr int least_stages = 3;
   const weights::BlockShape shape{Block::width,
                                   Block::warpgroups,
-                                  3,
+                                  least_stages,
                                   max_stages,
                                   Block::barriers_at + ring_barrier_bytes,
-                                  Block::width >= 32 ? 2 : 1,
-                                  std::max(4.0 * Block::width, 160.0)};
+                                  Block::most_cluster};
   for (const weights::Configuration& config : weights::configurations(p, device, shape)) {
     const weights::Tiling& tiling = config.tiling;
     const LaunchShape launch_shape{dim3(tiling.walk.workers * tiling.cluster), Block::threads,

@@ -40,7 +40,7 @@ std::vector<Problem> problems(Types types) {
   return all;
 }
 
-bool any(const FakeGpu& gpu, bool FakeGpu::Launch::* trait) {
+bool any(const FakeGpu& gpu, bool FakeGpu::Launch::*trait) {
   return std::any_of(gpu.launches.begin(), gpu.launches.end(),
                      [&](const FakeGpu::Launch& launch) { return launch.*trait; });
 }
@@ -83,7 +83,8 @@ std::vector<Build> builds() {
 
 std::string name_of(const ::testing::TestParamInfo<Build>& test) {
   std::string name = test.param.device.name + "_code" + std::to_string(test.param.code);
-  std::replace_if(name.begin(), name.end(), [](char c) { return std::isalnum(c) == 0; }, '_');
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return std::isalnum(c) == 0; }, '_');
   return name;
 }
 
@@ -151,6 +152,23 @@ TEST_P(Cards, AutoTakesEveryOutputAndEveryFormatOfWeights) {
     }
   }
   EXPECT_EQ(gpu.faults, std::vector<std::string>{});
+}
+
+TEST_P(Cards, AutoMultipliesQuantizedWeightsOnTensorCores) {
+  const int capability = GetParam().device.capability;
+  for (const Weights weights : all_weights) {
+    if (weights == Weights::none || capability < 80) continue;
+    for (const int64_t m : {1, 64, 2048}) {
+      Features features;
+      features.weights = weights;
+      Problem problem =
+          with_features(dense_problem(Types::f16, m, 4096, 4096, false, true), features);
+      problem.packed = true;
+      EXPECT_STREQ(context.plan("auto", problem, "").describe().kernel,
+                   capability == 90 ? "wgmma_weights" : "mma_weights")
+          << to_string(problem);
+    }
+  }
 }
 
 TEST(Library, HopperRunsOtherOutputsOnItsMainKernel) {

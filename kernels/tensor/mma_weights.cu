@@ -84,7 +84,7 @@ __global__ void __launch_bounds__(threads, 1) mma_weights(const __grid_constant_
 
 template <class In, int width>
 void add_candidates(const Problem& p, const Device& device, Offer& offer) {
-  const BlockShape shape{width, warpgroups, stages<width>, stages<width>, 0, 1, 400 + 6.0 * width};
+  const BlockShape shape{width, warpgroups, stages<width>, stages<width>, 0, 1, 550 + 12.0 * width};
   for (const Configuration& config : configurations(p, device, shape)) {
     const LaunchShape launch_shape{dim3(config.tiling.walk.workers), threads, config.shared_bytes};
     const auto run = [=](const Operands& o, const Queue& queue) {

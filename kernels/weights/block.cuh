@@ -27,9 +27,8 @@ struct Job {
   Tiling tiling;
   GroupEnds groups;  // whose rows are M, with groups or without
   const LineFactor* factors;
-  /// For each warp of each block's first slice.
-  uint64_t* flags;
-  float4* handed;
+  uint64_t* flags;  // one for each block
+  float4* handed;   // by the warps of each block's first slice
   Outputs outputs;
 
   __device__ int bytes_of(const Runs& runs) const {
@@ -107,11 +106,10 @@ class Multiplier {
     if (job_.tiling.deep > 1)
       add_slices(sums, reinterpret_cast<float4*>(shared + job_.tiling.sums_at) + thread);
     if (slice_ != 0) return;
-    const int warps = 4 * job_.tiling.across,
-              slot = static_cast<int>(blockIdx.x) * warps + warp_index();
+    const int slot = static_cast<int>(blockIdx.x) * 4 * job_.tiling.across + warp_index();
     if (__any_sync(~0U, piece.first_step != 0) != 0) return hand_over(sums, slot, lane);
     const int helpers = __shfl_sync(~0U, piece.helpers, 0);
-    if (helpers != 0) take_over(sums, slot, warps * job_.tiling.cluster, helpers, lane);
+    if (helpers != 0) take_over(sums, slot, helpers, lane);
     const int row = piece.first_row + lane % 4 * 2, line = line_of(piece, thread);
     store<In>(job_.outputs, {piece.matrix, row, piece.end_row - row, line}, factors_of(piece, line),
               sums);
@@ -119,7 +117,7 @@ class Multiplier {
 
  private:
   static constexpr int vectors = width / 8;
-  static constexpr int slices_barrier = 1;
+  static constexpr int slices_barrier = 1, first_slice_barrier = 2;
   /// A raised flag. Whoever reads it lowers it, and the workspace is otherwise not cleared.
   static constexpr uint64_t raised = 0xffe1'9d37'ffc6'a4b5;
 
@@ -159,6 +157,13 @@ class Multiplier {
     }
   }
 
+  /// The first slice's warps.
+  __device__ void meet() const {
+    asm volatile("barrier.sync %0, %1;" ::"n"(first_slice_barrier),
+                 "r"(job_.tiling.across * cell_threads)
+                 : "memory");
+  }
+
   __device__ float4* handed(int slot, int lane) const {
     return job_.handed + slot * vectors * warp_threads + lane;
   }
@@ -167,25 +172,26 @@ class Multiplier {
 #pragma unroll
     for (int i = 0; i < vectors; ++i)
       __stcg(handed(slot, lane) + i * warp_threads, vector_of(sums, i));
-    __syncwarp();
-    if (lane == 0)
-      asm volatile("st.release.gpu.global.b64 [%0], %1;" ::"l"(job_.flags + slot), "n"(raised)
+    // An SM runs its warps' fences one after the other, so one thread's serves them all.
+    meet();
+    if (threadIdx.x == 0)
+      asm volatile("st.release.gpu.global.b64 [%0], %1;" ::"l"(job_.flags + blockIdx.x), "n"(raised)
                    : "memory");
   }
 
-  /// The helpers' slots lie `apart`, below this warp's own. They are added in a fixed order.
-  __device__ __forceinline__ void take_over(Sums& sums, int slot, int apart, int helpers,
-                                            int lane) const {
+  /// The helpers are the workers below this one in the grid. They are added in a fixed order.
+  __device__ __forceinline__ void take_over(Sums& sums, int slot, int helpers, int lane) const {
+    const int cluster = job_.tiling.cluster, apart = 4 * job_.tiling.across * cluster;
 #pragma unroll 1
-    for (int first = 1; first <= helpers; first += warp_threads) {
-      uint64_t* const flag = job_.flags + (slot - min(first + lane, helpers) * apart);
+    for (int first = 1; warp_index() == 0 && first <= helpers; first += warp_threads) {
+      uint64_t* const flag = job_.flags + (blockIdx.x - min(first + lane, helpers) * cluster);
       uint64_t seen = 0;
       // A loop that lanes left one by one would cost the main loop its uniform registers.
       while (__any_sync(~0U, seen != raised) != 0)
         asm volatile("ld.acquire.gpu.global.b64 %0, [%1];" : "=l"(seen) : "l"(flag) : "memory");
       *flag = 0;
     }
-    __syncwarp();
+    meet();
     constexpr int together = ceil_div(4, vectors);
 #pragma unroll 1
     for (int first = 1; first <= helpers; first += together) {

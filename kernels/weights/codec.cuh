@@ -98,6 +98,13 @@ class HalfCell {
       zero_points_ = reinterpret_cast<const Run<1>*>(cell + format.zero_points_at())[run];
   }
 
+  /// The second half, of the first.
+  GEMM_HOST_DEVICE HalfCell next(const uint8_t* cell, int thread, bool has_zero_points) const {
+    HalfCell second(cell, 1, thread, has_zero_points);
+    if (blocks == 1) second.zero_points_ = zero_points_;
+    return second;
+  }
+
   /// Whether a cell's sums for `width` rows are scaled in place of its weights, which are more.
   /// Small floats without their gain would vanish in the sums.
   template <int width>

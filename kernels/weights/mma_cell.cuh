@@ -41,7 +41,8 @@ __device__ __forceinline__ void multiply_cell(float (&sums)[count], const uint8_
   constexpr int width = 2 * count;
   const int lane = lane_index(), thread = static_cast<int>(threadIdx.x % cell_threads);
   const uint32_t own = boxes + lane % 8 * box_row_bytes + (lane / 8 ^ lane % 8) * 16;
-  const Half halves[] = {{cell, 0, thread, has_zero_points}, {cell, 1, thread, has_zero_points}};
+  const Half first(cell, 0, thread, has_zero_points);
+  const Half halves[] = {first, first.next(cell, thread, has_zero_points)};
   constexpr bool scales_sums = Half::template scales_sums<width>;
   float unscaled[count] = {};
   float* const target = scales_sums ? unscaled : sums;

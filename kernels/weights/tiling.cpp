@@ -7,8 +7,6 @@
 namespace gemm::weights {
 namespace {
 
-constexpr int warpgroup_warps = 4;
-
 /// With groups, what is to be expected of rows that fall into them at random.
 struct Rows {
   double matrices, tiles;
@@ -44,13 +42,13 @@ class Planner {
     if (shares && p_.groups == 0 &&
         (t.walk.shares.tiles == 0 || t.walk.shares.quota == t.walk.steps.value()))
       return std::nullopt;
-    const size_t warps = shares ? size_t{warpgroup_warps} * across * cluster * t.walk.workers : 0;
-    const size_t flag_bytes = round_up(warps * sizeof(uint64_t), Problem::max_alignment);
+    const size_t blocks = shares ? cluster * t.walk.workers : 0;
+    const size_t flag_bytes = round_up(blocks * sizeof(uint64_t), Problem::max_alignment);
     return Configuration{name_of(t),
                          t,
-                         static_cast<size_t>(t.own_at + shape_.own_shared_bytes),
+                         static_cast<size_t>(t.own_at) + shape_.own_shared_bytes,
                          flag_bytes,
-                         flag_bytes + warps * sums_bytes() / warpgroup_warps,
+                         flag_bytes + blocks * across * sums_bytes(),
                          cost_us(t)};
   }
 
@@ -99,31 +97,41 @@ class Planner {
            (t.walk.least_steps != 0 ? "_stream" : "");
   }
 
+  /// The constants are least squares over all configurations of 163 random problems on an H200.
   double cost_us(const Tiling& t) const {
-    constexpr double start_us = 2.5, memory_share = 0.9, sm_bytes_per_cycle = 45,
-                     l2_bytes_per_cycle = 3300;
+    constexpr double start_us = 2.6, pair_us = 0.65;
     const Walk& w = t.walk;
-    const double tiles = rows_.tiles * w.columns, cycle_us = 1e-3 / device_.clock_ghz;
-    const bool shares = w.least_steps != 0;
-    const double each = shares ? tiles / w.workers : std::ceil(tiles / w.workers);
-    const double step_bytes =
-        shape_.warpgroups * layout_.cell.bytes() +
-        t.cells_at * std::min(1.0, static_cast<double>(p_.m) / shape_.width) / t.cluster;
-    const double step_cycles =
-        std::max(shape_.warpgroups * shape_.step_cycles, step_bytes / sm_bytes_per_cycle);
-    const double blocks_us =
-        (each * w.steps.value() * step_cycles + std::ceil(each) * 4 * t.across * shape_.width) *
-        cycle_us;
-    const double l2_us =
-        tiles * t.cluster * w.steps.value() * step_bytes / l2_bytes_per_cycle * cycle_us;
+    const double tiles = rows_.tiles * w.columns;
+    const double each = w.least_steps != 0 ? tiles / w.workers : std::ceil(tiles / w.workers);
     const double memory_us = rows_.matrices * static_cast<double>(layout_.strips * layout_.cells) *
-                             layout_.cell.bytes() / (memory_share * device_.memory_gbps * 1e3);
-    const double handover_us = !shares ? 0
-                                       : (each < 1 ? 1.5 : 0.3) + std::ceil(1 / each) * t.across *
-                                                                      sums_bytes() /
-                                                                      sm_bytes_per_cycle * cycle_us;
-    return start_us + std::max({blocks_us, l2_us, memory_us}) + 0.1 * (blocks_us + l2_us) +
-           handover_us;
+                             layout_.cell.bytes() / (device_.memory_gbps * 1e3);
+    // Near the point where both would limit it, each delays the other.
+    const double blocks_us = block_cycles(t, tiles, each) / (device_.clock_ghz * 1e3);
+    return start_us + std::sqrt(std::hypot(blocks_us * blocks_us, memory_us * memory_us)) +
+           pair_us * (t.cluster - 1) + (w.least_steps != 0 ? handover_us(t, each) : 0);
+  }
+
+  /// For a worker with `each` of the tiles.
+  double block_cycles(const Tiling& t, double tiles, double each) const {
+    constexpr double blocks_factor = 1.27, tensor_cycles_per_row = 3.9, cycles_per_byte = 0.0084;
+    constexpr double piece_cycles = 1700, store_cycles_per_row = 6.5;
+    constexpr double gain_from_idle = 0.34;  // SMs that idle leave their power to the others
+    const bool scales_weights = layout_.cell.blocks > 1 || layout_.cell.codes == Codes::e4m3;
+    const double cell = std::hypot(shape_.cell_cycles * (scales_weights ? blocks_factor : 1),
+                                   tensor_cycles_per_row * shape_.width);
+    const double filled = std::min(1.0, static_cast<double>(p_.m) / shape_.width);
+    const double bytes = shape_.warpgroups * layout_.cell.bytes() + t.cells_at * filled / t.cluster;
+    const double idle = 1 - tiles * t.cluster / device_.sm_count / each;
+    const double step =
+        (shape_.warpgroups * cell + cycles_per_byte * bytes) * (1 - gain_from_idle * idle);
+    return each * t.walk.steps.value() * step +
+           std::ceil(each) * (piece_cycles + store_cycles_per_row * t.across * shape_.width);
+  }
+
+  /// Half a microsecond of it is for the workspace, which a graph allocates for each launch.
+  double handover_us(const Tiling& t, double each) const {
+    constexpr double always_us = 1.5, wait_us = 0.3, us_per_row = 0.0018;
+    return always_us + (each < 1 ? wait_us + us_per_row * t.across * shape_.width / each : 0);
   }
 
   const Problem& p_;

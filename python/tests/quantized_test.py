@@ -131,6 +131,52 @@ def test_matmul_takes_weights_and_finds_their_group(torch, device, group, compil
     assert torch.equal(run(x), x.float() @ weight.T)
 
 
+@pytest.mark.parametrize("compiles", [False, True])
+@pytest.mark.parametrize("group", [32, 192])
+def test_matmul_takes_packed_weights(torch, group, compiles):
+    if not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    weight, b, given = uint4_layer(torch, "cuda", group=group)
+    ready = gemm_suite.pack_weights(b, dtype=torch.float16, **given)
+    b.zero_()
+    x, bias = torch.randint(-2, 3, (2, 3, 192), device="cuda").half(), weight[:, 0].contiguous()
+
+    def layer(x):
+        return gemm_suite.matmul(x, ready, bias=bias, out_dtype=torch.float32)
+
+    run = torch.compile(layer, fullgraph=True) if compiles else layer
+    assert torch.equal(run(x), x.float() @ weight.T + bias)
+    with pytest.raises(TypeError, match=r"packed for torch\.float16"):
+        layer(x.bfloat16())
+    with pytest.raises(ValueError, match="hold their format"):
+        gemm_suite.matmul(x, ready, **given)
+
+
+def test_packed_experts_give_what_unpacked_ones_give(torch):
+    if not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    b = torch.randint(256, (4, 96, 160), dtype=torch.uint8, device="cuda").mT
+    scales = torch.randint(120, 124, (4, 96, 10), dtype=torch.uint8, device="cuda").mT
+    x = torch.randint(-2, 3, (20, 320), device="cuda").bfloat16()
+    given = {"weights": "mxfp4", "block_scale_b": scales}
+    more = {"offsets": torch.tensor([3, 3, 19, 20], device="cuda").int(), "epilogue": "swiglu"}
+    found = gemm_suite.matmul(x, gemm_suite.pack_weights(b, dtype=x.dtype, **given), **more)
+    torch.testing.assert_close(found, gemm_suite.matmul(x, b, kernel="general", **given, **more))
+
+
+def test_pack_weights_names_what_it_cannot_take(torch):
+    _, b, given = uint4_layer(torch, "cpu")
+    for change, cause in [
+        ({}, "only GPU kernels read packed weights"),
+        ({"weights": "int3"}, "weights must be among"),
+        ({"zero_points": None}, "zero_points must be uint8"),
+        ({"dtype": torch.bfloat16}, "block_scale_b must be bfloat16"),
+        ({"b": b.expand(2, -1, -1)}, "one of its own for each"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            gemm_suite.pack_weights(**{"b": b, "dtype": torch.float16} | given | change)
+
+
 def test_matmul_takes_int8_and_other_outputs(torch, device):
     a, b = (torch.randint(-128, 128, s, device=device) for s in ((5, 70), (70, 9)))
     exact = (a.cpu() @ b.cpu()).to(device)

@@ -1,0 +1,50 @@
+#include "weights/tiling.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "device/tests/devices.hpp"
+
+namespace gemm::weights {
+namespace {
+
+void expect_sound(const Configuration& config, const Device& device) {
+  const Walk& w = config.tiling.walk;
+  const int tiles = w.all_row_tiles * w.columns, steps = w.shares.tiles * w.steps.value();
+  EXPECT_LE(config.shared_bytes, device.shared_per_block);
+  // A block that waits for another's sums needs that one to be running.
+  EXPECT_LE(w.workers * config.tiling.cluster, device.sm_count);
+  EXPECT_EQ(config.workspace_bytes == 0, w.least_steps == 0);
+  EXPECT_LE(w.shares.tiles, tiles);
+  if (steps == 0) return;
+  EXPECT_EQ((tiles - w.shares.tiles) % w.workers, 0);
+  EXPECT_EQ((steps - w.shares.extra) % w.shares.quota, 0);
+  EXPECT_LE((steps - w.shares.extra) / w.shares.quota, w.workers);
+}
+
+TEST(WeightsTiling, EveryConfigurationFitsItsCardAndSharesOutAllSteps) {
+  std::mt19937 random(29);
+  const auto size = [&](int most_log2) {
+    return 1 + static_cast<int64_t>(random() % (2 << random() % most_log2));
+  };
+  for (const Device& device : testing::common_cards()) {
+    for (int i = 0; i < 100; ++i) {
+      Features features;
+      features.weights = all_weights.at(1 + i % (all_weights.size() - 1));
+      features.groups = i % 5 == 0 ? size(6) : 0;
+      const int64_t m = size(12), n = size(16), k = 8 * size(12);
+      const Problem problem =
+          with_features(dense_problem(Types::bf16, m, n, k, false, true), features);
+      const auto all = configurations(problem, device, {16, 2, 3, 4, 0, 2});
+      EXPECT_FALSE(all.empty());
+      for (const Configuration& config : all) {
+        SCOPED_TRACE(device.name + ' ' + to_string(problem) + ' ' + config.name);
+        expect_sound(config, device);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gemm::weights
