@@ -40,6 +40,7 @@ class Readying {
   }
 
   Plan before(Plan plan) const {
+    load_packing(p_.types);
     plan.run = [*this, multiply = std::move(plan.run)](const Operands& given, const Queue& queue) {
       Operands o = own(given);
       char* const workspace = static_cast<char*>(queue.workspace);

@@ -44,6 +44,7 @@ class Line {
 
   /// A signed integer becomes an unsigned one, whose zero point is the middle of its range.
   GEMM_HOST_DEVICE uint32_t code(int64_t k) const {
+    if (k >= depth_ && depth_ > 0 && b_.zero_points != nullptr) return zero_point(depth_ - 1) & 15;
     uint32_t bits =
         k < depth_ ? static_cast<const uint8_t*>(b_.data)[b_.offset(matrix_, line_, k)] : 0;
     if (b_.codes_log2 != 0) bits = bits >> 4 * (k & 1) & 15;
@@ -155,7 +156,18 @@ void pack_for(const Source& source, bool on_host, cudaStream_t stream) {
   run_finish(PackCells<In>{source}, on_host, stream);
 }
 
+template <class In>
+void load_for() {
+  load_kernel(address_of(finish<PackFactors<In>>));
+  load_kernel(address_of(finish<PackCells<In>>));
+}
+
 }  // namespace
+
+void load_packing(Types types) {
+  input_element(types) == Element::f16 ? load_for<__half>() : load_for<__nv_bfloat16>();
+  load_kernel(address_of(finish<Gather>));
+}
 
 void pack(const Problem& p, const Operands& o, bool on_host, cudaStream_t stream) {
   const Source source{input_b(p, o), Layout(p), p.n, p.k, static_cast<uint8_t*>(o.packed_weights)};

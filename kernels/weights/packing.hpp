@@ -8,6 +8,9 @@
 
 namespace gemm::weights {
 
+/// Loads the kernels of the calls below, as a plan must.
+void load_packing(Types types);
+
 /// Fills `o.packed_weights` from B and its scales.
 void pack(const Problem& problem, const Operands& o, bool on_host, cudaStream_t stream);
 
