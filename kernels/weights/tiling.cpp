@@ -97,14 +97,16 @@ class Planner {
            (t.walk.least_steps != 0 ? "_stream" : "");
   }
 
-  /// The constants are least squares over all configurations of 163 random problems on an H200.
+  /// The constants are least squares over all configurations of 183 problems on an H200.
   double cost_us(const Tiling& t) const {
-    constexpr double start_us = 2.6, pair_us = 0.65;
+    constexpr double start_us = 2.6, pair_us = 0.65, memory_factor = 0.95, bytes_per_copy = 600;
     const Walk& w = t.walk;
     const double tiles = rows_.tiles * w.columns;
     const double each = w.least_steps != 0 ? tiles / w.workers : std::ceil(tiles / w.workers);
-    const double memory_us = rows_.matrices * static_cast<double>(layout_.strips * layout_.cells) *
-                             layout_.cell.bytes() / (device_.memory_gbps * 1e3);
+    const double cells = rows_.matrices * static_cast<double>(layout_.strips * layout_.cells);
+    const double memory_us = memory_factor * cells *
+                             (layout_.cell.bytes() + bytes_per_copy / t.deep) /
+                             (device_.memory_gbps * 1e3);
     // Near the point where both would limit it, each delays the other.
     const double blocks_us = block_cycles(t, tiles, each) / (device_.clock_ghz * 1e3);
     return start_us + std::sqrt(std::hypot(blocks_us * blocks_us, memory_us * memory_us)) +
@@ -113,9 +115,9 @@ class Planner {
 
   /// For a worker with `each` of the tiles.
   double block_cycles(const Tiling& t, double tiles, double each) const {
-    constexpr double blocks_factor = 1.27, tensor_cycles_per_row = 3.9, cycles_per_byte = 0.0084;
-    constexpr double piece_cycles = 1700, store_cycles_per_row = 6.5;
-    constexpr double gain_from_idle = 0.34;  // SMs that idle leave their power to the others
+    constexpr double blocks_factor = 1.26, tensor_cycles_per_row = 4.0, cycles_per_byte = 0.0077;
+    constexpr double piece_cycles = 1800, store_cycles_per_row = 5.9;
+    constexpr double gain_from_idle = 0.33;  // SMs that idle leave their power to the others
     const bool scales_weights = layout_.cell.blocks > 1 || layout_.cell.codes == Codes::e4m3;
     const double cell = std::hypot(shape_.cell_cycles * (scales_weights ? blocks_factor : 1),
                                    tensor_cycles_per_row * shape_.width);

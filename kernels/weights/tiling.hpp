@@ -21,7 +21,7 @@ struct BlockShape {
   int least_stages, most_stages;
   int own_shared_bytes;  // that it needs after the stages and the slices' sums
   int most_cluster = 1;
-  double cell_cycles = 204;  // that an SM would take for a cell if its tensor cores took none
+  double cell_cycles = 208;  // that an SM would take for a cell if its tensor cores took none
 };
 
 /// A block's warpgroups take `across` strips, in `deep` slices that take turns along K. The blocks
