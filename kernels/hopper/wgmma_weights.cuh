@@ -226,9 +226,8 @@ void add_candidates(const Problem& p, const Device& device, Offer& offer) {
       launch(wgmma_weights<In, Block>, launch_shape, queue.stream, params);
     };
     offer.candidates.push_back(
-        {config.name, config.cost_us, config.workspace_bytes, [=] {
-           return Plan{run, prepare_launch(wgmma_weights<In, Block>, launch_shape)};
-         }});
+        {config.name, config.cost_us, config.workspace_bytes,
+         [=] { return Plan{run, prepare_launch(wgmma_weights<In, Block>, launch_shape)}; }});
   }
 }
 

@@ -40,7 +40,7 @@ std::vector<Problem> problems(Types types) {
   return all;
 }
 
-bool any(const FakeGpu& gpu, bool FakeGpu::Launch::*trait) {
+bool any(const FakeGpu& gpu, bool FakeGpu::Launch::* trait) {
   return std::any_of(gpu.launches.begin(), gpu.launches.end(),
                      [&](const FakeGpu::Launch& launch) { return launch.*trait; });
 }
@@ -83,8 +83,7 @@ std::vector<Build> builds() {
 
 std::string name_of(const ::testing::TestParamInfo<Build>& test) {
   std::string name = test.param.device.name + "_code" + std::to_string(test.param.code);
-  std::replace_if(
-      name.begin(), name.end(), [](char c) { return std::isalnum(c) == 0; }, '_');
+  std::replace_if(name.begin(), name.end(), [](char c) { return std::isalnum(c) == 0; }, '_');
   return name;
 }
 

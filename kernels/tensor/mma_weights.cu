@@ -94,9 +94,8 @@ void add_candidates(const Problem& p, const Device& device, Offer& offer) {
                     static_cast<int>(p.k)});
     };
     offer.candidates.push_back(
-        {config.name, config.cost_us, config.workspace_bytes, [=] {
-           return Plan{run, prepare_launch(mma_weights<In, width>, launch_shape)};
-         }});
+        {config.name, config.cost_us, config.workspace_bytes,
+         [=] { return Plan{run, prepare_launch(mma_weights<In, width>, launch_shape)}; }});
   }
 }
 

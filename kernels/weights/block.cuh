@@ -170,8 +170,7 @@ class Multiplier {
 
   __device__ __forceinline__ void hand_over(const Sums& sums, int slot, int lane) const {
 #pragma unroll
-    for (int i = 0; i < vectors; ++i)
-      __stcg(handed(slot, lane) + i * warp_threads, vector_of(sums, i));
+    for (int i = 0; i < vectors; ++i) handed(slot, lane)[i * warp_threads] = vector_of(sums, i);
     // An SM runs its warps' fences one after the other, so one thread's serves them all.
     meet();
     if (threadIdx.x == 0)

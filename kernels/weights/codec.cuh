@@ -48,26 +48,62 @@ GEMM_HOST_DEVICE float2 floats_of(uint32_t pair) {
   return {same_bits<float>(pair << 16), same_bits<float>(pair & 0xffff0000)};
 }
 
-/// Where the fields of the E2M1 code for each register lie in 16 bits. Two of the four are as far
-/// apart as in the number, and need one shift or none.
-GEMM_HOST_DEVICE constexpr int sign_place(int reg) {
-  return reg == 0 ? 15 : reg == 1 ? 12 : 16 - reg;
-}
-template <class In>
-GEMM_HOST_DEVICE constexpr int magnitude_place(int reg) {
-  constexpr int in_number = Numbers<In>::fraction_bits - 1;
-  return reg < 2 ? in_number - 3 * reg : reg == 2 ? 0 : Numbers<In>::is_f16 ? 3 : 9;
-}
-
-/// A code's bits in the low half of its word. Integers come as unsigned ones.
-template <class In>
-GEMM_HOST_DEVICE constexpr uint32_t placed(Codes codes, int reg, uint32_t code) {
-  if (codes == Codes::e2m1)
-    return (code >> 3) << sign_place(reg) | (code & 7) << magnitude_place<In>(reg);
-  return code << (codes == Codes::int4 ? 4 * reg : 8 * (reg % 2));
-}
-
 GEMM_HOST_DEVICE constexpr uint32_t twice(uint32_t half) { return half * 0x10001; }
+
+/// Some bits of both numbers of a register. They lie in one of two neighbouring words, and a
+/// rotation to the left by `turn` brings them to their place.
+struct Field {
+  int word, turn;
+  uint32_t mask;
+
+  GEMM_HOST_DEVICE constexpr uint32_t stored(uint32_t pair) const {
+    const uint32_t bits = pair & twice(mask);
+    return bits >> (turn & 31) | bits << (-turn & 31);
+  }
+
+  /// Right only under the mask. It is a shift wherever that will do, since more units can shift.
+  GEMM_HOST_DEVICE constexpr uint32_t turned(uint32_t bits) const {
+    const uint32_t above = ~0U << (turn & 31);
+    return ((twice(mask) & above) != 0 ? bits << (turn & 31) : 0) |
+           ((twice(mask) & ~above) != 0 ? bits >> (-turn & 31) : 0);
+  }
+};
+
+struct Fields {
+  Field first, second;
+};
+
+/// `index` counts the registers of two words. No mask tiles a word with E2M1 numbers, so some of
+/// them come in two fields: in FP16 half, and in BF16 a quarter, from what both words have left.
+template <class In>
+GEMM_HOST_DEVICE constexpr Fields fields_of(Codes codes, int index) {
+  constexpr int point = Numbers<In>::fraction_bits;
+  constexpr uint32_t sign = 0x8000, magnitude = 7U << (point - 1);
+  if (codes == Codes::int8 || codes == Codes::e4m3) {
+    const int word = index / 2, at = index % 2 * 8;
+    if (codes == Codes::int8) return {{word, -at, 0xff}, {}};
+    return {{word, 8 - at, sign}, {word, point - 3 - at, 0x7fU << (point - 3)}};
+  }
+  const int word = index / 4, reg = index % 4;
+  if (codes == Codes::int4) return {{word, -4 * reg, 0xf}, {}};
+  if constexpr (Numbers<In>::is_f16) {
+    if (reg < 2) return {{word, 3 * reg, sign | magnitude}, {}};
+    return {{word, reg - 1, sign}, {word, 15 - 3 * reg, magnitude}};
+  } else {
+    if (reg < 3) return {{word, reg == 2 ? -6 : 6 * reg, sign | magnitude}, {}};
+    return {{1, 5 - word, 0x8100}, {0, 3 - 7 * word, 0x00c0}};
+  }
+}
+
+/// A small float's exponent and fraction become the low bits of the number's own. An integer, which
+/// comes as an unsigned one, stays as it is.
+template <class In>
+GEMM_HOST_DEVICE constexpr uint32_t number_of(Codes codes, uint32_t code) {
+  constexpr int point = Numbers<In>::fraction_bits;
+  if (codes == Codes::e2m1) return (code >> 3) << 15 | (code & 7) << (point - 1);
+  if (codes == Codes::e4m3) return (code >> 7) << 15 | (code & 127) << (point - 3);
+  return code;
+}
 
 /// word & mask | rest. The compiler would make two instructions of it if both were constants.
 GEMM_HOST_DEVICE uint32_t masked(uint32_t word, uint32_t mask, uint32_t rest) {
@@ -108,7 +144,7 @@ class HalfCell {
   /// Whether a cell's sums for `width` rows are scaled in place of its weights, which are more.
   /// Small floats without their gain would vanish in the sums.
   template <int width>
-  static constexpr bool scales_sums = blocks == 1 && codes != Codes::e4m3&& width <= 64;
+  static constexpr bool scales_sums = blocks == 1 && width <= 64 && codes != Codes::e4m3;
 
   /// Of the thread's two lines, if the cell is one block.
   GEMM_HOST_DEVICE float2 multipliers() const { return floats_of<In>(multipliers_of(0)); }
@@ -119,8 +155,7 @@ class HalfCell {
     const int block = step * own_blocks / half_steps;
     const Pair multipliers = same_bits<Pair>(multipliers_of(block));
     for (int reg = 0; reg < 4; ++reg) {
-      const int index = code_bits == 4 ? step : 2 * step + reg / 2;
-      const Pair values = value(codes_[index / part_words].values[index % part_words], reg, block);
+      const Pair values = value(4 * step + reg, block);
       a[reg] = same_bits<uint32_t>(scaled ? __hmul2(values, of_line(multipliers, reg)) : values);
     }
   }
@@ -152,7 +187,7 @@ class HalfCell {
 #endif
   }
 
-  static GEMM_HOST_DEVICE Pair of_line(Pair both, int reg) {
+  static GEMM_HOST_DEVICE Pair of_line(const Pair& both, int reg) {
     return reg % 2 == 0 ? Pair(both.x, both.x) : Pair(both.y, both.y);
   }
 
@@ -205,24 +240,22 @@ class HalfCell {
     }
   }
 
-  /// A small float's exponent and fraction become the low bits of the number's own.
-  static GEMM_HOST_DEVICE Pair floating(uint32_t word, int sign_at, int magnitude_at) {
-    constexpr int target = N::fraction_bits - (code_bits == 4 ? 1 : 3);
-    constexpr uint32_t sign = twice(0x8000),
-                       magnitude = twice(((1U << (code_bits - 1)) - 1) << target);
-    const int up = target - magnitude_at;
-    const uint32_t moved = up >= 0 ? word << up : word >> -up;
-    if (up == 15 - sign_at) return same_bits<Pair>(moved & (sign | magnitude));
-    return same_bits<Pair>(masked(moved, magnitude, word << (15 - sign_at) & sign));
-  }
-
-  GEMM_HOST_DEVICE Pair value(uint32_t word, int reg, int block) const {
-    if constexpr (codes == Codes::e2m1) {
-      return floating(word, sign_place(reg), magnitude_place<In>(reg));
-    } else if constexpr (codes == Codes::e4m3) {
-      return floating(word, reg % 2 * 8 + 7, reg % 2 * 8);
+  /// `index` counts the half's registers.
+  GEMM_HOST_DEVICE Pair value(int index, int block) const {
+    constexpr int regs = 32 / code_bits;
+    const Fields fields = fields_of<In>(codes, index % regs);
+    const auto word_of = [&](const Field& field) {
+      const int word = index / regs * 2 + field.word;
+      return codes_[word / part_words].values[word % part_words];
+    };
+    const Field first = fields.first, second = fields.second;
+    if constexpr (codes == Codes::int4 || codes == Codes::int8) {
+      return integer(word_of(first), index % 4, block);
     } else {
-      return integer(word, reg, block);
+      const uint32_t bits = first.turned(word_of(first)) & twice(first.mask);
+      return same_bits<Pair>(
+          second.mask == 0 ? bits
+                           : masked(second.turned(word_of(second)), twice(second.mask), bits));
     }
   }
 

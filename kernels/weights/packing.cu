@@ -101,19 +101,23 @@ struct PackCells : Source {
  private:
   GEMM_HOST_DEVICE void pack_codes(uint8_t* cell, int thread, const Line& first, const Line& second,
                                    int64_t first_k) const {
-    const int word_regs = 16 / layout.cell.code_bits(), words = 2 * half_steps * 4 / word_regs;
-    for (int index = 0; index < words; ++index) {
-      uint32_t word = 0;
-      for (int i = index * word_regs; i < (index + 1) * word_regs; ++i) {
-        const int reg = i % 4;
-        const Line line = reg % 2 == 0 ? first : second;
-        const int64_t at = first_k + i / 4 * step_depth + first_depth(thread, reg);
-        word |= placed<In>(layout.cell.codes, reg, line.code(at)) |
-                placed<In>(layout.cell.codes, reg, line.code(at + 1)) << 16;
+    const Codes codes = layout.cell.codes;
+    const int regs = 32 / layout.cell.code_bits();
+    for (int index = 0; index < 2 * half_steps * 4; index += regs) {
+      uint64_t words = 0;
+      for (int i = index; i < index + regs; ++i) {
+        const Line line = i % 2 == 0 ? first : second;
+        const int64_t at = first_k + i / 4 * step_depth + first_depth(thread, i % 4);
+        const uint32_t pair =
+            number_of<In>(codes, line.code(at)) | number_of<In>(codes, line.code(at + 1)) << 16;
+        const auto [one, other] = fields_of<In>(codes, i - index);
+        words |= uint64_t{one.stored(pair)} << 32 * one.word | uint64_t{other.stored(pair)}
+                                                                   << 32 * other.word;
       }
+      const int word = index / regs * 2;
       const int place =
-          (index / part_words * cell_threads + thread) * part_words + index % part_words;
-      reinterpret_cast<uint32_t*>(cell)[place] = word;
+          (word / part_words * cell_threads + thread) * part_words + word % part_words;
+      reinterpret_cast<uint64_t*>(cell)[place / 2] = words;
     }
   }
 

@@ -131,7 +131,7 @@ __device__ __forceinline__ void store(const Outputs& out, const Place& at,
   if (at.line >= out.lines) return;
   const float2 scales{out.alpha * factors[0].factor, out.alpha * factors[1].factor};
   if (out.in_pairs) return store_pairs<In>(out, at, scales, sums);
-    // Registers cannot be indexed, so each row's sums move to the front in turn.
+  // Registers cannot be indexed, so each row's sums move to the front in turn.
 #pragma unroll 1
   for (int row = 0; row < min(2 * count, at.rows); row += row % 2 == 0 ? 1 : 7) {
     const bool second = row % 2 == 1;

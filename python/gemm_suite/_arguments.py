@@ -113,7 +113,9 @@ def checked(given: dict[str, Form], options: Options, reading: str) -> Checked:
     call = call_of(kernel, chosen.types.value, product, epilogue, scaling, options.fast_accum)
     call.out = [None, *OUTPUTS].index(output_named(chosen.output.name))
     call.weights = [None, *WEIGHTS].index(options.weights)
-    call.weight_group = options.weight_group if is_packed else require_blocks(product, given, chosen)
+    call.weight_group = (
+        options.weight_group if is_packed else require_blocks(product, given, chosen)
+    )
     result = contiguous((*a.shape[:-1], shape[-1]) if reading else shape)
     return Checked(
         call,

@@ -25,7 +25,8 @@ class Packed {
     const Storage blocks = problem.block_scale_b();
     const int size = size_of(blocks.element);
     for (int64_t i = 0; i < blocks.span(); ++i) {
-      const float fraction = blocks.element == Element::e8m0 ? 0 : random_() % 100 / 256.0F;
+      const float fraction =
+          blocks.element == Element::e8m0 ? 0 : static_cast<float>(random_() % 100) / 256;
       const float scale =
           std::ldexp(largest_scale * (1 - fraction), -static_cast<int>(random_() % 5));
       const uint32_t bits = encode(blocks.element, scale);
