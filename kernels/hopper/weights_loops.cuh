@@ -75,6 +75,7 @@ __device__ __forceinline__ void multiply_by_warpgroup(float (&sums)[count], Stag
     decode(next, 0);
     wgmma_wait<0>();
     pin(target);
+    __syncwarp();
     ring.release(stage);
     if constexpr (scales_sums) weights::add_scaled(sums, unscaled, multipliers);
   } while (steps > 0);
