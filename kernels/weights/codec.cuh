@@ -141,10 +141,9 @@ class HalfCell {
     return second;
   }
 
-  /// Whether a cell's sums for `width` rows are scaled in place of its weights, which are more.
-  /// Small floats without their gain would vanish in the sums.
   template <int width>
-  static constexpr bool scales_sums = blocks == 1 && width <= 64 && codes != Codes::e4m3;
+  static constexpr bool scales_sums =
+      CellFormat{codes, blocks}.may_scale_sums() && width <= widest_scaling_sums;
 
   /// Of the thread's two lines, if the cell is one block.
   GEMM_HOST_DEVICE float2 multipliers() const { return floats_of<In>(multipliers_of(0)); }

@@ -14,6 +14,8 @@ namespace gemm::weights {
 
 inline constexpr int packed_alignment = 16;
 inline constexpr int strip_lines = 64, cell_depth = 128;
+/// Up to this many rows of op(A), a cell has fewer sums than weights.
+inline constexpr int widest_scaling_sums = 64;
 
 enum class Codes : int { int4, int8, e2m1, e4m3 };
 
@@ -29,6 +31,10 @@ struct CellFormat {
   /// MXFP4's are powers of two.
   GEMM_HOST_DEVICE constexpr int multiplier_size() const {
     return codes == Codes::e2m1 && blocks == 4 ? 1 : 2;
+  }
+  /// In place of the weights. Small floats without their gain would vanish in the sums.
+  GEMM_HOST_DEVICE constexpr bool may_scale_sums() const {
+    return blocks == 1 && codes != Codes::e4m3;
   }
   GEMM_HOST_DEVICE constexpr int multipliers_at() const {
     return strip_lines * cell_depth * code_bits() / 8;

@@ -107,10 +107,23 @@ class Planner {
     const double memory_us = memory_factor * cells *
                              (layout_.cell.bytes() + bytes_per_copy / t.deep) /
                              (device_.memory_gbps * 1e3);
-    // Near the point where both would limit it, each delays the other.
     const double blocks_us = block_cycles(t, tiles, each) / (device_.clock_ghz * 1e3);
-    return start_us + std::sqrt(std::hypot(blocks_us * blocks_us, memory_us * memory_us)) +
-           pair_us * (t.cluster - 1) + (w.least_steps != 0 ? handover_us(t, each) : 0);
+    // Near the point where both would limit it, each delays the other.
+    const auto with_blocks = [&](double us) {
+      return std::sqrt(std::hypot(blocks_us * blocks_us, us * us));
+    };
+    const double shared = std::min(1.0, w.shares.tiles / tiles);
+    return start_us + (1 - shared) * with_blocks(memory_us) +
+           shared * with_blocks(memory_us + tiles * reread_us(w)) + pair_us * (t.cluster - 1) +
+           (w.least_steps != 0 ? handover_us(t, each) : 0);
+  }
+
+  /// Shared tiles are at different places along K. Each reads its rows of op(A) from memory, unless
+  /// a half of L2 holds their whole band.
+  double reread_us(const Walk& w) const {
+    const double bytes = 2.0 * static_cast<double>(std::min<int64_t>(shape_.width, p_.m) * p_.k);
+    const bool held = w.band * bytes <= static_cast<double>(device_.l2_bytes) / 2;
+    return held ? 0 : bytes / (device_.memory_gbps * 1e3);
   }
 
   /// For a worker with `each` of the tiles.
@@ -118,8 +131,9 @@ class Planner {
     constexpr double blocks_factor = 1.26, tensor_cycles_per_row = 4.0, cycles_per_byte = 0.0077;
     constexpr double piece_cycles = 1800, store_cycles_per_row = 5.9;
     constexpr double gain_from_idle = 0.33;  // SMs that idle leave their power to the others
-    const bool scales_weights = layout_.cell.blocks > 1 || layout_.cell.codes == Codes::e4m3;
-    const double cell = std::hypot(shape_.cell_cycles * (scales_weights ? blocks_factor : 1),
+    // Only a narrow tile can scale its sums in place of its weights, and only in some formats.
+    const bool forgoes = shape_.width <= widest_scaling_sums && !layout_.cell.may_scale_sums();
+    const double cell = std::hypot(shape_.cell_cycles * (forgoes ? blocks_factor : 1),
                                    tensor_cycles_per_row * shape_.width);
     const double filled = std::min(1.0, static_cast<double>(p_.m) / shape_.width);
     const double bytes = shape_.warpgroups * layout_.cell.bytes() + t.cells_at * filled / t.cluster;

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "device/tests/devices.hpp"
@@ -44,6 +45,21 @@ TEST(WeightsTiling, EveryConfigurationFitsItsCardAndSharesOutAllSteps) {
       }
     }
   }
+}
+
+TEST(WeightsTiling, TilesStayWholeWhereSharingThemWouldReadAFromMemoryAgain) {
+  const auto cheapest = [](int64_t k) {
+    Features features;
+    features.weights = Weights::int4;
+    const auto all = configurations(
+        with_features(dense_problem(Types::bf16, 2048, 8192, k, false, true), features),
+        testing::hopper_device(), {256, 2, 3, 4, 0, 2});
+    return std::min_element(all.begin(), all.end(),
+                            [](const auto& x, const auto& y) { return x.cost_us < y.cost_us; })
+        ->name;
+  };
+  EXPECT_EQ(cheapest(8192), "256x128x128_pair_stream");
+  EXPECT_EQ(cheapest(32768), "256x128x128_pair");
 }
 
 }  // namespace
