@@ -21,8 +21,9 @@ decltype(&cuTensorMapEncodeTiled) encoder() {
   return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
 }
 
-CUtensorMapDataType data_type(Element element, bool round_to_tf32) {
-  if (round_to_tf32) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
+CUtensorMapDataType data_type(Element element, const Box& box) {
+  if (box.round_to_tf32) return CU_TENSOR_MAP_DATA_TYPE_TFLOAT32;
+  if (box.in_words) return CU_TENSOR_MAP_DATA_TYPE_UINT64;
   switch (element) {
     case Element::f32:
       return CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
@@ -41,16 +42,18 @@ CUtensorMapDataType data_type(Element element, bool round_to_tf32) {
 
 CUtensorMap make_tensor_map(const Storage& s, const void* data, const Box& box) {
   const auto wide = [](int64_t value) { return static_cast<cuuint64_t>(value); };
-  const int size = size_of(s.element);
-  const std::array extents = {wide(s.cols), wide(s.rows), wide(has_batches(s) ? s.batch : 1)};
+  const int size = size_of(s.element), word = box.in_words ? 8 : 1;
+  const std::array extents = {wide(s.cols / word), wide(s.rows),
+                              wide(has_batches(s) ? s.batch : 1)};
   const std::array strides = {wide(s.ld * size), wide((has_batches(s) ? s.stride : s.ld) * size)};
-  const std::array<cuuint32_t, 3> box_extents = {static_cast<cuuint32_t>(box.cols),
-                                                 static_cast<cuuint32_t>(box.rows), 1};
+  const std::array<cuuint32_t, 3> box_extents = {static_cast<cuuint32_t>(box.cols / word),
+                                                 static_cast<cuuint32_t>(box.rows),
+                                                 static_cast<cuuint32_t>(box.matrices)};
   const std::array<cuuint32_t, 3> steps = {1, 1, 1};
   CUtensorMap map{};
   const auto encode = [&] {
-    return encoder()(&map, data_type(s.element, box.round_to_tf32), 3, const_cast<void*>(data),
-                     extents.data(), strides.data(), box_extents.data(), steps.data(),
+    return encoder()(&map, data_type(s.element, box), 3, const_cast<void*>(data), extents.data(),
+                     strides.data(), box_extents.data(), steps.data(),
                      CU_TENSOR_MAP_INTERLEAVE_NONE, box.swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   };

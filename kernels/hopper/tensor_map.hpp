@@ -11,6 +11,8 @@ struct Box {
   int cols, rows;  // in elements, at most 256 each
   CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_128B;
   bool round_to_tf32 = false;
+  bool in_words = false;  // the columns are bytes, of which TMA counts eight as one element
+  int matrices = 1;
 };
 
 /// TMA's coordinates are 32-bit and its strides 40-bit. Alignment is a separate matter.

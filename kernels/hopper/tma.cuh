@@ -26,13 +26,12 @@ __device__ __forceinline__ void tma_load(uint32_t target, const CUtensorMap& map
       : "memory");
 }
 
-/// The same for a run of bytes. They and both addresses are multiples of 16.
-__device__ __forceinline__ void bulk_load(uint32_t target, const void* source, int bytes,
-                                          Barrier landed, uint64_t cache_policy) {
+__device__ __forceinline__ void tma_load(uint32_t target, const CUtensorMap& map, BoxOrigin at,
+                                         Barrier landed, uint64_t cache_policy) {
   asm volatile(
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
-      " [%0], [%1], %2, [%3], %4;" ::"r"(target),
-      "l"(source), "r"(bytes), "r"(landed.offset), "l"(cache_policy)
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(target),
+      "l"(&map), "r"(at.col), "r"(at.row), "r"(at.batch), "r"(landed.offset), "l"(cache_policy)
       : "memory");
 }
 

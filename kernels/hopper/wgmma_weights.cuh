@@ -17,9 +17,35 @@ namespace gemm::hopper {
 struct WeightsParams {
   weights::Job job;
   int box_bytes;  // that TMA brings; a box has no rows that op(A) lacks
+  int step_rows;  // of a box of cells
   bool a_is_batch, read_once;
-  CUtensorMap a;
+  CUtensorMap a, cells;
 };
+
+/// Each strip is a matrix with some rows for each cell, so that one box brings a step's cells.
+inline WeightsParams weights_params(const Problem& p, const weights::Configuration& config,
+                                    int width, const Operands& o, void* workspace) {
+  const weights::Layout layout(p);
+  const int rows = static_cast<int>(std::min<int64_t>(width, p.m));
+  const int row_bytes = layout.cell.row_bytes(), cell_rows = layout.cell.bytes() / row_bytes;
+  const Storage strips{Element::u8,
+                       layout.cells * cell_rows,
+                       row_bytes,
+                       row_bytes,
+                       layout.matrices * layout.strips,
+                       layout.cells * layout.cell.bytes(),
+                       weights::packed_alignment};
+  const Box step{
+      row_bytes,           config.tiling.deep * cell_rows, CU_TENSOR_MAP_SWIZZLE_NONE, false, true,
+      config.tiling.across};
+  return {weights::job_of(p, config, o, workspace),
+          rows * weights::box_row_bytes,
+          step.rows,
+          has_batches(p.a()),
+          p.m <= width * std::max<int64_t>(1, p.groups),
+          make_tensor_map(p.a(), o.a, {weights::box_depth, rows}),
+          make_tensor_map(strips, o.packed_weights, step)};
+}
 
 template <int rows, int consumers>
 struct WeightsBlock {
@@ -79,34 +105,29 @@ __device__ __forceinline__ void load_cells(const WeightsParams& p, StageRing rin
   const weights::Job& job = p.job;
   const weights::Tiling& tiling = job.tiling;
   const uint64_t policy = cache_policy(p.read_once);
+  const auto origin_of = [&](const weights::Piece& piece) {
+    return BoxOrigin{0, piece.first_step * p.step_rows,
+                     piece.matrix * job.matrix_strips + piece.column * tiling.across};
+  };
+  if (elect_one()) prefetch_map(p.cells);
   const auto announce = [&](const weights::Piece& piece, int count) {
     if (!elect_one()) return;
     pieces[count % Block::pieces] = piece;
-    if (count != 0 || piece.steps == 0) return;
+    if (count != 0) return;
     constexpr int prefetched_steps = 2;
     // The previous kernel may still write the weights, but L2 would see that.
-    const weights::Runs runs = job.runs_of(piece);
-    const int bytes =
-        min(min(piece.steps, prefetched_steps) * tiling.deep, runs.cells_left) * job.cell_bytes;
-#pragma unroll 1
-    for (int i = 0; i < runs.count; ++i)
-      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(runs.first + i * runs.apart),
-                   "r"(bytes)
-                   : "memory");
+    const BoxOrigin first = origin_of(piece);
+    for (int i = 0; i < prefetched_steps; ++i) {
+      if (i < piece.steps) tma_prefetch(p.cells, {0, first.row + i * p.step_rows, first.batch});
+    }
   };
   fill_ring<Block>(p, ring, announce, [&](const weights::Piece& piece) {
-    return [&, runs = job.runs_of(piece)](uint32_t stage, Barrier landed) mutable {
-      const int bytes = job.bytes_of(runs);
+    return [&, at = origin_of(piece)](uint32_t stage, Barrier landed) mutable {
       if (elect_one()) {
-        landed.arrive_expecting(runs.count * bytes);
-#pragma unroll
-        for (int i = 0; i < Block::warpgroups; ++i) {
-          if (i < runs.count)
-            bulk_load(stage + tiling.cells_at + i * runs.room, runs.first + i * runs.apart, bytes,
-                      landed, policy);
-        }
+        landed.arrive_expecting(Block::warpgroups * job.cell_bytes);
+        tma_load(stage + tiling.cells_at, p.cells, at, landed, policy);
       }
-      job.advance(runs);
+      at.row += p.step_rows;
     };
   });
 }
@@ -218,12 +239,8 @@ void add_candidates(const Problem& p, const Device& device, Offer& offer) {
     const LaunchShape launch_shape{dim3(tiling.walk.workers * tiling.cluster), Block::threads,
                                    config.shared_bytes, tiling.cluster, true};
     const auto run = [=](const Operands& o, const Queue& queue) {
-      const int rows = static_cast<int>(std::min<int64_t>(Block::width, p.m));
-      const WeightsParams params{weights::job_of(p, config, o, queue.workspace),
-                                 rows * weights::box_row_bytes, has_batches(p.a()),
-                                 p.m <= Block::width * std::max<int64_t>(1, p.groups),
-                                 make_tensor_map(p.a(), o.a, {weights::box_depth, rows})};
-      launch(wgmma_weights<In, Block>, launch_shape, queue.stream, params);
+      launch(wgmma_weights<In, Block>, launch_shape, queue.stream,
+             weights_params(p, config, Block::width, o, queue.workspace));
     };
     offer.candidates.push_back(
         {config.name, config.cost_us, config.workspace_bytes,

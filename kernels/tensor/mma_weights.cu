@@ -23,18 +23,21 @@ struct Params {
 };
 
 template <int width>
-__device__ __forceinline__ void load_step(const Params& p, const Piece& piece, const Runs& runs,
+__device__ __forceinline__ void load_step(const Params& p, const Piece& piece, int step,
                                           uint32_t stage) {
   const Job& job = p.job;
   const Tiling& tiling = job.tiling;
-  const int thread = static_cast<int>(threadIdx.x), first_cell = job.strip_cells - runs.cells_left;
-  const int bytes = job.bytes_of(runs);
+  const int thread = static_cast<int>(threadIdx.x), first_strip = piece.column * tiling.across;
+  const int first_cell = (piece.first_step + step) * tiling.deep;
+  const int bytes = min(tiling.deep, job.strip_cells - first_cell) * job.cell_bytes;
 #pragma unroll 1
-  for (int i = 0; i < runs.count; ++i) {
+  for (int i = 0; i < min(tiling.across, job.strips - first_strip); ++i) {
+    const int64_t strip = piece.matrix * job.matrix_strips + first_strip + i;
+    const uint8_t* const run = job.cells + (strip * job.strip_cells + first_cell) * job.cell_bytes;
+    const uint32_t target = stage + tiling.cells_at + i * tiling.deep * job.cell_bytes;
 #pragma unroll 1
     for (int at = thread * vector_bytes; at < bytes; at += threads * vector_bytes)
-      copy_async<vector_bytes>(stage + tiling.cells_at + i * runs.room + at,
-                               runs.first + i * runs.apart + at, true);
+      copy_async<vector_bytes>(target + at, run + at, true);
   }
   constexpr int row_vectors = box_row_bytes / vector_bytes, vector_depth = box_depth / row_vectors;
 #pragma unroll 1
@@ -61,15 +64,13 @@ __global__ void __launch_bounds__(threads, 1) mma_weights(const __grid_constant_
 #pragma unroll 1
   for (Piece piece = schedule.next(); piece.steps != 0; piece = schedule.next()) {
     self.prepare(piece);
-    Runs runs = job.runs_of(piece);
     float sums[width / 2] = {};
 #pragma unroll 1
     for (int step = -ahead; step < piece.steps; ++step) {
       wait_for_copies<ahead - 1>();
       __syncthreads();
       if (step + ahead < piece.steps)
-        load_step<width>(p, piece, runs, base + offset_of(step + ahead));
-      job.advance(runs);
+        load_step<width>(p, piece, step + ahead, base + offset_of(step + ahead));
       commit_copies();
       if (step < 0 || step >= self.own_steps(piece)) continue;
       with_known<In>(job.format, [&](auto known) {

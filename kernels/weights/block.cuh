@@ -9,18 +9,11 @@
 
 namespace gemm::weights {
 
-/// What a block copies for a step: a run of cells from each of its strips. In place of a strip past
-/// the last it multiplies whatever the stage holds, and stores nothing of that.
-struct Runs {
-  const uint8_t* first;
-  int64_t apart;
-  int count, room;  // the last, in a stage
-  int cells_left;
-};
-
+/// In place of a strip past the last, a block multiplies whatever its stage holds, and stores
+/// nothing of that.
 struct Job {
   const uint8_t* cells;
-  int64_t matrix_strips;  // 0 if a batch shares its weights
+  int matrix_strips;  // 0 if a batch shares its weights
   int strips, strip_cells;
   CellFormat format;
   int cell_bytes;
@@ -30,24 +23,6 @@ struct Job {
   uint64_t* flags;  // one for each block
   float4* handed;   // by the warps of each block's first slice
   Outputs outputs;
-
-  __device__ int bytes_of(const Runs& runs) const {
-    return min(tiling.deep, runs.cells_left) * cell_bytes;
-  }
-
-  __device__ void advance(Runs& runs) const {
-    runs.first += runs.room;
-    runs.cells_left -= tiling.deep;
-  }
-
-  /// Its slices' cells lie together, and so do its steps.
-  __device__ Runs runs_of(const Piece& piece) const {
-    const int strip = piece.column * tiling.across, first_cell = piece.first_step * tiling.deep;
-    return {
-        cells + ((piece.matrix * matrix_strips + strip) * strip_cells + first_cell) * cell_bytes,
-        int64_t{strip_cells} * cell_bytes, max(0, min(tiling.across, strips - strip)),
-        tiling.deep * cell_bytes, strip_cells - first_cell};
-  }
 };
 
 inline Job job_of(const Problem& p, const Configuration& config, const Operands& o,
@@ -55,7 +30,7 @@ inline Job job_of(const Problem& p, const Configuration& config, const Operands&
   const Layout layout(p);
   const auto* packed = static_cast<const uint8_t*>(o.packed_weights);
   return {packed,
-          layout.matrices > 1 ? layout.strips : 0,
+          layout.matrices > 1 ? static_cast<int>(layout.strips) : 0,
           static_cast<int>(layout.strips),
           static_cast<int>(layout.cells),
           layout.cell,
@@ -126,7 +101,7 @@ class Multiplier {
   }
 
   __device__ const LineFactor* factors_of(const Piece& piece, int line) const {
-    return job_.factors + piece.matrix * job_.matrix_strips * strip_lines + line;
+    return job_.factors + int64_t{piece.matrix} * job_.matrix_strips * strip_lines + line;
   }
 
   static __device__ __forceinline__ float4 vector_of(const Sums& sums, int i) {

@@ -45,6 +45,13 @@ struct CellFormat {
   GEMM_HOST_DEVICE constexpr int bytes() const {
     return zero_points_at() + (has_zero_points ? strip_lines * blocks : 0);
   }
+  /// The longest equal rows into which TMA can cut a cell, in whole cache lines if there are such.
+  constexpr int row_bytes() const {
+    constexpr int line = 128, longest = 2048;
+    int row = longest;
+    while (bytes() % row != 0) row -= bytes() % line == 0 ? line : packed_alignment;
+    return row;
+  }
 };
 
 /// What a line's sums are multiplied by: its FP32 scale, times the power of two that its

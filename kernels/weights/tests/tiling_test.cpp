@@ -47,6 +47,20 @@ TEST(WeightsTiling, EveryConfigurationFitsItsCardAndSharesOutAllSteps) {
   }
 }
 
+TEST(WeightsTiling, AStepsCellsAreOneBoxOfTma) {
+  constexpr int deepest = 4;
+  for (const Codes codes : {Codes::int4, Codes::int8, Codes::e2m1, Codes::e4m3}) {
+    for (const int blocks : {1, 4, 8}) {
+      for (const bool has_zero_points : {false, codes == Codes::int4}) {
+        const CellFormat cell{codes, blocks, has_zero_points};
+        EXPECT_EQ(cell.bytes() % cell.row_bytes(), 0);
+        EXPECT_EQ(cell.row_bytes() % 16, 0);
+        EXPECT_LE(deepest * cell.bytes() / cell.row_bytes(), 256) << cell.bytes();
+      }
+    }
+  }
+}
+
 TEST(WeightsTiling, TilesStayWholeWhereSharingThemWouldReadAFromMemoryAgain) {
   const auto cheapest = [](int64_t k) {
     Features features;
