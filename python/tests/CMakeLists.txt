@@ -8,3 +8,5 @@ foreach(file IN LISTS tests)
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
     ENVIRONMENT "PYTHONPATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python")
 endforeach()
+# It expects short launches to look short, which they do not while other tests share the GPU.
+set_tests_properties(Python.gpu PROPERTIES RUN_SERIAL ON)
