@@ -163,11 +163,7 @@ TEST_P(Cards, AutoMultipliesQuantizedWeightsOnTensorCores) {
       Problem problem =
           with_features(dense_problem(Types::f16, m, 4096, 4096, false, true), features);
       problem.packed = true;
-      const std::vector<Candidate> all = context.candidates("auto", problem);
-      const auto cheaper = [](const Candidate& x, const Candidate& y) {
-        return x.cost_us < y.cost_us;
-      };
-      const std::string config = std::min_element(all.begin(), all.end(), cheaper)->config;
+      const std::string config = context.candidates("auto", problem).at(0).config;
       EXPECT_EQ(config.substr(0, config.find(':')),
                 capability == 90 ? "wgmma_weights" : "mma_weights")
           << to_string(problem);

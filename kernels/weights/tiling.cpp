@@ -99,13 +99,13 @@ class Planner {
 
   /// The constants are least squares over all configurations of 183 problems on an H200.
   double cost_us(const Tiling& t) const {
-    constexpr double start_us = 2.6, pair_us = 0.65, memory_factor = 0.95, bytes_per_copy = 600;
+    constexpr double start_us = 2.6, pair_us = 0.65, memory_factor = 0.95, bytes_per_run = 600;
     const Walk& w = t.walk;
     const double tiles = rows_.tiles * w.columns;
     const double each = w.least_steps != 0 ? tiles / w.workers : std::ceil(tiles / w.workers);
     const double cells = rows_.matrices * static_cast<double>(layout_.strips * layout_.cells);
     const double memory_us = memory_factor * cells *
-                             (layout_.cell.bytes() + bytes_per_copy / t.deep) /
+                             (layout_.cell.bytes() + bytes_per_run / t.deep) /
                              (device_.memory_gbps * 1e3);
     const double blocks_us = block_cycles(t, tiles, each) / (device_.clock_ghz * 1e3);
     // Near the point where both would limit it, each delays the other.
