@@ -128,13 +128,6 @@ Plan prepare(const Problem& p, int device) {
           {}};
 }
 
-/// cuBLAS cannot see the pointers, and takes them for aligned.
-bool takes_groups(const Problem& p) {
-  const bool starts_anywhere = p.weights_in_a || p.trans_a;
-  return p.types != Types::f16_acc16 && p.output() == p.a().element && !starts_anywhere &&
-         p.a().rows_aligned(16) && p.b().rows_aligned(16) && p.c().rows_aligned(16);
-}
-
 Offer offer(const Problem& p, const Device& device) {
   if (p.has_d()) return then_epilogue(offer(product_of(p), device), p, device);
   if (p.types == Types::e4m3) return decline("cublasGemmEx takes no FP8; cublaslt does");
@@ -142,7 +135,7 @@ Offer offer(const Problem& p, const Device& device) {
   if (std::max({p.m, p.n, p.k, p.lda, p.ldb, p.ldc, p.batch}) > INT_MAX) {
     return decline("cublasGemmEx takes sizes below 2^31");
   }
-  if (p.groups != 0 && !takes_groups(p)) {
+  if (p.groups != 0 && !cublas_takes_groups(p)) {
     return decline(
         "cublasGemmGroupedBatchedEx takes only aligned rows, FP32 sums, and an output of the "
         "inputs' type");

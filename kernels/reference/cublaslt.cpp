@@ -1,11 +1,12 @@
 // cuBLASLt, with one configuration for each of the eight best algorithms that its heuristic names.
 // From Blackwell on, f32_split also gets those of its FP32 emulation on tensor cores.
 // An epilogue is offered both as cuBLASLt's own, where it has that one, and as a second kernel.
-// Groups are a loop of calls.
+// Groups are a loop of calls, or one call where the library has that.
 #include <algorithm>
 #include <climits>
 #include <memory>
 
+#include "reference/lt_grouped.hpp"
 #include "reference/lt_loop.hpp"
 #include "reference/lt_matmul.hpp"
 #include "reference/reference.hpp"
@@ -51,7 +52,10 @@ Offer offer(const Problem& p, const Device& device) {
     return decline("cuBLASLt takes scales only in their usual layout, and not for a batch");
   Offer result = decline("cuBLASLt has no algorithm for these types, transposes and alignments");
   if (p.groups != 0) {
-    if (!p.has_d()) add_loops(result, p, device);
+    if (!p.has_d()) {
+      add_loops(result, p, device);
+      add_grouped_calls(result, p, device);
+    }
   } else if (own_epilogue(p)) {
     add_candidates(result, p, device, {"heuristic", compute_type(p.types), peer_workspace_bytes});
     if (p.types == Types::f32_split && device.capability >= 100)

@@ -34,6 +34,12 @@ std::vector<Group> groups_in(const Problem& p, const Operands& o, cudaStream_t s
   return groups_in(p, offsets.data());
 }
 
+bool cublas_takes_groups(const Problem& p) {
+  const bool starts_anywhere = p.weights_in_a || p.trans_a;
+  return p.types != Types::f16_acc16 && p.output() == p.a().element && !starts_anywhere &&
+         p.a().rows_aligned(16) && p.b().rows_aligned(16) && p.c().rows_aligned(16);
+}
+
 Part part_of(const Problem& whole, const Operands& operands, const Group& group) {
   Part part{whole, operands};
   Problem& p = part.problem;

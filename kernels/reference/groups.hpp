@@ -19,6 +19,9 @@ std::vector<Group> groups_in(const Problem& problem, const int32_t* offsets);
 /// Without Operands::host_offsets, it waits for the stream and fetches the offsets.
 std::vector<Group> groups_in(const Problem& problem, const Operands& operands, cudaStream_t stream);
 
+/// In one call. That cannot see the pointers, and takes them for aligned.
+bool cublas_takes_groups(const Problem& p);
+
 struct Part {
   Problem problem;
   Operands operands;

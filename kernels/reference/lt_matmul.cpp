@@ -5,10 +5,18 @@
 #include <map>
 #include <mutex>
 
+// A program may load a later cuBLAS than it was built with, as it does beside PyTorch.
+// NOLINTNEXTLINE(readability-redundant-declaration): only later headers have it.
+extern "C" [[gnu::weak, gnu::visibility("default")]] cublasStatus_t
+cublasLtGroupedMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDataType type, int count,
+                                  const void* rows, const void* cols, const void* pitches);
+
 namespace gemm::reference {
 namespace {
 
 constexpr int most_heuristics = 8;
+/// The first of CUBLASLT_MATMUL_PREF_GROUPED_*: the mean K, and the mean rows and columns of D.
+constexpr int first_grouped_preference = 13;
 
 /// All plans of a device share one handle, for good. It holds no state that a call changes.
 cublasLtHandle_t handle_of(int device) {
@@ -37,6 +45,18 @@ Owned<cublasLtMatrixLayout_t> make_layout(const Storage& s) {
     set(setter, layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, int64_t{s.stride});
   }
   return layout;
+}
+
+/// Of A, B or C: `which` is 0, 1 or 2.
+Owned<cublasLtMatrixLayout_t> make_layout(Element element, const GroupLists& lists, int which) {
+  const auto sizes = [&](int list) {
+    return lists.sizes + int64_t{3 * which + list} * lists.count;
+  };
+  cublasLtMatrixLayout_t raw = nullptr;
+  check_cublas(cublasLtGroupedMatrixLayoutCreate(&raw, data_type(element), lists.count, sizes(0),
+                                                 sizes(1), sizes(2)),
+               "cublasLtGroupedMatrixLayoutCreate");
+  return {raw, cublasLtMatrixLayoutDestroy};
 }
 
 /// Beside an FP8 output, it wants a C of 16 bits, and so is given none.
@@ -69,6 +89,8 @@ Owned<cublasLtMatmulDesc_t> make_operation(const Problem& p, cublasComputeType_t
   set(cublasLtMatmulDescSetAttribute, matmul, CUBLASLT_MATMUL_DESC_TRANSA, operation(p.trans_b));
   set(cublasLtMatmulDescSetAttribute, matmul, CUBLASLT_MATMUL_DESC_TRANSB, operation(p.trans_a));
   const auto setter = cublasLtMatmulDescSetAttribute;
+  if (p.groups != 0)
+    set(setter, matmul, CUBLASLT_MATMUL_DESC_POINTER_MODE, int32_t{CUBLASLT_POINTER_MODE_DEVICE});
   if (p.fast_accum) set(setter, matmul, CUBLASLT_MATMUL_DESC_FAST_ACCUM, int8_t{1});
   if (p.scales != Scales::none) {
     set(setter, matmul, CUBLASLT_MATMUL_DESC_A_SCALE_MODE, scale_mode(p.scales, p.scale_b()));
@@ -103,6 +125,12 @@ Owned<cublasLtMatmulPreference_t> make_preference(const Problem& p, size_t works
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, static_cast<uint32_t>(p.align_a));
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, static_cast<uint32_t>(p.align_c));
   prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, static_cast<uint32_t>(p.d().alignment));
+  if (p.groups != 0) {
+    int attribute = first_grouped_preference;
+    // They have 64 bits, though the header says 32.
+    for (const int64_t mean : {p.k, p.n, (p.m + p.groups - 1) / p.groups})
+      prefer(static_cast<cublasLtMatmulPreferenceAttributes_t>(attribute++), mean);
+  }
   return preference;
 }
 
@@ -143,6 +171,17 @@ Matmul::Matmul(const Problem& p, cublasComputeType_t compute, int device)
       b_(make_layout(p.b())),
       c_(make_layout(addend_of(p))),
       d_(make_layout(p.d())) {}
+
+Matmul::Matmul(const Problem& p, const GroupLists& lists, int device)
+    : problem_(p),
+      handle_(handle_of(device)),
+      operation_(make_operation(p, compute_type(p.types))),
+      a_(make_layout(p.a().element, lists, 0)),
+      b_(make_layout(p.b().element, lists, 1)),
+      c_(make_layout(p.output(), lists, 2)),
+      d_(make_layout(p.output(), lists, 2)) {}
+
+bool Matmul::has_grouped_call() { return cublasLtGroupedMatrixLayoutCreate != nullptr; }
 
 std::vector<cublasLtMatmulHeuristicResult_t> Matmul::heuristics(size_t max_workspace_bytes) const {
   std::vector<cublasLtMatmulHeuristicResult_t> results(most_heuristics);
@@ -187,6 +226,17 @@ void Matmul::run(const cublasLtMatmulAlgo_t& algorithm, size_t workspace_bytes, 
   if (problem_.types == Types::int8)
     return call(static_cast<int32_t>(o.alpha), static_cast<int32_t>(o.beta));
   call(o.alpha, o.beta);
+}
+
+void Matmul::run(const cublasLtMatmulAlgo_t& algorithm, const GroupLists& lists,
+                 const Queue& queue) const {
+  const auto list = [&](int64_t which) {
+    return static_cast<void*>(lists.matrices + which * lists.count);
+  };
+  check_cublas(cublasLtMatmul(handle_, operation_.get(), lists.scalars, list(1), b_.get(), list(0),
+                              a_.get(), lists.scalars + 1, list(2), c_.get(), list(2), d_.get(),
+                              &algorithm, queue.workspace, peer_workspace_bytes, queue.stream),
+               "cublasLtMatmul");
 }
 
 }  // namespace gemm::reference
