@@ -22,30 +22,48 @@ struct WeightsParams {
   CUtensorMap a, cells;
 };
 
-/// Each strip is a matrix with some rows for each cell, so that one box brings a step's cells.
-inline WeightsParams weights_params(const Problem& p, const weights::Configuration& config,
-                                    int width, const Operands& o, void* workspace) {
-  const weights::Layout layout(p);
-  const int rows = static_cast<int>(std::min<int64_t>(width, p.m));
-  const int row_bytes = layout.cell.row_bytes(), cell_rows = layout.cell.bytes() / row_bytes;
-  const Storage strips{Element::u8,
-                       layout.cells * cell_rows,
-                       row_bytes,
-                       row_bytes,
-                       layout.matrices * layout.strips,
-                       layout.cells * layout.cell.bytes(),
-                       weights::packed_alignment};
-  const Box step{
-      row_bytes,           config.tiling.deep * cell_rows, CU_TENSOR_MAP_SWIZZLE_NONE, false, true,
-      config.tiling.across};
-  return {weights::job_of(p, config, o, workspace),
-          rows * weights::box_row_bytes,
-          step.rows,
-          has_batches(p.a()),
-          p.m <= width * std::max<int64_t>(1, p.groups),
-          make_tensor_map(p.a(), o.a, {weights::box_depth, rows}),
-          make_tensor_map(strips, o.packed_weights, step)};
-}
+/// Makes the parameters of each of a plan's launches.
+class WeightsLaunches {
+ public:
+  WeightsLaunches(const Problem& p, const weights::Configuration& config, int width)
+      : jobs_(p, config),
+        a_(p.a()),
+        a_box_{weights::box_depth, static_cast<int>(std::min<int64_t>(width, p.m))},
+        read_once_(p.m <= width * std::max<int64_t>(1, p.groups)) {
+    // Each strip is a matrix with some rows for each cell, so that one box brings a step's cells.
+    const weights::Layout layout(p);
+    const int row_bytes = layout.cell.row_bytes(), cell_rows = layout.cell.bytes() / row_bytes;
+    strips_ = {Element::u8,
+               layout.cells * cell_rows,
+               row_bytes,
+               row_bytes,
+               layout.matrices * layout.strips,
+               layout.cells * layout.cell.bytes(),
+               weights::packed_alignment};
+    step_ = {row_bytes,
+             config.tiling.deep * cell_rows,
+             CU_TENSOR_MAP_SWIZZLE_NONE,
+             false,
+             true,
+             config.tiling.across};
+  }
+
+  WeightsParams params(const Operands& o, void* workspace) const {
+    return {jobs_.job(o, workspace),
+            a_box_.rows * weights::box_row_bytes,
+            step_.rows,
+            has_batches(a_),
+            read_once_,
+            make_tensor_map(a_, o.a, a_box_),
+            make_tensor_map(strips_, o.packed_weights, step_)};
+  }
+
+ private:
+  weights::Jobs jobs_;
+  Storage a_, strips_{};
+  Box a_box_, step_{};
+  bool read_once_;
+};
 
 template <int rows, int consumers>
 struct WeightsBlock {
@@ -238,13 +256,15 @@ void add_candidates(const Problem& p, const Device& device, Offer& offer) {
     const weights::Tiling& tiling = config.tiling;
     const LaunchShape launch_shape{dim3(tiling.walk.workers * tiling.cluster), Block::threads,
                                    config.shared_bytes, tiling.cluster, true};
-    const auto run = [=](const Operands& o, const Queue& queue) {
-      launch(wgmma_weights<In, Block>, launch_shape, queue.stream,
-             weights_params(p, config, Block::width, o, queue.workspace));
+    const auto prepare = [=] {
+      const auto run = [launch_shape, launches = WeightsLaunches(p, config, Block::width)](
+                           const Operands& o, const Queue& queue) {
+        launch(wgmma_weights<In, Block>, launch_shape, queue.stream,
+               launches.params(o, queue.workspace));
+      };
+      return Plan{run, prepare_launch(wgmma_weights<In, Block>, launch_shape)};
     };
-    offer.candidates.push_back(
-        {config.name, config.cost_us, config.workspace_bytes,
-         [=] { return Plan{run, prepare_launch(wgmma_weights<In, Block>, launch_shape)}; }});
+    offer.candidates.push_back({config.name, config.cost_us, config.workspace_bytes, prepare});
   }
 }
 

@@ -88,15 +88,16 @@ void add_candidates(const Problem& p, const Device& device, Offer& offer) {
   const BlockShape shape{width, warpgroups, stages<width>, stages<width>, 0, 1, 550 + 12.0 * width};
   for (const Configuration& config : configurations(p, device, shape)) {
     const LaunchShape launch_shape{dim3(config.tiling.walk.workers), threads, config.shared_bytes};
-    const auto run = [=](const Operands& o, const Queue& queue) {
-      launch(mma_weights<In, width>, launch_shape, queue.stream,
-             Params{job_of(p, config, o, queue.workspace),
-                    {static_cast<const uint16_t*>(o.a), p.lda, p.groups != 0 ? 0 : p.a().stride},
-                    static_cast<int>(p.k)});
+    const auto prepare = [=] {
+      const auto run = [=, jobs = Jobs(p, config)](const Operands& o, const Queue& queue) {
+        launch(mma_weights<In, width>, launch_shape, queue.stream,
+               Params{jobs.job(o, queue.workspace),
+                      {static_cast<const uint16_t*>(o.a), p.lda, p.groups != 0 ? 0 : p.a().stride},
+                      static_cast<int>(p.k)});
+      };
+      return Plan{run, prepare_launch(mma_weights<In, width>, launch_shape)};
     };
-    offer.candidates.push_back(
-        {config.name, config.cost_us, config.workspace_bytes,
-         [=] { return Plan{run, prepare_launch(mma_weights<In, width>, launch_shape)}; }});
+    offer.candidates.push_back({config.name, config.cost_us, config.workspace_bytes, prepare});
   }
 }
 

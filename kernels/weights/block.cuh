@@ -25,23 +25,34 @@ struct Job {
   Outputs outputs;
 };
 
-inline Job job_of(const Problem& p, const Configuration& config, const Operands& o,
-                  void* workspace) {
-  const Layout layout(p);
-  const auto* packed = static_cast<const uint8_t*>(o.packed_weights);
-  return {packed,
-          layout.matrices > 1 ? static_cast<int>(layout.strips) : 0,
-          static_cast<int>(layout.strips),
-          static_cast<int>(layout.cells),
-          layout.cell,
-          layout.cell.bytes(),
-          config.tiling,
-          {o.offsets, static_cast<int>(p.groups), static_cast<int>(p.m)},
-          reinterpret_cast<const LineFactor*>(packed + layout.factors_at()),
-          static_cast<uint64_t*>(workspace),
-          reinterpret_cast<float4*>(static_cast<char*>(workspace) + config.flag_bytes),
-          outputs_of(p, o)};
-}
+/// Makes the Job of each of a plan's launches.
+class Jobs {
+ public:
+  Jobs(const Problem& p, const Configuration& config)
+      : problem_(p), layout_(p), tiling_(config.tiling), flag_bytes_(config.flag_bytes) {}
+
+  Job job(const Operands& o, void* workspace) const {
+    const auto* packed = static_cast<const uint8_t*>(o.packed_weights);
+    return {packed,
+            layout_.matrices > 1 ? static_cast<int>(layout_.strips) : 0,
+            static_cast<int>(layout_.strips),
+            static_cast<int>(layout_.cells),
+            layout_.cell,
+            layout_.cell.bytes(),
+            tiling_,
+            {o.offsets, static_cast<int>(problem_.groups), static_cast<int>(problem_.m)},
+            reinterpret_cast<const LineFactor*>(packed + layout_.factors_at()),
+            static_cast<uint64_t*>(workspace),
+            reinterpret_cast<float4*>(static_cast<char*>(workspace) + flag_bytes_),
+            outputs_of(problem_, o)};
+  }
+
+ private:
+  Problem problem_;
+  Layout layout_;
+  Tiling tiling_;
+  size_t flag_bytes_;
+};
 
 /// A thread among those that multiply, which are the block's first.
 template <class In, int width, int warpgroups>
