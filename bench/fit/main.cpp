@@ -22,6 +22,7 @@ constexpr int exit_worse = 1, exit_usage = 2;
 
 struct Options {
   std::vector<std::string> logs;
+  std::vector<std::string> only;
   std::string out;
   int steps = 20;
 };
@@ -44,7 +45,8 @@ Score print_scores(const char* title, const std::vector<Sample>& samples) {
 }
 
 /// The text of fitted.inc.
-std::string constants_text(const std::vector<Sample>& fitted, size_t held_out, const Score& score) {
+std::string constants_text(const std::vector<Sample>& fitted, size_t held_out, const Score& score,
+                           const std::vector<std::string>& only) {
   std::set<std::string> gpus;
   for (const Sample& sample : fitted) gpus.insert(suites::quote(sample.search->device.name));
   std::string text = fmt::format(
@@ -52,6 +54,7 @@ std::string constants_text(const std::vector<Sample>& fitted, size_t held_out, c
       "// On {} others, the mean regret is {:.2f}% and the worst {:.1f}%.\n",
       fitted.size(), fmt::join(gpus, ", "), held_out, 100 * score.mean_regret,
       100 * score.worst_regret);
+  if (!only.empty()) text += fmt::format("// It changed only {}.\n", fmt::join(only, ", "));
   for (const auto& [name, value] : fitted_constants())
     text += fmt::format("{{\"{}\", {}}},\n", name, value);
   return text;
@@ -82,7 +85,7 @@ int run(const Options& options) {
   if (options.steps == 0) return 0;
 
   const std::map<std::string, double> start = fitted_constants();
-  fit_constants(fitted, options.steps);
+  fit_constants(fitted, options.steps, options.only);
   for (auto& [name, value] : fitted_constants()) value = std::stod(fmt::format("{:.4g}", value));
   print_scores("Fitted, after", fitted);
   const Score after = print_scores("Held out, after", held_out);
@@ -97,7 +100,8 @@ int run(const Options& options) {
     return exit_worse;
   }
   if (!options.out.empty())
-    plumbing::write_output(options.out, constants_text(fitted, held_out.size(), after));
+    plumbing::write_output(options.out,
+                           constants_text(fitted, held_out.size(), after, options.only));
   return 0;
 }
 
@@ -111,6 +115,10 @@ int main(int argc, char** argv) try {
       "Exit codes: 0 done; 1 the fit chooses worse on the shapes held out; 2 bad usage or input.");
   app.add_option("logs", options.logs, "Files of gemm_tune --log, from any GPUs")->required();
   app.add_option("--out", options.out, "Where the constants go: kernels/device/fitted.inc");
+  app.add_option("--only", options.only, "The constants to fit; the others stay")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(gemm::fitted_constants()));
   app.add_option("--steps", options.steps, "The most that the fit takes; 0 only scores the models")
       ->check(CLI::NonNegativeNumber)
       ->capture_default_str();

@@ -95,15 +95,19 @@ Score score(const std::vector<Sample>& samples) {
   return result;
 }
 
-void fit_constants(const std::vector<Sample>& samples, int steps) {
+void fit_constants(const std::vector<Sample>& samples, int steps,
+                   const std::vector<std::string>& only) {
   // A constant that moves by a factor of e costs as much as every sample being wrong by 0.5%. That
   // holds in place those which few candidates depend on.
   const double stiffness = 0.005 * std::sqrt(static_cast<double>(samples.size()));
   constexpr double shared_error_weight = 0.3;
-  const std::map<std::string, double> start = fitted_constants();
+  std::map<std::string, double> start =
+      only.empty() ? fitted_constants() : std::map<std::string, double>{};
+  for (const std::string& name : only) start[name] = fitted_constants().at(name);
   const auto scale_by = [&](const Vector& logarithms) {
     auto logarithm = logarithms.begin();
-    for (auto& [name, value] : fitted_constants()) value = start.at(name) * std::exp(*logarithm++);
+    for (const auto& [name, value] : start)
+      fitted_constants()[name] = value * std::exp(*logarithm++);
   };
   const auto residuals_at = [&](const Vector& logarithms) {
     scale_by(logarithms);

@@ -40,8 +40,10 @@ struct Score {
 /// By the present constants.
 Score score(const std::vector<Sample>& samples);
 
-/// Changes the constants of fitted_constants(). Those that no sample depends on stay.
-void fit_constants(const std::vector<Sample>& samples, int steps);
+/// Changes the constants of fitted_constants(), or `only` some. Those that no sample depends on
+/// stay.
+void fit_constants(const std::vector<Sample>& samples, int steps,
+                   const std::vector<std::string>& only = {});
 
 /// By how many percent the estimates move when a constant does by one: their root mean square.
 std::map<std::string, double> influences(const std::vector<Sample>& samples);

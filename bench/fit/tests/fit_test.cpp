@@ -116,6 +116,18 @@ TEST_F(GemmFit, WritesEveryConstantAndNamesTheGpu) {
       contains(read("new.inc"), fmt::format("fixed_us\", {}}}", built_in.at("mma.fixed_us"))));
 }
 
+TEST_F(GemmFit, ChangesOnlyTheConstantsThatItIsGiven) {
+  write_log({{"mma.fixed_us", 3}, {"persistent.start", 2}});
+  ASSERT_TRUE(
+      ends(run("gemm_fit --only=mma.fixed_us log.csv --steps=1 --out=new.inc"), 0, "after"));
+  for (const auto& [name, value] : built_in) {
+    EXPECT_EQ(contains(read("new.inc"), fmt::format("{}\", {}}}", name, value)),
+              name != "mma.fixed_us")
+        << name;
+  }
+  EXPECT_TRUE(ends(run("gemm_fit log.csv --only=mma.fixed"), 2, "mma.fixed not in"));
+}
+
 TEST_F(GemmFit, WritesNothingThatChoosesWorseOnTheShapesHeldOut) {
   write_log({}, [](const Problem& problem, const std::string& config) {
     return !is_held_out(problem) && config.rfind("wgmma", 0) == 0 ? 3.0 : 1.0;
@@ -178,6 +190,9 @@ TEST_F(GemmFit, DrawnShapesMakeASuiteThatFollowsItsSeed) {
   EXPECT_TRUE(contains(first, "/beta:1"));
   EXPECT_EQ(cases(" 1"), first);
   EXPECT_NE(cases(" 2"), first);
+  const std::string layers = cases(" --layers 1");
+  EXPECT_EQ(std::count(layers.begin(), layers.end(), '\n'), 48);
+  EXPECT_TRUE(contains(layers, "/epilogue:swiglu") && contains(layers, "/scales:block"));
 }
 
 }  // namespace
