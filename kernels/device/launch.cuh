@@ -76,4 +76,10 @@ __device__ __forceinline__ void let_next_kernel_start() {
 #endif
 }
 
+/// In this order, the next kernel may read at once whatever this one does not write.
+__device__ __forceinline__ void wait_and_let_next_start() {
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+}
+
 }  // namespace gemm

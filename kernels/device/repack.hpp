@@ -57,7 +57,7 @@ Repack plan_repack(const Problem& problem, Repacking a, Repacking b);
 /// Splits both operands. With `scans`, K is at most `deepest_scaled_line`.
 Repack plan_split(const Problem& problem, bool scans);
 
-/// Loads the kernels that it needs. Returns whether it has several, which can overlap.
+/// Loads the kernels that it needs. Returns whether they can overlap the kernels before them.
 bool prepare_repack(const Repack& repack);
 
 /// It takes both operands at once, and lets the next kernel start early.

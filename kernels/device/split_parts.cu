@@ -78,7 +78,7 @@ __device__ __forceinline__ void split_into_fp16(const Patch& patch, const LineUn
 template <bool scanned>
 __global__ void __launch_bounds__(threads, 4)
     split_patches(const __grid_constant__ Jobs jobs, const __grid_constant__ LineScales scales) {
-  let_next_kernel_start();
+  scanned ? let_next_kernel_start() : wait_and_let_next_start();
   const Patch patch(jobs);
   if constexpr (scanned) {
     wait_for_previous_kernel();
@@ -96,7 +96,7 @@ auto split_function(const Repack& repack) {
 
 bool prepare_split(const Repack& repack) {
   if (repack.scans) prepare_scan();
-  return is_hopper_code(load_kernel(address_of(split_function(repack)))) && repack.scans;
+  return is_hopper_code(load_kernel(address_of(split_function(repack))));
 }
 
 void split_operands(const Repack& repack, const Operands& operands, void* workspace,

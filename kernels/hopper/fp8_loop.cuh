@@ -14,6 +14,8 @@ struct Fp8Loop : LoopTraits {
   static constexpr bool staggers = false;  // a lone warpgroup idles the tensor cores while it adds
   template <class Tile>
   static constexpr bool can_hold = Tile::m == 128 && Tile::n == 128;
+  template <class Tile>
+  static constexpr bool ends_by_halves = Tile::n == 256 && !may_trim(use);
 
   template <class Tile, class Meanwhile>
   static __device__ __forceinline__ void run(typename Tile::Sums& sums, StageRing& ring,
@@ -25,7 +27,7 @@ struct Fp8Loop : LoopTraits {
       if constexpr (Tile::m * Tile::n <= 64 * 128) {
         run_ahead<width>(sums, ring, at, steps, meanwhile);
       } else {
-        run_in_turns<width>(sums, ring, at, steps, meanwhile);
+        run_in_turns<width, Tile::consumers == 2>(sums, ring, at, steps, meanwhile);
       }
     };
     if constexpr (may_trim(use)) {
@@ -65,14 +67,14 @@ struct Fp8Loop : LoopTraits {
     const auto hand_over = [&](auto& running, auto& next) {
       const int previous = stage;
       // Any later, ptxas would hold the next wgmma up until the scales have been read.
-      const StepScales<use, width> scales(ring, previous, at.warp);
+      const StepScales<use, width> scales(ring, previous, at);
       stage = ring.take();
       start_products<E4m3, width>(next, at, stage, false);
       wgmma_wait<1>();
       end_step(sums, 0, running, scales, ring, previous);
     };
     const auto end_with = [&](auto& running) {
-      const StepScales<use, width> scales(ring, stage, at.warp);
+      const StepScales<use, width> scales(ring, stage, at);
       wgmma_wait<0>();
       pin(running);
       scales.add(sums, 0, running);
@@ -97,35 +99,58 @@ struct Fp8Loop : LoopTraits {
 
   /// A warpgroup adds its sums while the other has the tensor cores. The widest tiles have the
   /// registers for that only in two parts.
-  template <int width, class Meanwhile>
+  template <int width, bool has_other, class Meanwhile>
   static __device__ __forceinline__ void run_in_turns(float* sums, StageRing& ring,
                                                       const StageOperands& at, int steps,
                                                       const Meanwhile& meanwhile) {
     constexpr int parts = width > 192 ? 2 : 1;
     constexpr int part_width = width / parts;
+    // With time to spare, a warpgroup would cut in on the other's products, until both ended
+    // together and left the tensor cores idle.
+    constexpr bool ordered = has_other && parts == 1;
+    const int side = at.warp / 4;
     float part_sums[part_width / 2];
-    int stage = ring.take();
-    StepScales<use, width> scales(ring, stage, at.warp);
-#pragma unroll 1
-    do {
-#pragma unroll
-      for (int part = 0; part < parts; ++part) {
-        pin(part_sums);
-        start_products<E4m3, part_width>(part_sums, at, stage, false, part * part_width);
-        if (part == parts - 1) break;
-        wgmma_wait<0>();
-        pin(part_sums);
-        scales.add(sums, 0, part_sums);
-      }
-      meanwhile(--steps, [] {});
-      // Shared memory answers slowly beside wgmma, so the next step is got ready during this one.
-      const int next = steps > 0 ? ring.take() : stage;
-      const StepScales<use, width> next_scales(ring, next, at.warp);
+    const auto wait_for_turn = [&](bool condition) {
+      if (ordered && condition) wait_at<2 * warpgroup_threads>(first_turn_barrier + side);
+    };
+    const auto start_part = [&](int stage, int first_col) {
+      start_products<E4m3, part_width>(part_sums, at, stage, false, first_col);
+      if (ordered) arrive_at<2 * warpgroup_threads>(first_turn_barrier + 1 - side);
+    };
+    const auto add_part = [&](const auto& scales, int first_col) {
       wgmma_wait<0>();
-      end_step(sums, (width - part_width) / 2, part_sums, scales, ring, stage);
+      pin(part_sums);
+      scales.add(sums, first_col / 2, part_sums);
+      pin(part_sums);
+    };
+    int stage = ring.take();
+    wait_for_turn(side == 1);
+    start_part(stage, 0);
+    // Only the adding lies between one part's end and the next one's start. All else, the loop's
+    // own branch too, is done while the tensor cores work.
+#pragma unroll 1
+    for (;;) {
+      // Without it, ptxas may read the scales among the products, which then wait for them.
+      if constexpr (in_each_step(use)) __syncwarp();
+      const StepScales<use, width> scales(ring, stage, at);
+      if constexpr (parts == 2) {
+        add_part(scales, 0);
+        start_part(stage, part_width);
+      }
+      if (--steps == 0) {
+        meanwhile(0, [] {});
+        add_part(scales, width - part_width);
+        release(ring, stage);
+        return wait_for_turn(side == 0);
+      }
+      meanwhile(steps, [] {});
+      const int next = ring.take();
+      add_part(scales, width - part_width);
+      release(ring, stage);
+      wait_for_turn(true);
+      start_part(next, 0);
       stage = next;
-      scales = next_scales;
-    } while (steps > 0);
+    }
   }
 };
 

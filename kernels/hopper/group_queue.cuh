@@ -33,11 +33,16 @@ class GroupQueue {
   __device__ bool empty(const ClusterSchedule& /*s*/) const { return tile_ >= tiles_; }
 
   __device__ __forceinline__ bool next(const ClusterSchedule& s, BlockWork& own) {
-    return scan_.seek(groups_.tile_cols.divide(tile_), [&](int end) {
-      own = locate(s, end);
-      tile_ += s.tiles.workers;
-    });
+    const int row_tile = groups_.tile_cols.divide(tile_);
+    const auto& passed = scan_.passed();
+    const bool same_group = (row_tile - passed.row_tiles) * int64_t{tile_m} < end_ - passed.rows;
+    if (!same_group && !scan_.seek(row_tile, [&](int end) { end_ = end; })) return false;
+    own = locate(s, end_);
+    skip(s);
+    return true;
   }
+
+  __device__ void skip(const ClusterSchedule& s) { tile_ += s.tiles.workers; }
 
   /// It has no clusters: neighbouring blocks already share their B, which is most of the traffic.
   static constexpr int rank = 0, col = 0, row = 0;
@@ -68,6 +73,7 @@ class GroupQueue {
 
   const Groups& groups_;
   int tile_, tiles_ = 0;
+  int end_ = 0;  // of the last tile's group
   GroupScan<tile_m> scan_;
 };
 

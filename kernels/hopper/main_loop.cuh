@@ -36,7 +36,8 @@ struct StageOperands {
   bool a_k_major, b_k_major;
   int stage_bytes;
   int trim;      // the columns by which the tile is narrower than compiled
-  int warp = 0;  // among the consumers, for a loop that reads scales
+  int warp = 0;  // among the consumers
+  int scale_shift = 0;
 };
 
 template <class Tile>
@@ -66,11 +67,12 @@ __device__ __forceinline__ void with_layouts(const StageOperands& at, const Use&
 }
 
 template <class In, bool a_k_major, bool b_k_major, int width, class Sum>
-__device__ __forceinline__ void multiply_stage(Sum* sums, uint32_t a, uint32_t b, bool add) {
+__device__ __forceinline__ void multiply_stage(Sum* sums, uint32_t a, uint32_t b, bool add,
+                                               int a_moved = 0, int b_moved = 0) {
 #pragma unroll
   for (int i = 0; i < instructions_per_stage; ++i) {
-    wgmma<In, a_k_major, b_k_major>(Width<width>{}, sums, descriptor<a_k_major>(a, i),
-                                    descriptor<b_k_major>(b, i), add || i > 0);
+    wgmma<In, a_k_major, b_k_major>(Width<width>{}, sums, descriptor<a_k_major>(a, i, a_moved),
+                                    descriptor<b_k_major>(b, i, b_moved), add || i > 0);
   }
 }
 
@@ -91,14 +93,20 @@ __device__ __forceinline__ void with_form(const StageOperands& at, const Use& us
   });
 }
 
-/// Starts the products of one stage, from its column `first_col` on, as a group.
-template <class In, int width, bool a_k_major = true, bool b_k_major = true, class Sum>
-__device__ __forceinline__ void start_products(Sum* sums, const StageOperands& at, int stage,
-                                               bool add, int first_col = 0) {
-  const int offset = stage * at.stage_bytes;
+/// Starts the products of one stage, from its column `first_col` on, as a group. The sums may be
+/// those of several warpgroups' rows.
+template <class In, int width, bool a_k_major = true, bool b_k_major = true, class Sum, int count>
+__device__ __forceinline__ void start_products(Sum (&sums)[count], const StageOperands& at,
+                                               int stage, bool add, int first_col = 0) {
+  constexpr int slab_sums = round_up(width, 64) / 2;
+  const int moved = stage * (at.stage_bytes >> 4);
   wgmma_begin();
-  multiply_stage<In, a_k_major, b_k_major, width>(sums, at.a + offset,
-                                                  at.b + offset + first_col * row_bytes, add);
+#pragma unroll
+  for (int slab = 0; slab < ceil_div(count, slab_sums); ++slab) {
+    multiply_stage<In, a_k_major, b_k_major, width>(sums + slab * slab_sums, at.a, at.b, add,
+                                                    moved + slab * warpgroup_rows * row_bytes / 16,
+                                                    moved + first_col * row_bytes / 16);
+  }
   wgmma_commit();
 }
 
@@ -141,13 +149,21 @@ struct LoopTraits {
   /// Whether it sums FP8 products in the tensor cores throughout.
   static constexpr bool fast_accum = false;
   static constexpr bool grouped = false;
+  /// Whether its inputs have 16 bits, and are of another type.
+  template <class Out>
+  static constexpr bool converts_to = false;
   /// Whether it gains by a Stagger.
   static constexpr bool staggers = true;
+  /// Whether a lone warpgroup keeps the tensor cores busy, with the sums of any number of rows.
+  static constexpr bool pingpongs = false;
   /// Whether its `drain` frees every stage, without which only a last tile gains by one.
   static constexpr bool drains = false;
   /// Whether it leaves registers in which the last tile's outputs can wait.
   template <class Tile>
   static constexpr bool can_hold = true;
+  /// Whether the left half of the sums is final by the time that `meanwhile` gets 0.
+  template <class Tile>
+  static constexpr bool ends_by_halves = false;
 };
 
 /// All of K is summed in the tensor cores, and one step's instructions are always in flight.
@@ -156,7 +172,11 @@ struct DirectLoop : LoopTraits {
   using LoopTraits::LoopTraits;
 
   static constexpr bool drains = true;
+  /// In 8 bits, the smaller tiles lose more than the schedule gains.
+  static constexpr bool pingpongs = sizeof(In) == 2;
   static constexpr bool fast_accum = std::is_same_v<In, E4m3>;
+  template <class Out>
+  static constexpr bool converts_to = sizeof(In) == 2 && !std::is_same_v<In, Out>;
 
   template <class Tile, class Sums, class Meanwhile>
   static __device__ __forceinline__ void run(Sums& sums, StageRing& ring, const StageOperands& at,

@@ -24,12 +24,18 @@ struct Opening {
   };
 
   int stride;  // between steps
+  /// For each operand: whether its first steps are fetched into L2 while the previous kernel ends.
+  /// That pays only where no two tiles share it.
+  bool prefetches[2];
   OfBlock blocks[most_blocks];
 };
 
 /// As many steps of each block's first piece of work as `stages` hold.
 inline Opening plan_opening(const ClusterSchedule& schedule, int stages) {
   Opening opening{};
+  const TileSchedule& tiles = schedule.tiles;
+  opening.prefetches[0] = tiles.tile_cols == 1;
+  opening.prefetches[1] = tiles.batch_tiles.value() == tiles.tile_cols;
   const auto byte = [](int value) { return static_cast<uint8_t>(value); };
   for (int block = 0; block < schedule.tiles.workers * schedule.cluster.size(); ++block) {
     const BlockWork work = BlockQueue(schedule, block).first(schedule);

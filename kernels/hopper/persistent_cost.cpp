@@ -42,6 +42,9 @@ struct Costs {
   GEMM_FITTED(persistent, tile_change_per_byte);
   GEMM_FITTED(persistent, c_latency);            // the least that a tile takes if it reads C
   GEMM_FITTED(persistent, epilogue_per_output);  // where no other warpgroup hides it
+  GEMM_FITTED(persistent, activation_per_output);
+  GEMM_FITTED(persistent, pingpong_per_output);    // a lone warpgroup finishing a tile
+  GEMM_FITTED(persistent, pingpong_change_share);  // of a tile change, that it does not hide
   GEMM_FITTED(persistent, last_store_per_byte);
   GEMM_FITTED(persistent, unaligned_store_factor);
   GEMM_FITTED(persistent, scattered_store_factor);  // unaligned FP32 rows, a float at a time
@@ -202,9 +205,15 @@ class TileCost::Estimate {
     const Problem& p = t_.problem_;
     const bool reads_c = t_.reads_c_;
     const double waiting = reads_c ? soft_max<2>({steps_us, costs.c_latency}) - steps_us : 0;
-    const int passes = (reads_c || p.has_d() ? 1 : 0) + (activates(p.epilogue) ? 1 : 0);
-    return waiting +
-           (c_.stagger(p.types) > 0 ? 0 : passes * costs.epilogue_per_output * t_.outputs_);
+    const bool hidden = c_.stagger(p.types) > 0 || !(reads_c || p.has_d());
+    return waiting + (hidden ? 0 : costs.epilogue_per_output * t_.outputs_) + activation();
+  }
+
+  double activation() const {
+    const Epilogue epilogue = t_.problem_.epilogue;
+    return activates(epilogue)
+               ? costs.activation_per_output * t_.outputs_ / (facts_of(epilogue).gated ? 2 : 1)
+               : 0;
   }
 
   /// The operand bytes of so many tiles, if they cover about a square of C.
@@ -226,6 +235,11 @@ class TileCost::Estimate {
     const double step_us = t_.step_us(c_.cluster, blocks_, step_loading_, c_.stages);
     const double tile_us = s_.k_steps * step_us / c_.cluster.k;
     const double changes = waves_ - (s_.shared_tiles > 0 ? 0 : 1);
+    if (c_.pingpong) {
+      const double finish_us = costs.pingpong_per_output * t_.outputs_ + activation();
+      return tile_us + changes * (soft_max<4>({tile_us, finish_us}) + t_.least_change_us()) +
+             activation();
+    }
     return static_cast<double>(c_.longest_queue()) * step_us + stream_time(step_us) +
            waves_ * fusion(tile_us) + changes * t_.tile_change_us();
   }
@@ -291,7 +305,8 @@ TileCost::TileCost(const Route& route, const Variant& variant, int tile_n, const
                     (problem.adds_c ? problem.c().bytes() / costs.written_byte_share : 0)),
       least_traffic_us_(memory_time(input_bytes_, output_bytes_, device)),
       fixed_us_(costs.start + repack_time(route.repack, device)),
-      reads_c_(expects_to_read_c(problem)) {}
+      reads_c_(expects_to_read_c(problem)),
+      pingpongs_(variant.pingpongs) {}
 
 double TileCost::loading_us(double requests, double blocks) const {
   return soft_max<2>({delivering_us_, costs.l2_request * requests * blocks});
@@ -307,6 +322,10 @@ double TileCost::step_us(const ClusterShape& cluster, double blocks, double load
 
 double TileCost::tile_change_us() const {
   return costs.tile_change + costs.tile_change_per_byte * tile_bytes_;
+}
+
+double TileCost::least_change_us() const {
+  return tile_change_us() * (pingpongs_ ? std::min(1.0, costs.pingpong_change_share) : 1);
 }
 
 double TileCost::partial_sums_us(double slots) const {
@@ -339,7 +358,7 @@ double TileCost::least_us() const {
   // Either each block takes whole tiles, or the steps are shared out evenly, and that has a price.
   const double sharing = std::min(costs.split, costs.cluster_split_per_output * outputs_);
   const double store = std::min(last_store_us(), partial_sums_us(0));
-  const double changes = (std::ceil(waves) - 1) * tile_change_us();
+  const double changes = (std::ceil(waves) - 1) * least_change_us();
   return start_time({}, delivering_us_) +
          std::min(least_with(std::max(whole, evenly) + changes, store),
                   least_with(evenly + changes, store + sharing));
@@ -355,7 +374,7 @@ TileCost::Bounds TileCost::least_us(const ClusterShape& cluster, double tiles, i
           : std::max(0.0, a_lines_ + b_lines_ - costs.pair_saving * std::max(a_lines_, b_lines_));
   const double loading = loading_us(requests, blocks);
   const double step = step_us(cluster, blocks, loading, stages);
-  const double start = start_time(cluster, loading), changes = (waves - 1) * tile_change_us();
+  const double start = start_time(cluster, loading), changes = (waves - 1) * least_change_us();
   const double last_wave = tiles - (waves - 1) * workers;
   return {start + least_with(waves * k_steps_ * step + changes, last_store_us()),
           start + least_with(tiles / workers * k_steps_ * step + changes,

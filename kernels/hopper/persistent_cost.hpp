@@ -30,6 +30,8 @@ class TileCost {
   double step_us(const ClusterShape& cluster, double blocks, double loading_us, int stages) const;
   /// What storing a tile adds to the next one's steps.
   double tile_change_us() const;
+  /// The same in the ping-pong schedule, if the tile has that.
+  double least_change_us() const;
   double partial_sums_us(double slots) const;
   /// Of a whole tile.
   double last_store_us() const;
@@ -48,7 +50,7 @@ class TileCost {
   double products_us_, delivering_us_;  // of one step
   double input_bytes_, output_bytes_;
   double least_traffic_us_, fixed_us_;
-  bool reads_c_;
+  bool reads_c_, pingpongs_;
 };
 
 }  // namespace gemm::hopper

@@ -34,8 +34,18 @@ __device__ __forceinline__ void open_ring(const PersistentParams<Out>& p, const 
   };
   // It never is, but the test makes ptxas fetch the parameters before the wait, and not after it.
   if (producer.bytes() == 0) return;
+  // The previous kernel may still write the operand, but L2 would see that.
+  if (p.opening.prefetches[operand] && elect_one()) {
+    constexpr int prefetched_steps = 3;
+#pragma unroll 1
+    for (int i = 0; i < min(steps, prefetched_steps); ++i)
+      producer.prefetch(own.first_step + i * p.opening.stride);
+  }
+  __syncwarp();
   wait_for_ring();
-  if (steps == 0 || !elect_one()) return;
+  if (steps == 0) return;
+  wait_for_previous_kernel();
+  if (!elect_one()) return;
   load.sharers.bits == 0 ? issue(std::false_type{}) : issue(std::true_type{});
 }
 
@@ -55,7 +65,6 @@ class Loader {
   __device__ __forceinline__ void run() {
     if (Loop::grouped && work_.steps == 0) return;
     const int stages_per_step = Loop(p_).stages_per_step();
-    if (p_.repacked) wait_for_previous_kernel();
     const int opened = p_.opening.blocks[blockIdx.x].steps;
     ring_.skip(opened);
     work_.first_step += opened * work_.stride;
@@ -96,6 +105,7 @@ class Loader {
     const int parts = loads_b_ || Loop::stages_of_a() == 0 ? stages_per_step : Loop::stages_of_a();
     const StepOrder order(work_, backwards);
     int step = order.first;
+    wait_for_previous_kernel();
 #pragma unroll 1
     for (int left = work_.steps; left > 0; --left, step += order.stride) {
 #pragma unroll 1

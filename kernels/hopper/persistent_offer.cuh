@@ -21,25 +21,34 @@ struct CompiledVariant {
   using Function = void (*)(PersistentParams<Out>);
 
   Variant variant;
-  std::array<Function, 3> functions;  // for each kind of Stores
+  std::array<Function, 4> functions;  // for each kind of Stores
   int threads;
 
   Function with(Stores stores) const { return functions.at(static_cast<size_t>(stores)); }
 };
 
 /// With FP32 outputs, `fused` serves for all, unless A passes through registers: such a loop has no
-/// slack for it. Groups have no `general`.
-template <class Loop, class Out, class... Tiles>
-std::vector<CompiledVariant<Out>> compile_tiles() {
+/// slack for it. Groups have no `general`. What is rarely run has no `plain`, to shorten the build.
+template <class Tile, class Loop, class Out>
+CompiledVariant<Out> compile_tile() {
   constexpr bool staged = sizeof(Out) == 2;
+  constexpr bool rare = Loop::template converts_to<Out> || (Tile::m == 64 && Tile::n > 128);
   constexpr bool has_general = (staged || Loop::paired_rows) && !Loop::grouped;
   constexpr Stores general = has_general ? Stores::general : Stores::fused;
-  constexpr Stores plain = staged ? Stores::plain : general;
-  return {{{Tiles::m, Tiles::n, Loop::paired_rows, Loop::follows_scan, Loop::scale_use,
-            Loop::fast_accum, Loop::grouped},
-           {wgmma_persistent<Tiles, Loop, Out, plain>, wgmma_persistent<Tiles, Loop, Out, general>,
-            wgmma_persistent<Tiles, Loop, Out, Stores::fused>},
-           persistent_threads<Tiles>}...};
+  constexpr Stores plain = staged && !(rare && has_general) ? Stores::plain : general;
+  constexpr bool pingpongs =
+      Loop::pingpongs && staged && !rare && may_pingpong(Tile::m, Tile::n, Loop::grouped);
+  return {{Tile::m, Tile::n, Loop::paired_rows, Loop::follows_scan, Loop::scale_use,
+           Loop::fast_accum, Loop::grouped, pingpongs},
+          {wgmma_persistent<Tile, Loop, Out, plain>, wgmma_persistent<Tile, Loop, Out, general>,
+           wgmma_persistent<Tile, Loop, Out, Stores::fused>, wgmma_persistent < Tile, Loop, Out,
+           pingpongs ? Stores::pingpong : plain > },
+          persistent_threads<Tile>};
+}
+
+template <class Loop, class Out, class... Tiles>
+std::vector<CompiledVariant<Out>> compile_tiles() {
+  return {compile_tile<Tiles, Loop, Out>()...};
 }
 
 template <class Out>
@@ -65,11 +74,10 @@ PersistentParams<Out> fixed_params(const PersistentConfig& config, const Problem
   p.stage_bytes = config.stage_bytes;
   p.barrier_offset = config.barrier_offset();
   p.stagger = p.last_stagger = config.stagger(problem.types);
-  p.reduced = config.schedule.shared_tiles > 0;
-  p.repacked = route.repack.any();
+  p.ring_length = Divisor(config.stages);
   p.sharers = config.cluster.sharers();
-  // After another kernel, its start is hidden anyway.
-  if (!p.repacked && problem.groups == 0)
+  // After a kernel of its own, its start is hidden anyway.
+  if (!route.repack.any() && problem.groups == 0)
     p.opening = plan_opening(p.schedule, config.opening_steps());
   if (problem.groups != 0) {
     const int short_rows = std::max(warp_rows, config.tile_m - warpgroup_rows);
@@ -94,6 +102,17 @@ void leave_c_to_l2(PersistentParams<Out>& p, const PersistentConfig& config,
       make_tensor_map(problem.c(), p.to.out.c, {line, transposed ? config.tile_n : config.tile_m});
 }
 
+/// Those of the activations, if TMA can load them.
+template <class Out>
+void map_fine_scales(PersistentParams<Out>& p, const Problem& problem, const Operands& operands) {
+  const float* first = problem.weights_in_a ? operands.scale_b : operands.scale_a;
+  const auto scales = as_tma_rows(problem.weights_in_a ? problem.scale_b() : problem.scale_a(),
+                                  alignment_of(first));
+  p.scales_by_tma = scales.has_value();
+  if (scales)
+    p.scale_map = make_tensor_map(*scales, first, {fine_scales, 1, CU_TENSOR_MAP_SWIZZLE_NONE});
+}
+
 /// What one of a warp's staging buffers holds.
 template <class Out>
 Box staged_box(const Route& route) {
@@ -116,8 +135,10 @@ void set_operands(PersistentParams<Out>& p, const PersistentConfig& config, cons
   p.loads[1] = make_tile_load(route.second(), b, config.tile_n, {config.cluster.m, 1}, tf32);
   p.to.out = make_output<Out>(problem, operands);
   const bool adds = operands.beta == 1 && l2_can_add(problem);
-  // Registers hold a transposed FP32 tile in half lines already, which a lone wave stores sooner.
-  if (sizeof(Out) == 4 && route.transposed && waves(config.schedule) == 1 && !adds)
+  // A lone wave stores FP32 sooner from the registers, where those hold half lines already or only
+  // a cluster's share of a tile.
+  if (sizeof(Out) == 4 && (route.transposed || config.cluster.k > 1) &&
+      waves(config.schedule) == 1 && !adds)
     p.to.by_tma = false;
   const Box box = staged_box<Out>(route);
   if (p.to.by_tma) p.out_map = make_tensor_map(problem.d(), p.to.out.c, box);
@@ -132,6 +153,7 @@ void set_operands(PersistentParams<Out>& p, const PersistentConfig& config, cons
   p.scales = line_scales(route.repack, workspace);
   p.scale_sources[route.transposed ? 1 : 0] = {operands.scale_a, problem.scale_a(), problem.m};
   p.scale_sources[route.transposed ? 0 : 1] = {operands.scale_b, problem.scale_b(), problem.n};
+  if (config.scale_bytes != 0) map_fine_scales(p, problem, operands);
   p.groups.ends = operands.offsets;
   p.partials =
       reinterpret_cast<float*>(static_cast<char*>(workspace) + route.repack.workspace_bytes);
@@ -141,7 +163,7 @@ template <class Out>
 Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& config,
                const Problem& problem) {
   const LaunchShape shape{dim3(config.schedule.workers * config.cluster.size()), compiled.threads,
-                          config.shared_bytes(), config.cluster.size(), config.route.repack.any()};
+                          config.shared_bytes(), config.cluster.size(), config.overlaps_previous()};
   const auto without_beta = compiled.with(config.stores(problem, false));
   const auto with_beta = compiled.with(config.stores(problem, true));
   const bool overlap_repack = prepare_repack(config.route.repack);
@@ -157,6 +179,14 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
   };
   prepare_launch(expects_to_read_c(problem) ? without_beta : with_beta, shape);
   Plan plan{run, prepare_launch(expects_to_read_c(problem) ? with_beta : without_beta, shape)};
+  if (config.pingpong) {
+    // A plan takes any beta, and the ping-pong kernel cannot read C.
+    plan.run = [run, reading_c = make_plan(compiled, config.cooperative(), problem).run,
+                adds = l2_can_add(problem)](const Operands& operands, const Queue& queue) {
+      operands.beta == 0 || (operands.beta == 1 && adds) ? run(operands, queue)
+                                                         : reading_c(operands, queue);
+    };
+  }
   if (const Repack& repack = config.route.repack; repack.splits()) {
     plan.path = [=](const Queue& queue) {
       return split_path(repack, queue.workspace, queue.stream);

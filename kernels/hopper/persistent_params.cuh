@@ -25,12 +25,14 @@ struct PersistentParams {
   ClusterSchedule schedule;
   float* partials;
   int stagger, last_stagger;  // in steps
-  bool repacked, reduced;     // whether another kernel comes before it, and after it
   Fusion<Out> fusion;
   LineScales scales;             // if the operands were scanned
   int c_boxes;                   // of c_map, that a Loader brings into L2 for each tile
   ScaleSource scale_sources[2];  // of FP8 operands, in the order of `loads`
   Groups groups;
+  bool scales_by_tma;  // those of each line, through scale_map
+  CUtensorMap scale_map;
+  Divisor ring_length;  // `stages`
 };
 
 /// This block's.

@@ -73,6 +73,7 @@ class Enumeration {
     // L2 adds slowly to lines that it lacks. With a small C, a prefetch costs more than it saves.
     prefetches_c_ = problem.c().bytes() > static_cast<double>(device.l2_bytes) / 2;
     aligned_c_ = tma_can_store(problem.c());
+    may_pingpong_ = tile.pingpongs && can_fuse(problem) && !expects_to_read_c(problem);
     if (route.transposed) std::swap(problem_.m, problem_.n);
     if (tile.grouped) problem_.m = expected_row_tiles(problem, tile.tile_m) * tile.tile_m;
     const bool trims = stages_outputs(problem) && may_trim(tile.scale_use);
@@ -143,8 +144,9 @@ class Enumeration {
   int stages_that_fit(int stage_bytes, int staging_bytes) const {
     const int room =
         static_cast<int>(device_.shared_per_block) - fixed_shared_bytes - staging_bytes;
-    return std::min({max_stages, room / stage_bytes,
-                     (room + spare_shared_bytes) / (stage_bytes + scale_bytes())});
+    return std::min(
+        {max_stages, room / stage_bytes,
+         (room + fixed_shared_bytes - first_scale_byte) / (stage_bytes + scale_bytes())});
   }
 
   int scale_bytes() const { return in_each_step(tile_.scale_use) ? stage_scale_bytes : 0; }
@@ -183,11 +185,13 @@ class Enumeration {
     expected.workers =
         static_cast<int>(std::min<int64_t>(most, device_.resident_clusters[cluster.size()]));
     add(visit, width, cluster, 1, expected);
+    add_pingpong(visit, width, cluster, expected);
   }
 
   void add_whole(const Width& width, const ClusterShape& cluster, const TileSchedule& whole,
                  const Visit& visit) const {
     add(visit, width, cluster, 1, whole);
+    add_pingpong(visit, width, cluster, whole);
     if (cluster.size() == 1 && waves(whole) == 1 && problem_.m > tile_.tile_m &&
         problem_.n > width.columns) {
       if (const auto flipped = schedule(width.columns, cluster, 1, true))
@@ -227,6 +231,22 @@ class Enumeration {
     const auto whole = schedule(width.columns, cluster, 1);
     if (!whole || whole->whole_tiles != whole->workers) return;
     if (cluster.k <= whole->k_steps) add(visit, width, cluster, 1, *whole);
+  }
+
+  /// Of the clusters, only a pair that shares its A ever gains.
+  void add_pingpong(const Visit& visit, const Width& width, const ClusterShape& cluster,
+                    const TileSchedule& schedule) const {
+    if (!may_pingpong_ || waves(schedule) < 2 || cluster.m > 1 || cluster.n > 2) return;
+    PersistentConfig config{route_, variant_, tile_.tile_m, width.columns, cluster, 1, schedule};
+    config.pingpong = true;
+    config.stage_bytes = stage_bytes(width, cluster);
+    config.staging_bytes = 4 * staging_bytes_per_warp;
+    config.prefetches_c = prefetches_c_;
+    config.fast_accum = tile_.fast_accum;
+    config.stages = stages_that_fit(config.stage_bytes, config.staging_bytes);
+    if (config.cooperative().stages < 2) return;
+    config.cost_us = width.cost.estimate_us(config);
+    visit(config);
   }
 
   /// Lists it with as many stages as it can use, and with half of those.
@@ -270,7 +290,7 @@ class Enumeration {
   size_t variant_;
   std::vector<Width> widths_;  // from the compiled one down
   double least_us_ = INFINITY;
-  bool prefetches_c_, aligned_c_;
+  bool prefetches_c_, aligned_c_, may_pingpong_;
 };
 
 std::vector<Enumeration> enumerations(const Problem& problem, const Device& device,
@@ -312,6 +332,14 @@ int64_t PersistentConfig::longest_queue() const {
          (schedule.shared_tiles > 0 ? schedule.span.value() : 0);
 }
 
+PersistentConfig PersistentConfig::cooperative() const {
+  PersistentConfig config = *this;
+  config.pingpong = false;
+  config.staging_bytes *= 2;
+  --config.stages;
+  return config;
+}
+
 int PersistentConfig::stagger(Types types) const {
   if (!may_stagger(tile_m, tile_n) || cluster.k > 1) return 0;
   return std::min(3, (stages - 1) / stages_per_step(types));
@@ -331,6 +359,7 @@ bool PersistentConfig::stores_by_tma(const Problem& problem) const {
 }
 
 Stores PersistentConfig::stores(const Problem& problem, bool reads_c) const {
+  if (pingpong) return Stores::pingpong;
   if (problem.has_d() || (reads_c && (can_fuse(problem) || !stages_outputs(problem))))
     return Stores::fused;
   const bool plain =
@@ -341,6 +370,7 @@ Stores PersistentConfig::stores(const Problem& problem, bool reads_c) const {
 std::string PersistentConfig::name() const {
   std::string text = std::to_string(tile_m) + 'x' + std::to_string(tile_n) + route.suffix;
   if (fast_accum) text += "_fast";
+  if (pingpong) text += "_pingpong";
   if (cluster.sharers() > 1)
     text += "_share" + std::to_string(cluster.m) + 'x' + std::to_string(cluster.n);
   if (cluster.k > 1) text += "_cluster" + std::to_string(cluster.k);

@@ -22,6 +22,7 @@ struct Variant {
   ScaleUse scale_use = ScaleUse::none;
   bool fast_accum = false;
   bool grouped = false;
+  bool pingpongs = false;
 };
 
 struct PersistentConfig {
@@ -38,8 +39,18 @@ struct PersistentConfig {
   bool prefetches_c = false;  // if L2 adds to it
   int scale_bytes = 0;        // after the barriers, for each stage
   bool fast_accum = false;
+  bool pingpong = false;
   double cost_us = 0;
 
+  /// In place of ping-pong, for a launch that reads C.
+  PersistentConfig cooperative() const;
+
+  /// Whether its blocks start as the previous kernel's end, which saves about a microsecond.
+  /// Outside a cluster, neighbours then no longer share a pair of SMs, which costs more over
+  /// several waves.
+  bool overlaps_previous() const {
+    return route.repack.any() || cluster.size() > 1 || waves(schedule) <= 2;
+  }
   /// The most steps that any block takes.
   int64_t longest_queue() const;
   /// The steps by which the first consumer warpgroup gets ahead at the end.
@@ -50,8 +61,7 @@ struct PersistentConfig {
   }
   int barrier_offset() const { return stages * stage_bytes + staging_bytes; }
   size_t shared_bytes() const {
-    return ring_barrier_bytes + barrier_offset() +
-           std::max(spare_shared_bytes, stages * scale_bytes);
+    return barrier_offset() + std::max(fixed_shared_bytes, first_scale_byte + stages * scale_bytes);
   }
   /// Whether neighbouring blocks take the same part of K of two tiles, and not two parts of one.
   bool pairs_tiles() const;

@@ -69,6 +69,12 @@ class Producer {
     }
   }
 
+  /// Brings a stage's first box into L2.
+  __device__ void prefetch(int k_index) const {
+    tma_prefetch(map_, {origin_.col + k_index * col_step_, origin_.row + k_index * row_step_,
+                        origin_.batch});
+  }
+
  private:
   static constexpr int most_boxes = 4;
 

@@ -3,7 +3,6 @@
 // Tensor cores truncate as they add, so each step's sum is added outside them.
 #pragma once
 
-#include "device/launch.cuh"
 #include "device/line_scales.hpp"
 #include "device/repack.hpp"
 #include "hopper/fragment_store.cuh"
@@ -20,7 +19,6 @@ class SplitLoop : public LoopTraits {
   template <class Params>
   __device__ explicit SplitLoop(const Params& p) : LoopTraits(p), scales_(p.scales) {
     if constexpr (!scanned) return;
-    wait_for_previous_kernel();
     // The vote tells the compiler that it is the same across the warp.
     in_fp16_ = __all_sync(~0U, scales_.faults->fp16_suffices(scales_.k)) != 0;
   }

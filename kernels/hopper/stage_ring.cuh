@@ -3,6 +3,7 @@
 
 #include "device/async_copy.cuh"
 #include "device/barrier.cuh"
+#include "device/divisor.hpp"
 #include "hopper/scale_source.hpp"
 #include "hopper/shared_layout.hpp"
 
@@ -50,6 +51,13 @@ class StageRing {
     advance();
   }
 
+  /// Any number of them, at any time. `length` is the ring's.
+  __device__ void skip(int count, const Divisor& length) {
+    const int laps = length.divide(stage_ + count);
+    stage_ += count - laps * stages_;
+    parity_ ^= laps % 2;
+  }
+
   /// A producer waits for the stage to be free, and gets the barrier at which it is to arrive.
   __device__ Barrier acquire() const {
     empty(stage_).wait(parity_ ^ 1);
@@ -86,7 +94,7 @@ class StageRing {
 
   /// Where the block scales of `stage` lie, if the kernel has any.
   __device__ uint32_t scales(int stage) const {
-    return barriers_ + ring_barrier_bytes + stage * stage_scale_bytes;
+    return barriers_ + first_scale_byte + stage * stage_scale_bytes;
   }
 
   /// Where the producers of `stage` arrive.

@@ -13,7 +13,8 @@
 
 namespace gemm::hopper {
 
-/// Unless it `holds`, nothing is left for the next tile's steps.
+/// Unless it `holds`, nothing is left for the next tile's steps. `Tile` may be a part of the
+/// block's.
 template <class Tile, Stores stores, bool holds, bool grouped, class Out>
 class StagedStore {
  public:
@@ -83,7 +84,8 @@ class StagedStore {
         add_unaligned_c(sums);
       }
     }
-    activate_and_round<Out>(fused ? fusion_.epilogue : Epilogue::none, sums, held_);
+    if (stores == Stores::pingpong) return store_by_chunks(sums, tile);
+    activate_and_round<Out>(fused ? fusion_.epilogue : Epilogue::none, sums, 0, held_);
     if constexpr (fused) place(tile);
     if (last || !(fused && unhurried_)) store_first(last || !holds);
     if constexpr (!holds) {
@@ -110,7 +112,7 @@ class StagedStore {
   }
 
  private:
-  static constexpr bool fused = stores == Stores::fused;
+  static constexpr bool fused = stores == Stores::fused || stores == Stores::pingpong;
 
   /// What a warp stores of a tile: its first box, and the columns of sums that exist. Warps that
   /// share their boxes agree on those.
@@ -119,9 +121,10 @@ class StagedStore {
     int cols;
   };
 
-  __device__ bool reads_c() const { return stores != Stores::plain && to_.out.beta != 0; }
-  __device__ bool adds() const { return !fused && to_.adds; }
+  __device__ bool reads_c() const { return may_split(stores) && to_.out.beta != 0; }
+  __device__ bool adds() const { return stores != Stores::fused && to_.adds; }
   __device__ bool by_tma() const { return stores != Stores::general || to_.by_tma; }
+  __device__ int width() const { return min(to_.width, Tile::n); }
   __device__ int rows() const { return grouped ? group_end_ : to_.rows; }
   __device__ bool pending() const { return Tile::n > chunk_cols && next_col_ < share_.cols; }
 
@@ -134,7 +137,7 @@ class StagedStore {
     const int col = tile.col >> gate_log2;
     return {to_.transposed ? BoxOrigin{row, col + in_group, tile.batch}
                            : BoxOrigin{col, row, tile.batch},
-            row < rows() ? min(to_.width, to_.cols - tile.col) >> gate_log2 : 0};
+            row < rows() ? min(width(), to_.cols - tile.col) >> gate_log2 : 0};
   }
 
   /// Settles where the outputs of `tile` go. A fused kernel has the registers for that only last.
@@ -144,7 +147,7 @@ class StagedStore {
     next_col_ = 0;
     // TMA stops at C's edge, but not at that of a tile or a group which ends inside the box.
     tma_cols_ =
-        to_.transposed ? share_.cols - warp_ % 4 * warp_rows : to_.width >> gate_log2 & -chunk_cols;
+        to_.transposed ? share_.cols - warp_ % 4 * warp_rows : width() >> gate_log2 & -chunk_cols;
     if (!by_tma() || (grouped && share_.first.row + warp_rows > group_end_)) tma_cols_ = 0;
   }
 
@@ -170,6 +173,18 @@ class StagedStore {
       // With few steps to a tile the stores set the pace, so the first chunk does not wait for one.
       store_chunk<false>(0, [&] { buffer_.write_chunk(held_); });
       next_col_ = chunk_cols;
+    }
+  }
+
+  /// Beside the sums of more rows, the registers hold only one chunk of outputs.
+  __device__ __forceinline__ void store_by_chunks(const typename Tile::Sums& sums, BoxOrigin tile) {
+    place(tile);
+#pragma unroll
+    for (int col = 0; col < Tile::n; col += chunk_cols) {
+      if (col >= share_.cols) break;
+      uint32_t pairs[chunk_cols / 4];
+      activate_and_round<Out>(fusion_.epilogue, sums, col / 4, pairs);
+      store_chunk<false>(col, [&] { buffer_.write_chunk(pairs); });
     }
   }
 

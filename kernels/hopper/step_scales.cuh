@@ -1,4 +1,4 @@
-// What Fp8Loop multiplies each step's sums by as it adds them. load_scales() puts block scales
+// What Fp8Loop multiplies each step's sums by as it adds them. A ScaleLoader puts block scales
 // beside each stage, and a warp reads them while the tensor cores work on that step.
 //
 // Each kind is made for one stage. Unless it `reads_late`, it then needs that stage no more.
@@ -17,7 +17,7 @@ class StepScales<ScaleUse::none, width> {
  public:
   static constexpr bool reads_late = false;
 
-  __device__ StepScales(const StageRing& /*ring*/, int /*stage*/, int /*warp*/) {}
+  __device__ StepScales(const StageRing& /*ring*/, int /*stage*/, const StageOperands& /*at*/) {}
 
   /// `step_sums` belong to the sums from `first` on.
   template <int count>
@@ -33,16 +33,16 @@ class StepScales<ScaleUse::by_row, width> {
  public:
   static constexpr bool reads_late = false;
 
-  __device__ __forceinline__ StepScales(const StageRing& ring, int stage, int warp) {
+  __device__ __forceinline__ StepScales(const StageRing& ring, int stage, const StageOperands& at) {
     const float* scales = static_cast<const float*>(__cvta_shared_to_generic(ring.scales(stage)));
     const auto of_cols =
         *reinterpret_cast<const Vector<float, coarse_scales>*>(scales + fine_scales);
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      const float of_row = scales[warp * warp_rows + fragment_row<false>(half)];
+      const float of_row = scales[at.scale_shift + at.warp * warp_rows + fragment_row<false>(half)];
 #pragma unroll
-      for (int i = 0; i < width / coarse_lines; ++i)
-        pin(factors_[i][half] = of_row * of_cols.values[i]);
+      for (int i = 0; i < width / run; ++i)
+        pin(factors_[i][half] = of_row * of_cols.values[i * run / coarse_lines]);
     }
   }
 
@@ -50,12 +50,17 @@ class StepScales<ScaleUse::by_row, width> {
   __device__ __forceinline__ void add(float* sums, int first,
                                       const float (&step_sums)[count]) const {
 #pragma unroll
-    for (int i = first; i < first + count; ++i)
-      pin(sums[i] = fmaf(step_sums[i - first], factors_[2 * i / coarse_lines][i / 2 % 2], sums[i]));
+    for (int i = 0; i < count; ++i) {
+      float& sum = sums[first + i];
+      pin(sum = fmaf(step_sums[i], factors_[2 * (first + i) / run][i / 2 % 2], sum));
+    }
   }
 
  private:
-  float factors_[width / coarse_lines][2];
+  /// The columns that share a factor wherever the tile lies.
+  static constexpr int run = width % scale_block == 0 ? scale_block : coarse_lines;
+
+  float factors_[width / run][2];
 };
 
 /// The narrowest tiles have the registers for all their factors. The others read them as they add.
@@ -64,9 +69,9 @@ class StepScales<ScaleUse::by_column, width> {
  public:
   static constexpr bool reads_late = width > 64;
 
-  __device__ __forceinline__ StepScales(const StageRing& ring, int stage, int warp) {
+  __device__ __forceinline__ StepScales(const StageRing& ring, int stage, const StageOperands& at) {
     const float* scales = static_cast<const float*>(__cvta_shared_to_generic(ring.scales(stage)));
-    of_rows_ = scales[fine_scales + warp * warp_rows / coarse_lines];
+    of_rows_ = scales[fine_scales + at.warp * warp_rows / coarse_lines];
     of_cols_ = reinterpret_cast<const float2*>(scales + fragment_col());
     if constexpr (!reads_late) {
 #pragma unroll

@@ -14,9 +14,20 @@ enum class Stores {
   general,
   /// Whole tiles and parts of K, with any beta and epilogue, where C and D are aligned.
   fused,
+  /// Whole tiles with any epilogue, in the ping-pong schedule. C is as for `plain`.
+  pingpong,
 };
 
-GEMM_HOST_DEVICE constexpr bool may_split(Stores stores) { return stores != Stores::plain; }
+/// These are also the kernels that can read C.
+GEMM_HOST_DEVICE constexpr bool may_split(Stores stores) {
+  return stores == Stores::general || stores == Stores::fused;
+}
+
+/// A warpgroup has the registers for all the sums of such a tile. With groups, the smaller one
+/// never gains.
+GEMM_HOST_DEVICE constexpr bool may_pingpong(int tile_m, int tile_n, bool grouped) {
+  return tile_m == 128 && (tile_n == 192 || (tile_n == 128 && !grouped));
+}
 
 /// Whether a tile's outputs wait in registers, and leave between the next one's steps. The largest
 /// tile has too few registers beside the other ways to store, and the narrowest has only one chunk.

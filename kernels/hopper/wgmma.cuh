@@ -10,15 +10,16 @@ namespace gemm::hopper {
 
 /// Tells wgmma where an operand lies in shared memory. Both forms use the 128-byte swizzle.
 /// K-major: a row holds 128 bytes of K. Otherwise: boxes of 64 K-rows, each 64 elements wide.
-/// `instruction` says which 32 bytes of K are meant.
+/// `instruction` says which 32 bytes of K are meant. What is `moved`, in units of 16 bytes, costs
+/// a loop only one addition.
 template <bool k_major>
-__device__ __forceinline__ uint64_t descriptor(uint32_t offset, int instruction) {
+__device__ __forceinline__ uint64_t descriptor(uint32_t offset, int instruction, int moved = 0) {
   constexpr uint32_t instruction_bytes = k_major ? 32 : 16 * 128;
   constexpr uint32_t next_box = k_major ? 1 : 8192 / 16;
   constexpr uint32_t next_eight_rows = 1024 / 16;
   constexpr uint32_t swizzle_128 = 1;
   const uint32_t low =
-      (offset & 0x3FFFF) / 16 + (next_box << 16) + instruction * instruction_bytes / 16;
+      (offset & 0x3FFFF) / 16 + (next_box << 16) + moved + instruction * instruction_bytes / 16;
   return low | uint64_t{next_eight_rows | swizzle_128 << 30} << 32;
 }
 
@@ -40,7 +41,7 @@ __device__ __forceinline__ void pin(int32_t& sum) { asm volatile("" : "+r"(sum):
 template <class Sum, int count>
 __device__ __forceinline__ void pin(Sum (&sums)[count]) {
 #pragma unroll
-  for (Sum& sum : sums) pin(sum);
+  for (int i = 0; i < count; ++i) pin(sums[i]);
 }
 
 /// An instruction's n, as a type.

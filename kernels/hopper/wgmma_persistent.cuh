@@ -1,10 +1,12 @@
 // One block stays on each SM and works through a queue of tiles. Its Loaders load the next tile
 // while its Consumers compute this one, and finish the one before. Blocks of a cluster multicast
-// the operands they share. Limited by the tensor cores and the power they draw.
+// the operands they share. It may start before the previous kernel ends, and waits for that before
+// it touches an operand. Limited by the tensor cores and the power they draw.
 #pragma once
 
 #include "hopper/persistent_consumer.cuh"
 #include "hopper/persistent_loader.cuh"
+#include "hopper/pingpong_consumer.cuh"
 #include "hopper/scale_loader.cuh"
 
 namespace gemm::hopper {
@@ -17,8 +19,8 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
     wgmma_persistent(const __grid_constant__ PersistentParams<Out> p) {
   constexpr bool trades = trades_registers(Tile::m, Tile::n);
   constexpr bool loads_scales = in_each_step(Loop::scale_use);
-  // Each lane that writes scales arrives itself, or racecheck cannot follow.
-  constexpr int producers = 2 + (loads_scales ? warp_threads : 0);
+  using Scales = ScaleLoader<Tile, Loop, Out>;
+  constexpr bool pingpong = stores == Stores::pingpong;
   constexpr int producer_registers = loads_scales ? 56 : Tile::consumers == 2 ? 40 : 32;
   constexpr int consumer_registers = loads_scales ? 224 : Tile::consumers == 2 ? 232 : 160;
   const int warp = warp_index();
@@ -47,7 +49,8 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
         // Prefetching at the kernel's entry, or a map that is not used, delays the first load.
         const TileLoad& load = p.loads[warp & 1];
         if (warp < 6 || load.edge != INT32_MAX) prefetch_map(load.maps[warp / 2 & 1]);
-        ring_of(p.sharers).template init<4>(producers, Tile::consumers * 4, warp & 3);
+        ring_of(p.sharers).template init<4>(2 + (loads_scales ? Scales::arrivals(p) : 0),
+                                            pingpong ? 4 : Tile::consumers * 4, warp & 3);
       }
       __syncwarp();
       if (!shares) arrive_at<openers + warpgroup_threads>(ready_to_open);
@@ -56,22 +59,24 @@ __global__ void __launch_bounds__(persistent_threads<Tile>, 1)
     wait_for_ring();
   }
   __syncwarp();
+  // Otherwise each role waits as late as it can, with its set-up done and its instructions fetched.
+  if (Loop::grouped || Loop::follows_scan) wait_for_previous_kernel();
 
   if (warp < 4) {
     if constexpr (trades) give_up_registers<producer_registers>();
     if constexpr (loads_scales) {
-      if (warp == 0) load_scales<Tile, Loop>(p, ring_of(p.sharers), may_split(stores));
+      if (warp < 2) Scales(p, ring_of(p.sharers)).run(warp == 1, may_split(stores));
     }
     if (warp < 2) return;
     Loader<Tile, Loop, stores, Out>(p, ring_of(p.sharers), stages, warp & 1).run();
   } else {
-    if (p.reduced) let_next_kernel_start();
     if (warp == 4 && p.to.by_tma && elect_one()) prefetch_map(p.out_map);
     __syncwarp();
     if constexpr (trades) claim_registers<consumer_registers>();
     // With p.sharers, which would then be kept from the start, the largest tiles spill.
-    Consumer<Tile, Loop, stores, Out>(p, ring_of(p.schedule.cluster.sharers()), stages,
-                                      (warp - 4) & 15)
+    std::conditional_t<pingpong, PingpongConsumer<Tile, Loop, Out>,
+                       Consumer<Tile, Loop, stores, Out>>(p, ring_of(p.schedule.cluster.sharers()),
+                                                          stages, (warp - 4) & 15)
         .run();
   }
 }

@@ -301,6 +301,27 @@ TEST(Library, HopperFusesEveryEpilogueButErfOfAligned16BitOutputs) {
   EXPECT_EQ(gpu.faults, std::vector<std::string>{});
 }
 
+TEST(Library, APingpongPlanLeavesOnlyTheReadingOfCToAnotherKernel) {
+  FakeGpu gpu(testing::hopper_device(), 90);
+  Context context(Registry::of_pack(), current_device());
+  const auto runs_pingpong = [&](Epilogue epilogue, float beta) {
+    const Problem problem = with_epilogue(dense_problem(Types::f16, 8192, 3072, 768), epilogue);
+    Operands with_beta = operands;
+    with_beta.beta = beta;
+    for (const Candidate& candidate : context.candidates("wgmma_persistent", problem)) {
+      if (candidate.config == "128x192_pingpong") candidate.prepare().run(with_beta, {});
+    }
+    // The mangled name has the number of its Stores.
+    return std::exchange(gpu.launches, {}).at(0).kernel.find("StoresE3") != std::string::npos;
+  };
+  EXPECT_TRUE(runs_pingpong(Epilogue::none, 0));
+  EXPECT_TRUE(runs_pingpong(Epilogue::none, 1));
+  EXPECT_FALSE(runs_pingpong(Epilogue::none, 2));
+  EXPECT_TRUE(runs_pingpong(Epilogue::bias_gelu, 0));
+  EXPECT_FALSE(runs_pingpong(Epilogue::bias_gelu, 1));
+  EXPECT_EQ(gpu.faults, std::vector<std::string>{});
+}
+
 TEST(Library, FusedSwigluNeedsNoWorkspace) {
   const FakeGpu gpu(testing::hopper_device(), 90);
   Planner planner{gpu.device, {}};

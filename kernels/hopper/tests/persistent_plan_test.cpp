@@ -3,8 +3,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <random>
 #include <set>
 #include <stdexcept>
@@ -19,20 +21,22 @@
 namespace gemm::hopper {
 namespace {
 
-const std::vector<Variant> variants = {{192, 192, false},
-                                       {128, 256, false},
-                                       {128, 128, false},
-                                       {64, 64, false},
-                                       {128, 128, true},
-                                       {128, 128, false, true},
-                                       {128, 256, false, false, ScaleUse::at_end},
-                                       {128, 256, false, false, ScaleUse::at_end, true},
-                                       {128, 256, false, false, ScaleUse::by_row},
-                                       {64, 64, false, false, ScaleUse::by_column},
-                                       {128, 256, false, false, ScaleUse::none, false, true},
-                                       {64, 128, false, false, ScaleUse::by_row, false, true},
-                                       {128, 128, false, false, ScaleUse::at_end, false, true},
-                                       {128, 256, false, false, ScaleUse::at_end, true, true}};
+const std::vector<Variant> variants = {
+    {192, 192, false},
+    {128, 256, false},
+    {128, 128, false},
+    {64, 64, false},
+    {128, 128, true},
+    {128, 128, false, true},
+    {128, 256, false, false, ScaleUse::at_end},
+    {128, 256, false, false, ScaleUse::at_end, true},
+    {128, 256, false, false, ScaleUse::by_row},
+    {64, 64, false, false, ScaleUse::by_column},
+    {128, 256, false, false, ScaleUse::none, false, true},
+    {64, 128, false, false, ScaleUse::by_row, false, true},
+    {128, 128, false, false, ScaleUse::at_end, false, true},
+    {128, 256, false, false, ScaleUse::at_end, true, true},
+    {128, 192, false, false, ScaleUse::none, false, false, true}};
 
 void expect_launchable(const PersistentConfig& c, const Problem& p, const Device& device) {
   SCOPED_TRACE(to_string(p) + ' ' + c.name());
@@ -56,6 +60,11 @@ void expect_launchable(const PersistentConfig& c, const Problem& p, const Device
   EXPECT_EQ(c.stage_bytes % stage_alignment, 0);
   // The warpgroup that runs ahead needs stages which the other does not hold.
   EXPECT_LT(c.stagger(p.types) * stages_per_step(p.types), c.stages);
+  if (c.pingpong) {
+    EXPECT_LE(c.cooperative().shared_bytes(), device.shared_per_block);
+    EXPECT_GT(c.cooperative().stages, c.cooperative().stagger(p.types));
+    EXPECT_TRUE(can_fuse(p) && c.stores_by_tma(p) && c.schedule.shared_tiles == 0);
+  }
   EXPECT_TRUE(std::isfinite(c.cost_us));
   // cheapest_config() passes over tiles, and then clusters, by these bounds.
   const TileCost cost(c.route, compiled, c.tile_n, p, device);
@@ -232,6 +241,54 @@ TEST(PersistentPlan, TheCostModelFollowsTheShapeAndTheDevice) {
   EXPECT_GT(cheapest(dense_problem(Types::bf16, 200, 200, 100000), device).splits, 4);
   device.resident_clusters = {0, 20};
   EXPECT_LE(cheapest(dense_problem(Types::bf16, 8000, 8000, 8000), device).schedule.workers, 20);
+}
+
+TEST(PersistentPlan, PingpongHidesAnActivationWhereBlocksHaveSeveralTiles) {
+  const Device device = testing::hopper_device();
+  const auto gelu = [](int64_t m, int64_t n) {
+    return with_epilogue(dense_problem(Types::bf16, m, n, 768, false, true), Epilogue::bias_gelu);
+  };
+  const auto offers_pingpong = [&](const Problem& p) {
+    const std::vector<PersistentConfig> all = persistent_configs(p, device, variants);
+    for (const PersistentConfig& c : all) expect_launchable(c, p, device);
+    return std::any_of(all.begin(), all.end(), std::mem_fn(&PersistentConfig::pingpong));
+  };
+  Problem large = gelu(8000, 3000);
+  EXPECT_TRUE(offers_pingpong(large));
+  EXPECT_TRUE(cheapest(large, device).pingpong);
+  EXPECT_FALSE(offers_pingpong(gelu(512, 768)));
+  EXPECT_FALSE(offers_pingpong(dense_problem(Types::bf16, 8000, 3004, 768)));
+  large.adds_c = true;
+  EXPECT_FALSE(offers_pingpong(large));
+}
+
+TEST(PersistentPlan, AnOpeningPrefetchesOnlyAnOperandThatNoTilesShare) {
+  const auto prefetched = [](int64_t m, int64_t n) {
+    const TileSchedule tiles =
+        make_schedule(dense_problem(Types::bf16, m, n, 512), {64, 64, 64}, 132).value();
+    const Opening opening = plan_opening({tiles, {}, 1, false}, 4);
+    return std::pair(opening.prefetches[0], opening.prefetches[1]);
+  };
+  EXPECT_EQ(prefetched(16, 4096), std::pair(false, true));
+  EXPECT_EQ(prefetched(4096, 64), std::pair(true, false));
+  EXPECT_EQ(prefetched(128, 128), std::pair(false, false));
+}
+
+TEST(PersistentPlan, TmaLoadsOnlyScalesThatLieSideBySideInAlignedRows) {
+  const auto pitch = [](int64_t m, int64_t k, ScaleSteps steps, int alignment = 16) {
+    Problem p = with_scales(dense_problem(Types::e4m3, m, 256, k, false, true), Scales::block);
+    p.scale_a_steps = steps;
+    const std::optional<Storage> rows = as_tma_rows(p.scale_a(), alignment);
+    return rows ? rows->ld : 0;
+  };
+  EXPECT_EQ(pitch(100, 512, {1, 100}), 100);
+  EXPECT_EQ(pitch(101, 512, {1, 104}), 104);
+  EXPECT_EQ(pitch(101, 128, {1, 0}), 104);
+  EXPECT_EQ(pitch(1, 512, {0, 4}), 4);
+  EXPECT_EQ(pitch(101, 512, {1, 101}), 0);
+  EXPECT_EQ(pitch(100, 512, {1, 100}, 8), 0);
+  EXPECT_EQ(pitch(100, 512, {4, 1}), 0);
+  EXPECT_EQ(pitch(100, 512, {1, 4}), 0);
 }
 
 TEST(PersistentPlan, DeclinesWhatTmaCannotAddress) {
