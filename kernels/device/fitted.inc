@@ -1,5 +1,6 @@
-// Written by gemm_fit, from 520 searches on "NVIDIA H100 80GB HBM3", "NVIDIA H200".
-// On 139 others, the mean regret is 3.09% and the worst 22.5%.
+// Written by gemm_fit, from 110 searches on "NVIDIA H200".
+// On 41 others, the mean regret is 2.32% and the worst 13.2%.
+// It changed only persistent.activation_per_output, persistent.pingpong_per_output, persistent.pingpong_change_share, persistent.fp8_factor, persistent.epilogue_per_output, persistent.column_scales_factor, persistent.eight_sharers_start.
 {"mma.c_latency", 512},
 {"mma.cluster_latency", 363.6},
 {"mma.finished_share", 0.3076},
@@ -29,15 +30,17 @@
 {"mma.step_latency", 205.5},
 {"mma.wave_latency", 1475},
 {"mma.write_factor", 1.05},
-{"persistent.activation_per_output", 4e-05},
+{"persistent.activation_per_output", 5.071e-05},
 {"persistent.c_latency", 0.3441},
 {"persistent.cluster_split_per_block", 0.1015},
 {"persistent.cluster_split_per_output", 8.802e-05},
 {"persistent.cluster_start", 0.05575},
+{"persistent.column_scales_factor", 1.37},
 {"persistent.delivery", 0.0003176},
-{"persistent.epilogue_per_output", 5.965e-06},
+{"persistent.eight_sharers_start", 0.3567},
+{"persistent.epilogue_per_output", 5.471e-06},
 {"persistent.first_step_share", 2.674},
-{"persistent.fp8_factor", 1.179},
+{"persistent.fp8_factor", 1.113},
 {"persistent.full_gpu_share", 0.2271},
 {"persistent.l2_request", 7.525e-06},
 {"persistent.last_store_per_byte", 2.184e-05},
@@ -48,8 +51,8 @@
 {"persistent.narrow_row_factor", 2.458},
 {"persistent.operand_row", 0.0005364},
 {"persistent.pair_saving", 0.2487},
-{"persistent.pingpong_change_share", 0.15},
-{"persistent.pingpong_per_output", 9e-05},
+{"persistent.pingpong_change_share", 0.1492},
+{"persistent.pingpong_per_output", 0.0001299},
 {"persistent.prefetch_loss", 0.8304},
 {"persistent.product_per_output", 1.377e-05},
 {"persistent.register_a_factor", 1.429},

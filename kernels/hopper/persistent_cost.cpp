@@ -16,11 +16,13 @@ namespace {
 struct Costs {
   GEMM_FITTED(persistent, start);
   GEMM_FITTED(persistent, cluster_start);
+  GEMM_FITTED(persistent, eight_sharers_start);
   GEMM_FITTED(persistent, product_per_output);  // one stage's wgmma
   GEMM_FITTED(persistent, operand_row);         // wgmma reading it from shared memory
   GEMM_FITTED(persistent, lone_step);           // one warpgroup has nobody to hide its waits
   GEMM_FITTED(persistent, split_factor);        // on the products, for f32_split
   GEMM_FITTED(persistent, fp8_factor);
+  GEMM_FITTED(persistent, column_scales_factor);  // on that: each sum has a factor of its own
   GEMM_FITTED(persistent, register_a_factor);
   GEMM_FITTED(persistent, wide_register_a_factor);
   GEMM_FITTED(persistent, full_gpu_share);     // more time for the products if every SM is busy
@@ -113,6 +115,8 @@ double lines_per_stage(const RepackedOperand& operand, int extent) {
 
 /// How much longer than 16-bit products a step's products take, with their waits.
 double product_factor(const Route& route, const Variant& variant, int tile_n, Types types) {
+  if (variant.scale_use == ScaleUse::by_column)
+    return costs.fp8_factor * costs.column_scales_factor;
   if (types == Types::e4m3) return variant.fast_accum ? 1 : costs.fp8_factor;
   double registers = 1;
   if (route.a_in_registers)
@@ -155,7 +159,9 @@ double repack_time(const Repack& repack, const Device& device) {
 }
 
 double start_time(const ClusterShape& cluster, double loading_us) {
-  return (cluster.size() > 1 ? costs.cluster_start : 0) + costs.first_step_share * loading_us;
+  return (cluster.size() > 1 ? costs.cluster_start : 0) +
+         (cluster.sharers() == 8 ? costs.eight_sharers_start : 0) +
+         costs.first_step_share * loading_us;
 }
 
 }  // namespace
