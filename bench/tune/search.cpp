@@ -14,7 +14,7 @@ constexpr double noise = 1.003;
 constexpr double short_us = 100;
 
 struct Round {
-  size_t most;
+  size_t least, most;
   double margin, margin_us;  // who takes part: all within best * margin + margin_us
   measure::Budget budget;
   bool beside_peer;
@@ -23,8 +23,9 @@ struct Round {
 constexpr measure::Budget one_launch{0, 1, 1};
 /// Their slowest, which is left out, is the one that fetches the instructions again.
 constexpr measure::Budget four_launches{0, 4, 4};
+/// The runner-up always reaches the final, in case the leader has only been lucky.
 constexpr std::array<Round, 2> later_rounds = {
-    {{12, 1.12, 0.8, {0.02, 2, 8}, false}, {4, 1.025, 0.2, {0.15, 4, 32}, true}}};
+    {{1, 12, 1.12, 0.8, {0.02, 2, 8}, false}, {2, 4, 1.025, 0.2, {0.15, 4, 32}, true}}};
 
 measure::Timing first_timing(const oracle::Launchable* kernel, Track& track) {
   const measure::Timing cold = track.time({kernel}, one_launch)[0];
@@ -54,8 +55,8 @@ void sort_by_time(std::vector<Standing>& standings, size_t count) {
 size_t run_round(const Round& round, std::vector<Standing>& standings, size_t field, Track& track) {
   const double cut_us = standings[0].timing.us * round.margin + round.margin_us;
   measure::Kernels kernels;
-  for (size_t i = 0; i < std::min(field, round.most) && standings[i].timing.us <= cut_us; ++i) {
-    kernels.push_back(standings[i].kernel);
+  for (size_t i = 0; i < std::min(field, round.most); ++i) {
+    if (i < round.least || standings[i].timing.us <= cut_us) kernels.push_back(standings[i].kernel);
   }
   const std::vector<measure::Timing> timings = standings[0].timing.us < short_us
                                                    ? time_apart(kernels, round, track)

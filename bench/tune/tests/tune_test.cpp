@@ -53,6 +53,12 @@ TEST(Search, TimesFinalistsAgainAndClearLosersOnce) {
   EXPECT_EQ(track.timings, (std::map<std::string, size_t>{{"a", 3}, {"b", 3}, {"c", 1}}));
 }
 
+TEST(Search, ALeaderThatSlowsDownLosesToTheRunnerUp) {
+  ScriptedTrack track;
+  track.times = {{"a", {139, 139, 160}}, {"b", {144}}, {"c", {149}}};
+  EXPECT_EQ(track.winner("c"), "b");
+}
+
 TEST(Search, ForgivesAShortCandidateItsFirstLaunch) {
   ScriptedTrack track;
   track.times = {{"a", {9}}, {"b", {12, 8}}};
