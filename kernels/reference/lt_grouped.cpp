@@ -24,9 +24,9 @@ void run(const Problem& p, int device, const cublasLtMatmulAlgo_t& algorithm, co
          const Queue& queue) {
   const std::vector<Group> groups = groups_in(p, o, queue.stream);
   if (groups.empty()) return;
-  void** const first = static_cast<void**>(queue.workspace) + peer_workspace_bytes / sizeof(void*);
-  put_pointers(list_groups(p, o, groups), static_cast<void*>(first), queue.stream);
-  const GroupLists lists = lists_at(first, groups.size());
+  void* const first = static_cast<char*>(queue.workspace) + peer_workspace_bytes;
+  put_pointers(list_groups(p, o, groups), first, queue.stream);
+  const GroupLists lists = lists_at(static_cast<void**>(first), groups.size());
   Matmul(p, lists, device).run(algorithm, lists, queue);
 }
 
