@@ -163,7 +163,7 @@ template <class Out>
 Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& config,
                const Problem& problem) {
   const LaunchShape shape{dim3(config.schedule.workers * config.cluster.size()), compiled.threads,
-                          config.shared_bytes(), config.cluster.size(), config.overlaps_previous()};
+                          config.shared_bytes(), config.cluster.size(), config.overlaps_previous};
   const auto without_beta = compiled.with(config.stores(problem, false));
   const auto with_beta = compiled.with(config.stores(problem, true));
   const bool overlap_repack = prepare_repack(config.route.repack);

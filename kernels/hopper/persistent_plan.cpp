@@ -73,6 +73,8 @@ class Enumeration {
     // L2 adds slowly to lines that it lacks. With a small C, a prefetch costs more than it saves.
     prefetches_c_ = problem.c().bytes() > static_cast<double>(device.l2_bytes) / 2;
     aligned_c_ = tma_can_store(problem.c());
+    memory_us_ = (problem.a().bytes() + problem.b().bytes() + problem.d().bytes()) /
+                 device.memory_gbps / 1e3;
     may_pingpong_ = tile.pingpongs && can_fuse(problem) && !expects_to_read_c(problem);
     if (route.transposed) std::swap(problem_.m, problem_.n);
     if (tile.grouped) problem_.m = expected_row_tiles(problem, tile.tile_m) * tile.tile_m;
@@ -233,6 +235,17 @@ class Enumeration {
     if (cluster.k <= whole->k_steps) add(visit, width, cluster, 1, *whole);
   }
 
+  /// Overlapping the previous kernel saves about 0.7 us. But blocks then go wherever an SM comes
+  /// free: unevenly over the chip, and apart from the neighbours that load what they load. Where
+  /// memory is the limit that costs up to a quarter, unless clusters fill the GPU.
+  void list(const Visit& visit, const Width& width, PersistentConfig& config) const {
+    config.cost_us = width.cost.estimate_us(config);
+    const int blocks = config.schedule.workers * config.cluster.size();
+    config.overlaps_previous = route_.repack.any() || 2 * memory_us_ < config.cost_us ||
+                               (config.cluster.size() > 1 && 10 * blocks >= 9 * device_.sm_count);
+    visit(config);
+  }
+
   /// Of the clusters, only a pair that shares its A ever gains.
   void add_pingpong(const Visit& visit, const Width& width, const ClusterShape& cluster,
                     const TileSchedule& schedule) const {
@@ -245,8 +258,7 @@ class Enumeration {
     config.fast_accum = tile_.fast_accum;
     config.stages = stages_that_fit(config.stage_bytes, config.staging_bytes);
     if (config.cooperative().stages < 2) return;
-    config.cost_us = width.cost.estimate_us(config);
-    visit(config);
+    list(visit, width, config);
   }
 
   /// Lists it with as many stages as it can use, and with half of those.
@@ -273,14 +285,12 @@ class Enumeration {
     // C is prefetched as far ahead as the operands, and L2 cannot keep several waves of it.
     if (prefetches_c_ && problem_.adds_c && aligned_c_)
       config.stages = std::min(config.stages, std::max(least, schedule.k_steps * per_step));
-    config.cost_us = width.cost.estimate_us(config);
-    visit(config);
+    list(visit, width, config);
     // Tuning tables hold this number in the name, so it ignores staging that is only a help.
     config.stages = useful(stages_that_fit(config.stage_bytes, must_stage ? staging_bytes : 0)) / 2;
     config.shallow = true;
     if (config.stages < std::max(4, least) || cluster.sharers() > 1 || flipped) return;
-    config.cost_us = width.cost.estimate_us(config);
-    visit(config);
+    list(visit, width, config);
   }
 
   Problem problem_;
@@ -289,7 +299,7 @@ class Enumeration {
   const Variant& tile_;
   size_t variant_;
   std::vector<Width> widths_;  // from the compiled one down
-  double least_us_ = INFINITY;
+  double least_us_ = INFINITY, memory_us_;
   bool prefetches_c_, aligned_c_, may_pingpong_;
 };
 

@@ -40,17 +40,12 @@ struct PersistentConfig {
   int scale_bytes = 0;        // after the barriers, for each stage
   bool fast_accum = false;
   bool pingpong = false;
+  bool overlaps_previous = false;  // its blocks start as those of the previous kernel end
   double cost_us = 0;
 
   /// In place of ping-pong, for a launch that reads C.
   PersistentConfig cooperative() const;
 
-  /// Whether its blocks start as the previous kernel's end, which saves about a microsecond.
-  /// Outside a cluster, neighbours then no longer share a pair of SMs, which costs more over
-  /// several waves.
-  bool overlaps_previous() const {
-    return route.repack.any() || cluster.size() > 1 || waves(schedule) <= 2;
-  }
   /// The most steps that any block takes.
   int64_t longest_queue() const;
   /// The steps by which the first consumer warpgroup gets ahead at the end.

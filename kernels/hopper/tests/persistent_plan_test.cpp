@@ -262,6 +262,21 @@ TEST(PersistentPlan, PingpongHidesAnActivationWhereBlocksHaveSeveralTiles) {
   EXPECT_FALSE(offers_pingpong(large));
 }
 
+TEST(PersistentPlan, OverlapsThePreviousKernelUnlessMemoryCouldSufferFromIt) {
+  const auto overlaps = [](int64_t m, int64_t n, int64_t k, const std::string& name) {
+    const Problem p = dense_problem(Types::bf16, m, n, k, false, true);
+    for (const PersistentConfig& c : persistent_configs(p, testing::hopper_device(), variants)) {
+      if (c.name() == name) return c.overlaps_previous;
+    }
+    throw std::logic_error("nothing is called " + name);
+  };
+  EXPECT_TRUE(overlaps(256, 256, 256, "64x64"));
+  EXPECT_TRUE(overlaps(2048, 2048, 2048, "128x256"));
+  EXPECT_TRUE(overlaps(16, 8192, 8192, "64x64_share1x2"));
+  EXPECT_FALSE(overlaps(16, 8192, 8192, "64x64"));
+  EXPECT_FALSE(overlaps(16, 10240, 8192, "128x128_share1x2"));
+}
+
 TEST(PersistentPlan, AnOpeningPrefetchesOnlyAnOperandThatNoTilesShare) {
   const auto prefetched = [](int64_t m, int64_t n) {
     const TileSchedule tiles =
