@@ -46,12 +46,12 @@ struct Fp8Loop : LoopTraits {
 
   /// Adds the last sums of a step that has ended, and frees its stage as soon as it can.
   template <class Scales, int count>
-  static __device__ __forceinline__ void end_step(float* sums, int first, float (&step_sums)[count],
+  static __device__ __forceinline__ void end_step(float* sums, float (&step_sums)[count],
                                                   const Scales& scales, StageRing& ring,
                                                   int stage) {
     if (!Scales::reads_late) release(ring, stage);
     pin(step_sums);
-    scales.add(sums, first, step_sums);
+    scales.add(sums, 0, step_sums);
     if (Scales::reads_late) release(ring, stage);
   }
 
@@ -71,7 +71,7 @@ struct Fp8Loop : LoopTraits {
       stage = ring.take();
       start_products<E4m3, width>(next, at, stage, false);
       wgmma_wait<1>();
-      end_step(sums, 0, running, scales, ring, previous);
+      end_step(sums, running, scales, ring, previous);
     };
     const auto end_with = [&](auto& running) {
       const StepScales<use, width> scales(ring, stage, at);

@@ -38,11 +38,12 @@ CompiledVariant<Out> compile_tile() {
   constexpr Stores plain = staged && !(rare && has_general) ? Stores::plain : general;
   constexpr bool pingpongs =
       Loop::pingpongs && staged && !rare && may_pingpong(Tile::m, Tile::n, Loop::grouped);
+  constexpr Stores pingpong = pingpongs ? Stores::pingpong : plain;
   return {{Tile::m, Tile::n, Loop::paired_rows, Loop::follows_scan, Loop::scale_use,
            Loop::fast_accum, Loop::grouped, pingpongs},
           {wgmma_persistent<Tile, Loop, Out, plain>, wgmma_persistent<Tile, Loop, Out, general>,
-           wgmma_persistent<Tile, Loop, Out, Stores::fused>, wgmma_persistent < Tile, Loop, Out,
-           pingpongs ? Stores::pingpong : plain > },
+           wgmma_persistent<Tile, Loop, Out, Stores::fused>,
+           wgmma_persistent<Tile, Loop, Out, pingpong>},
           persistent_threads<Tile>};
 }
 

@@ -13,6 +13,7 @@ namespace gemm::hopper {
 struct alignas(16) PlaceInGroup {
   int row, col, group_end;
 };
+static_assert(tile_place_byte + sizeof(PlaceInGroup) <= stage_scale_bytes);
 
 __device__ __forceinline__ PlaceInGroup& tile_place(const StageRing& ring, int stage) {
   return *static_cast<PlaceInGroup*>(
@@ -54,6 +55,7 @@ class ScaleLoader {
 
   /// Each lane takes one of 32 steps.
   __device__ __forceinline__ void load_coarse(const BlockWork& work, const StepOrder& order) {
+    constexpr int lines = by_row ? Tile::n : Tile::m, copies = coarse_run(lines) / coarse_lines;
     const ScaleSource& source = p_.scale_sources[by_row ? 1 : 0];
     const int lane = lane_index();
 #pragma unroll 1
@@ -62,11 +64,11 @@ class ScaleLoader {
       const int step = order.first + (done + min(lane, count - 1)) * order.stride;
       Vector<float, coarse_scales> scales{};
 #pragma unroll
-      for (int i = 0; i < (by_row ? Tile::n : Tile::m) / coarse_lines; ++i) {
+      for (int i = 0; i < lines / coarse_lines; ++i) {
         const int line = (by_row ? work.col : work.row) + i * coarse_lines;
-        const bool repeats = i % 2 == 1 && (by_row ? Tile::n : Tile::m) % scale_block == 0;
+        const bool repeats = i % copies != 0;
         scales.values[i] =
-            repeats ? scales.values[i - i % 2]
+            repeats ? scales.values[i - i % copies]
                     : __ldg(source.first +
                             (source.offset(work.batch + work.group, line) + step * source.k_step));
       }

@@ -31,6 +31,10 @@ GEMM_HOST_DEVICE constexpr int scale_shift(int line) { return line & (scale_alig
 
 /// A stage's scales: first those that each belong to one line, then those that 64 lines share.
 inline constexpr int fine_scales = 128 + scale_alignment, coarse_scales = 4, coarse_lines = 64;
+/// The lines that share a coarse scale wherever a tile of this many lies.
+GEMM_HOST_DEVICE constexpr int coarse_run(int lines) {
+  return lines % scale_block == 0 ? scale_block : coarse_lines;
+}
 /// With groups, a tile's first stage then has its PlaceInGroup.
 inline constexpr int tile_place_byte = (fine_scales + coarse_scales) * sizeof(float);
 inline constexpr int stage_scale_bytes = round_up(tile_place_byte + 16, box_alignment);

@@ -57,8 +57,7 @@ class StepScales<ScaleUse::by_row, width> {
   }
 
  private:
-  /// The columns that share a factor wherever the tile lies.
-  static constexpr int run = width % scale_block == 0 ? scale_block : coarse_lines;
+  static constexpr int run = coarse_run(width);
 
   float factors_[width / run][2];
 };

@@ -31,7 +31,7 @@ class WeightsLaunches {
         a_box_{weights::box_depth, static_cast<int>(std::min<int64_t>(width, p.m))},
         read_once_(p.m <= width * std::max<int64_t>(1, p.groups)) {
     // Each strip is a matrix with some rows for each cell, so that one box brings a step's cells.
-    const weights::Layout layout(p);
+    const weights::Layout& layout = jobs_.layout();
     const int row_bytes = layout.cell.row_bytes(), cell_rows = layout.cell.bytes() / row_bytes;
     strips_ = {Element::u8,
                layout.cells * cell_rows,

@@ -31,6 +31,8 @@ class Jobs {
   Jobs(const Problem& p, const Configuration& config)
       : problem_(p), layout_(p), tiling_(config.tiling), flag_bytes_(config.flag_bytes) {}
 
+  const Layout& layout() const { return layout_; }
+
   Job job(const Operands& o, void* workspace) const {
     const auto* packed = static_cast<const uint8_t*>(o.packed_weights);
     return {packed,
