@@ -109,6 +109,10 @@ def compare_calls() -> None:
         scales = {"scale_a": torch.rand(m, 1).cuda(), "scale_b": torch.rand(1, n).cuda()}
         fp8 = (x.to(torch.float8_e4m3fn) for x in (a, b))
         compare("  with row scales", mm, partial(gemm_suite.matmul, *fp8, **scales), 50, False)
+    tall = torch.randn(2000, k).cuda().bfloat16()
+    theirs, ours = (iter([tall[:m] for m in range(1, len(tall))]) for _ in range(2))
+    calls = (lambda: torch.mm(next(theirs), b), lambda: gemm_suite.matmul(next(ours), b))
+    compare("  with a new M each time", *calls, 50, False)
 
 
 def compare_models() -> None:

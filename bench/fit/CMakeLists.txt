@@ -1,19 +1,20 @@
-# It plans with the library's own code on the tests' fake GPU, so it is built with them.
-if(NOT TARGET gemm_simulated)
+# These programs link the library's kernels as its tests do, so they are built with those.
+if(NOT TARGET gemm_linked)
   return()
 endif()
 
-add_library(gemm_fit_core STATIC least_squares.cpp log.cpp model.cpp)
-target_include_directories(gemm_fit_core PUBLIC "${PROJECT_SOURCE_DIR}/kernels")
-target_link_libraries(gemm_fit_core PUBLIC gemm_suites gemm_tune_search fmt::fmt)
+add_executable(gemm_survey survey.cpp)
+add_executable(gemm_describe describe.cpp log.cpp)
+foreach(program IN ITEMS gemm_survey gemm_describe)
+  target_link_libraries(${program} PRIVATE gemm_linked gemm_tune_search CLI11::CLI11 fmt::fmt)
+  target_compile_options(${program} PRIVATE -O1)
+endforeach()
+target_link_libraries(gemm_describe PRIVATE nlohmann_json::nlohmann_json)
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/fit.py" "${PROJECT_BINARY_DIR}/gemm_fit" SYMBOLIC)
 
-add_executable(gemm_fit main.cpp)
-target_compile_options(gemm_fit PRIVATE -O0)
-target_link_libraries(gemm_fit PRIVATE gemm_fit_core gemm_simulated gemm_bench_app CLI11::CLI11)
-
-if(TARGET gemm_tensor AND TARGET gemm_hopper)
-  gemm_add_test(gemm_fit_test SOURCES tests/fit_test.cpp LIBRARIES gemm_fit_core gemm_simulated)
-  target_include_directories(gemm_fit_test PRIVATE "${PROJECT_SOURCE_DIR}/verify")
-  target_compile_definitions(gemm_fit_test PRIVATE GEMM_DRAW_SHAPES="${CMAKE_CURRENT_SOURCE_DIR}/draw_shapes.py")
-  add_dependencies(gemm_fit_test gemm_bench gemm_fit gemm_tune)
+if(TARGET gemm_simt AND TARGET gemm_tensor AND TARGET gemm_hopper)
+  add_test(NAME Python.fit COMMAND "${PROJECT_SOURCE_DIR}/python/tests/run.sh"
+                                   "${CMAKE_CURRENT_SOURCE_DIR}/tests/fit_test.py")
+  set_tests_properties(Python.fit PROPERTIES SKIP_RETURN_CODE 77
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in " ENVIRONMENT "GEMM_BUILD_DIR=${PROJECT_BINARY_DIR}")
 endif()

@@ -18,6 +18,13 @@ struct Search {
   std::map<std::string, double> measured_us;  // the shortest of each configuration
 };
 
+/// As gemm_bench times it: row-major, with any weights packed beforehand.
+inline Problem as_timed(const Problem& problem) {
+  Problem timed = as_row_major(problem);
+  timed.packed = timed.weights != Weights::none;
+  return timed;
+}
+
 /// Throws, with the file and line.
 std::vector<Search> read_logs(const std::vector<std::string>& paths);
 

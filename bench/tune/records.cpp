@@ -8,18 +8,11 @@
 
 #include "output/output_file.hpp"
 #include "plumbing/output_file.hpp"
-#include "suites/text.hpp"
-#include "tune/gpu_facts.hpp"
 
 namespace gemm::tune {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int log_version = 1;
-constexpr const char* log_header =
-    "problem,types,transposes,m,n,k,batch,kernel,config,estimated_us,measured_us,launches,peer_us,"
-    "log_version,cache,gpu,gpu_facts\n";
 
 /// "NVIDIA H100 80GB HBM3" is in baselines/nvidia-h100-80gb-hbm3/.
 fs::path default_table(const std::string& gpu) {
@@ -34,23 +27,14 @@ fs::path default_table(const std::string& gpu) {
   return fs::path("baselines") / folder / "tuning.tsv";
 }
 
-std::string log_row(const Job& job, const Measured& m, std::optional<double> peer_us,
-                    const std::string& setting) {
-  const Problem& p = job.item.problem;
-  return fmt::format("{},{},{},{},{},{},{},{},{},{:.3f},{:.3f},{},{},{},{}\n", tuning_key(p),
-                     to_string(p.types), transposes_of(p), p.m, p.n, p.k, p.batch, job.item.kernel,
-                     m.config, m.estimated_us, m.us, m.launches,
-                     peer_us ? fmt::format("{:.3f}", *peer_us) : "", log_version, setting);
-}
-
 }  // namespace
 
 Records::Records(const Options& options, const Device& gpu)
     : table_path_(options.out.empty() ? default_table(gpu.name) : fs::path(options.out)),
       log_path_(options.log),
       table_{gpu.name, gpu.capability, {}, gpu.sm_count},
-      setting_(fmt::format("{},{},{}", options.cache == measure::Cache::warm ? "warm" : "cold",
-                           suites::csv_field(gpu.name), facts_text(gpu))),
+      gpu_(gpu),
+      cache_(options.cache),
       log_(log_header) {
   if (options.out.empty()) fs::create_directories(table_path_.parent_path());
   plumbing::require_writable(table_path_);
@@ -87,8 +71,7 @@ void Records::add(const Job& job, const JobResult& result) {
   table_.entries[{tuning_key(job.item.problem), job.item.kernel}] = {winner.config, winner.us};
   plumbing::write_output(table_path_, to_string(table_));
   if (log_path_.empty()) return;
-  for (const Measured& measured : result.measured)
-    log_ += log_row(job, measured, result.peer_us, setting_);
+  log_ += log_rows(job.item, result.measured, result.peer_us, cache_, gpu_);
   // Saving only when it has grown by a tenth keeps the total written linear in its size.
   if (log_.size() - saved_log_bytes_ > saved_log_bytes_ / 10) save_log();
 }

@@ -9,14 +9,9 @@
 #include "gemm/device.hpp"
 #include "gemm/tuning.hpp"
 #include "tune/jobs.hpp"
+#include "tune/log.hpp"
 
 namespace gemm::tune {
-
-struct Measured {
-  std::string config;
-  double estimated_us = 0, us = 0;
-  int launches = 0;
-};
 
 struct JobResult {
   std::vector<Measured> measured;  // the winner first
@@ -41,7 +36,8 @@ class Records {
  private:
   std::filesystem::path table_path_, log_path_;
   TuningTable table_;
-  std::string setting_;  // the last cells of each row of the log
+  Device gpu_;
+  measure::Cache cache_;
   std::string log_;
   size_t saved_log_bytes_ = 0;
 };

@@ -9,7 +9,8 @@
 namespace gemm {
 namespace {
 
-/// For a GPU that shares the host's memory and states no clock for it. Cost models divide by this.
+/// For a GPU that shares the host's memory and states no clock for it. The cost model divides by
+/// it.
 constexpr double unstated_gbps = 200;
 
 /// Never launched: it stands for any kernel whose block fills an SM.

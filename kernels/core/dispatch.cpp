@@ -1,6 +1,7 @@
 #include "core/dispatch.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -32,16 +33,23 @@ Problem as_preset(Problem p) {
   return p;
 }
 
-/// `ask` gives a kernel's candidates for a problem, which need that many more bytes of workspace. A
+/// Without `bounds`, every candidate; with them, each kernel's cheapest if it is the best so far. A
 /// kernel that does not take the epilogue is followed by a second one.
-template <class Ask>
 Offer gather(const Registry& registry, const Problem& problem, const Device& device,
-             const Ask& ask) {
+             std::optional<Kernel::Bounds> bounds) {
+  const auto ask = [&](const Kernel& kernel, const Problem& own, size_t taken) {
+    if (!bounds) return offer_of(kernel, own, device);
+    if (taken > bounds->workspace_bytes) return Offer{};
+    return cheapest_of(kernel, own, device, {bounds->workspace_bytes - taken, bounds->cost_us});
+  };
   Offer all = decline("no kernel of this build takes it on " + device.name);
-  for (const Kernel& kernel : registry.kernels()) {
+  const Problem preset = as_preset(problem);
+  // The names of those that usually win come last, and their costs spare the others most work.
+  for (auto next = registry.kernels().rbegin(); next != registry.kernels().rend(); ++next) {
+    const Kernel& kernel = *next;
     const KernelInfo& info = kernel.info;
-    Problem own = as_preset(problem);
-    if (!may_serve(info, own.types, registry)) continue;
+    if (!may_serve(info, preset.types, registry)) continue;
+    Problem own = preset;
     own.types = info.types;
     own.fast_accum &= info.declared.fast_accum != Takes::never;
     Offer offer = ask(kernel, own, 0);
@@ -51,6 +59,7 @@ Offer gather(const Registry& registry, const Problem& problem, const Device& dev
     }
     for (Candidate& candidate : offer.candidates) {
       candidate.config = info.name + ':' + candidate.config;
+      if (bounds) bounds->cost_us = std::min(bounds->cost_us, candidate.cost_us);
       all.candidates.push_back(std::move(candidate));
     }
   }
@@ -64,18 +73,13 @@ Kernel make_auto_kernel(const Registry& registry, Types types) {
   info.batched = true;
   info.declared = every_feature(types);
   info.declared.packs_weights = takes_weights(types);
-  const auto offer = [&registry](const Problem& problem, const Device& device) {
-    return gather(registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t) {
-      return offer_of(kernel, own, device);
-    });
-  };
-  const auto shortlist = [&registry](const Problem& problem, const Device& device, size_t limit) {
-    return gather(
-        registry, problem, device, [&](const Kernel& kernel, const Problem& own, size_t taken) {
-          return taken > limit ? Offer{} : cheapest_of(kernel, own, device, limit - taken);
-        });
-  };
-  return {info, offer, shortlist};
+  return {info,
+          [&registry](const Problem& p, const Device& device) {
+            return gather(registry, p, device, {});
+          },
+          [&registry](const Problem& p, const Device& device, const Kernel::Bounds& bounds) {
+            return gather(registry, p, device, bounds);
+          }};
 }
 
 }  // namespace gemm

@@ -110,13 +110,14 @@ Offer offer_of(const Kernel& kernel, const Problem& problem, const Device& devic
 }
 
 Offer cheapest_of(const Kernel& kernel, const Problem& problem, const Device& device,
-                  size_t workspace_limit) {
+                  const Kernel::Bounds& bounds) {
   if (!obstacle(kernel.info, problem, device).empty()) return {};
-  Offer offer = kernel.shortlist ? kernel.shortlist(problem, device, workspace_limit)
-                                 : kernel.offer(problem, device);
+  Offer offer =
+      kernel.shortlist ? kernel.shortlist(problem, device, bounds) : kernel.offer(problem, device);
   Candidate* best = nullptr;
   for (Candidate& candidate : offer.candidates) {
-    if (candidate.workspace_bytes > workspace_limit) continue;
+    if (candidate.workspace_bytes > bounds.workspace_bytes || candidate.cost_us > bounds.cost_us)
+      continue;
     if (best == nullptr || candidate.cost_us < best->cost_us) best = &candidate;
   }
   Offer one;
@@ -158,7 +159,7 @@ std::optional<Choice> Planner::quick_choice(const Kernel& kernel, const Problem&
       if (fits(*table, device) && table->entries.count(key) > 0) return std::nullopt;
     }
   }
-  Offer offer = cheapest_of(kernel, problem, device, workspace_limit);
+  Offer offer = cheapest_of(kernel, problem, device, {workspace_limit});
   if (offer.candidates.empty()) return std::nullopt;
   return Choice{std::move(offer.candidates.front()), "cost_model"};
 }

@@ -21,9 +21,9 @@ TuningTables& builtin_tuning_tables();
 /// The kernel's offer, or why it cannot even be asked: the wrong GPU, a batch or a feature.
 Offer offer_of(const Kernel& kernel, const Problem& problem, const Device& device);
 
-/// Only the first cheapest of its candidates within the limit, if there is one.
+/// Only the first cheapest of its candidates within the bounds, if there is one.
 Offer cheapest_of(const Kernel& kernel, const Problem& problem, const Device& device,
-                  size_t workspace_limit);
+                  const Kernel::Bounds& bounds);
 
 /// Throws GEMM_NO_DEVICE if the kernel needs a GPU and there is none.
 void require_device(const Kernel& kernel, const Device& device);
@@ -50,7 +50,7 @@ struct Planner {
   /// the rest from the cheapest.
   std::vector<Choice> choices(const Kernel& kernel, const Problem& problem,
                               std::string_view config) const;
-  /// The first of the choices without a request, where it can be had without listing the others.
+  /// The choice without a request or a table's entry, if the kernel can make it from a shortlist.
   std::optional<Choice> quick_choice(const Kernel& kernel, const Problem& problem) const;
 };
 

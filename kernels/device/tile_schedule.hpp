@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "device/divisor.hpp"
 #include "gemm/problem.hpp"
@@ -19,6 +20,14 @@ namespace gemm {
 /// What one worker computes in one step. `n` is a multiple of 4.
 struct TileSize {
   int m, n, k;
+};
+
+/// The blocks of a cluster either share operand tiles (m x n) or split K, never both.
+struct ClusterShape {
+  int m = 1, n = 1, k = 1;
+
+  GEMM_HOST_DEVICE int sharers() const { return m * n; }
+  GEMM_HOST_DEVICE int size() const { return m * n * k; }
 };
 
 /// A tile's place, counted in tiles.
@@ -122,39 +131,72 @@ class WorkQueue {
   int worker_, tile_, step_;
 };
 
-/// Plans for at most `max_workers` workers; the result says how many are needed. `splits` is 1 for
-/// whole tiles only, TileSchedule::stream_k, or the number of parts of each tile of the last wave.
-/// Empty if the split does not come out (too few workers or steps), or the counts overflow an int.
+/// The counts of a TileSchedule.
+struct TileShares {
+  int workers, whole_tiles;
+  int shared_tiles = 0, shared_workers = 0, span = 0, tile_steps = 0;
+
+  int slots() const { return shared_tiles == 0 ? 0 : shared_workers + shared_tiles - 1; }
+};
+
+/// For at most `max_workers` workers; the result says how many are needed. `splits` is 1 for whole
+/// tiles only, TileSchedule::stream_k, or the number of parts of each tile of the last wave. Empty
+/// if the split does not come out (too few workers or steps), or the counts overflow an int.
+inline std::optional<TileShares> share_tiles(double all_tiles, int64_t steps, int max_workers,
+                                             int splits) {
+  constexpr int64_t limit = int64_t{1} << 30;
+  if (max_workers < 1 || steps > limit || all_tiles > limit) return std::nullopt;
+  const auto tiles = static_cast<int>(all_tiles);
+  if (splits == 1) {
+    // The fewest workers that need no more waves: even waves share more of L2, and draw less power.
+    return TileShares{tiles <= max_workers ? tiles : ceil_div(tiles, ceil_div(tiles, max_workers)),
+                      tiles};
+  }
+  const int64_t shared = tiles % max_workers;
+  if (shared == 0 || shared * splits > max_workers) return std::nullopt;
+  const bool even = splits != TileSchedule::stream_k;
+  const int64_t span = even ? ceil_div(steps, splits) : ceil_div(shared * steps, max_workers);
+  const int64_t tile_steps = even ? span * splits : steps;
+  if (span >= steps || tile_steps - span >= steps || shared * tile_steps > limit)
+    return std::nullopt;
+  const int whole = tiles - static_cast<int>(shared);
+  const auto sharers = static_cast<int>(even ? shared * splits : ceil_div(shared * steps, span));
+  return TileShares{std::max(std::min(whole, max_workers), sharers),
+                    whole,
+                    static_cast<int>(shared),
+                    sharers,
+                    static_cast<int>(span),
+                    static_cast<int>(tile_steps)};
+}
+
+/// In a configuration's name.
+inline std::string split_suffix(int splits) {
+  if (splits == TileSchedule::stream_k) return "_stream";
+  return splits == 1 ? "" : "_split" + std::to_string(splits);
+}
+
+/// Empty where share_tiles() is.
 inline std::optional<TileSchedule> make_schedule(const Problem& p, TileSize size, int max_workers,
                                                  int splits = 1, int band_rows = 8) {
-  constexpr int64_t limit = int64_t{1} << 30;
   const int64_t rows = ceil_div(p.m, size.m);
   const int64_t cols = ceil_div(p.n, size.n);
   const int64_t steps = ceil_div(p.k, size.k);
-  if (max_workers < 1 || steps > limit || rows > limit / cols / p.batch) return std::nullopt;
-  const int64_t tiles = rows * cols * p.batch;
-  const int64_t shared = splits == 1 ? 0 : tiles % max_workers;
+  const double tiles =
+      static_cast<double>(rows) * static_cast<double>(cols) * static_cast<double>(p.batch);
+  const std::optional<TileShares> shares = share_tiles(tiles, steps, max_workers, splits);
+  if (!shares) return std::nullopt;
 
   TileSchedule s{};
   s.size = size;
   s.k_steps = static_cast<int>(steps);
-  s.whole_tiles = static_cast<int>(tiles - shared);
-  s.shared_tiles = static_cast<int>(shared);
-  if (splits != 1) {
-    if (shared == 0 || shared * splits > max_workers) return std::nullopt;
-    const bool even = splits != TileSchedule::stream_k;
-    const int64_t span = even ? ceil_div(steps, splits) : ceil_div(shared * steps, max_workers);
-    const int64_t tile_steps = even ? span * splits : steps;
-    if (span >= steps || tile_steps - span >= steps || shared * tile_steps > limit)
-      return std::nullopt;
-    s.span = Divisor(static_cast<int>(span));
-    s.tile_steps = Divisor(static_cast<int>(tile_steps));
-    s.shared_workers = static_cast<int>(ceil_div(shared * tile_steps, span));
+  s.workers = shares->workers;
+  s.whole_tiles = shares->whole_tiles;
+  s.shared_tiles = shares->shared_tiles;
+  s.shared_workers = shares->shared_workers;
+  if (s.shared_tiles > 0) {
+    s.span = Divisor(shares->span);
+    s.tile_steps = Divisor(shares->tile_steps);
   }
-  // The fewest workers that need no more waves: even waves share more of L2, and draw less power.
-  s.workers = shared == 0 ? static_cast<int>(ceil_div(tiles, ceil_div(tiles, max_workers)))
-                          : std::max(std::min(s.whole_tiles, max_workers), s.shared_workers);
-
   const int64_t band = std::min<int64_t>(band_rows, rows);
   s.batch_tiles = Divisor(static_cast<int>(rows * cols));
   s.band_tiles = Divisor(static_cast<int>(band * cols));

@@ -46,8 +46,8 @@ Offer then_epilogue(Offer of_product, const Problem& problem, const Device& devi
   constexpr double launch_us = 2;
   const bool on_host = !device.present();
   const Storage product = product_of(problem).c();
-  const double pass_us =
-      on_host ? 0 : launch_us + (product.bytes() + problem.d().bytes()) / device.memory_gbps / 1e3;
+  const double moved = product.bytes() + problem.d().bytes();
+  const double pass_us = device.memory_gbps > 0 ? launch_us + moved / device.memory_gbps / 1e3 : 0;
   const size_t bytes = epilogue_workspace_bytes(problem);
   for (Candidate& candidate : of_product.candidates) {
     candidate.workspace_bytes += bytes;

@@ -8,14 +8,6 @@
 
 namespace gemm::hopper {
 
-/// The blocks of a cluster either share operand tiles (m x n) or split K, never both.
-struct ClusterShape {
-  int m = 1, n = 1, k = 1;
-
-  GEMM_HOST_DEVICE int sharers() const { return m * n; }
-  GEMM_HOST_DEVICE int size() const { return m * n * k; }
-};
-
 struct ClusterSchedule {
   ClusterSchedule() = default;
   /// `splits` is what make_schedule was given, or 1 for each cluster to take a range of K.

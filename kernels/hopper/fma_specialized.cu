@@ -14,7 +14,8 @@ struct Config {
   void (*function)(simt::ScheduledArgs, OperandMaps);
   size_t shared_bytes;
   Box (*box_a)(bool k_contiguous), (*box_b)(bool k_contiguous);
-  simt::TileCost cost;
+  cost::Sketch (*sketch)(const Device&, double, int);
+  double fma_share;
 };
 
 template <class Tile>
@@ -25,7 +26,8 @@ Config config(double fma_share) {
           FmaMemory<Tile>::bytes,
           TmaTile<typename Stage::A>::box,
           TmaTile<typename Stage::B>::box,
-          {{Tile::m, Tile::n, Tile::k}, Tile::threads / warp_threads, 1, fma_share, 0.5, 4}};
+          simt::sketch_of<Tile>,
+          fma_share};
 }
 
 const std::vector<Config>& configs() {
@@ -73,33 +75,31 @@ Plan plan(const Config& config, const Problem& problem, const Repack& repack,
   return {enqueue, prepare_launch(config.function, shape)};
 }
 
-double repack_us(const Repack& repack, const Device& device) {
-  constexpr double round_trip_us = 4.5;  // unlike a reduction, it starts on cold memory
-  return round_trip_us + simt::pass_us(2 * repack.workspace_bytes, device);
-}
-
-Offer offer(const Problem& problem, const Device& device) {
+Offer offer(const Problem& problem, const Device& device, cost::Limit limit) {
   const Repack repack = plan_repack(problem, repacking_for(problem.a(), !problem.trans_a),
                                     repacking_for(problem.b(), problem.trans_b));
   if (!within_tma_range(repack.a.result) || !within_tma_range(repack.b.result)) {
     return decline("a size or a stride is beyond TMA's range");
   }
-  Offer result;
+  cost::Ranking ranking(cost::Model::fma_specialized, problem, device, limit);
+  ranking.use({problem, repack}, repack.workspace_bytes);
+  int id = 0;
   for (const Config& config : configs()) {
-    simt::add_candidates(result, config.name, config.cost, problem, device,
-                         [&config, problem, repack](const TileSchedule& schedule) {
-                           return plan(config, problem, repack, schedule);
-                         });
+    cost::Sketch sketch = config.sketch(device, config.fma_share, 1);
+    sketch.id = id++;
+    simt::add_schedules(ranking, sketch, problem, device);
   }
-  for (Candidate& candidate : result.candidates) {
-    candidate.workspace_bytes += repack.workspace_bytes;
-    if (repack.any()) candidate.cost_us += repack_us(repack, device);
-  }
-  return simt::or_too_large(result);
+  const auto make = [&](const cost::Sketch& sketch) {
+    const Config& config = configs()[sketch.id];
+    const TileSchedule schedule = simt::schedule_of(sketch, problem, device);
+    return Candidate{config.name + split_suffix(sketch.splits), 0, 0,
+                     [=, &config] { return plan(config, problem, repack, schedule); }};
+  };
+  return ranking.offer(make, simt::too_large);
 }
 
 const Registration registration(
-    {{"fma_specialized", Types::f32, Architectures::hopper(), 0, true, true}, offer});
+    cost::modelled_kernel({"fma_specialized", Types::f32, Architectures::hopper()}, offer));
 
 }  // namespace
 }  // namespace gemm::hopper

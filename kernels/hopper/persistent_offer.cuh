@@ -196,27 +196,9 @@ Plan make_plan(const CompiledVariant<Out>& compiled, const PersistentConfig& con
   return plan;
 }
 
-inline const char* why_declined(const Problem& problem) {
-  if (problem.groups != 0 && problem.out != OutputType::own)
-    return "it takes groups only with the types' own output";
-  if (problem.output() == Element::i32)
-    return "it takes an INT32 output only without groups, and within TMA's range";
-  if (problem.types == Types::int8 && problem.k > deepest_int8)
-    return "with scales, its INT32 sums could overflow at this K";
-  if (problem.has_d() && !stages_outputs(problem)) return "it fuses epilogues only into 16 bits";
-  if (problem.groups != 0) {
-    return "it takes groups only if C is row-major with aligned rows, and a 16-bit A is row-major";
-  }
-  return problem.has_d() && !can_fuse(problem)
-             ? "it fuses an epilogue only if the rows of C and D are aligned"
-             : "a size or a stride is beyond TMA's range";
-}
-
 template <class Out>
 Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVariant<Out>>& compiled) {
   KernelInfo info{"wgmma_persistent", types, Architectures::hopper(), rung};
-  info.dispatchable = true;
-  info.batched = true;
   if (sizeof(Out) == 2) {
     info.declared = every_feature(types);
     info.declared.epilogues.resize(fused_epilogues);
@@ -228,23 +210,12 @@ Kernel persistent_kernel(Types types, int rung, const std::vector<CompiledVarian
   for (const CompiledVariant<Out>& one : compiled) variants.push_back(one.variant);
   if (std::none_of(variants.begin(), variants.end(), std::mem_fn(&Variant::grouped)))
     info.declared.groups = Takes::never;
-  const auto offer_of = [=](const std::vector<PersistentConfig>& configs, const Problem& problem) {
-    Offer offer = decline(why_declined(problem));
-    for (const PersistentConfig& config : configs) {
-      offer.candidates.push_back(
-          {config.name(), config.cost_us, config.workspace_bytes(),
-           [=, one = compiled[config.variant]] { return make_plan(one, config, problem); }});
-    }
-    return offer;
-  };
-  return {info,
-          [=](const Problem& problem, const Device& device) {
-            return offer_of(persistent_configs(problem, device, variants), problem);
-          },
-          [=](const Problem& problem, const Device& device, size_t workspace_limit) {
-            const auto best = cheapest_config(problem, device, variants, workspace_limit);
-            return best ? offer_of({*best}, problem) : Offer{};
-          }};
+  return cost::modelled_kernel(info, [=](const Problem& problem, const Device& device,
+                                         cost::Limit limit) {
+    return persistent_offer(problem, device, limit, variants, [&](const PersistentConfig& config) {
+      return [=, one = compiled[config.variant]] { return make_plan(one, config, problem); };
+    });
+  });
 }
 
 /// `kernel`, which leaves problems with that output to `other`.

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "gemm/device.hpp"
+#include "cost/ranking.hpp"
 #include "hopper/block_queue.hpp"
 #include "hopper/route.hpp"
 #include "hopper/shared_layout.hpp"
@@ -41,13 +41,10 @@ struct PersistentConfig {
   bool fast_accum = false;
   bool pingpong = false;
   bool overlaps_previous = false;  // its blocks start as those of the previous kernel end
-  double cost_us = 0;
 
   /// In place of ping-pong, for a launch that reads C.
   PersistentConfig cooperative() const;
 
-  /// The most steps that any block takes.
-  int64_t longest_queue() const;
   /// The steps by which the first consumer warpgroup gets ahead at the end.
   int stagger(Types types) const;
   /// Consumers that trade registers get them only when the opening ends, so it is then short.
@@ -65,10 +62,10 @@ struct PersistentConfig {
   /// The kernel that runs it.
   Stores stores(const Problem& problem, bool reads_c) const;
   std::string name() const;
-  size_t workspace_bytes() const {
-    return route.repack.workspace_bytes + schedule.workspace_bytes();
-  }
 };
+
+/// An FP8 output leaves straight from the registers, and TMA writes whole pieces of 16 bytes.
+bool tma_can_store(const Storage& output);
 
 /// Whether Stores::fused can take it.
 bool can_fuse(const Problem& problem);
@@ -83,12 +80,10 @@ inline bool expects_to_read_c(const Problem& p) { return p.adds_c && !l2_can_add
 int stages_per_step(Types types);
 int step_elements(Types types);
 
-std::vector<PersistentConfig> persistent_configs(const Problem& problem, const Device& device,
-                                                 const std::vector<Variant>& variants);
-
-/// The first cheapest of those within the limit, if any. It passes over every tile that cannot win.
-std::optional<PersistentConfig> cheapest_config(const Problem& problem, const Device& device,
-                                                const std::vector<Variant>& variants,
-                                                size_t workspace_limit);
+/// `prepare` gives the launch of a configuration.
+Offer persistent_offer(
+    const Problem& problem, const Device& device, cost::Limit limit,
+    const std::vector<Variant>& variants,
+    const std::function<std::function<Plan()>(const PersistentConfig&)>& prepare);
 
 }  // namespace gemm::hopper

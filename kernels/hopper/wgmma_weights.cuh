@@ -242,41 +242,32 @@ __global__ void __launch_bounds__(Block::threads, 1)
 }
 
 template <class In, class Block>
-void add_candidates(const Problem& p, const Device& device, Offer& offer) {
-  // A tile that is mostly empty is never the best.
-  if (Block::width > 8 && Block::width >= 4 * p.m) return;
+weights::CompiledBlock compile_block() {
   constexpr int least_stages = 3;
-  const weights::BlockShape shape{Block::width,
-                                  Block::warpgroups,
-                                  least_stages,
-                                  max_stages,
-                                  Block::barriers_at + ring_barrier_bytes,
-                                  Block::most_cluster};
-  for (const weights::Configuration& config : weights::configurations(p, device, shape)) {
+  const auto plan = [](const Problem& p, const weights::Configuration& config) {
     const weights::Tiling& tiling = config.tiling;
-    const LaunchShape launch_shape{dim3(tiling.walk.workers * tiling.cluster), Block::threads,
-                                   config.shared_bytes, tiling.cluster, true};
-    const auto prepare = [=] {
-      const auto run = [launch_shape, launches = WeightsLaunches(p, config, Block::width)](
-                           const Operands& o, const Queue& queue) {
-        launch(wgmma_weights<In, Block>, launch_shape, queue.stream,
-               launches.params(o, queue.workspace));
-      };
-      return Plan{run, prepare_launch(wgmma_weights<In, Block>, launch_shape)};
+    const LaunchShape shape{dim3(tiling.walk.workers * tiling.cluster), Block::threads,
+                            config.shared_bytes, tiling.cluster, true};
+    const auto run = [shape, launches = WeightsLaunches(p, config, Block::width)](
+                         const Operands& o, const Queue& queue) {
+      launch(wgmma_weights<In, Block>, shape, queue.stream, launches.params(o, queue.workspace));
     };
-    offer.candidates.push_back({config.name, config.cost_us, config.workspace_bytes, prepare});
-  }
+    return Plan{run, prepare_launch(wgmma_weights<In, Block>, shape)};
+  };
+  return {{Block::width, Block::warpgroups, least_stages, max_stages,
+           Block::barriers_at + ring_barrier_bytes, Block::most_cluster},
+          plan};
 }
 
 template <Types types, class... Blocks>
 Kernel weights_kernel_of() {
-  return weights::make_kernel(
-      "wgmma_weights", types, Architectures::hopper(), [](const Problem& p, const Device& device) {
-        if (!within_tma_range(p.a())) return decline("A is too large for TMA");
-        Offer offer = decline("its stages do not fit in shared memory");
-        (add_candidates<typename Elements<types>::In, Blocks>(p, device, offer), ...);
-        return offer;
-      });
+  return weights::make_kernel({"wgmma_weights", types, Architectures::hopper()},
+                              {cost::Model::wgmma_weights,
+                               {compile_block<typename Elements<types>::In, Blocks>()...},
+                               [](const Problem& p) {
+                                 return within_tma_range(p.a()) ? nullptr
+                                                                : "A is too large for TMA";
+                               }});
 }
 
 template <Types types>

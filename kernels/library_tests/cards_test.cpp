@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <regex>
 
 #include "core/context.hpp"
 #include "core/tests/failure.hpp"
@@ -212,7 +213,7 @@ TEST(Library, HopperRunsGroupsInOneLaunchOfItsMainKernel) {
   }
 }
 
-TEST_P(Cards, TheQuickChoiceIsTheFirstOfAllTheChoices) {
+TEST_P(Cards, TheQuickChoiceIsNearlyTheCheapestOfAll) {
   std::mt19937 random(5);
   const auto size = [&](int64_t step) {
     const int64_t most = int64_t{2} << random() % 12;
@@ -229,10 +230,38 @@ TEST_P(Cards, TheQuickChoiceIsTheFirstOfAllTheChoices) {
     planner.workspace_limit = size_t{1} << (16 + random() % 16);
     SCOPED_TRACE(to_string(problem) + " within " + std::to_string(planner.workspace_limit));
     const Kernel& kernel = Registry::of_pack().find("auto", types);
-    const std::string first = planner.choices(kernel, problem, "").front().candidate.config;
-    const auto quick = planner.quick_choice(kernel, problem);
-    EXPECT_EQ(quick ? quick->candidate.config : "", first);
+    const std::vector<Candidate> all = planner.candidates(kernel, problem);
+    const Candidate quick = planner.quick_choice(kernel, problem).value().candidate;
+    const auto same = std::find_if(all.begin(), all.end(),
+                                   [&](const Candidate& c) { return c.config == quick.config; });
+    ASSERT_NE(same, all.end()) << quick.config;
+    EXPECT_EQ(std::pair(same->cost_us, same->workspace_bytes),
+              std::pair(quick.cost_us, quick.workspace_bytes));
+    EXPECT_LT(quick.cost_us, 1.15 * all.front().cost_us);
   }
+}
+
+TEST_P(Cards, TheDefaultChoiceSuitsTheShape) {
+  const auto choice = [&](int64_t m, int64_t n, int64_t k, Types types = Types::bf16) {
+    const Problem problem = dense_problem(types, m, n, k, false, true);
+    const Candidate chosen = Planner{gpu.device, {}}
+                                 .quick_choice(Registry::of_pack().find("auto", types), problem)
+                                 .value()
+                                 .candidate;
+    EXPECT_GT(chosen.cost_us, 0.5 * problem.bytes() / gpu.device.memory_gbps / 1e3)
+        << to_string(problem);
+    return chosen.config;
+  };
+  const auto has = [](const std::string& config, const char* pattern) {
+    return ::testing::AssertionResult(std::regex_search(config, std::regex(pattern))) << config;
+  };
+  for (const int64_t size : {4096, 8192, 65536})
+    EXPECT_TRUE(has(choice(size, size, size), ":(128|192)x(128|192|2..)"));
+  EXPECT_TRUE(has(choice(8192, 8192, 8192, Types::f32), ":(64|128)x(128|256)"));
+  EXPECT_TRUE(has(choice(64, 64, 131072), "_split|_stream|_cluster"));
+  EXPECT_TRUE(has(choice(64, 64, 64), "mma_small|:64x"));
+  // Storing is all that these do, and `general` does it at a sixth of the others' rate.
+  for (const int64_t k : {1, 2, 8, 15}) EXPECT_FALSE(has(choice(12800, 23104, k), "general"));
 }
 
 TEST_P(Cards, EveryKernelFitsOrDeclines) {

@@ -149,8 +149,9 @@ Offer offer_with(const Problem& p, const Device& device) {
   const double tiles = static_cast<double>(ceil_div(p.m, tile) + p.groups) *
                        static_cast<double>(ceil_div(p.n, tile)) * static_cast<double>(p.batch);
   const double blocks = std::min<double>(tiles, blocks_per_sm * device.sm_count);
-  const double tile_us =
-      2.0 * tile * tile * static_cast<double>(p.k) / (flops_per_sm_cycle * device.clock_ghz * 1e3);
+  constexpr double storing_as_k = 48;
+  const double tile_us = 2.0 * tile * tile * (static_cast<double>(p.k) + storing_as_k) /
+                         (flops_per_sm_cycle * device.clock_ghz * 1e3);
   const LaunchShape shape{dim3(static_cast<unsigned>(blocks)), threads};
   const auto run = [=](const Operands& o, const Queue& queue) {
     const Product<Out> product{input_a(p, o),

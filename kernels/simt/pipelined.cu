@@ -69,21 +69,26 @@ __global__ void __launch_bounds__(Tile::threads, Config::blocks_per_sm)
 }
 
 template <class Config>
-void add_config(Offer& offer, const Problem& problem, const Device& device) {
-  using Tile = typename Config::Tile;
-  constexpr size_t shared_bytes = Config::stages * Stage<Tile>::bytes;
+constexpr size_t shared_bytes = Config::stages * Stage<typename Config::Tile>::bytes;
+
+template <class Config>
+void add_config(cost::Ranking& ranking, const Problem& problem, const Device& device, int id) {
   const bool plain = access_a(problem) == Access::transposing && access_b(problem) == Access::runs;
-  if (shared_bytes > device.shared_per_block || (Config::plain && !plain)) return;
-  constexpr double outputs_stored_per_us = 8192;
-  const TileCost cost{{Tile::m, Tile::n, Tile::k},
-                      Tile::threads / warp_threads,
-                      blocks_that_fit(device, shared_bytes, Config::blocks_per_sm),
-                      Config::fma_percent / 100.0,
-                      Tile::m * Tile::n / outputs_stored_per_us,
-                      4.6};
-  const std::string name = Tile::name() + (Config::plain ? "_plain" : "");
-  add_candidates(offer, name, cost, problem, device, [problem](const TileSchedule& schedule) {
-    const LaunchShape shape{dim3(schedule.workers), Tile::threads, shared_bytes};
+  if (shared_bytes<Config> > device.shared_per_block || (Config::plain && !plain)) return;
+  cost::Sketch sketch = sketch_of<typename Config::Tile>(
+      device, Config::fma_percent / 100.0,
+      blocks_that_fit(device, shared_bytes<Config>, Config::blocks_per_sm));
+  sketch.id = id;
+  sketch.stages = Config::stages;
+  sketch.any_layout = !Config::plain;
+  add_schedules(ranking, sketch, problem, device);
+}
+
+template <class Config>
+Candidate candidate(const Problem& problem, const TileSchedule& schedule, int splits) {
+  using Tile = typename Config::Tile;
+  const auto prepare = [=] {
+    const LaunchShape shape{dim3(schedule.workers), Tile::threads, shared_bytes<Config>};
     const auto enqueue = [=](const Operands& operands, const Queue& queue) {
       const ScheduledArgs args = make_scheduled_args(problem, schedule, operands, queue.workspace);
       launch(pipelined<Config>, shape, queue.stream, args);
@@ -91,24 +96,31 @@ void add_config(Offer& offer, const Problem& problem, const Device& device) {
     };
     prepare_reduction(schedule, problem);
     return Plan{enqueue, prepare_launch(pipelined<Config>, shape)};
-  });
+  };
+  return {Tile::name() + (Config::plain ? "_plain" : "") + split_suffix(splits), 0, 0, prepare};
 }
 
 template <class... Configs>
-Offer offer(const Problem& problem, const Device& device) {
-  Offer result;
-  (add_config<Configs>(result, problem, device), ...);
-  return or_too_large(result);
+Offer offer(const Problem& problem, const Device& device, cost::Limit limit) {
+  cost::Ranking ranking(cost::Model::pipelined, problem, device, limit);
+  ranking.use(cost::Setting(problem));
+  int id = 0;
+  (add_config<Configs>(ranking, problem, device, id++), ...);
+  const auto make = [&](const cost::Sketch& sketch) {
+    constexpr std::array candidates = {candidate<Configs>...};
+    return candidates.at(sketch.id)(problem, schedule_of(sketch, problem, device), sketch.splits);
+  };
+  return ranking.offer(make, too_large);
 }
 
 const Registration registration(
-    {{"pipelined", Types::f32, Architectures::ampere_or_later(), 11, true, true},
-     offer<Config<WarpTile<128, 256, 16, 64, 64, 16, 8>, 3, 1, 80, true>,
-           Config<WarpTile<64, 128, 16, 32, 64, 8, 8>, 3, 3, 77, true>,
-           Config<WarpTile<64, 128, 16, 32, 64, 8, 8>, 3, 3, 75>,
-           Config<WarpTile<64, 64, 16, 32, 64, 8, 8>, 3, 6, 69>,
-           Config<WarpTile<32, 64, 16, 16, 64, 4, 8>, 3, 8, 56>,
-           Config<WarpTile<32, 64, 16, 16, 32, 4, 4>, 4, 4, 45>>});
+    cost::modelled_kernel({"pipelined", Types::f32, Architectures::ampere_or_later(), 11},
+                          offer<Config<WarpTile<128, 256, 16, 64, 64, 16, 8>, 3, 1, 80, true>,
+                                Config<WarpTile<64, 128, 16, 32, 64, 8, 8>, 3, 3, 77, true>,
+                                Config<WarpTile<64, 128, 16, 32, 64, 8, 8>, 3, 3, 75>,
+                                Config<WarpTile<64, 64, 16, 32, 64, 8, 8>, 3, 6, 69>,
+                                Config<WarpTile<32, 64, 16, 16, 64, 4, 8>, 3, 8, 56>,
+                                Config<WarpTile<32, 64, 16, 16, 32, 4, 4>, 4, 4, 45>>));
 
 }  // namespace
 }  // namespace gemm::simt

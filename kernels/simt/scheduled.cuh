@@ -1,4 +1,4 @@
-// What the kernels behind `auto` share: their arguments, and their candidates over tile schedules.
+// What the kernels behind `auto` share: their arguments.
 #pragma once
 
 #include <algorithm>
@@ -10,8 +10,8 @@
 #include "device/args.cuh"
 #include "device/launch.cuh"
 #include "device/split_reduce.hpp"
-#include "simt/cost.hpp"
 #include "simt/operand.cuh"
+#include "simt/schedules.hpp"
 
 namespace gemm::simt {
 
@@ -73,24 +73,6 @@ inline ScheduledArgs make_scheduled_args(const Problem& p, const TileSchedule& s
           make_output<float>(p, operands),
           schedule,
           static_cast<float*>(workspace)};
-}
-
-/// Offers whole tiles, and the useful ways to share out the last wave along K.
-/// `prepare(schedule)` makes the plan.
-template <class Prepare>
-void add_candidates(Offer& offer, const std::string& name, const TileCost& cost,
-                    const Problem& problem, const Device& device, Prepare prepare) {
-  for (const NamedSchedule& found : useful_schedules(cost, problem, device)) {
-    offer.candidates.push_back(
-        {name + found.suffix, estimate_us(cost, found.schedule, problem, device),
-         found.schedule.workspace_bytes(),
-         [prepare, schedule = found.schedule] { return prepare(schedule); }});
-  }
-}
-
-inline Offer or_too_large(Offer offer) {
-  offer.reason = "the problem has more tiles than its schedule can count";
-  return offer;
 }
 
 }  // namespace gemm::simt

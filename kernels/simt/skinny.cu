@@ -163,7 +163,7 @@ Problem transpose_of(Problem p) {
 }
 
 template <class Tile>
-Offer offer_tile(const Problem& problem, const Device& device) {
+Offer offer_tile(const Problem& problem, const Device& device, cost::Limit limit) {
   const bool transposed = problem.n < problem.m;
   const Problem thin = transposed ? transpose_of(problem) : problem;
   const auto function = thin.trans_b ? skinny<Tile, true> : skinny<Tile, false>;
@@ -180,27 +180,28 @@ Offer offer_tile(const Problem& problem, const Device& device) {
     };
     return Plan{enqueue, prepare_launch(function, shape)};
   };
-  const int blocks = blocks_that_fit(device, sizeof(Shared<Tile>), 2);
-  const TileCost cost{{Tile::m, Tile::n, Tile::k},
-                      Tile::threads / warp_threads,
-                      blocks,
-                      Tile::m > 4 ? 0.34 : 0.16,
-                      1,
-                      3.2};
-  Offer result;
-  add_candidates(result, Tile::name(), cost, thin, device, prepare);
-  return or_too_large(result);
+  cost::Ranking ranking(cost::Model::skinny, problem, device, limit);
+  cost::Setting setting(problem);
+  ranking.use(transposed ? setting.transpose() : setting);
+  const int resident = blocks_that_fit(device, sizeof(Shared<Tile>), 2);
+  add_schedules(ranking, sketch_of<Tile>(device, Tile::m > 4 ? 0.34 : 0.16, resident), thin,
+                device);
+  const auto make = [&](const cost::Sketch& sketch) {
+    return Candidate{Tile::name() + split_suffix(sketch.splits), 0, 0,
+                     [prepare, s = schedule_of(sketch, thin, device)] { return prepare(s); }};
+  };
+  return ranking.offer(make, too_large);
 }
 
-Offer offer(const Problem& problem, const Device& device) {
+Offer offer(const Problem& problem, const Device& device, cost::Limit limit) {
   const int64_t thin = std::min(problem.m, problem.n);
   if (thin > 16) return decline("takes only products with M or N of at most 16");
-  return thin > 4 ? offer_tile<SkinnyTile<16>>(problem, device)
-                  : offer_tile<SkinnyTile<4>>(problem, device);
+  return thin > 4 ? offer_tile<SkinnyTile<16>>(problem, device, limit)
+                  : offer_tile<SkinnyTile<4>>(problem, device, limit);
 }
 
 const Registration registration(
-    {{"skinny", Types::f32, Architectures::ampere_or_later(), 0, true, true}, offer});
+    cost::modelled_kernel({"skinny", Types::f32, Architectures::ampere_or_later()}, offer));
 
 }  // namespace
 }  // namespace gemm::simt

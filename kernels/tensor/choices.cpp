@@ -5,16 +5,9 @@
 #include <climits>
 
 #include "device/math.hpp"
-#include "tensor/cost_model.hpp"
 
 namespace gemm::tensor {
 namespace {
-
-/// The leanest code that takes the problem.
-Fit fit_of(const Problem& p) {
-  const bool vectors = holds_vectors(p.a()) && holds_vectors(p.b()) && holds_vectors(p.c());
-  return vectors ? Fit::vectors : Fit::anything;
-}
 
 /// Requests that bypass L1 queue up at lines that many blocks read, the more so when rows are
 /// short or straddle sectors. Any other operand streams faster without L1.
@@ -22,62 +15,99 @@ bool is_worth_caching(const Storage& operand, int64_t readers, int64_t depth) {
   return (readers >= 2 && depth <= 64) || (readers >= 16 && !operand.rows_aligned(32));
 }
 
-/// Adds the choice, unless the device has too little shared memory for it.
-template <class Kind>
-void add(std::vector<Kind>& choices, Kind choice, const std::string& suffix, const Problem& p,
-         const Device& device, const TileShape& tile) {
-  if (static_cast<size_t>(choice.shared_bytes) > device.shared_per_block) return;
-  choice.config = tile_name(tile, p.types) + suffix;
-  choice.cost_us = estimate_us(p, device, tile, choice);
-  choices.push_back(std::move(choice));
+/// Values of K in one step. FP8 is widened to 16 bits in shared memory.
+int step_depth(const TileShape& tile, Types types) {
+  return tile.k_bytes / (types == Types::tf32 ? 4 : 2);
 }
 
-std::string split_suffix(int splits) {
-  if (splits == TileSchedule::stream_k) return "_stream";
-  return splits == 1 ? "" : "_split" + std::to_string(splits);
+/// Whether an operand passes through registers, element by element.
+bool is_gathered(const Storage& storage) {
+  return storage.element == Element::e4m3 ||
+         (size_of(storage.element) == 2 && !storage.rows_aligned(16));
+}
+
+cost::Sketch sketch_of(const Problem& p, const TileShape& tile) {
+  // An SM's tensor cores multiply 2048 bytes by a value in a cycle, and its shared memory gives
+  // 128.
+  constexpr float product_bytes = 2048, fragment_bytes = 128, gathered_bytes = 4;
+  const int gathered = tile.fit == Fit::vectors
+                           ? 0
+                           : (is_gathered(p.a()) ? tile.m : 0) + (is_gathered(p.b()) ? tile.n : 0);
+  const int fragments = tile.m * tile.warps_n + tile.n * tile.warps_m;
+  cost::Sketch sketch;
+  sketch.tile = {tile.m, tile.n, step_depth(tile, p.types)};
+  sketch.warps = tile.threads() / warp_threads;
+  sketch.math_cycles = static_cast<float>(tile.m * tile.n * tile.k_bytes) / product_bytes;
+  sketch.operand_cycles = static_cast<float>(fragments * tile.k_bytes) / fragment_bytes +
+                          static_cast<float>(gathered * tile.k_bytes) / gathered_bytes;
+  sketch.stages = tile.stages;
+  sketch.any_layout = tile.fit == Fit::anything;
+  sketch.cover(p.m, p.n, p.k, p.batch);
+  return sketch;
+}
+
+int shared_bytes_of(const TileShape& tile, int64_t k_steps, int splits) {
+  return tile.shared_bytes(ceil_div(k_steps, splits)) + (splits > 1 ? tile.inbox_bytes() : 0);
+}
+
+/// Sets how many blocks an SM's shared memory and registers hold at once. False if it is none.
+bool fit_blocks(cost::Sketch& sketch, const Device& device, const TileShape& tile) {
+  constexpr size_t reserved_bytes = 1024;
+  const size_t bytes = shared_bytes_of(tile, sketch.k_steps, sketch.cluster.k);
+  sketch.resident = std::min(static_cast<int>(device.shared_per_sm / (bytes + reserved_bytes)),
+                             tile.register_blocks());
+  return bytes <= device.shared_per_block;
+}
+
+int sharing_workers(const cost::Sketch& sketch, const Device& device) {
+  return device.sm_count * std::min(2, sketch.resident);
 }
 
 }  // namespace
 
-std::vector<ClusterChoice> cluster_choices(const Problem& p, const Device& device,
-                                           const TileShape& tile) {
-  std::vector<ClusterChoice> choices;
-  if (tile.fit != fit_of(p)) return choices;
-  const int k = step_depth(tile, p.types);
-  const int64_t steps = ceil_div(p.k, k);
-  for (int splits = 1; splits <= Device::max_cluster_size; splits *= 2) {
-    if (splits > 1 && (device.resident_clusters[splits] == 0 || steps <= splits / 2 ||
-                       tile_count(p, tile) * splits > 4 * device.sm_count)) {
-      break;
-    }
-    ClusterChoice choice;
-    choice.splits = splits;  // A cluster's last blocks may have nothing to add.
-    choice.split_depth = ceil_div(steps, splits) * k;
-    choice.cache_a = is_worth_caching(p.a(), ceil_div(p.n, tile.n), choice.split_depth);
-    choice.cache_b = is_worth_caching(p.b(), ceil_div(p.m, tile.m), choice.split_depth);
-    choice.shared_bytes =
-        tile.shared_bytes(choice.split_depth / k) + (splits > 1 ? tile.inbox_bytes() : 0);
-    add(choices, std::move(choice),
-        (tile.fit == Fit::anything ? "_any" : "") + split_suffix(splits), p, device, tile);
-  }
-  return choices;
+Fit fit_of(const Problem& p) {
+  const bool vectors = holds_vectors(p.a()) && holds_vectors(p.b()) && holds_vectors(p.c());
+  return vectors ? Fit::vectors : Fit::anything;
 }
 
-std::vector<ScheduleChoice> schedule_choices(const Problem& p, const Device& device,
-                                             const TileShape& tile) {
-  std::vector<ScheduleChoice> choices;
-  const TileSize size{tile.m, tile.n, step_depth(tile, p.types)};
-  const int shared_bytes = tile.shared_bytes(ceil_div(p.k, size.k));
-  const auto add_schedule = [&](int workers, int splits) {
-    if (const auto schedule = make_schedule(p, size, workers, splits)) {
-      add(choices, {{{}, 0, shared_bytes}, *schedule}, split_suffix(splits), p, device, tile);
+ClusterChoice::ClusterChoice(const Problem& p, const TileShape& tile, int parts) : splits(parts) {
+  const int k = step_depth(tile, p.types);
+  const int64_t steps = ceil_div(p.k, k);
+  split_depth = ceil_div(steps, splits) * k;  // A cluster's last blocks may have nothing to add.
+  cache_a = is_worth_caching(p.a(), ceil_div(p.n, tile.n), split_depth);
+  cache_b = is_worth_caching(p.b(), ceil_div(p.m, tile.m), split_depth);
+  shared_bytes = shared_bytes_of(tile, steps, splits);
+}
+
+void add_cluster_splits(cost::Ranking& ranking, const Problem& p, const Device& device,
+                        const TileShape& tile, int id) {
+  cost::Sketch sketch = sketch_of(p, tile);
+  sketch.id = id;
+  sketch.band_rows = 1;
+  for (int& splits = sketch.cluster.k; splits <= Device::max_cluster_size; splits *= 2) {
+    if (splits > 1 && (device.resident_clusters[splits] == 0 || sketch.k_steps <= splits / 2 ||
+                       sketch.cluster_tiles * splits > 4 * device.sm_count)) {
+      break;
     }
-  };
-  add_schedule(INT_MAX, 1);
-  const int workers = device.sm_count * std::min(2, resident_blocks(device, tile, shared_bytes));
-  add_schedule(workers, TileSchedule::stream_k);
-  for (int splits = 2; splits <= workers; splits *= 2) add_schedule(workers, splits);
-  return choices;
+    if (fit_blocks(sketch, device, tile) && sketch.deal(INT_MAX)) ranking.add(sketch);
+  }
+}
+
+void add_schedules(cost::Ranking& ranking, const Problem& p, const Device& device,
+                   const TileShape& tile) {
+  cost::Sketch sketch = sketch_of(p, tile);
+  if (!fit_blocks(sketch, device, tile)) return;
+  const int workers = sharing_workers(sketch, device);
+  if (sketch.deal(INT_MAX)) ranking.add(sketch);
+  if (sketch.deal(workers, TileSchedule::stream_k)) ranking.add(sketch);
+  for (int splits = 2; splits <= workers; splits *= 2) {
+    if (sketch.deal(workers, splits)) ranking.add(sketch);
+  }
+}
+
+TileSchedule schedule_of(const cost::Sketch& sketch, const Problem& p, const Device& device) {
+  const int workers = sketch.splits == 1 ? INT_MAX : sharing_workers(sketch, device);
+  return make_schedule(p, sketch.tile, workers, sketch.splits).value();
 }
 
 Problem with_contiguous_vectors(Problem p) {
@@ -102,9 +132,8 @@ std::string exceeds_small_limits(const Problem& p) {
   return {};
 }
 
-std::string tile_name(const TileShape& tile, Types types) {
-  return std::to_string(tile.m) + "x" + std::to_string(tile.n) + "x" +
-         std::to_string(step_depth(tile, types));
+std::string tile_name(const TileSize& tile) {
+  return std::to_string(tile.m) + 'x' + std::to_string(tile.n) + 'x' + std::to_string(tile.k);
 }
 
 }  // namespace gemm::tensor

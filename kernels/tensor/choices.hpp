@@ -1,40 +1,35 @@
-// The ways in which a compiled tile can run a problem, each with its estimated time.
+// The ways in which a compiled tile can run a problem.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
-#include "device/tile_schedule.hpp"
-#include "gemm/device.hpp"
-#include "gemm/problem.hpp"
+#include "cost/ranking.hpp"
 #include "tensor/tile_shape.hpp"
 
 namespace gemm::tensor {
 
-struct Choice {
-  std::string config;
-  double cost_us = 0;
-  int shared_bytes = 0;
-};
+/// The leanest code that takes the problem.
+Fit fit_of(const Problem& problem);
 
 /// For mma_small, which splits K over a cluster.
-struct ClusterChoice : Choice {
-  int splits = 1;                         // blocks that share a tile's K
-  int64_t split_depth = 0;                // values of K for each of them, in whole steps
-  bool cache_a = false, cache_b = false;  // whether the operand passes through L1
+struct ClusterChoice {
+  ClusterChoice(const Problem& problem, const TileShape& tile, int parts);
+
+  int splits;             // blocks that share a tile's K
+  int64_t split_depth;    // values of K for each of them, in whole steps
+  bool cache_a, cache_b;  // whether the operand passes through L1
+  int shared_bytes;
 };
+
+/// Adds each split that fits, as the sketch's `cluster.k`.
+void add_cluster_splits(cost::Ranking& ranking, const Problem& problem, const Device& device,
+                        const TileShape& tile, int id);
 
 /// For mma_pipelined, which splits the K of its last wave through the workspace.
-struct ScheduleChoice : Choice {
-  TileSchedule schedule;
-};
-
-std::vector<ClusterChoice> cluster_choices(const Problem& problem, const Device& device,
-                                           const TileShape& tile);
-std::vector<ScheduleChoice> schedule_choices(const Problem& problem, const Device& device,
-                                             const TileShape& tile);
+void add_schedules(cost::Ranking& ranking, const Problem& problem, const Device& device,
+                   const TileShape& tile);
+TileSchedule schedule_of(const cost::Sketch& sketch, const Problem& problem, const Device& device);
 
 /// A single row or column is read along whichever of its two strides is contiguous.
 Problem with_contiguous_vectors(Problem problem);
@@ -43,6 +38,6 @@ Problem with_contiguous_vectors(Problem problem);
 std::string exceeds_small_limits(const Problem& problem);
 
 /// Such as "128x128x64".
-std::string tile_name(const TileShape& tile, Types types);
+std::string tile_name(const TileSize& tile);
 
 }  // namespace gemm::tensor

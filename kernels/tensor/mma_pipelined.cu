@@ -41,11 +41,10 @@ template <Types types>
 using Function = void (*)(MmaArgs<types, int64_t>, TileSchedule, float*);
 
 template <Types types>
-Plan make_plan(const Problem& p, const TileShape& tile, const ScheduleChoice& choice,
+Plan make_plan(const Problem& p, const TileShape& tile, const TileSchedule& schedule,
                Function<types> function) {
-  const TileSchedule schedule = choice.schedule;
   const LaunchShape shape{dim3(schedule.workers), tile.threads(),
-                          static_cast<size_t>(choice.shared_bytes)};
+                          static_cast<size_t>(tile.shared_bytes(schedule.k_steps))};
   const bool overlap = prepare_reduction(schedule, p);
   return {[=](const Operands& operands, const Queue& queue) {
             auto* partials = static_cast<float*>(queue.workspace);
@@ -56,15 +55,6 @@ Plan make_plan(const Problem& p, const TileShape& tile, const ScheduleChoice& ch
           prepare_launch(function, shape)};
 }
 
-template <Types types>
-void add_candidates(Offer& offer, const Problem& p, const Device& device, const TileShape& tile,
-                    Function<types> function) {
-  for (const ScheduleChoice& choice : schedule_choices(p, device, tile)) {
-    offer.candidates.push_back({choice.config, choice.cost_us, choice.schedule.workspace_bytes(),
-                                [=] { return make_plan<types>(p, tile, choice, function); }});
-  }
-}
-
 template <Types types, class Tile>
 Function<types> function_for(const Problem& p) {
   return pick_by_transposes(p, [](auto trans_a, auto trans_b) -> Function<types> {
@@ -72,18 +62,24 @@ Function<types> function_for(const Problem& p) {
   });
 }
 
-template <Types types, class... Tiles>
-Offer offer_tiles(const Problem& p, const Device& device) {
-  Offer offer;
-  (add_candidates<types>(offer, p, device, Tiles::shape, function_for<types, Tiles>(p)), ...);
-  return offer.candidates.empty() ? decline("it has more than 2^30 tiles or steps of K") : offer;
+template <Types types, class Tile>
+Offer offer(const Problem& p, const Device& device, cost::Limit limit) {
+  cost::Ranking ranking(cost::Model::mma_pipelined, p, device, limit);
+  ranking.use(cost::Setting(p));
+  add_schedules(ranking, p, device, Tile::shape);
+  const auto make = [&](const cost::Sketch& sketch) {
+    const TileSchedule schedule = schedule_of(sketch, p, device);
+    return Candidate{
+        tile_name(sketch.tile) + split_suffix(sketch.splits), 0, 0,
+        [=] { return make_plan<types>(p, Tile::shape, schedule, function_for<types, Tile>(p)); }};
+  };
+  return ranking.offer(make, "it has more than 2^30 tiles or steps of K");
 }
 
-template <Types types, class... Tiles>
+template <Types types, class Tile>
 Kernel describe(int rung) {
-  KernelInfo info{"mma_pipelined", types, Architectures::ampere_or_later(), rung};
-  info.dispatchable = info.batched = true;
-  return {info, offer_tiles<types, Tiles...>};
+  return cost::modelled_kernel({"mma_pipelined", types, Architectures::ampere_or_later(), rung},
+                               offer<types, Tile>);
 }
 
 // 96 KiB: twice on an SM of Hopper, once on one of Ada.

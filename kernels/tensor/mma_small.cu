@@ -67,15 +67,6 @@ Plan make_plan(const Problem& p, const TileShape& tile, const ClusterChoice& cho
           prepare_launch(function, shape)};
 }
 
-template <Types types>
-void add_candidates(Offer& offer, const Problem& p, const Device& device, const TileShape& tile,
-                    Function<types> function) {
-  for (const ClusterChoice& choice : cluster_choices(p, device, tile)) {
-    offer.candidates.push_back({choice.config, choice.cost_us, 0,
-                                [=] { return make_plan<types>(p, tile, choice, function); }});
-  }
-}
-
 template <Types types, class Tile>
 Function<types> function_for(const Problem& p) {
   return pick_by_transposes(p, [](auto trans_a, auto trans_b) -> Function<types> {
@@ -83,29 +74,41 @@ Function<types> function_for(const Problem& p) {
   });
 }
 
-/// A GPU that runs code compiled for one before Hopper cannot use its clusters.
-Device as_compiled(Device device) {
-  if (device.resident_clusters[2] > 0 && !is_hopper_code(load_kernel(probe_kernel()))) {
-    device.resident_clusters = {};
-  }
-  return device;
+/// A GPU that runs code compiled for one before Hopper cannot use its clusters. One that a log
+/// only describes has no index.
+bool lacks_clusters(const Device& device) {
+  return device.present() && device.resident_clusters[2] > 0 &&
+         !is_hopper_code(load_kernel(probe_kernel()));
 }
 
 template <Types types, class... Tiles>
-Offer offer_tiles(const Problem& problem, const Device& gpu) {
+Offer offer_tiles(const Problem& problem, const Device& gpu, cost::Limit limit) {
   if (std::string reason = exceeds_small_limits(problem); !reason.empty()) return decline(reason);
   const Problem p = with_contiguous_vectors(problem);
-  const Device device = as_compiled(gpu);
-  Offer offer;
-  (add_candidates<types>(offer, p, device, Tiles::shape, function_for<types, Tiles>(p)), ...);
-  return offer;
+  Device device = gpu;
+  if (lacks_clusters(gpu)) device.resident_clusters = {};
+  cost::Ranking ranking(cost::Model::mma_small, p, device, limit);
+  ranking.use(cost::Setting(p));
+  static constexpr std::array tiles = {Tiles::shape...};
+  const Fit fit = fit_of(p);
+  for (int id = 0; id < static_cast<int>(tiles.size()); ++id) {
+    if (tiles[id].fit == fit) add_cluster_splits(ranking, p, device, tiles[id], id);
+  }
+  const auto make = [&](const cost::Sketch& sketch) {
+    const TileShape& tile = tiles[sketch.id];
+    const Function<types> function = std::array{function_for<types, Tiles>...}[sketch.id](p);
+    const int splits = sketch.cluster.k;
+    return Candidate{
+        tile_name(sketch.tile) + (fit == Fit::anything ? "_any" : "") + split_suffix(splits), 0, 0,
+        [=, &tile] { return make_plan<types>(p, tile, {p, tile, splits}, function); }};
+  };
+  return ranking.offer(make, "it has more than 2^30 tiles");
 }
 
 template <Types types, class... Tiles>
 Kernel describe() {
-  KernelInfo info{"mma_small", types, Architectures::ampere_or_later()};
-  info.dispatchable = info.batched = true;
-  return {info, offer_tiles<types, Tiles...>};
+  return cost::modelled_kernel({"mma_small", types, Architectures::ampere_or_later()},
+                               offer_tiles<types, Tiles...>);
 }
 
 // The tiles. The deep ones put the least work on each SM, the wide and tall ones stream one large

@@ -84,34 +84,26 @@ __global__ void __launch_bounds__(threads, 1) mma_weights(const __grid_constant_
 }
 
 template <class In, int width>
-void add_candidates(const Problem& p, const Device& device, Offer& offer) {
-  const BlockShape shape{width, warpgroups, stages<width>, stages<width>, 0, 1, 550 + 12.0 * width};
-  for (const Configuration& config : configurations(p, device, shape)) {
-    const LaunchShape launch_shape{dim3(config.tiling.walk.workers), threads, config.shared_bytes};
-    const auto prepare = [=] {
-      const auto run = [=, jobs = Jobs(p, config)](const Operands& o, const Queue& queue) {
-        launch(mma_weights<In, width>, launch_shape, queue.stream,
-               Params{jobs.job(o, queue.workspace),
-                      {static_cast<const uint16_t*>(o.a), p.lda, p.groups != 0 ? 0 : p.a().stride},
-                      static_cast<int>(p.k)});
-      };
-      return Plan{run, prepare_launch(mma_weights<In, width>, launch_shape)};
+CompiledBlock compile_block() {
+  const auto plan = [](const Problem& p, const Configuration& config) {
+    const LaunchShape shape{dim3(config.tiling.walk.workers), threads, config.shared_bytes};
+    const auto run = [=, jobs = Jobs(p, config)](const Operands& o, const Queue& queue) {
+      launch(mma_weights<In, width>, shape, queue.stream,
+             Params{jobs.job(o, queue.workspace),
+                    {static_cast<const uint16_t*>(o.a), p.lda, p.groups != 0 ? 0 : p.a().stride},
+                    static_cast<int>(p.k)});
     };
-    offer.candidates.push_back({config.name, config.cost_us, config.workspace_bytes, prepare});
-  }
+    return Plan{run, prepare_launch(mma_weights<In, width>, shape)};
+  };
+  return {{width, warpgroups, stages<width>, stages<width>, 0, 1, 550 + 12.0 * width}, plan};
 }
 
 template <Types types>
 Kernel kernel_of() {
   using In = typename Elements<types>::In;
-  return make_kernel("mma_weights", types, Architectures::ampere_or_later(),
-                     [](const Problem& p, const Device& device) {
-                       Offer offer = decline("its stages do not fit in shared memory");
-                       add_candidates<In, 16>(p, device, offer);
-                       add_candidates<In, 32>(p, device, offer);
-                       add_candidates<In, 64>(p, device, offer);
-                       return offer;
-                     });
+  return make_kernel({"mma_weights", types, Architectures::ampere_or_later()},
+                     {cost::Model::mma_weights,
+                      {compile_block<In, 16>(), compile_block<In, 32>(), compile_block<In, 64>()}});
 }
 
 const Registration f16(kernel_of<Types::f16>()), bf16(kernel_of<Types::bf16>());

@@ -3,9 +3,9 @@
 #include <tuple>
 #include <utility>
 
+#include "cost/ranking.hpp"
 #include "device/unfused.hpp"
 #include "weights/packing.hpp"
-#include "weights/tiling.hpp"
 
 namespace gemm::weights {
 namespace {
@@ -68,33 +68,48 @@ class Readying {
   size_t a_bytes_ = 0, b_bytes_ = 0;
 };
 
-Offer offer_for_any(const Problem& given, const Device& device, const ReadyOffer& offer_if_ready) {
-  const Problem p = with_weights_in_b(given);
-  if (p.epilogue_on_rows) return decline("its biases and pairs go along the weights");
-  if (!within_range(p)) return decline("it counts rows, tiles and steps in 32 bits");
+Offer offer_for_any(const Problem& given, const Device& device, cost::Limit limit,
+                    const ReadyKernel& kernel) {
+  const Problem in_b = with_weights_in_b(given);
+  if (in_b.epilogue_on_rows) return decline("its biases and pairs go along the weights");
+  if (!within_range(in_b)) return decline("it counts rows, tiles and steps in 32 bits");
   const Readying readying(given);
-  Offer offer = offer_if_ready(readying.ready(), device);
-  for (Candidate& candidate : offer.candidates) {
-    candidate.cost_us += readying.cost_us(device);
-    candidate.workspace_bytes += readying.bytes();
-    candidate.prepare = [readying, prepare = std::move(candidate.prepare)] {
-      return readying.before(prepare());
-    };
+  const Problem p = readying.ready();
+  if (const char* reason = kernel.obstacle(p)) return decline(reason);
+
+  cost::Ranking ranking(kernel.model, p, device, limit);
+  ranking.use(setting_of(p), readying.bytes());
+  std::vector<std::pair<const CompiledBlock*, Configuration>> all;
+  for (const CompiledBlock& block : kernel.blocks) {
+    // A tile that is mostly empty is never the best.
+    if (!all.empty() && block.shape.width >= 4 * p.m) break;
+    for (Configuration& config : configurations(p, device, block.shape)) {
+      config.sketch.id = static_cast<int>(all.size());
+      ranking.add(config.sketch);
+      all.emplace_back(&block, config);
+    }
   }
+  const auto make = [&](const cost::Sketch& sketch) {
+    const auto& [block, config] = all[sketch.id];
+    return Candidate{config.name(), 0, 0, [readying, p, plan = block->plan, config = config] {
+                       return readying.before(plan(p, config));
+                     }};
+  };
+  Offer offer = ranking.offer(make, "its stages do not fit in shared memory");
+  for (Candidate& candidate : offer.candidates) candidate.cost_us += readying.cost_us(device);
   return offer;
 }
 
 }  // namespace
 
-Kernel make_kernel(std::string name, Types types, Architectures architectures, ReadyOffer offer) {
-  KernelInfo info{std::move(name), types, architectures};
-  info.dispatchable = info.batched = true;
-  info.declared = every_feature(types);
+Kernel make_kernel(KernelInfo info, const ReadyKernel& ready) {
+  info.declared = every_feature(info.types);
   info.declared.weights.erase(info.declared.weights.begin());
   info.declared.packs_weights = true;
-  return {info, [offer = std::move(offer)](const Problem& p, const Device& device) {
-            return offer_for_any(p, device, offer);
-          }};
+  return cost::modelled_kernel(std::move(info),
+                               [ready](const Problem& p, const Device& device, cost::Limit limit) {
+                                 return offer_for_any(p, device, limit, ready);
+                               });
 }
 
 }  // namespace gemm::weights

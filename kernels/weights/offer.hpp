@@ -2,15 +2,25 @@
 // weights are packed and in B, and op(A) has K contiguous in whole, aligned vectors of 16 bytes.
 #pragma once
 
-#include <functional>
-#include <string>
+#include <vector>
 
 #include "gemm/kernel.hpp"
+#include "weights/tiling.hpp"
 
 namespace gemm::weights {
 
-using ReadyOffer = std::function<Offer(const Problem&, const Device&)>;
+struct CompiledBlock {
+  BlockShape shape;
+  Plan (*plan)(const Problem& ready, const Configuration&);
+};
 
-Kernel make_kernel(std::string name, Types types, Architectures architectures, ReadyOffer offer);
+struct ReadyKernel {
+  cost::Model model;
+  std::vector<CompiledBlock> blocks;  // the narrowest first
+  /// Why it cannot take a ready problem, or null.
+  const char* (*obstacle)(const Problem&) = [](const Problem&) -> const char* { return nullptr; };
+};
+
+Kernel make_kernel(KernelInfo info, const ReadyKernel& ready);
 
 }  // namespace gemm::weights

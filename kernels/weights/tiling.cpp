@@ -4,22 +4,23 @@
 #include <cmath>
 #include <optional>
 
+#include "cost/groups.hpp"
+
 namespace gemm::weights {
 namespace {
 
 /// With groups, what is to be expected of rows that fall into them at random.
 struct Rows {
-  double matrices, tiles;
+  double tiles;
   int64_t most_tiles;
 };
 
-Rows rows_of(const Problem& p, const Layout& layout, int width) {
+Rows rows_of(const Problem& p, int width) {
   const int64_t whole = ceil_div(p.m, width) * p.batch;
-  if (p.groups == 0)
-    return {static_cast<double>(layout.matrices), static_cast<double>(whole), whole};
-  const auto rows = static_cast<double>(p.m), groups = static_cast<double>(p.groups);
-  const double used = groups * (1 - std::pow(1 - 1 / groups, rows));
-  return {used, std::max(used, rows / width + used / 2), whole + std::min(p.m, p.groups) - 1};
+  if (p.groups == 0) return {static_cast<double>(whole), whole};
+  const double filled = static_cast<double>(p.groups) * cost::filled_share(p);
+  return {std::max(filled, static_cast<double>(p.m) / width + filled / 2),
+          whole + std::min(p.m, p.groups) - 1};
 }
 
 class Planner {
@@ -29,7 +30,7 @@ class Planner {
         device_(device),
         shape_(shape),
         layout_(problem),
-        rows_(rows_of(problem, layout_, shape.width)) {}
+        rows_(rows_of(problem, shape.width)) {}
 
   std::optional<Configuration> configure(int across, int cluster, bool shares) const {
     Tiling t{};
@@ -44,12 +45,10 @@ class Planner {
       return std::nullopt;
     const size_t blocks = shares ? cluster * t.walk.workers : 0;
     const size_t flag_bytes = round_up(blocks * sizeof(uint64_t), Problem::max_alignment);
-    return Configuration{name_of(t),
-                         t,
-                         static_cast<size_t>(t.own_at) + shape_.own_shared_bytes,
-                         flag_bytes,
-                         flag_bytes + blocks * across * sums_bytes(),
-                         cost_us(t)};
+    Configuration config{t, static_cast<size_t>(t.own_at) + shape_.own_shared_bytes, flag_bytes,
+                         sketch_of(t)};
+    config.sketch.workspace_bytes = flag_bytes + blocks * across * sums_bytes();
+    return config;
   }
 
  private:
@@ -91,63 +90,31 @@ class Planner {
     return w;
   }
 
-  std::string name_of(const Tiling& t) const {
-    return std::to_string(shape_.width) + 'x' + std::to_string(t.across * strip_lines) + 'x' +
-           std::to_string(t.deep * cell_depth) + (t.cluster > 1 ? "_pair" : "") +
-           (t.walk.least_steps != 0 ? "_stream" : "");
-  }
-
-  /// The constants are least squares over all configurations of 183 problems on an H200.
-  double cost_us(const Tiling& t) const {
-    constexpr double start_us = 2.6, pair_us = 0.65, memory_factor = 0.95, bytes_per_run = 600;
-    const Walk& w = t.walk;
-    const double tiles = rows_.tiles * w.columns;
-    const double each = w.least_steps != 0 ? tiles / w.workers : std::ceil(tiles / w.workers);
-    const double cells = rows_.matrices * static_cast<double>(layout_.strips * layout_.cells);
-    const double memory_us = memory_factor * cells *
-                             (layout_.cell.bytes() + bytes_per_run / t.deep) /
-                             (device_.memory_gbps * 1e3);
-    const double blocks_us = block_cycles(t, tiles, each) / (device_.clock_ghz * 1e3);
-    // Near the point where both would limit it, each delays the other.
-    const auto with_blocks = [&](double us) {
-      return std::sqrt(std::hypot(blocks_us * blocks_us, us * us));
-    };
-    const double shared = std::min(1.0, w.shares.tiles / tiles);
-    return start_us + (1 - shared) * with_blocks(memory_us) +
-           shared * with_blocks(memory_us + tiles * reread_us(w)) + pair_us * (t.cluster - 1) +
-           (w.least_steps != 0 ? handover_us(t, each) : 0);
-  }
-
-  /// Shared tiles are at different places along K. Each reads its rows of op(A) from memory, unless
-  /// a half of L2 holds their whole band.
-  double reread_us(const Walk& w) const {
-    const double bytes = 2.0 * static_cast<double>(std::min<int64_t>(shape_.width, p_.m) * p_.k);
-    const bool held = w.band * bytes <= static_cast<double>(device_.l2_bytes) / 2;
-    return held ? 0 : bytes / (device_.memory_gbps * 1e3);
-  }
-
-  /// For a worker with `each` of the tiles.
-  double block_cycles(const Tiling& t, double tiles, double each) const {
-    constexpr double blocks_factor = 1.26, tensor_cycles_per_row = 4.0, cycles_per_byte = 0.0077;
-    constexpr double piece_cycles = 1800, store_cycles_per_row = 5.9;
-    constexpr double gain_from_idle = 0.33;  // SMs that idle leave their power to the others
+  cost::Sketch sketch_of(const Tiling& t) const {
+    constexpr double tensor_cycles_per_row = 4, scaling_weights_factor = 1.26;
     // Only a narrow tile can scale its sums in place of its weights, and only in some formats.
     const bool forgoes = shape_.width <= widest_scaling_sums && !layout_.cell.may_scale_sums();
-    const double cell = std::hypot(shape_.cell_cycles * (forgoes ? blocks_factor : 1),
-                                   tensor_cycles_per_row * shape_.width);
-    const double filled = std::min(1.0, static_cast<double>(p_.m) / shape_.width);
-    const double bytes = shape_.warpgroups * layout_.cell.bytes() + t.cells_at * filled / t.cluster;
-    const double idle = 1 - tiles * t.cluster / device_.sm_count / each;
-    const double step =
-        (shape_.warpgroups * cell + cycles_per_byte * bytes) * (1 - gain_from_idle * idle);
-    return each * t.walk.steps.value() * step +
-           std::ceil(each) * (piece_cycles + store_cycles_per_row * t.across * shape_.width);
-  }
-
-  /// Half a microsecond of it is for the workspace, which a graph allocates for each launch.
-  double handover_us(const Tiling& t, double each) const {
-    constexpr double always_us = 1.5, wait_us = 0.3, us_per_row = 0.0018;
-    return always_us + (each < 1 ? wait_us + us_per_row * t.across * shape_.width / each : 0);
+    const Walk& w = t.walk;
+    cost::Sketch s;
+    s.tile = {shape_.width, t.across * strip_lines, t.deep * cell_depth};
+    s.warps = 4 * shape_.warpgroups;
+    s.math_cycles = static_cast<float>(shape_.warpgroups * tensor_cycles_per_row * shape_.width);
+    s.operand_cycles = static_cast<float>(shape_.warpgroups * shape_.cell_cycles *
+                                          (forgoes ? scaling_weights_factor : 1));
+    s.stages = t.stages;
+    s.cluster.n = t.cluster;
+    s.band_rows = w.band;
+    s.cover(p_.groups != 0 ? std::llround(rows_.tiles) * shape_.width : p_.m, p_.n, p_.k, p_.batch);
+    s.blocks = w.workers * t.cluster;
+    const double each = rows_.tiles * w.columns / w.workers;
+    s.whole_tiles = static_cast<float>(std::ceil(each));
+    if (w.least_steps == 0) return s;
+    // The last whole wave is shared out too.
+    s.whole_tiles = std::max(0.0F, s.whole_tiles - 2);
+    s.shared_steps = static_cast<float>(std::ceil((each - s.whole_tiles) * w.steps.value()));
+    s.splits = TileSchedule::stream_k;
+    s.slots = s.blocks;
+    return s;
   }
 
   const Problem& p_;
@@ -158,6 +125,20 @@ class Planner {
 };
 
 }  // namespace
+
+std::string Configuration::name() const {
+  const TileSize& tile = sketch.tile;
+  return std::to_string(tile.m) + 'x' + std::to_string(tile.n) + 'x' + std::to_string(tile.k) +
+         (tiling.cluster > 1 ? "_pair" : "") + split_suffix(sketch.splits);
+}
+
+cost::Setting setting_of(const Problem& p) {
+  const Layout layout(p);
+  cost::Setting setting(p);
+  setting.b = {p.packed_weights(), true};
+  setting.b.value_bytes = static_cast<double>(layout.cell.bytes()) / (strip_lines * cell_depth);
+  return setting;
+}
 
 bool within_range(const Problem& p) {
   constexpr int narrowest = 8;

@@ -1,11 +1,12 @@
-// The configurations of a kernel for quantized weights, and what each would cost. The problems
-// here are ready: see weights/offer.hpp.
+// The configurations of a kernel for quantized weights. The problems here are ready: see
+// weights/offer.hpp.
 #pragma once
 
 #include <cstddef>
 #include <string>
 #include <vector>
 
+#include "cost/sketch.hpp"
 #include "gemm/device.hpp"
 #include "weights/layout.hpp"
 #include "weights/walk.hpp"
@@ -34,15 +35,18 @@ struct Tiling {
 };
 
 struct Configuration {
-  std::string name;
   Tiling tiling;
   size_t shared_bytes;
-  size_t flag_bytes, workspace_bytes;  // the flags come first
-  double cost_us;
+  size_t flag_bytes;  // at the start of the workspace
+  cost::Sketch sketch;
+
+  std::string name() const;
 };
 
 /// Whether the kernels' 32-bit counts of rows, tiles and steps suffice.
 bool within_range(const Problem& problem);
+
+cost::Setting setting_of(const Problem& problem);
 
 std::vector<Configuration> configurations(const Problem& problem, const Device& device,
                                           const BlockShape& shape);

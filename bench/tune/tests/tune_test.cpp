@@ -1,8 +1,10 @@
 // The search on a scripted track, and gemm_tune on host kernels.
 #include <map>
 
+#include "device/tests/devices.hpp"
 #include "gemm/tuning.hpp"
 #include "tests/program.hpp"
+#include "tune/gpu_facts.hpp"
 #include "tune/search.hpp"
 
 namespace gemm::tune {
@@ -45,6 +47,16 @@ class ScriptedTrack final : public Track {
   std::map<std::string, oracle::Launchable> kernels_;
   std::string launched_;
 };
+
+TEST(GpuFacts, SurviveAsText) {
+  const std::string text = facts_text(testing::hopper_device());
+  EXPECT_EQ(text, "90 132 232448 233472 52428800 1.98 3350 132 66 39 30 22 17 15 15");
+  EXPECT_EQ(facts_text(device_from("", text)), text);
+  EXPECT_FALSE(device_from("", facts_text({})).present());
+  for (const std::string& bad : {text + " 1", text.substr(3), "90 0" + text.substr(6)}) {
+    EXPECT_THROW(device_from("", bad), std::invalid_argument) << bad;
+  }
+}
 
 TEST(Search, TimesFinalistsAgainAndClearLosersOnce) {
   ScriptedTrack track;

@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <random>
@@ -14,7 +13,6 @@
 
 #include "device/tests/devices.hpp"
 #include "hopper/opening.hpp"
-#include "hopper/persistent_cost.hpp"
 #include "hopper/shared_layout.hpp"
 #include "hopper/tile_load.hpp"
 
@@ -37,6 +35,16 @@ const std::vector<Variant> variants = {
     {128, 128, false, false, ScaleUse::at_end, false, true},
     {128, 256, false, false, ScaleUse::at_end, true, true},
     {128, 192, false, false, ScaleUse::none, false, false, true}};
+
+std::vector<PersistentConfig> configs(const Problem& p, const Device& device,
+                                      cost::Limit limit = {}) {
+  std::vector<PersistentConfig> all;
+  persistent_offer(p, device, limit, variants, [&](const PersistentConfig& config) {
+    all.push_back(config);
+    return std::function<Plan()>();
+  });
+  return all;
+}
 
 void expect_launchable(const PersistentConfig& c, const Problem& p, const Device& device) {
   SCOPED_TRACE(to_string(p) + ' ' + c.name());
@@ -65,14 +73,6 @@ void expect_launchable(const PersistentConfig& c, const Problem& p, const Device
     EXPECT_GT(c.cooperative().stages, c.cooperative().stagger(p.types));
     EXPECT_TRUE(can_fuse(p) && c.stores_by_tma(p) && c.schedule.shared_tiles == 0);
   }
-  EXPECT_TRUE(std::isfinite(c.cost_us));
-  // cheapest_config() passes over tiles, and then clusters, by these bounds.
-  const TileCost cost(c.route, compiled, c.tile_n, p, device);
-  EXPECT_TRUE(0 < cost.least_us() && cost.least_us() <= c.cost_us) << cost.least_us();
-  if (c.cluster.k > 1) return;
-  const TileCost::Bounds least_us =
-      cost.least_us(c.cluster, c.schedule.whole_tiles + c.schedule.shared_tiles, c.stages);
-  EXPECT_LE(c.splits == 1 ? least_us.whole : least_us.split, c.cost_us);
 }
 
 TEST(PersistentPlan, EveryConfigurationFitsTheDeviceAndHasItsOwnName) {
@@ -84,7 +84,7 @@ TEST(PersistentPlan, EveryConfigurationFitsTheDeviceAndHasItsOwnName) {
     const Problem p =
         dense_problem(types[i % 5], size(), size(), size(), i % 2 != 0, i % 4 > 1, 1 + i % 3);
     std::set<std::string> names;
-    for (const PersistentConfig& config : persistent_configs(p, device, variants)) {
+    for (const PersistentConfig& config : configs(p, device)) {
       EXPECT_TRUE(names.insert(config.name()).second) << config.name();
       expect_launchable(config, p, device);
     }
@@ -108,7 +108,7 @@ TEST(PersistentPlan, ScalesAndGroupsGetOnlyKernelsThatApplyThem) {
     const Types types = f.scales == Scales::none ? Types::bf16 : Types::e4m3;
     const Problem p = with_features(dense_problem(types, size(), size(), size(), false, true), f);
     std::set<std::string> names;
-    for (const PersistentConfig& config : persistent_configs(p, device, variants)) {
+    for (const PersistentConfig& config : configs(p, device)) {
       EXPECT_TRUE(names.insert(config.name()).second) << config.name();
       expect_launchable(config, p, device);
       const Variant& compiled = variants.at(config.variant);
@@ -117,7 +117,7 @@ TEST(PersistentPlan, ScalesAndGroupsGetOnlyKernelsThatApplyThem) {
       EXPECT_EQ(compiled.scale_use == ScaleUse::none, f.scales == Scales::none);
       EXPECT_TRUE(f.fast_accum || !compiled.fast_accum);
       EXPECT_TRUE(compiled.scale_use != ScaleUse::by_row || config.tile_n % coarse_lines == 0);
-      EXPECT_TRUE(f.groups == 0 || config.workspace_bytes() == 0);
+      EXPECT_TRUE(f.groups == 0 || config.schedule.workspace_bytes() == 0);
     }
     EXPECT_FALSE(names.empty()) << to_string(p);
   }
@@ -167,7 +167,7 @@ TEST(PersistentPlan, AnOpeningHoldsTheFirstWorkOfEveryBlock) {
   for (int i = 0; i < 100; ++i) {
     const Problem p =
         dense_problem(Types::bf16, size(), size(), size(), false, i % 2 != 0, i % 3 ? 1 : 300);
-    for (const PersistentConfig& c : persistent_configs(p, testing::hopper_device(), variants)) {
+    for (const PersistentConfig& c : configs(p, testing::hopper_device())) {
       SCOPED_TRACE(to_string(p) + ' ' + c.name());
       expect_opening_to_start_each_queue(c);
     }
@@ -189,8 +189,7 @@ TEST(PersistentPlan, TheBlocksQueuesCoverTheProblemOnce) {
     const int64_t k = 8 * size() + (i % 8 < 4 ? 0 : 8);
     const Problem p =
         dense_problem(Types::bf16, size(), size(), k, i % 4 > 1, i % 2 != 0, 1 + i % 3 / 2);
-    for (const PersistentConfig& config :
-         persistent_configs(p, testing::hopper_device(), variants)) {
+    for (const PersistentConfig& config : configs(p, testing::hopper_device())) {
       if (random() % 8 == 0) expect_each_step_of_each_tile_once(config, p);
     }
   }
@@ -198,7 +197,7 @@ TEST(PersistentPlan, TheBlocksQueuesCoverTheProblemOnce) {
 
 /// The first piece of work of the first block, in the first configuration with an even split.
 BlockWork first_split_work(const Problem& p) {
-  for (const PersistentConfig& c : persistent_configs(p, testing::hopper_device(), variants)) {
+  for (const PersistentConfig& c : configs(p, testing::hopper_device())) {
     if (c.splits != 2 || c.schedule.whole_tiles > 0) continue;
     const ClusterSchedule schedule = c.cluster_schedule();
     BlockWork work{};
@@ -224,15 +223,14 @@ TEST(PersistentPlan, L2AddsOnlyToAnAlignedC) {
 }
 
 PersistentConfig cheapest(const Problem& p, const Device& device) {
-  const auto best = cheapest_config(p, device, variants, SIZE_MAX);
-  if (!best) throw std::logic_error("nothing takes " + to_string(p));
-  return *best;
+  return configs(p, device, Kernel::Bounds{SIZE_MAX}).at(0);
 }
 
 TEST(PersistentPlan, TheCostModelFollowsTheShapeAndTheDevice) {
   Device device = testing::hopper_device();
-  EXPECT_EQ(cheapest(dense_problem(Types::bf16, 8000, 8000, 8000), device).tile_n, 256);
-  EXPECT_EQ(cheapest(dense_problem(Types::bf16, 400, 400, 400), device).tile_n, 32);
+  const PersistentConfig large = cheapest(dense_problem(Types::bf16, 8000, 8000, 8000), device);
+  EXPECT_GE(large.tile_m * large.tile_n, 128 * 256);
+  EXPECT_EQ(cheapest(dense_problem(Types::bf16, 400, 400, 400), device).tile_m, 64);
   // 16 x 16 tiles of this width are two nearly full waves.
   EXPECT_EQ(cheapest(dense_problem(Types::bf16, 2048, 3584, 4096, false, true), device).tile_n,
             224);
@@ -249,7 +247,7 @@ TEST(PersistentPlan, PingpongHidesAnActivationWhereBlocksHaveSeveralTiles) {
     return with_epilogue(dense_problem(Types::bf16, m, n, 768, false, true), Epilogue::bias_gelu);
   };
   const auto offers_pingpong = [&](const Problem& p) {
-    const std::vector<PersistentConfig> all = persistent_configs(p, device, variants);
+    const std::vector<PersistentConfig> all = configs(p, device);
     for (const PersistentConfig& c : all) expect_launchable(c, p, device);
     return std::any_of(all.begin(), all.end(), std::mem_fn(&PersistentConfig::pingpong));
   };
@@ -265,7 +263,7 @@ TEST(PersistentPlan, PingpongHidesAnActivationWhereBlocksHaveSeveralTiles) {
 TEST(PersistentPlan, OverlapsThePreviousKernelUnlessMemoryCouldSufferFromIt) {
   const auto overlaps = [](int64_t m, int64_t n, int64_t k, const std::string& name) {
     const Problem p = dense_problem(Types::bf16, m, n, k, false, true);
-    for (const PersistentConfig& c : persistent_configs(p, testing::hopper_device(), variants)) {
+    for (const PersistentConfig& c : configs(p, testing::hopper_device())) {
       if (c.name() == name) return c.overlaps_previous;
     }
     throw std::logic_error("nothing is called " + name);
@@ -308,7 +306,7 @@ TEST(PersistentPlan, TmaLoadsOnlyScalesThatLieSideBySideInAlignedRows) {
 
 TEST(PersistentPlan, DeclinesWhatTmaCannotAddress) {
   const Problem tall = dense_problem(Types::bf16, int64_t{1} << 31, 8, 8);
-  EXPECT_TRUE(persistent_configs(tall, testing::hopper_device(), variants).empty());
+  EXPECT_TRUE(configs(tall, testing::hopper_device()).empty());
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cmath>
 #include <cstddef>
 #include <functional>
 #include <string>
@@ -57,7 +58,8 @@ struct Candidate {
   std::string config;  // stable, unique in its offer, of the characters [a-z0-9_]
   double cost_us = 0;  // estimated time; without a tuning entry the first cheapest candidate runs
   size_t workspace_bytes = 0;
-  std::function<Plan()> prepare;  // may call CUDA; throws GEMM_UNSUPPORTED to decline late
+  std::function<Plan()> prepare;     // may call CUDA; throws GEMM_UNSUPPORTED to decline late
+  std::vector<float> features = {};  // of the library's own kernels, for gemm_fit
 };
 
 /// A kernel's candidates for a problem, or the reason it has none.
@@ -70,12 +72,18 @@ inline Offer decline(std::string reason) { return {{}, std::move(reason)}; }
 
 /// One kernel for one Types. Kernels of several types share a name.
 struct Kernel {
+  /// What a candidate must keep within to be chosen.
+  struct Bounds {
+    size_t workspace_bytes;
+    double cost_us = INFINITY;
+  };
+
   KernelInfo info;
   /// Called only for a device within `info.architectures`, and a batch only if `info.batched`.
   std::function<Offer(const Problem&, const Device&)> offer;
-  /// Optional, for a kernel whose offer is slow to make: a part of it, which holds the first
-  /// cheapest of the candidates that need no more workspace than the limit.
-  std::function<Offer(const Problem&, const Device&, size_t workspace_limit)> shortlist = {};
+  /// Optional, for a kernel whose offer is slow to make: a part of it. Its cheapest within the
+  /// bounds is then the default choice.
+  std::function<Offer(const Problem&, const Device&, const Bounds&)> shortlist = {};
 };
 
 /// Adds a kernel to the pack that this object is linked into. Define it at namespace scope.

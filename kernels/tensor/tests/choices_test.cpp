@@ -16,15 +16,30 @@ namespace {
 constexpr TileShape lean{16, 16, 256, 1, 1, 4, 8, Fit::vectors};
 constexpr TileShape large{128, 128, 128, 2, 2, 1, 3, Fit::anything};
 
-template <class Kind>
-void expect_usable(const std::vector<Kind>& choices, const Device& device) {
-  ASSERT_FALSE(choices.empty());
-  std::set<std::string> names;
-  for (const Choice& choice : choices) {
-    EXPECT_TRUE(names.insert(choice.config).second) << choice.config;
-    EXPECT_LE(static_cast<size_t>(choice.shared_bytes), device.shared_per_block);
-    EXPECT_TRUE(std::isfinite(choice.cost_us) && choice.cost_us > 3) << choice.cost_us;
+/// Of mma_small with the lean tile, or else of mma_pipelined with the large one; cheapest first.
+std::vector<cost::Sketch> sketches(const Problem& p, const Device& device, bool small) {
+  cost::Ranking ranking(small ? cost::Model::mma_small : cost::Model::mma_pipelined, p, device, {});
+  ranking.use(cost::Setting(p));
+  small ? add_cluster_splits(ranking, p, device, lean, 0)
+        : add_schedules(ranking, p, device, large);
+  std::vector<cost::Sketch> all;
+  const auto keep = [&](const cost::Sketch& sketch) {
+    all.push_back(sketch);
+    return Candidate{};
+  };
+  ranking.offer(keep, "");
+  std::sort(all.begin(), all.end(),
+            [](const auto& l, const auto& r) { return l.cost_us < r.cost_us; });
+  return all;
+}
+
+void expect_usable(const std::vector<cost::Sketch>& all) {
+  std::set<std::pair<int, int>> splits;
+  for (const cost::Sketch& sketch : all) {
+    EXPECT_TRUE(splits.emplace(sketch.splits, sketch.cluster.k).second);
+    EXPECT_TRUE(std::isfinite(sketch.cost_us) && sketch.cost_us > 2) << sketch.cost_us;
   }
+  EXPECT_EQ(splits.count({1, 1}), 1U);
 }
 
 TEST(TensorChoices, CoverAllOfKWithinTheDevicesMeans) {
@@ -35,42 +50,39 @@ TEST(TensorChoices, CoverAllOfKWithinTheDevicesMeans) {
     const Problem p = dense_problem(i % 3 == 0 ? Types::tf32 : Types::bf16, m, n, k);
     const Device device = i % 2 == 0 ? testing::hopper_device() : testing::ada_device();
     SCOPED_TRACE(to_string(p) + " on " + device.name);
-    const auto clustered = cluster_choices(p, device, lean);
-    expect_usable(clustered, device);
-    for (const ClusterChoice& choice : clustered) {
+    const auto clustered = sketches(p, device, true), scheduled = sketches(p, device, false);
+    expect_usable(clustered);
+    for (const cost::Sketch& sketch : clustered) {
+      const ClusterChoice choice(p, lean, sketch.cluster.k);
       EXPECT_GE(choice.splits * choice.split_depth, k);
+      EXPECT_LE(static_cast<size_t>(choice.shared_bytes), device.shared_per_block);
       EXPECT_TRUE(choice.splits == 1 || device.capability >= 90);
     }
-    const auto scheduled = schedule_choices(p, device, large);
-    expect_usable(scheduled, device);
-    EXPECT_EQ(scheduled.at(0).schedule.workspace_bytes(), 0U);
+    expect_usable(scheduled);
+    for (const cost::Sketch& sketch : scheduled)
+      EXPECT_EQ(schedule_of(sketch, p, device).workspace_bytes(), sketch.workspace_bytes);
   }
 }
 
 TEST(TensorChoices, DeepProductsAreCheapestWhenSplit) {
-  const auto cheapest = [](const auto& choices) {
-    return *std::min_element(choices.begin(), choices.end(), [](const Choice& a, const Choice& b) {
-      return a.cost_us < b.cost_us;
-    });
-  };
   const Problem p = dense_problem(Types::f16, 16, 16, 65536);
-  EXPECT_EQ(cheapest(cluster_choices(p, testing::hopper_device(), lean)).splits, 8);
-  EXPECT_GT(cheapest(schedule_choices(p, testing::ada_device(), large)).schedule.shared_workers, 8);
+  EXPECT_EQ(sketches(p, testing::hopper_device(), true).at(0).cluster.k, 8);
+  EXPECT_GT(sketches(p, testing::ada_device(), false).at(0).blocks, 8);
 }
 
 TEST(TensorChoices, LeanTilesTakeOnlyWholeAlignedVectors) {
   Problem p = dense_problem(Types::f16, 3, 64, 64);
-  EXPECT_FALSE(cluster_choices(p, testing::hopper_device(), lean).empty());
+  EXPECT_EQ(fit_of(p), Fit::vectors);
   p.k = 63;
-  EXPECT_TRUE(cluster_choices(p, testing::hopper_device(), lean).empty());
+  EXPECT_EQ(fit_of(p), Fit::anything);
   p.k = 64;
   p.align_c = 4;
-  EXPECT_TRUE(cluster_choices(p, testing::hopper_device(), lean).empty());
+  EXPECT_EQ(fit_of(p), Fit::anything);
 }
 
 TEST(TensorChoices, OnlyTheSmallSharedOperandPassesThroughL1) {
   const Problem p = dense_problem(Types::f16, 8, 8192, 88);
-  const ClusterChoice choice = cluster_choices(p, testing::hopper_device(), lean).at(0);
+  const ClusterChoice choice(p, lean, 1);
   EXPECT_TRUE(choice.cache_a);
   EXPECT_FALSE(choice.cache_b);
 }

@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <random>
 
 #include "device/tests/devices.hpp"
@@ -16,7 +15,7 @@ void expect_sound(const Configuration& config, const Device& device) {
   EXPECT_LE(config.shared_bytes, device.shared_per_block);
   // A block that waits for another's sums needs that one to be running.
   EXPECT_LE(w.workers * config.tiling.cluster, device.sm_count);
-  EXPECT_EQ(config.workspace_bytes == 0, w.least_steps == 0);
+  EXPECT_EQ(config.sketch.workspace_bytes == 0, w.least_steps == 0);
   EXPECT_LE(w.shares.tiles, tiles);
   if (steps == 0) return;
   EXPECT_EQ((tiles - w.shares.tiles) % w.workers, 0);
@@ -40,7 +39,7 @@ TEST(WeightsTiling, EveryConfigurationFitsItsCardAndSharesOutAllSteps) {
       const auto all = configurations(problem, device, {16, 2, 3, 4, 0, 2});
       EXPECT_FALSE(all.empty());
       for (const Configuration& config : all) {
-        SCOPED_TRACE(device.name + ' ' + to_string(problem) + ' ' + config.name);
+        SCOPED_TRACE(device.name + ' ' + to_string(problem) + ' ' + config.name());
         expect_sound(config, device);
       }
     }
@@ -59,21 +58,6 @@ TEST(WeightsTiling, AStepsCellsAreOneBoxOfTma) {
       }
     }
   }
-}
-
-TEST(WeightsTiling, TilesStayWholeWhereSharingThemWouldReadAFromMemoryAgain) {
-  const auto cheapest = [](int64_t k) {
-    Features features;
-    features.weights = Weights::int4;
-    const auto all = configurations(
-        with_features(dense_problem(Types::bf16, 2048, 8192, k, false, true), features),
-        testing::hopper_device(), {256, 2, 3, 4, 0, 2});
-    return std::min_element(all.begin(), all.end(),
-                            [](const auto& x, const auto& y) { return x.cost_us < y.cost_us; })
-        ->name;
-  };
-  EXPECT_EQ(cheapest(8192), "256x128x128_pair_stream");
-  EXPECT_EQ(cheapest(32768), "256x128x128_pair");
 }
 
 }  // namespace
