@@ -9,7 +9,7 @@
 
 // Wider vectors give the same bits, since each sum keeps its order and this file fuses no products.
 #ifdef __x86_64__
-#define GEMM_VECTORIZED [[gnu::target_clones("avx2", "default"), gnu::flatten]]
+#define GEMM_VECTORIZED [[gnu::target_clones("avx2", "default")]]
 #else
 #define GEMM_VECTORIZED
 #endif
@@ -62,8 +62,9 @@ static_assert(learned.numbers == 0 ||
 /// Left to itself, the compiler keeps the sums in memory. A narrow product is summed in several
 /// parts, so that no addition waits for the last.
 template <size_t inputs, size_t outputs>
-Vector<outputs> add_product(Vector<outputs> sums, const Vector<inputs>& x,
-                            const Matrix<inputs, outputs>& weights) {
+[[gnu::always_inline]] inline Vector<outputs> add_product(Vector<outputs> sums,
+                                                          const Vector<inputs>& x,
+                                                          const Matrix<inputs, outputs>& weights) {
   constexpr size_t lanes = 8, across = outputs / lanes, parts = across == 1 ? 4 : 1;
   static_assert(inputs % parts == 0 && outputs % lanes == 0);
   using Lanes = float __attribute__((vector_size(lanes * sizeof(float))));
@@ -87,14 +88,15 @@ Vector<outputs> add_product(Vector<outputs> sums, const Vector<inputs>& x,
 }
 
 template <size_t size>
-Vector<width> take_in(const Vector<width>& sums, Vector<size> x, const Intake<size>& intake) {
+[[gnu::always_inline]] inline Vector<width> take_in(const Vector<width>& sums, Vector<size> x,
+                                                    const Intake<size>& intake) {
   for (size_t i = 0; i < size; ++i)
     x[i] = std::min(std::max(x[i], intake.least[i]), intake.most[i]);
   return add_product(sums, x, intake.weights);
 }
 
 template <size_t size>
-Vector<size> hard_swish(Vector<size> x) {
+[[gnu::always_inline]] inline Vector<size> hard_swish(Vector<size> x) {
   for (float& value : x) value *= std::min(std::max(value * (1.0F / 6) + 0.5F, 0.0F), 1.0F);
   return x;
 }

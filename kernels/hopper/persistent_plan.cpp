@@ -30,7 +30,9 @@ bool can_fuse(const Problem& p) {
          within_tma_range(p.d()) && bias_in_pairs;
 }
 
-bool tma_can_store(const Storage& s) { return size_of(s.element) > 1 && has_whole_vectors(s); }
+bool tma_can_store(const Storage& output) {
+  return size_of(output.element) > 1 && has_whole_vectors(output);
+}
 
 bool l2_can_add(const Problem& p) { return !p.has_d() && tma_can_store(p.c()); }
 
