@@ -92,6 +92,10 @@ void observe_change(Finding& finding) {
   finding.judged_by = std::max(net, measured).by;
   finding.situation.change = std::max({net.direction, measured.direction, least});
   finding.situation.past_cards = std::max(std::min(far_net, far_measured).direction, least);
+  // A card that loses more than healthy ones do, as under a low power limit, slows some kernels far
+  // more than others.
+  if (finding.judged()->card.expected > std::log1p(card_range))
+    finding.situation.past_cards = std::min(finding.situation.past_cards, Direction::unclear);
 }
 
 // The GPU does not wait for the host while it is timed, so no other figure shows this.

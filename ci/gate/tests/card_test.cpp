@@ -94,6 +94,13 @@ TEST_F(Cards, ChangedLaunchesOnAnotherCardAreOpenUpToWhatCardsDifferBy) {
   EXPECT_EQ(reason(split), "slower");
 }
 
+TEST_F(Cards, AnUnhealthyCardProvesNoLoss) {
+  EXPECT_TRUE(judge({away, 1.4, 1.4, 1.5, "bbbb"}).is(3));
+  EXPECT_EQ(reason(split), "other_card");
+  EXPECT_TRUE(judge({away, 1.4, 1.4, 1.5, "", ""}).is(3));
+  EXPECT_TRUE(judge({away, 1.08, 1.08, 1.15, "bbbb"}).is(1, "FAIL: 1 slower"));
+}
+
 TEST_F(Cards, AFasterCardHidesNoLoss) {
   for (const char* hash : {"bbbb", ""})
     EXPECT_TRUE(judge({away, 0.94, 0.94, 1.06, hash}).is(3, split + ": noisy"));
