@@ -77,7 +77,6 @@ Features::Features(const Setting& setting, const Problem& problem, const Device&
       m_(real(setting.transposed ? problem.n : problem.m)),
       n_(real(setting.transposed ? problem.m : problem.n)),
       k_(real(problem.k)),
-      groups_(real(static_cast<double>(problem.groups) * filled_share(problem))),
       sms_(real(device.sm_count)),
       cycle_us_(real(1e-3 / device.clock_ghz)),
       byte_us_(real(1e-3 / device.memory_gbps)),
@@ -88,7 +87,9 @@ Features::Features(const Setting& setting, const Problem& problem, const Device&
       unaligned_c_(real(!problem.c().rows_aligned(16))),
       adds_c_(real(problem.adds_c)),
       activates_(real(activates(problem.epilogue))) {
-  setting_.b.bytes *= filled_share(problem);
+  const double filled = filled_share(problem);
+  groups_ = real(static_cast<double>(problem.groups) * filled);
+  setting_.b.bytes *= filled;
   const double inputs = setting_.a.bytes + setting_.b.bytes;
   read_us_ = real(inputs) * byte_us_;
   write_us_ = real(problem.d().bytes()) * byte_us_;

@@ -131,7 +131,7 @@ class Enumeration {
                        stage_bytes(s),
                        s.shallow};
     c.schedule.workers = s.blocks / s.cluster.size();
-    c.staging_bytes = must_stage(s) || aligned_c_ ? staging_bytes(s) : 0;
+    c.staging_bytes = staging_bytes(s);
     c.prefetches_c = prefetches_c_;
     c.scale_bytes = scale_bytes();
     c.fast_accum = variant.fast_accum;
@@ -277,7 +277,7 @@ class Enumeration {
             ? per_step_ + 1
             : std::max(per_step_ + 1,
                        ceil_div(inbox_bytes(variants_[s.id], s.cluster.k), stage_bytes(s)));
-    const int fit = stages_that_fit(s, must_stage(s) || aligned_c_ ? staging_bytes(s) : 0);
+    const int fit = stages_that_fit(s, staging_bytes(s));
     if (fit < least) return;
     const auto queued = static_cast<int>(std::min<float>(s.steps(), max_stages)) * per_step_;
     s.stages = std::clamp(queued, least, fit);
@@ -299,7 +299,8 @@ class Enumeration {
     return stages_outputs_ || s.splits != 1 || s.cluster.k > 1;
   }
 
-  static int staging_bytes(const Sketch& s) {
+  int staging_bytes(const Sketch& s) const {
+    if (!must_stage(s) && !aligned_c_) return 0;
     return (s.pingpong ? 4 : s.warps) * staging_bytes_per_warp;
   }
 
