@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <random>
@@ -39,10 +40,13 @@ const std::vector<Variant> variants = {
 std::vector<PersistentConfig> configs(const Problem& p, const Device& device,
                                       cost::Limit limit = {}) {
   std::vector<PersistentConfig> all;
-  persistent_offer(p, device, limit, variants, [&](const PersistentConfig& config) {
-    all.push_back(config);
-    return std::function<Plan()>();
-  });
+  const Offer offer =
+      persistent_offer(p, device, limit, variants, [&](const PersistentConfig& config) {
+        all.push_back(config);
+        return std::function<Plan()>();
+      });
+  for (const Candidate& c : offer.candidates)
+    EXPECT_TRUE(std::isfinite(c.cost_us) && c.cost_us > 0) << to_string(p) << ' ' << c.config;
   return all;
 }
 
@@ -117,7 +121,8 @@ TEST(PersistentPlan, ScalesAndGroupsGetOnlyKernelsThatApplyThem) {
       EXPECT_EQ(compiled.scale_use == ScaleUse::none, f.scales == Scales::none);
       EXPECT_TRUE(f.fast_accum || !compiled.fast_accum);
       EXPECT_TRUE(compiled.scale_use != ScaleUse::by_row || config.tile_n % coarse_lines == 0);
-      EXPECT_TRUE(f.groups == 0 || config.schedule.workspace_bytes() == 0);
+      EXPECT_TRUE(f.groups == 0 ||
+                  config.route.repack.workspace_bytes + config.schedule.workspace_bytes() == 0);
     }
     EXPECT_FALSE(names.empty()) << to_string(p);
   }

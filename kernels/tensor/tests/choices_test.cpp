@@ -37,7 +37,7 @@ void expect_usable(const std::vector<cost::Sketch>& all) {
   std::set<std::pair<int, int>> splits;
   for (const cost::Sketch& sketch : all) {
     EXPECT_TRUE(splits.emplace(sketch.splits, sketch.cluster.k).second);
-    EXPECT_TRUE(std::isfinite(sketch.cost_us) && sketch.cost_us > 2) << sketch.cost_us;
+    EXPECT_TRUE(std::isfinite(sketch.cost_us) && sketch.cost_us > 3) << sketch.cost_us;
   }
   EXPECT_EQ(splits.count({1, 1}), 1U);
 }
@@ -59,15 +59,19 @@ TEST(TensorChoices, CoverAllOfKWithinTheDevicesMeans) {
       EXPECT_TRUE(choice.splits == 1 || device.capability >= 90);
     }
     expect_usable(scheduled);
-    for (const cost::Sketch& sketch : scheduled)
+    for (const cost::Sketch& sketch : scheduled) {
       EXPECT_EQ(schedule_of(sketch, p, device).workspace_bytes(), sketch.workspace_bytes);
+      EXPECT_LE(static_cast<size_t>(large.shared_bytes(sketch.k_steps)), device.shared_per_block);
+      EXPECT_TRUE(sketch.splits != 1 || sketch.workspace_bytes == 0);
+    }
   }
 }
 
 TEST(TensorChoices, DeepProductsAreCheapestWhenSplit) {
   const Problem p = dense_problem(Types::f16, 16, 16, 65536);
   EXPECT_EQ(sketches(p, testing::hopper_device(), true).at(0).cluster.k, 8);
-  EXPECT_GT(sketches(p, testing::ada_device(), false).at(0).blocks, 8);
+  const Device ada = testing::ada_device();
+  EXPECT_GT(schedule_of(sketches(p, ada, false).at(0), p, ada).shared_workers, 8);
 }
 
 TEST(TensorChoices, LeanTilesTakeOnlyWholeAlignedVectors) {

@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <random>
 
+#include "cost/ranking.hpp"
 #include "device/tests/devices.hpp"
 
 namespace gemm::weights {
@@ -58,6 +60,27 @@ TEST(WeightsTiling, AStepsCellsAreOneBoxOfTma) {
       }
     }
   }
+}
+
+TEST(WeightsTiling, TilesStayWholeWhereSharingThemWouldReadAFromMemoryAgain) {
+  const auto cheapest = [](int64_t k) {
+    Features features;
+    features.weights = Weights::int4;
+    const Problem p =
+        with_features(dense_problem(Types::bf16, 2048, 8192, k, false, true), features);
+    const Device device = testing::hopper_device();
+    auto all = configurations(p, device, {256, 2, 3, 4, 0, 2});
+    cost::Ranking ranking(cost::Model::wgmma_weights, p, device, Kernel::Bounds{SIZE_MAX});
+    ranking.use(setting_of(p));
+    int id = 0;
+    for (Configuration& config : all) {
+      config.sketch.id = id++;
+      ranking.add(config.sketch);
+    }
+    const auto make = [&](const cost::Sketch& s) { return Candidate{all[s.id].name(), 0, 0, {}}; };
+    return ranking.offer(make, "").candidates.at(0).config;
+  };
+  EXPECT_EQ(cheapest(32768), "256x128x128_pair");
 }
 
 }  // namespace
