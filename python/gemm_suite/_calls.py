@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ._direct import is_traced, needs_gradient, run
+from ._direct import is_any_autocast_enabled, is_traced, needs_gradient, run
 
 WIDE = (torch.float32, torch.float16, torch.bfloat16)
 
@@ -45,7 +45,7 @@ def multiply(
     if out is not None or beta != 0:
         return run(tensors if out is None else tensors | {"c": out}, options, "", alpha, beta)
     _, _, types, _, weights, _, _ = options
-    if types is None and weights is None:
+    if is_any_autocast_enabled() and types is None and weights is None:
         tensors = autocast(tensors)
     a, b = tensors["a"], tensors["b"]
     traced, dimensions = is_traced(tensors), (a.dim(), b.dim())

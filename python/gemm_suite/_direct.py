@@ -1,35 +1,32 @@
 """One call of the suite's own kernels on PyTorch's tensors, past PyTorch's dispatcher.
 
-A model makes it for every layer, so each line of run() counts in the host's time.
+A model makes it for every layer, so each line of run() and of a plan counts in the host's time.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C._dynamo import guards
 
-from ._arguments import Checked, Options, checked
-from ._form import form_of
+from ._arguments import Options, checked
+from ._form import Form, form_of
 from ._library import context, failure
 
 MOST_PLANS = 4096
 PLAIN = (Tensor, torch.nn.Parameter)
 
-# These have public forms too, of which one alone takes as long as a launch.
+# These have public forms too, which together take longer than the launch.
 current_device = getattr(torch._C, "_cuda_getDevice", int)
 current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", int)
 count_modes, is_jit_tracing = torch._C._len_torch_dispatch_stack, torch._C._is_tracing
+is_any_autocast_enabled = torch._C._is_any_autocast_enabled
+EMPTY = {"cpu": guards._empty_strided_cpu, "cuda": guards._empty_strided_cuda}
 is_compiling, is_grad_enabled = torch.compiler.is_compiling, torch.is_grad_enabled
 
-
-class Plan(NamedTuple):
-    checked: Checked
-    gpu: int | None
-    lock: Any
-    launch: Callable[[], int]
-
-
+# Runs a product of tensors of one form, with this alpha and beta.
+Plan = Callable[[dict[str, Tensor], float, float], Tensor]
 plans: dict[tuple[Any, ...], Plan] = {}
 
 
@@ -44,15 +41,11 @@ def is_traced(tensors: dict[str, Tensor]) -> bool:
 
 
 def needs_gradient(tensors: dict[str, Tensor]) -> bool:
-    return is_grad_enabled() and any(x.requires_grad for x in tensors.values())
-
-
-def plan_for(tensors: dict[str, Tensor], options: tuple[Any, ...], reading: str) -> Plan:
-    found = checked({name: form_of(x) for name, x in tensors.items()}, Options(*options), reading)
-    gpu = found.device.index
-    with torch.cuda.device(-1 if gpu is None else gpu):
-        target = context(gpu)
-    return Plan(found, gpu, target.lock, target.launcher(found.call))
+    if is_grad_enabled():
+        for x in tensors.values():
+            if x.requires_grad:
+                return True
+    return False
 
 
 def require_writable(out: Tensor, tensors: dict[str, Tensor]) -> None:
@@ -63,6 +56,40 @@ def require_writable(out: Tensor, tensors: dict[str, Tensor]) -> None:
         raise ValueError("a tensor requires a gradient; leave out out=, or use torch.no_grad()")
     if not out.is_inference():
         torch.autograd.graph.increment_version(out)
+
+
+def plan_for(forms: dict[str, Form], options: Options, reading: str) -> Plan:
+    call, device, shape, strides, dtype = checked(forms, options, reading)
+    gpu = device.index
+    with torch.cuda.device(-1 if gpu is None else gpu):
+        target = context(gpu)
+    lock, launch, empty = target.lock, target.launcher(call), EMPTY[device.type]
+    has_out, has_epilogue = "c" in forms, call.epilogue != 0
+
+    def plan(tensors: dict[str, Tensor], alpha: float, beta: float) -> Tensor:
+        if gpu is not None and gpu != current_device():
+            with torch.cuda.device(gpu):
+                return plan(tensors, alpha, beta)
+        if beta != 0 and (not has_out or options.epilogue == "swiglu"):
+            raise ValueError("beta scales out, so it needs one that is as wide as the product")
+        if has_out:
+            out = tensors["c"]
+            require_writable(out, tensors)
+        else:
+            out = empty(shape, strides, dtype)
+        with lock:
+            for name, x in tensors.items():
+                setattr(call, name, x.data_ptr())
+            call.c, call.alpha, call.beta = out.data_ptr(), alpha, beta
+            if has_epilogue:
+                call.d = call.c
+            if gpu is not None:
+                call.stream = current_stream(gpu)
+            if status := launch():
+                raise failure(status)
+        return out
+
+    return plan
 
 
 def run(
@@ -80,27 +107,6 @@ def run(
     if plan is None:
         if len(plans) >= MOST_PLANS:
             plans.clear()
-        plan = plans[key] = plan_for(tensors, options, reading)
-    (call, device, shape, strides, dtype), gpu, lock, launch = plan
-    if gpu is not None and gpu != current_device():
-        with torch.cuda.device(gpu):
-            return run(tensors, options, reading, alpha, beta)
-
-    out = tensors.get("c")
-    if beta != 0 and (out is None or options[0] == "swiglu"):
-        raise ValueError("beta scales out, so it needs one that is as wide as the product")
-    if out is None:
-        out = torch.empty_strided(shape, strides, dtype=dtype, device=device)
-    else:
-        require_writable(out, tensors)
-    with lock:
-        for name, x in tensors.items():
-            setattr(call, name, x.data_ptr())
-        call.c, call.alpha, call.beta = out.data_ptr(), alpha, beta
-        if call.epilogue:
-            call.d = call.c
-        if gpu is not None:
-            call.stream = current_stream(gpu)
-        if status := launch():
-            raise failure(status)
-    return out
+        forms = {name: form_of(x) for name, x in tensors.items()}
+        plan = plans[key] = plan_for(forms, Options(*options), reading)
+    return plan(tensors, alpha, beta)
