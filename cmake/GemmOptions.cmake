@@ -17,6 +17,7 @@ option(GEMM_WHEEL "Lay the installation out for a Python wheel, as pyproject.tom
 option(GEMM_WHEEL_TOOLKIT "Compile with NVIDIA's Python wheels, as pyproject.toml may" OFF)
 option(GEMM_INSTALL "Generate install and package rules" ${PROJECT_IS_TOP_LEVEL})
 
+set(GEMM_KERNEL_SUPPORT cost device weights)  # The folders that any choice of families needs.
 if(GEMM_HOST_RUN)
   set(GEMM_KERNEL_FAMILIES reference)
   set(GEMM_BUILD_TESTS OFF)

@@ -45,7 +45,7 @@ list(APPEND GEMM_KERNEL_CUDA_FLAGS --frandom-seed=1)
 _gemm_record_build(gemm CUDA ${GEMM_KERNEL_CUDA_FLAGS})
 
 # Each family is a folder of kernels; adding a file there adds its kernels.
-foreach(family IN ITEMS cost device weights LISTS GEMM_KERNEL_FAMILIES)
+foreach(family IN LISTS GEMM_KERNEL_SUPPORT GEMM_KERNEL_FAMILIES)
   file(GLOB sources CONFIGURE_DEPENDS ${family}/*.cu ${family}/*.cpp)
   if(NOT sources)
     continue()
@@ -71,7 +71,7 @@ add_library(gemm_linked OBJECT core/dispatch.cpp "${CMAKE_CURRENT_BINARY_DIR}/bu
 target_include_directories(gemm_linked PUBLIC .)
 target_link_libraries(gemm_linked PUBLIC gemm_sdk CUDA::cublas CUDA::cublasLt)
 set(test_folders core/tests)
-foreach(family IN ITEMS cost device weights LISTS GEMM_KERNEL_FAMILIES)
+foreach(family IN LISTS GEMM_KERNEL_SUPPORT GEMM_KERNEL_FAMILIES)
   list(APPEND test_folders ${family}/tests)
   target_sources(gemm_linked INTERFACE $<TARGET_OBJECTS:gemm_${family}>)
 endforeach()

@@ -11,8 +11,10 @@ target_link_options(gemm_delay PRIVATE "LINKER:--no-undefined"
 set(kernels "${PROJECT_SOURCE_DIR}/kernels")
 set(copies "${CMAKE_CURRENT_BINARY_DIR}/inside")
 add_library(gemm_inside MODULE EXCLUDE_FROM_ALL inside.cpp "${kernels}/core/dispatch.cpp"
-            "${PROJECT_BINARY_DIR}/kernels/builtin.cpp" $<TARGET_OBJECTS:gemm_device>
-            $<TARGET_OBJECTS:gemm_weights>)
+            "${PROJECT_BINARY_DIR}/kernels/builtin.cpp")
+foreach(folder IN LISTS GEMM_KERNEL_SUPPORT)
+  target_sources(gemm_inside PRIVATE $<TARGET_OBJECTS:gemm_${folder}>)
+endforeach()
 target_include_directories(gemm_inside PRIVATE "${kernels}")
 target_link_libraries(gemm_inside PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,gemm_sdk>")
 target_link_options(gemm_inside PRIVATE "LINKER:--version-script=${kernels}/core/pack.map"
