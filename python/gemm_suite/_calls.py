@@ -48,12 +48,12 @@ def multiply(
     if is_any_autocast_enabled() and types is None and weights is None:
         tensors = autocast(tensors)
     a, b = tensors["a"], tensors["b"]
-    traced, dimensions = is_traced(tensors), (a.dim(), b.dim())
+    traced = is_traced(tensors)
     is_direct = not (traced or needs_gradient(tensors))
-    if is_direct and dimensions == (2, 2):
+    if is_direct and a.ndim == b.ndim == 2:
         return run(tensors, options, "", alpha)
 
-    leading = None
+    leading, dimensions = None, (a.ndim, b.ndim)
     has_rows_of_its_own = "offsets" in tensors or "scale_a" in tensors or "block_scale_a" in tensors
     if not has_rows_of_its_own and dimensions[0] >= 1:
         if is_direct and dimensions[1] == 2 and a.is_contiguous():

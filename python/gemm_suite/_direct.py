@@ -14,7 +14,7 @@ from ._arguments import Options, checked
 from ._form import Form, form_of
 from ._library import context, failure
 
-MOST_PLANS = 4096
+MOST_SHAPES, MOST_FORMS = 4096, 16
 PLAIN = (Tensor, torch.nn.Parameter)
 
 # These have public forms too, which together take longer than the launch.
@@ -27,7 +27,9 @@ is_compiling, is_grad_enabled = torch.compiler.is_compiling, torch.is_grad_enabl
 
 # Runs a product of tensors of one form, with this alpha and beta.
 Plan = Callable[[dict[str, Tensor], float, float], Tensor]
-plans: dict[tuple[Any, ...], Plan] = {}
+# For each pair of shapes, the latest plans. With each goes a test for its tensors' forms: PyTorch's
+# compiled one, since Python takes five times as long to read them.
+plans: dict[tuple[Any, ...], tuple[tuple[Callable[..., bool], Plan], ...]] = {}
 
 
 def is_traced(tensors: dict[str, Tensor]) -> bool:
@@ -100,13 +102,20 @@ def run(
     beta: float = 0.0,
 ) -> Tensor:
     """`tensors` go by their fields in gemm_call, so that `out` is "c". See checked() for the rest."""
-    key: tuple[Any, ...] = (options, reading)
-    for name, x in tensors.items():
-        key += (name, x.shape, x.stride(), x.dtype, x.device, x.is_neg())
-    plan = plans.get(key)
-    if plan is None:
-        if len(plans) >= MOST_PLANS:
-            plans.clear()
-        forms = {name: form_of(x) for name, x in tensors.items()}
-        plan = plans[key] = plan_for(forms, Options(*options), reading)
+    key = (options, reading, tensors["a"].shape, tensors["b"].shape, *tensors)
+    values = tensors.values()
+    for fits, plan in plans.get(key, ()):
+        if fits(*values):
+            return plan(tensors, alpha, beta)
+    # The guards take no tensor twice. Its last name, which may be "c", keeps it.
+    names = {id(x): name for name, x in tensors.items()}
+    if len(names) < len(tensors):
+        apart = {name: x if names[id(x)] == name else x.detach() for name, x in tensors.items()}
+        return run(apart, options, reading, alpha, beta)
+
+    plan = plan_for({name: form_of(x) for name, x in tensors.items()}, Options(*options), reading)
+    fits = guards.TensorGuards(*values, dynamic_dims_sizes=None, dynamic_dims_strides=None).check
+    if len(plans) >= MOST_SHAPES:
+        plans.clear()
+    plans[key] = ((fits, plan), *plans.get(key, ()))[:MOST_FORMS]
     return plan(tensors, alpha, beta)

@@ -116,6 +116,20 @@ def test_matmul_has_the_epilogues_of_pytorch(by_columns):
         torch.testing.assert_close(result, expected)
 
 
+def test_matmul_tells_tensors_of_one_shape_apart():
+    wide = whole(4, 40)
+    views = [SQUARE, SQUARE.T, *(wide[:, :width].contiguous()[:, :4] for width in range(5, 40))]
+    for a in views * 2:
+        for dtype in (torch.float32, torch.float16):
+            b = a.to(dtype)
+            assert torch.equal(gemm_suite.matmul(b, b), b @ b)
+            assert torch.equal(gemm_suite.matmul(b, SQUARE.to(dtype)), b @ SQUARE.to(dtype))
+    out = torch.empty(4, 4)
+    assert gemm_suite.matmul(SQUARE, SQUARE, out=out) is out
+    with pytest.raises(ValueError, match="resolve_neg"):
+        gemm_suite.matmul(torch._neg_view(SQUARE), SQUARE)
+
+
 def test_matmul_of_no_terms_is_zero():
     assert torch.equal(gemm_suite.matmul(whole(3, 0), whole(0, 2)), torch.zeros(3, 2))
 
