@@ -111,13 +111,10 @@ std::vector<Peer> candidates_for(const PackContext& builtin, const Problem& prob
   return peers;
 }
 
-}  // namespace
-
-std::vector<Peer> cublas_candidates(const PackContext& builtin, oracle::Trial& trial) {
-  std::vector<Peer> peers = candidates_for(builtin, trial.spec().problem);
+std::vector<Peer> dequantized_candidates(const PackContext& builtin, oracle::Trial& trial) {
   const std::optional<Problem> wide = oracle::dequantized(trial.spec().problem);
-  if (!peers.empty() || !wide) return peers;
-  peers = candidates_for(builtin, *wide);
+  if (!wide) return {};
+  std::vector<Peer> peers = candidates_for(builtin, *wide);
   try {
     for (Peer& peer : peers) {
       peer.name += " in " + std::string(to_string(wide->types));
@@ -129,6 +126,8 @@ std::vector<Peer> cublas_candidates(const PackContext& builtin, oracle::Trial& t
   }
   return peers;
 }
+
+}  // namespace
 
 PeerChoice choose_peer(std::vector<Peer> candidates, oracle::Trial& trial, Timer& timer,
                        Load load) {
@@ -150,6 +149,15 @@ PeerChoice choose_peer(std::vector<Peer> candidates, oracle::Trial& trial, Timer
   if (race.finalists() > 1 && race.result().peer->us < precise_us)
     race.run(race.finalists(), {0.025, 2});
   return race.result();
+}
+
+PeerChoice choose_cublas_peer(const PackContext& builtin, oracle::Trial& trial, Timer& timer,
+                              Load load) {
+  PeerChoice own = choose_peer(candidates_for(builtin, trial.spec().problem), trial, timer, load);
+  if (own.peer) return own;
+  PeerChoice wide = choose_peer(dequantized_candidates(builtin, trial), trial, timer, load);
+  if (!own.remark.empty()) wide.remark = own.remark;
+  return wide;
 }
 
 }  // namespace gemm::measure

@@ -22,11 +22,13 @@ struct PeerChoice {
   std::string remark;  // why a candidate was left out, if one was wrong or found no memory
 };
 
-/// The kernel `cublas` and every configuration of `cublaslt` that takes the trial's problem. If
-/// none does, those that take the 16-bit product of its dequantized inputs.
-std::vector<Peer> cublas_candidates(const PackContext& builtin, oracle::Trial& trial);
-
 /// The fastest candidate that is right, under the load that `timer` applies.
 PeerChoice choose_peer(std::vector<Peer> candidates, oracle::Trial& trial, Timer& timer, Load load);
+
+/// That among the kernel `cublas` and every configuration of `cublaslt`. If none runs the trial's
+/// problem, which some tell only at a launch, they get the 16-bit product of its dequantized
+/// inputs.
+PeerChoice choose_cublas_peer(const PackContext& builtin, oracle::Trial& trial, Timer& timer,
+                              Load load);
 
 }  // namespace gemm::measure

@@ -206,9 +206,7 @@ std::optional<measure::Peer> Tuner::find_peer(const Job& job) {
   const bool wanted = !options_.log.empty() || job.item.problem.flops() < most_flops;
   if (!wanted || job.kernel.on_host() || job.kernel.operation) return std::nullopt;
   if (!peers_) peers_.emplace(Pack::builtin());
-  return measure::choose_peer(measure::cublas_candidates(*peers_, trial(job)), trial(job),
-                              timer(job), measure::Load::rested)
-      .peer;
+  return measure::choose_cublas_peer(*peers_, trial(job), timer(job), measure::Load::rested).peer;
 }
 
 const Device& Tuner::device() {

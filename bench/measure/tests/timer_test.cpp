@@ -164,6 +164,17 @@ class GpuTimer : public testing::Test {
   Launchable plain_;
 };
 
+// cuBLASLt's loop is offered for these groups, and declines them at its first launch.
+TEST_F(GpuTimer, APeerIsFoundWhereCublasDeclinesLate) {
+  if (current_device().capability < 89) GTEST_SKIP() << "needs FP8 tensor cores";
+  const Problem dense = dense_problem(Types::e4m3, 592, 704, 4096, false, true);
+  oracle::Trial trial({with_scales(with_groups(dense, 56), Scales::tensor)});
+  Stopwatch stopwatch(current_device(), Cache::cold);
+  const PeerChoice choice = choose_cublas_peer(PackContext(Pack::builtin()), trial,
+                                               *make_device_timer(stopwatch), Load::rested);
+  EXPECT_TRUE(choice.peer.has_value()) << choice.remark;
+}
+
 TEST_F(GpuTimer, HostDelayBeforeTheLaunchIsNotTimed) {
   const Launchable delayed{[&](const Operands& o, CUstream_st* stream) {
     for (const auto start = Clock::now(); seconds_since(start) < 200e-6;) {
