@@ -25,10 +25,14 @@ def autocast(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     }
 
 
+def as_rows(x: Tensor) -> Tensor:
+    return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+
+
 def as_batches(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor, list[int]]:
     """With at most three dimensions each; and the result's sizes but the last."""
     if b.dim() == 2:
-        return a.reshape(math.prod(a.shape[:-1]), a.shape[-1]), b, [*a.shape[:-1]]
+        return as_rows(a), b, [*a.shape[:-1]]
     batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     a, b = (x.expand(*batch, -1, -1).reshape(math.prod(batch), *x.shape[-2:]) for x in (a, b))
     return a, b, [*batch, a.shape[-2]]

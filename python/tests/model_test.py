@@ -143,10 +143,34 @@ def test_a_swapped_model_trains_as_before_on_our_kernels(device, compiles):
             model(x).square().sum().backward()
         theirs(x).square().sum().backward()
     names = {event.name for event in profile.events()}
-    assert ("gemm_suite::matmul" if compiles else "Matmul") in names
+    assert ("gemm_suite::matmul" if compiles else "LinearProduct") in names
     assert not {"aten::mm", "aten::addmm"} & names
     gradients = ([p.grad for p in each.parameters()] for each in (ours, theirs))
     torch.testing.assert_close(*gradients, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(7,), (0, 7), (3, 7), (2, 3, 7)])
+@pytest.mark.parametrize("frozen", [None, "0.weight", "0.bias"])
+def test_a_swapped_model_has_first_and_second_gradients(device, shape, frozen):
+    (x,) = leaves(device, shape)
+    found = []
+    for model in swapped(device):
+        if frozen:
+            model.get_parameter(frozen).requires_grad_(False)
+        inputs = [x, *(p for p in model.parameters() if p.requires_grad)]
+        first = torch.autograd.grad(model(x).square().sum(), inputs, create_graph=True)
+        found.append((first, torch.autograd.grad(sum(g.square().sum() for g in first), inputs)))
+    torch.testing.assert_close(*found, rtol=1e-4, atol=1e-4)
+
+
+def test_a_swapped_model_trains_under_autocast(device):
+    x = torch.randn(3, 7, device=device)
+    found = []
+    for model in swapped(device):
+        with torch.autocast(device, torch.bfloat16):
+            y = model(x)
+        found.append((y, torch.autograd.grad(y.sum(), list(model.parameters()))))
+    torch.testing.assert_close(*found, rtol=2e-2, atol=2e-2)
 
 
 def test_a_swapped_model_infers_as_before(device):
