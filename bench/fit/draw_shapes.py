@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints a suite of seeded random products, to fit the cost models on or to judge them by."""
+"""Prints a suite of seeded random products, to fit the cost model on or to judge it by."""
 
 import argparse
 import csv

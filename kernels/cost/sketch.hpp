@@ -1,11 +1,13 @@
 // A configuration as the cost model sees it, in the same terms for every kernel.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "device/repack.hpp"
 #include "device/tile_schedule.hpp"
+#include "gemm/device.hpp"
 
 namespace gemm::cost {
 
@@ -44,6 +46,13 @@ struct Setting {
   int launches_before = 0;
   double copied_bytes = 0;  // that those read and write
 };
+
+/// How many blocks share an SM, of the `wanted` that its registers allow.
+inline int blocks_that_fit(const Device& device, size_t shared_bytes, int wanted) {
+  constexpr size_t reserved_per_block = 1024;
+  const size_t fit = device.shared_per_sm / (shared_bytes + reserved_per_block);
+  return std::clamp(static_cast<int>(fit), 1, wanted);
+}
 
 struct Sketch {
   int setting = 0;

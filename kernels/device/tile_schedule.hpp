@@ -169,6 +169,11 @@ inline std::optional<TileShares> share_tiles(double all_tiles, int64_t steps, in
                     static_cast<int>(tile_steps)};
 }
 
+/// In a configuration's name, such as "128x128x64".
+inline std::string tile_name(const TileSize& tile) {
+  return std::to_string(tile.m) + 'x' + std::to_string(tile.n) + 'x' + std::to_string(tile.k);
+}
+
 /// In a configuration's name.
 inline std::string split_suffix(int splits) {
   if (splits == TileSchedule::stream_k) return "_stream";

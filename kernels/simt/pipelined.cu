@@ -77,7 +77,7 @@ void add_config(cost::Ranking& ranking, const Problem& problem, const Device& de
   if (shared_bytes<Config> > device.shared_per_block || (Config::plain && !plain)) return;
   cost::Sketch sketch = sketch_of<typename Config::Tile>(
       device, Config::fma_percent / 100.0,
-      blocks_that_fit(device, shared_bytes<Config>, Config::blocks_per_sm));
+      cost::blocks_that_fit(device, shared_bytes<Config>, Config::blocks_per_sm));
   sketch.id = id;
   sketch.stages = Config::stages;
   sketch.any_layout = !Config::plain;

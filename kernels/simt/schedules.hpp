@@ -8,13 +8,6 @@
 
 namespace gemm::simt {
 
-/// How many blocks share an SM, of the `wanted` that its registers allow.
-inline int blocks_that_fit(const Device& device, size_t shared_bytes, int wanted) {
-  constexpr size_t reserved_per_block = 1024;
-  const size_t fit = device.shared_per_sm / (shared_bytes + reserved_per_block);
-  return std::clamp(static_cast<int>(fit), 1, wanted);
-}
-
 /// `fma_share` is the part of an SM's peak that its main loop reaches.
 template <class Tile>
 cost::Sketch sketch_of(const Device& device, double fma_share, int resident) {

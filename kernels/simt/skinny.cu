@@ -183,7 +183,7 @@ Offer offer_tile(const Problem& problem, const Device& device, cost::Limit limit
   cost::Ranking ranking(cost::Model::skinny, problem, device, limit);
   cost::Setting setting(problem);
   ranking.use(transposed ? setting.transpose() : setting);
-  const int resident = blocks_that_fit(device, sizeof(Shared<Tile>), 2);
+  const int resident = cost::blocks_that_fit(device, sizeof(Shared<Tile>), 2);
   add_schedules(ranking, sketch_of<Tile>(device, Tile::m > 4 ? 0.34 : 0.16, resident), thin,
                 device);
   const auto make = [&](const cost::Sketch& sketch) {

@@ -15,11 +15,6 @@ bool is_worth_caching(const Storage& operand, int64_t readers, int64_t depth) {
   return (readers >= 2 && depth <= 64) || (readers >= 16 && !operand.rows_aligned(32));
 }
 
-/// Values of K in one step. FP8 is widened to 16 bits in shared memory.
-int step_depth(const TileShape& tile, Types types) {
-  return tile.k_bytes / (types == Types::tf32 ? 4 : 2);
-}
-
 /// Whether an operand passes through registers, element by element.
 bool is_gathered(const Storage& storage) {
   return storage.element == Element::e4m3 ||
@@ -52,10 +47,8 @@ int shared_bytes_of(const TileShape& tile, int64_t k_steps, int splits) {
 
 /// Sets how many blocks an SM's shared memory and registers hold at once. False if it is none.
 bool fit_blocks(cost::Sketch& sketch, const Device& device, const TileShape& tile) {
-  constexpr size_t reserved_bytes = 1024;
   const size_t bytes = shared_bytes_of(tile, sketch.k_steps, sketch.cluster.k);
-  sketch.resident = std::min(static_cast<int>(device.shared_per_sm / (bytes + reserved_bytes)),
-                             tile.register_blocks());
+  sketch.resident = cost::blocks_that_fit(device, bytes, tile.register_blocks());
   return bytes <= device.shared_per_block;
 }
 
@@ -64,6 +57,10 @@ int sharing_workers(const cost::Sketch& sketch, const Device& device) {
 }
 
 }  // namespace
+
+int step_depth(const TileShape& tile, Types types) {
+  return tile.k_bytes / (types == Types::tf32 ? 4 : 2);
+}
 
 Fit fit_of(const Problem& p) {
   const bool vectors = holds_vectors(p.a()) && holds_vectors(p.b()) && holds_vectors(p.c());
@@ -130,10 +127,6 @@ std::string exceeds_small_limits(const Problem& p) {
     return "N, K or a leading dimension is above 2^30";
   }
   return {};
-}
-
-std::string tile_name(const TileSize& tile) {
-  return std::to_string(tile.m) + 'x' + std::to_string(tile.n) + 'x' + std::to_string(tile.k);
 }
 
 }  // namespace gemm::tensor

@@ -9,6 +9,9 @@
 
 namespace gemm::tensor {
 
+/// Values of K in one step. FP8 is widened to 16 bits in shared memory.
+int step_depth(const TileShape& tile, Types types);
+
 /// The leanest code that takes the problem.
 Fit fit_of(const Problem& problem);
 
@@ -36,8 +39,5 @@ Problem with_contiguous_vectors(Problem problem);
 
 /// Why mma_small's 32-bit indices and three-dimensional grid cannot hold the problem, or nothing.
 std::string exceeds_small_limits(const Problem& problem);
-
-/// Such as "128x128x64".
-std::string tile_name(const TileSize& tile);
 
 }  // namespace gemm::tensor

@@ -30,9 +30,7 @@ Kernel plain_kernel(const char* name, int rung, TileShape tile,
       launch(function, shape, queue.stream, MmaArgs<types, int64_t>::make(p, operands));
     };
     const auto prepare = [=] { return Plan{run, prepare_launch(function, shape)}; };
-    return {{Candidate{tile_name({tile.m, tile.n, tile.k_bytes / size_of(input_element(types))}), 0,
-                       0, prepare}},
-            {}};
+    return {{Candidate{tile_name({tile.m, tile.n, step_depth(tile, types)}), 0, 0, prepare}}, {}};
   };
   return {{name, types, Architectures::ampere_or_later(), rung}, offer};
 }

@@ -127,9 +127,7 @@ class Planner {
 }  // namespace
 
 std::string Configuration::name() const {
-  const TileSize& tile = sketch.tile;
-  return std::to_string(tile.m) + 'x' + std::to_string(tile.n) + 'x' + std::to_string(tile.k) +
-         (tiling.cluster > 1 ? "_pair" : "") + split_suffix(sketch.splits);
+  return tile_name(sketch.tile) + (tiling.cluster > 1 ? "_pair" : "") + split_suffix(sketch.splits);
 }
 
 cost::Setting setting_of(const Problem& p) {

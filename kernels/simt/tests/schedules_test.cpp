@@ -66,9 +66,9 @@ TEST(FmaSchedules, HaveDistinctNamesAndOneNeedsNoWorkspace) {
 }
 
 TEST(FmaSchedules, CountTheBlocksThatSharedMemoryAllows) {
-  EXPECT_EQ(blocks_that_fit(hopper_device(), size_t{16} * 1024, 3), 3);
-  EXPECT_EQ(blocks_that_fit(hopper_device(), size_t{113} * 1024, 3), 2);
-  EXPECT_EQ(blocks_that_fit(hopper_device(), size_t{114} * 1024, 3), 1);
+  EXPECT_EQ(cost::blocks_that_fit(hopper_device(), size_t{16} * 1024, 3), 3);
+  EXPECT_EQ(cost::blocks_that_fit(hopper_device(), size_t{113} * 1024, 3), 2);
+  EXPECT_EQ(cost::blocks_that_fit(hopper_device(), size_t{114} * 1024, 3), 1);
 }
 
 }  // namespace
