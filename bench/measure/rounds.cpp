@@ -17,21 +17,23 @@ double relative_error(const Groups& groups) {
   for (const auto& group : groups) {
     for (const Sample& sample : group) times.push_back(sample.us);
   }
-  std::sort(times.begin(), times.end());
   const size_t count = times.size();
+  if (count < 2) return INFINITY;
+  std::sort(times.begin(), times.end());
   return (times[count * 3 / 4] - times[count / 4]) / times[count / 2] / std::sqrt(count);
 }
 
-bool finished(int rounds, double elapsed, const Budget& budget,
-              const std::vector<Groups>& samples) {
-  constexpr double most_extension = 3;
+bool is_spent(const Budget& budget, int rounds, double elapsed) {
   if (rounds >= budget.max_rounds) return true;
   if (rounds < budget.min_rounds || elapsed < budget.seconds) return false;
-  if (rounds != budget.min_rounds && rounds % 2 != 0) return false;
-  const bool is_unsure =
-      samples.size() > 1 &&
-      std::hypot(relative_error(samples[0]), relative_error(samples[1])) > budget.ratio_error;
-  return !is_unsure || elapsed >= most_extension * budget.seconds;
+  return rounds == budget.min_rounds || rounds % 2 == 0;
+}
+
+bool has_uncertain_ratio(const std::vector<Groups>& samples) {
+  // The median of five repetitions, each this certain, shows 1%.
+  constexpr double most_error = 0.003;
+  return samples.size() > 1 &&
+         std::hypot(relative_error(samples[0]), relative_error(samples[1])) > most_error;
 }
 
 /// The Thue-Morse sequence: 0 1 1 0 1 0 0 1 ... Unlike plain alternation, it cannot fall into step
@@ -87,12 +89,11 @@ std::vector<Timing> alternate(
   const auto order_of = [&](int round) { return count > 1 ? order_of_round(round) : 0; };
   const auto start = Clock::now();
   int rounds = 0;
-  do {
-    const int last = seconds_since(start) < budget.seconds ? budget.max_rounds : budget.min_rounds;
+  const auto take_rounds = [&](int last, int rounds_of_others) {
     std::vector<Turn> turns;
     for (const int end = rounds + std::clamp(last - rounds, 1, rounds_at_once); rounds < end;
          ++rounds) {
-      const size_t present = rounds < budget.rounds_of_others ? count : std::min<size_t>(count, 2);
+      const size_t present = rounds < rounds_of_others ? count : std::min<size_t>(count, 2);
       for (size_t place = 0; place < present; ++place) {
         turns.push_back(
             {place < 2 ? place ^ order_of(rounds) : place, budget.first_round + rounds});
@@ -102,7 +103,16 @@ std::vector<Timing> alternate(
     for (size_t i = 0; i < turns.size(); ++i) {
       samples[turns[i].index][order_of(turns[i].round - budget.first_round)].push_back(taken[i]);
     }
-  } while (!finished(rounds, seconds_since(start), budget, samples));
+  };
+  do {
+    take_rounds(seconds_since(start) < budget.seconds ? budget.max_rounds : budget.min_rounds,
+                budget.rounds_of_others);
+  } while (!is_spent(budget, rounds, seconds_since(start)));
+  while (rounds < budget.max_rounds && seconds_since(start) < budget.seconds_if_uncertain &&
+         has_uncertain_ratio(samples)) {
+    take_rounds(budget.max_rounds, 0);
+    if (rounds % 2 != 0 && rounds < budget.max_rounds) take_rounds(rounds + 1, 0);
+  }
 
   std::vector<Timing> timings(count);
   std::transform(samples.begin(), samples.end(), timings.begin(), summarize);

@@ -26,9 +26,9 @@ struct Budget {
   double seconds = 0.02;  // of wall-clock time, with rests, flushes and checks
   int min_rounds = 2;
   int max_rounds = 1 << 20;
-  int rounds_of_others = 1 << 20;  // after these, only the first two kernels go on
-  double ratio_error = 1;          // while their ratio is less certain, `seconds` may triple
-  int first_round = 0;             // its number, by which the events and addresses change
+  int rounds_of_others = 1 << 20;   // after these, only the first two kernels go on
+  double seconds_if_uncertain = 0;  // until then, those two go on while their ratio is uncertain
+  int first_round = 0;              // its number, by which the events and addresses change
 };
 
 /// One timed launch.

@@ -64,21 +64,37 @@ TEST(Rounds, TheWallClockEndsThemHoweverShortTheKernelIs) {
   EXPECT_EQ(launches % 2, 0);
 }
 
-TEST(Rounds, OnlyAnUncertainRatioGetsMoreTime) {
-  constexpr int needed = 200;  // for two modes that lie 2% apart
-  const auto launches = [](double step, double ratio_error) {
-    Budget budget{0.1, 8};
-    budget.ratio_error = ratio_error;
-    const auto sample = [&](size_t index, int round) {
-      if (index == 0 && round == 7) busy_wait(budget.seconds);
-      return Sample{round / 2 % 2 == 0 ? 100 : 100 + step};
-    };
-    return alternate(2, budget, sample)[0].launches;
+/// Of three kernels whose times have two modes, `step` percent apart.
+std::vector<int> launches_with_scatter(double step, Budget budget, double seconds_if_uncertain) {
+  budget.seconds_if_uncertain = seconds_if_uncertain;
+  std::vector<int> launches;
+  const auto sample = [&](size_t, int round) { return Sample{100 + round / 2 % 2 * step}; };
+  for (const Timing& timing : alternate(3, budget, sample)) launches.push_back(timing.launches);
+  return launches;
+}
+
+TEST(Rounds, OnlyAnUncertainRatioGetsMoreRoundsAndThePeerHasNoPartInThem) {
+  EXPECT_EQ(launches_with_scatter(0, {0, 8}, 60), (std::vector{8, 8, 8}));
+  EXPECT_EQ(launches_with_scatter(3, {0, 8}, 0), (std::vector{8, 8, 8}));
+  const std::vector<int> launches = launches_with_scatter(3, {0, 8}, 60);
+  EXPECT_NEAR(launches[0], 200, 14);  // for 0.3%
+  EXPECT_EQ(launches[0] % 2, 0);
+  EXPECT_EQ(launches, (std::vector{launches[0], launches[0], 8}));
+}
+
+TEST(Rounds, OneLaunchOfEachIsNeverCertain) {
+  EXPECT_EQ(launches_with_scatter(0, {0, 1}, 60), (std::vector{2, 2, 1}));
+}
+
+TEST(Rounds, TheLimitsEndEvenAnUncertainRatio) {
+  EXPECT_EQ(launches_with_scatter(3, {0, 8, 11}, 60), (std::vector{11, 11, 8}));
+  Budget budget{0, 2};
+  budget.seconds_if_uncertain = 0.02;
+  const auto slow_and_scattered = [](size_t, int round) {
+    busy_wait(0.001);
+    return Sample{100.0 + round % 2};
   };
-  EXPECT_EQ(launches(0, 0.002), 8);
-  EXPECT_EQ(launches(2, 1), 8);
-  EXPECT_NEAR(launches(2, 0.002), needed, 10);
-  EXPECT_GT(launches(2, 0), needed) << "and time ends even that";
+  EXPECT_LE(alternate(2, budget, slow_and_scattered)[0].launches, 10);
 }
 
 TEST(Rounds, AnAdvantageOfGoingFirstCancels) {
