@@ -37,7 +37,7 @@ struct Options {
   std::optional<double> repetition_seconds, warmup_seconds, timeout_seconds;
   std::optional<int> rounds;
   uint64_t seed = 1;
-  bool shuffle = false;
+  bool shuffle = false, against_first = false;
 
   // What is done in place of measuring.
   bool list = false, print_suite = false, find_gpu = false, profile = false;

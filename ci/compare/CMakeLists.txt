@@ -28,4 +28,5 @@ target_link_libraries(gemm_compare PRIVATE gemm_compare_core)
 
 gemm_add_test(gemm_compare_tests
   SOURCES tests/checkout_test.cpp tests/options_test.cpp tests/search_test.cpp tests/settling_test.cpp
+          tests/verdicts_test.cpp
   LIBRARIES gemm_compare_core)

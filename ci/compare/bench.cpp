@@ -80,6 +80,13 @@ gate::Run Bench::measure(const fs::path& file) const {
   return gate::read_results(file);
 }
 
+gate::Run Bench::measure_again(const Cases& cases, const Recheck& recheck,
+                               const std::string& stem) const {
+  Bench again = only(cases);
+  again.flags_ = flags_ + recheck.flags;
+  return again.measure(stem + recheck.file);
+}
+
 int Bench::measure_shard(const Workshop& shop) const {
   Bench shard = *this;
   shard.flags_.push_back("--shard=" + shop.options.shard);

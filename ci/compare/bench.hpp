@@ -9,6 +9,12 @@ namespace gemm::compare {
 
 using Cases = std::vector<const gate::Case*>;
 
+// How suspects are measured again.
+struct Recheck {
+  const char* file;  // One of `recheck_files`
+  Words flags;       // For gemm_bench
+};
+
 // One way of calling gemm_bench.
 class Bench {
  public:
@@ -23,6 +29,10 @@ class Bench {
 
   // A wrong kernel is no failure here: it is in the results.
   gate::Run measure(const fs::path& file) const;
+
+  // Into the recheck's file, whose path begins with `stem`.
+  gate::Run measure_again(const Cases& cases, const Recheck& recheck,
+                          const std::string& stem) const;
 
   // Into the folder of results, as --merge finds it. Returns the exit code.
   int measure_shard(const Workshop& shop) const;

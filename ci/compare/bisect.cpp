@@ -133,9 +133,10 @@ class Bisection : public Commits {
     const Bench bench =
         bench_.against(*sides_, ancestor)
             .naming(shop_.options.sources.empty() ? "commit" : "source_commit", short_hash(commit));
-    last_ = judge_pairs(
-        bench.measure(shop_.out / "results.json"), limits_,
-        [&](const Cases& cases) { return bench.only(cases).measure(shop_.out / "recheck.json"); });
+    last_ = judge_pairs(bench.measure(shop_.out / "results.json"), limits_,
+                        [&](const Cases& cases, const Recheck& recheck) {
+                          return bench.measure_again(cases, recheck, shop_.out / "");
+                        });
     is_verified_ = checks.failed.empty();
     publish(shop_, last_, checks);
   }

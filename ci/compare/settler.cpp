@@ -96,10 +96,11 @@ gate::Comparison Settler::pair(const Repository& repository, bool is_users,
   const std::string file =
       shop_.out / "paired" / (short_hash(commit) + (is_users ? "-source" : ""));
   fs::create_directories(shop_.out / "paired");
-  fs::remove(file + "-recheck.json");
-  return judge_pairs(
-      paired.only(cases).measure(file + ".json"), limits_,
-      [&](const Cases& suspects) { return paired.only(suspects).measure(file + "-recheck.json"); });
+  for (const char* name : recheck_files) fs::remove(file + "-" + name);
+  return judge_pairs(paired.only(cases).measure(file + ".json"), limits_,
+                     [&](const Cases& suspects, const Recheck& recheck) {
+                       return paired.measure_again(suspects, recheck, file + "-");
+                     });
 }
 
 }  // namespace gemm::compare

@@ -1,4 +1,4 @@
-// Judging a run, with a second look at its suspects, and the reports.
+// Judging a run, measuring its suspects again, and the reports.
 #pragma once
 
 #include <functional>
@@ -11,13 +11,14 @@ namespace gemm::compare {
 // Refuses a bad policy, so it is read before anything is measured.
 gate::CompareOptions limits_of(const Options& options);
 
-using MeasureAgain = std::function<gate::Run(const Cases&)>;
+using MeasureAgain = std::function<gate::Run(const Cases&, const Recheck&)>;
 
 // `verdicts` keeps the run alive. Suspects that `is_left` holds for are not measured again.
 gate::Comparison judge_twice(gate::Run results, const gate::Judge& judge,
                              const MeasureAgain& measure,
                              const std::function<bool(const gate::Finding&)>& is_left = {});
 
+// The same, with a third and longer measurement of the few cases that are still close.
 gate::Comparison judge_pairs(gate::Run results, const gate::CompareOptions& limits,
                              const MeasureAgain& measure);
 

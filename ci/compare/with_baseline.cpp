@@ -114,8 +114,8 @@ int compare_with_baseline(const Workshop& shop) {
   gate::Comparison verdicts = judge_twice(
       std::move(results),
       [&](const gate::Run& run) { return gate::compare(baseline, run, limits); },
-      [&](const Cases& suspects) {
-        return bench.only(suspects).measure(shop.out / "recheck.json");
+      [&](const Cases& suspects, const Recheck& recheck) {
+        return bench.measure_again(suspects, recheck, shop.out / "");
       },
       [&](const gate::Finding& finding) {
         return has_changed_elsewhere(finding) && settler.can_build(finding.measured->is_users);

@@ -92,10 +92,11 @@ int compare_with_commit(const Workshop& shop) {
       sides->require_new(repository, base, kernel);
     if (!has_base || results->context.text("against_kernels") == "0")
       return publish_uncompared(shop, *results, checks);
-    gate::Comparison verdicts = judge_pairs(std::move(*results), limits, [&](const Cases& cases) {
-      build_base();
-      return bench.only(cases).measure(shop.out / "recheck.json");
-    });
+    gate::Comparison verdicts =
+        judge_pairs(std::move(*results), limits, [&](const Cases& cases, const Recheck& recheck) {
+          build_base();
+          return bench.measure_again(cases, recheck, shop.out / "");
+        });
     const int code = publish(shop, verdicts, checks);
     explain_in_summary(shop);
     return code;

@@ -66,7 +66,7 @@ void Workshop::clear_reports() const {
   fs::create_directories(out, error);
   if (error) gate::refuse("cannot create {}: {}", out.string(), error.message());
   for (const char* name : {"summary.md", "junit.xml", "verdicts.json", "report.html",
-                           "recheck.json", "verify.xml", "explanation.md"})
+                           recheck_files[0], recheck_files[1], "verify.xml", "explanation.md"})
     fs::remove(out / name);
 }
 

@@ -1,10 +1,15 @@
 // Where the programs are, and where one run of gemm_compare may write.
 #pragma once
 
+#include <array>
+
 #include "options.hpp"
 #include "repository.hpp"
 
 namespace gemm::compare {
+
+// The second and third measurements, among the results.
+inline constexpr std::array recheck_files = {"recheck.json", "recheck-long.json"};
 
 class Workshop {
  public:

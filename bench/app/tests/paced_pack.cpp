@@ -33,7 +33,7 @@ gemm::Launcher on_host(const char* name, decltype(&paced) function = paced) {
 
 template <class... Arguments>
 void talks(Arguments... arguments) {
-  std::puts("a kernel's own output");
+  std::puts(changed ? "the change's own output" : "the base's own output");
   paced(arguments...);
 }
 

@@ -90,6 +90,18 @@ TEST_F(GemmBench, AgainstRunsTheOtherBuildsOwnCode) {
   }
 }
 
+TEST_F(GemmBench, EitherBuildCanBeLaunchedFirstAndKeepsItsRole) {
+  const std::string against = R"(--against="$BIN"/libpaced_base.so --benchmark_filter=-stops )";
+  for (const bool theirs : {false, true}) {
+    const std::string text = paced(against + (theirs ? "--against-first" : "")).text;
+    EXPECT_EQ(text.find("the base's own") < text.find("the change's own"), theirs);
+    EXPECT_NEAR(row("talks").value("against_ratio", 0.0), 402.0 / 202, 1e-9);
+    EXPECT_EQ(row("mended")["against_wrong"], "crashed: Aborted");
+    EXPECT_EQ(row("narrowed")["against_kernel"], "narrowed");
+    EXPECT_EQ(row("removed")["against_kernel"], "removed");
+  }
+}
+
 TEST_F(GemmBench, PairsKernelsOfDifferentNames) {
   ASSERT_TRUE(ends(
       paced(

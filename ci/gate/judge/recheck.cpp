@@ -27,7 +27,7 @@ void apply_recheck(Comparison& verdicts, const Judge& judge, const Run& first, c
   }
   const Comparison rejudged = judge(*verdicts.runs.emplace_back(joint));
   for (const std::size_t i : replaced)
-    supersede(verdicts.findings[i], rejudged.findings[i], "measured twice; the first time it was");
+    supersede(verdicts.findings[i], rejudged.findings[i], "measured again; before, it was");
 }
 
 void supersede(Finding& finding, Finding later, const std::string& lead) {

@@ -11,7 +11,7 @@ namespace gemm::gate {
 using Judge = std::function<Comparison(const Run&)>;
 
 // `verdicts` is what `judge` made of `first`. Each suspect and each newly wrong case gets the
-// verdict of `second`.
+// verdict of `second`. The last of its runs is then the two joined, which can be checked again.
 void apply_recheck(Comparison& verdicts, const Judge& judge, const Run& first, const Run& second);
 
 // Gives `finding` a later verdict, and notes the earlier one after `lead`.

@@ -161,8 +161,8 @@ TEST_F(Compare, RecheckDecidesSuspectsOnly) {
     write("again.json", results_json(second));
     return compare(before, first, "--recheck=again.json");
   };
-  EXPECT_TRUE(recheck(after, {steady("a", 500)}).is(0, "the first time it was slower at +10.0%"));
-  EXPECT_TRUE(recheck(after, {steady("a", 550)}).is(1, "measured twice"));
+  EXPECT_TRUE(recheck(after, {steady("a", 500)}).is(0, "before, it was slower at +10.0%"));
+  EXPECT_TRUE(recheck(after, {steady("a", 550)}).is(1, "measured again"));
   EXPECT_TRUE(recheck(after, {steady("b", 500)}).is(1)) << "the suspect was not measured again";
   EXPECT_TRUE(recheck(after, {steady("a", 500), {"b", {0}, 0, wrong}}).is(1, "b: wrong"));
   const std::string broken = results_json({{"a", {0}, 0, wrong}, steady("b", 500)});
