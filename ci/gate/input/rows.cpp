@@ -79,8 +79,10 @@ void read_graph_time(Case& item, const Record& row) {
 }
 
 void read_host_times(Case& item, const Record& row) {
-  item.host_us = std::fmin(item.host_us, row.number("host_us"));
-  item.against_host_us = std::fmin(item.against_host_us, row.number("against_host_us"));
+  HostTimes& host = item.host;
+  host.least_us = std::fmin(host.least_us, row.number("host_us"));
+  host.most_against_us = std::fmax(host.most_against_us, row.number("against_host_us"));
+  ++host.rows;
 }
 
 void read_card_state(CardState& card, const Record& row) {

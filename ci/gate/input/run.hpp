@@ -81,6 +81,13 @@ struct Timing {
   double drift() const { return best_us < us.value ? std::log(us.value / best_us) : 0; }
 };
 
+// Each repetition gives a launcher's quickest call. Even those vary fivefold on a busy host.
+struct HostTimes {
+  double least_us = unknown;         // Ours, in its best repetition
+  double most_against_us = unknown;  // The other build's, in its worst
+  int rows = 0;
+};
+
 struct Case {
   std::string name;      // Without Google Benchmark's suffixes; unique in its run
   std::string run_name;  // As the file has it
@@ -90,8 +97,7 @@ struct Case {
   Timing time;
   Timing graph;
   Timing tail;
-  double host_us = unknown;  // Its launcher's quickest call: the others hold the host's noise
-  double against_host_us = unknown;
+  HostTimes host;
   std::string graph_clock;
   double graph_launches = 0;
   Stragglers stragglers;

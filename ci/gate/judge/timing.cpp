@@ -99,10 +99,12 @@ void observe_change(Finding& finding) {
 }
 
 // The GPU does not wait for the host while it is timed, so no other figure shows this.
-bool has_slower_launcher(const Case& item) {
-  constexpr double most_ratio = 1.25, most_us = 10;
-  return item.host_us > item.against_host_us * most_ratio &&
-         item.host_us > item.against_host_us + most_us;
+bool has_slower_launcher(const HostTimes& host) {
+  constexpr double most_ratio = 1.25;
+  // A few repetitions can all be slow by chance.
+  const double most_us = host.rows >= 5 ? 10 : 250;
+  return host.least_us >
+         std::max(host.most_against_us * most_ratio, host.most_against_us + most_us);
 }
 
 void observe_machine(Finding& finding, Method method, bool unlike_hosts) {
@@ -143,7 +145,7 @@ void judge_times(const std::vector<Finding*>& findings, const Run* baseline, con
     finding->situation.launches = launches_between(
         baseline ? finding->before->launch_hash : now.against_launch_hash, now.launch_hash);
     observe_change(*finding);
-    if (!baseline) finding->situation.slower_launcher = has_slower_launcher(now);
+    if (!baseline) finding->situation.slower_launcher = has_slower_launcher(now.host);
     if (baseline) observe_machine(*finding, method, unlike_hosts);
     if (baseline) finding->take_drift(*finding->before, may_be_codes_doing(*finding->before, now));
     finding->conclude(decide(finding->situation));

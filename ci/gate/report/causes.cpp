@@ -118,9 +118,9 @@ void add_other_figures(Lines& lines, const Finding& finding) {
   const Reading& judged = *finding.judged();
   if (&judged != &finding.readings.front()) lines.push_back(describe(judged));
   if (finding.situation.slower_launcher) {
-    lines.push_back(fmt::format("the host's time for a call went from {} to {}",
-                                format_time(finding.measured->against_host_us),
-                                format_time(finding.measured->host_us)));
+    lines.push_back(fmt::format("the host's time for a call went from at most {} to at least {}",
+                                format_time(finding.measured->host.most_against_us),
+                                format_time(finding.measured->host.least_us)));
   }
   if (finding.has_longer_graph()) {
     const auto graph = [](const Case& item) {

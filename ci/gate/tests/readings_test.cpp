@@ -221,11 +221,32 @@ TEST_F(Readings, ALauncherIsSlowerByAQuarterAndTenMicrosecondsOfItsQuickestCall)
     }
     return paired(200, rows);
   };
-  EXPECT_TRUE(judge(40, 51).is(1, "the host's time for a call went from 40.00 us to 51.00 us"));
+  EXPECT_TRUE(judge(40, 51).is(1, "a call went from at most 40.00 us to at least 51.00 us"));
   EXPECT_EQ(reported()["reason_code"], "host_time");
   EXPECT_TRUE(judge(100, 124).is(0));
   EXPECT_TRUE(judge(3, 12).is(0));
   EXPECT_TRUE(judge(1000, 40).is(0));
+}
+
+TEST_F(Readings, ABusyHostDoesNotMakeALauncherSlowerNorHideAMillisecond) {
+  using Calls = std::vector<std::pair<double, double>>;
+  const auto judge = [&](const Calls& calls, double added_us) {
+    std::vector<std::string> rows;
+    for (const auto& [ours, theirs] : calls) {
+      rows.push_back(fmt::format(R"("against_ratio": 1, "host_us": {}, "against_host_us": {})",
+                                 ours + added_us, theirs));
+    }
+    return paired(200, rows);
+  };
+  // Two copies of one build, beside an H200.
+  const Calls one_quick_call = {{36, 39.7}, {45, 65}, {32.1, 56.8}, {48.8, 44.7}, {33.2, 14.1}};
+  const Calls overlapping = {{75.7, 53.9}, {125.6, 81.7}, {68.3, 77.4}, {93.8, 79.3}, {89.3, 71.3}};
+  const Calls too_few = {overlapping.front()};
+  for (const Calls& calls : {one_quick_call, overlapping, too_few}) {
+    EXPECT_TRUE(judge(calls, 0).is(0));
+    EXPECT_TRUE(judge(calls, 1000).is(1, "host_time"));
+  }
+  EXPECT_TRUE(judge(one_quick_call, 50).is(1, "host_time"));
 }
 
 TEST_F(Readings, TwoProcessesMayDifferByALaunchsCostButNotByTwoPercent) {
