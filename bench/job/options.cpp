@@ -173,7 +173,8 @@ class Flags {
         ->envname("BENCHMARK_MIN_TIME");
     seconds("--benchmark_min_warmup_time", "Wall-clock time of the warm-up", o_.warmup_seconds);
     flag("--benchmark_enable_random_interleaving", "Run the cases in random order", o_.shuffle);
-    flag("--against-first", "Put the other build's code on the GPU before ours", o_.against_first);
+    flag("--against-first", "Launch the other build first, to swap places in GPU memory",
+         o_.against_first);
     value("--seed", "N", "Of the operands (default 1)",
           [this](const std::string& given) { o_.seed = suites::parse_whole("--seed", given, 0); });
     seconds("--timeout", "A launch that takes longer has hung (default: 15, more for large cases)",

@@ -45,7 +45,7 @@ gate::Comparison judge_twice(gate::Run results, const gate::Judge& judge,
   const Cases suspects = suspects_but(verdicts, is_left);
   if (suspects.empty()) return verdicts;
   say("Measuring the suspects again");
-  // Where a build's code lies on the GPU can cost it the same again and again, so they swap places.
+  // A build's place in GPU memory can cost it the same in every run, so the two swap.
   const Words flags = verdicts.paired ? Words{"--against-first"} : Words();
   gate::apply_recheck(verdicts, judge, *first, measure(suspects, {recheck_files[0], flags}));
   return verdicts;
