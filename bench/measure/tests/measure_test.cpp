@@ -77,7 +77,7 @@ TEST(Rounds, OnlyAnUncertainRatioGetsMoreRoundsAndThePeerHasNoPartInThem) {
   EXPECT_EQ(launches_with_scatter(0, {0, 8}, 60), (std::vector{8, 8, 8}));
   EXPECT_EQ(launches_with_scatter(3, {0, 8}, 0), (std::vector{8, 8, 8}));
   const std::vector<int> launches = launches_with_scatter(3, {0, 8}, 60);
-  EXPECT_NEAR(launches[0], 200, 14);  // for 0.3%
+  EXPECT_NEAR(launches[0], 200, 10);  // for 0.3%
   EXPECT_EQ(launches[0] % 2, 0);
   EXPECT_EQ(launches, (std::vector{launches[0], launches[0], 8}));
 }

@@ -221,7 +221,8 @@ TEST_F(Readings, ALauncherIsSlowerByAQuarterAndTenMicrosecondsOfItsQuickestCall)
     }
     return paired(200, rows);
   };
-  EXPECT_TRUE(judge(40, 51).is(1, "a call went from at most 40.00 us to at least 51.00 us"));
+  EXPECT_TRUE(judge(40, 51).is(
+      1, "the host's time for a call went from at most 40.00 us to at least 51.00 us"));
   EXPECT_EQ(reported()["reason_code"], "host_time");
   EXPECT_TRUE(judge(100, 124).is(0));
   EXPECT_TRUE(judge(3, 12).is(0));
